@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.25)
+project(kjit VERSION 0.1.0 LANGUAGES C CXX)
+
+option(KJIT_ASSERTIONS "Keep assertions and verify the IR after every pass" OFF)
+option(KJIT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(KjitToolchain)
+include(KjitLLVM)
+include(KjitLibrary)
+
+add_subdirectory(runtime)
+add_subdirectory(lib)
+add_subdirectory(tools)
+
+if(KJIT_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()

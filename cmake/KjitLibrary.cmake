@@ -1,0 +1,44 @@
+# kjit_library(Name SOURCES ... [USES Other ...] [LLVM component ...]
+#              [MLIR MLIRTarget ...] [LINK target ...])
+#
+# Declares the static library kjitName. One that names MLIR targets shares
+# the precompiled MLIR header.
+function(kjit_library name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;USES;LLVM;MLIR;LINK" ${ARGN})
+  set(target kjit${name})
+  add_library(${target} STATIC ${ARG_SOURCES})
+  target_include_directories(${target} PUBLIC
+    ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/runtime/include)
+  target_include_directories(${target} SYSTEM PUBLIC
+    ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS} ${PROJECT_BINARY_DIR}/include)
+
+  list(TRANSFORM ARG_USES PREPEND kjit)
+  llvm_map_components_to_libnames(llvm_libraries support ${ARG_LLVM})
+  foreach(library IN LISTS ARG_MLIR)
+    kjit_use_static_llvm(${library})
+  endforeach()
+  target_link_libraries(${target}
+    PUBLIC ${ARG_USES} ${ARG_MLIR} ${llvm_libraries}
+    PRIVATE ${ARG_LINK})
+
+  if(ARG_MLIR AND name STREQUAL "Dialect")
+    target_precompile_headers(${target} PRIVATE
+      ${PROJECT_SOURCE_DIR}/cmake/PrecompiledMLIR.h)
+  elseif(ARG_MLIR)
+    target_precompile_headers(${target} REUSE_FROM kjitDialect)
+  endif()
+endfunction()
+
+# kjit_embed(variable name file)
+#
+# Sets `variable` to a source that defines `std::string_view kjit::name()`,
+# which returns the bytes of `file`.
+function(kjit_embed variable name file)
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+  add_custom_command(OUTPUT ${source}
+    COMMAND ${CMAKE_COMMAND} -DNAME=${name} -DINPUT=${file} -DOUTPUT=${source}
+      -P ${PROJECT_SOURCE_DIR}/cmake/EmbedFile.cmake
+    DEPENDS ${file} ${PROJECT_SOURCE_DIR}/cmake/EmbedFile.cmake
+    VERBATIM)
+  set(${variable} ${source} PARENT_SCOPE)
+endfunction()

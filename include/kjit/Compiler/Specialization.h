@@ -1,0 +1,40 @@
+#ifndef KJIT_COMPILER_SPECIALIZATION_H
+#define KJIT_COMPILER_SPECIALIZATION_H
+
+#include "kjit/Support/Diagnostics.h"
+#include "kjit/Support/KernelInfo.h"
+#include "kjit/Target/Target.h"
+
+#include <memory>
+
+namespace kjit {
+
+struct CompileOptions {
+  /// 0 to 3. Every level gives the same results, to the bit.
+  unsigned optLevel = 3;
+};
+
+/// Kernels at fixed signatures, typed and ready for any target and any launch
+/// facts. It is a cheap handle that may outlive its `Program`, and threads may
+/// share it. Faults are thrown as `Error`.
+class KJIT_EXPORT Specialization {
+public:
+  struct State;
+  explicit Specialization(std::shared_ptr<State> state);
+
+  const std::vector<KernelInfo> &kernels() const;
+  const std::vector<Diagnostic> &warnings() const;
+
+  /// The kj dialect, before any pass: the input of `kjit-opt`.
+  std::string emitMLIR() const;
+  /// Optimised LLVM IR.
+  std::string emitLLVM(const Target &target, LaunchFacts facts = {}) const;
+  Binary compile(const Target &target, LaunchFacts facts = {}) const;
+
+private:
+  std::shared_ptr<State> state;
+};
+
+} // namespace kjit
+
+#endif // KJIT_COMPILER_SPECIALIZATION_H

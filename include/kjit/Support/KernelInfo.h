@@ -1,0 +1,81 @@
+// What the compiler and a launcher tell each other.
+
+#ifndef KJIT_SUPPORT_KERNELINFO_H
+#define KJIT_SUPPORT_KERNELINFO_H
+
+#include "kjit/Support/Signature.h"
+#include "kjit/Support/Source.h"
+
+#include <compare>
+
+namespace kjit {
+
+/// What holds for one launch. Facts select a variant of a kernel; they are
+/// checked at every launch and never change a result.
+struct LaunchFacts {
+  /// Leaves room to add two such counts in 32 bits.
+  static constexpr int64_t smallCount = (int64_t(1) << 30) - 1;
+  static constexpr int64_t smallSpan = (int64_t(1) << 31) - 1;
+
+  /// In every array argument, each extent and the number of elements are at
+  /// most `smallCount`, and the elements span at most `smallSpan` bytes.
+  bool smallArrays = false;
+  /// Along each axis the grid has at most `smallCount` threads.
+  bool smallGrid = false;
+  /// No array argument that the kernel may write overlaps another argument.
+  bool disjointArrays = false;
+
+  auto operator<=>(const LaunchFacts &) const = default;
+};
+
+/// One kernel at one signature.
+///
+/// Its parameter list is Numba's. An array is the 64-bit `meminfo, parent,
+/// nitems, itemsize, data, shape..., byte strides...`, a complex number is its
+/// two parts, a bool is one byte, and any other scalar is itself.
+struct KernelInfo {
+  struct Parameter {
+    std::string name;
+    ParameterType type;
+    bool mayBeWritten = false;
+  };
+
+  /// The name in the source.
+  std::string name;
+  /// The symbol in the generated code.
+  std::string entry;
+  Location location;
+  std::vector<Parameter> parameters;
+};
+
+/// A place where generated code can fail.
+struct ErrorSite {
+  /// The Python exception class, such as "ValueError".
+  std::string exception;
+  /// The message is `text[0] values[0] text[1] ...`, so `text` has one item
+  /// more than `values`. The numbers come from the error record.
+  std::vector<std::string> text;
+  std::vector<ScalarType> values;
+  Location location;
+};
+
+/// Generated code, ready to load.
+struct Binary {
+  /// PTX, or an object file for the host.
+  std::string code;
+  /// Indexed by `ErrorRecord::site`.
+  std::vector<ErrorSite> errorSites;
+  /// The code defines `runtime::moduleLinkSymbol`, for the loader to set.
+  bool usesRuntime = false;
+  /// The code allocates from the heap.
+  bool usesHeap = false;
+  /// Threads may wait for each other: at a barrier, in a warp operation, or
+  /// by polling an atomic.
+  bool threadsCooperate = false;
+  /// For host code: the bytes of `CpuThread::staticShared`.
+  uint64_t staticSharedBytes = 0;
+};
+
+} // namespace kjit
+
+#endif // KJIT_SUPPORT_KERNELINFO_H

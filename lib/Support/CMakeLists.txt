@@ -1,0 +1,6 @@
+kjit_library(Support SOURCES
+  Diagnostics.cpp
+  Scalar.cpp
+  ScalarType.cpp
+  Signature.cpp
+  Source.cpp)

@@ -1,0 +1,60 @@
+// How code generated for the host and the CPU device call each other.
+
+#ifndef KJIT_RUNTIME_CPU_H
+#define KJIT_RUNTIME_CPU_H
+
+#include "kjit/Runtime/Context.h"
+
+namespace kjit::runtime {
+
+inline constexpr unsigned warpSize = 32;
+inline constexpr unsigned sharedAlignment = 16;
+
+/// What a GPU keeps in special registers.
+struct CpuThread {
+  U32 threadIdx[3];
+  U32 blockIdx[3];
+  U32 blockDim[3];
+  U32 gridDim[3];
+  U32 dynamicSharedBytes;
+  /// The block's shared memory, both aligned to `sharedAlignment`.
+  void *staticShared;
+  void *dynamicShared;
+  /// The CPU device's own; generated code does not read it.
+  void *scheduler;
+};
+
+/// The entry of a kernel on the host. `parameters` holds each item of the
+/// kernel's parameter list in the low bytes of one slot.
+///
+/// If the kernel's threads cooperate, a call runs the one thread that
+/// `threadIdx` names. Otherwise it ignores `threadIdx` and runs the block.
+using CpuEntry = void (*)(const CpuThread *thread, const U64 *parameters);
+
+enum class BarrierKind : U32 { Plain, Count, All, Any };
+enum class ShuffleKind : U32 { Index, Up, Down, Xor };
+enum class VoteKind : U32 { Ballot, All, Any, Uniform };
+
+} // namespace kjit::runtime
+
+// The CPU device defines these for kernels whose threads cooperate. Each acts
+// as the PTX instruction does, and none waits for a thread that has ended.
+extern "C" {
+kjit::runtime::U32 kjitCpuBarrier(const kjit::runtime::CpuThread *thread,
+                                  kjit::runtime::BarrierKind kind,
+                                  kjit::runtime::U32 predicate);
+kjit::runtime::U32 kjitCpuShuffle(const kjit::runtime::CpuThread *thread,
+                                  kjit::runtime::ShuffleKind kind,
+                                  kjit::runtime::U32 mask,
+                                  kjit::runtime::U32 value,
+                                  kjit::runtime::U32 lane);
+/// `syncwarp` is a ballot whose result goes unused.
+kjit::runtime::U32 kjitCpuVote(const kjit::runtime::CpuThread *thread,
+                               kjit::runtime::VoteKind kind,
+                               kjit::runtime::U32 mask,
+                               kjit::runtime::U32 predicate);
+/// Lets the block's other threads run. It follows an atomic that may be a poll.
+void kjitCpuYield(const kjit::runtime::CpuThread *thread);
+}
+
+#endif // KJIT_RUNTIME_CPU_H

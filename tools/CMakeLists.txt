@@ -1,0 +1,2 @@
+add_subdirectory(kjit)
+add_subdirectory(kjit-opt)
