@@ -35,11 +35,26 @@ struct Arch {
 
 /// Prints "sm_90a".
 KJIT_EXPORT std::ostream &operator<<(std::ostream &out, Arch arch);
+/// Prints "12.4".
+KJIT_EXPORT std::ostream &operator<<(std::ostream &out, CudaVersion version);
+KJIT_EXPORT std::ostream &operator<<(std::ostream &out, PtxVersion version);
+
+/// These read what `<<` prints, and throw `Error` for other text. They do not
+/// ask whether such an architecture or version exists.
+KJIT_EXPORT Arch parseArch(std::string_view text);
+KJIT_EXPORT CudaVersion parseCudaVersion(std::string_view text);
+KJIT_EXPORT PtxVersion parsePtxVersion(std::string_view text);
 
 struct PtxTarget {
   Arch arch;
   PtxVersion version;
+
+  bool operator==(const PtxTarget &) const = default;
 };
+
+/// Throws `Error` unless LLVM can generate code for `target`. LLVM itself
+/// would end the process.
+KJIT_EXPORT void checkTarget(const PtxTarget &target);
 
 /// The processor that this process runs on.
 struct HostTarget {};

@@ -1,0 +1,19 @@
+#ifndef KJIT_CUDA_PTXAS_H
+#define KJIT_CUDA_PTXAS_H
+
+#include "kjit/Target/Target.h"
+
+#include <string>
+
+namespace kjit::cuda {
+
+/// Runs the `ptxas` at a path to ask for its CUDA release.
+KJIT_EXPORT CudaVersion ptxasVersion(const std::string &ptxas);
+
+/// The cubin for `ptx`. A refusal is an `Error` that holds the log of `ptxas`.
+KJIT_EXPORT std::string assemble(const std::string &ptxas, std::string_view ptx,
+                                 Arch arch);
+
+} // namespace kjit::cuda
+
+#endif // KJIT_CUDA_PTXAS_H

@@ -1,0 +1,43 @@
+#ifndef KJIT_HOST_ARGUMENT_H
+#define KJIT_HOST_ARGUMENT_H
+
+#include "kjit/Support/Scalar.h"
+#include "kjit/Support/Signature.h"
+
+#include <span>
+#include <variant>
+
+namespace kjit {
+
+/// An address in a device's memory.
+using DevicePointer = uint64_t;
+
+/// An array in a device's memory. It owns nothing.
+struct KJIT_EXPORT ArrayView {
+  /// The address of the element whose indices are all 0.
+  DevicePointer data = 0;
+  ScalarType element;
+  std::vector<int64_t> shape;
+  /// In bytes, one for each axis.
+  std::vector<int64_t> strides;
+
+  /// A view without gaps, in `Layout::C` or `Layout::Fortran` order.
+  static ArrayView contiguous(DevicePointer data, ScalarType element,
+                              std::vector<int64_t> shape,
+                              Layout order = Layout::C);
+
+  bool isEmpty() const;
+  /// Whether the view may stand for an array type of `layout`. As in NumPy,
+  /// a stride that no index can exercise does not count.
+  bool hasLayout(Layout layout) const;
+};
+
+using Argument = std::variant<Scalar, ArrayView>;
+
+/// The most specific type that the argument has.
+KJIT_EXPORT ParameterType typeOf(const Argument &argument);
+KJIT_EXPORT Signature signatureOf(std::span<const Argument> arguments);
+
+} // namespace kjit
+
+#endif // KJIT_HOST_ARGUMENT_H

@@ -1,0 +1,68 @@
+// What a launch consists of, and the checks that both devices make of it.
+
+#ifndef KJIT_HOST_LAUNCH_H
+#define KJIT_HOST_LAUNCH_H
+
+#include "kjit/Host/Argument.h"
+#include "kjit/Support/KernelInfo.h"
+
+namespace kjit {
+
+/// Wider than a launch allows, so that a wrong value is reported as given.
+struct Dim3 {
+  int64_t x = 1;
+  int64_t y = 1;
+  int64_t z = 1;
+
+  std::array<int64_t, 3> axes() const { return {x, y, z}; }
+  bool operator==(const Dim3 &) const = default;
+};
+
+/// Prints "(4, 1, 1)".
+KJIT_EXPORT std::ostream &operator<<(std::ostream &out, const Dim3 &dim);
+
+struct LaunchConfig {
+  Dim3 grid;
+  Dim3 block;
+  /// Dynamic shared memory for each block.
+  int64_t sharedBytes = 0;
+};
+
+/// What one loaded kernel can be launched with.
+struct LaunchLimits {
+  static constexpr Dim3 grid{(int64_t(1) << 31) - 1, 65535, 65535};
+  static constexpr Dim3 block{1024, 1024, 64};
+  static constexpr int64_t threadsOnAnyDevice = 1024;
+
+  /// In a block. A GPU allows fewer when a kernel needs many registers.
+  int64_t threads = threadsOnAnyDevice;
+  /// In a block, static and dynamic together. The default is the most that any
+  /// GPU offers.
+  int64_t sharedBytes = int64_t(227) * 1024;
+  int64_t staticSharedBytes = 0;
+};
+
+/// Throws an `Error` at `kernel` that gives the limit and the value.
+KJIT_EXPORT void checkLaunch(const LaunchConfig &config,
+                             const LaunchLimits &limits,
+                             const Location &kernel);
+
+/// Throws `Error` unless the arguments are well formed and fit the parameters.
+KJIT_EXPORT void checkArguments(const KernelInfo &kernel,
+                                std::span<const Argument> arguments);
+
+/// The arguments must have passed `checkArguments`.
+KJIT_EXPORT LaunchFacts computeFacts(const KernelInfo &kernel,
+                                     const LaunchConfig &config,
+                                     std::span<const Argument> arguments);
+
+/// The bits of a number that is not complex, in the low bytes of a slot.
+KJIT_EXPORT uint64_t packScalar(const Scalar &value);
+
+/// The parameter list that `KernelInfo` describes, one item in each slot.
+KJIT_EXPORT std::vector<uint64_t>
+packArguments(std::span<const Argument> arguments);
+
+} // namespace kjit
+
+#endif // KJIT_HOST_LAUNCH_H
