@@ -1,0 +1,40 @@
+# Compiles the device runtime to bitcode, for NVPTX and for the host, and embeds
+# both in the static library kjitRuntimeBitcode.
+
+kjit_find_llvm_tool(KJIT_CLANG clang)
+kjit_find_llvm_tool(KJIT_LLVM_AS llvm-as)
+
+set(flags -std=c++20 -O2 -Wall -Wextra -Wno-missing-field-initializers
+  -ffreestanding -nostdinc -fno-exceptions -fno-rtti
+  -fomit-frame-pointer -fno-convergent-functions -fno-ident)
+
+# Sets `variable` to a source that defines `kjit::<name>RuntimeBitcode()`.
+function(kjit_runtime_bitcode variable name)
+  set(stem ${CMAKE_CURRENT_BINARY_DIR}/${name})
+  set(script ${CMAKE_CURRENT_SOURCE_DIR}/MakePortable.cmake)
+  add_custom_command(OUTPUT ${stem}.bc
+    COMMAND ${KJIT_CLANG} ${flags} ${ARGN} -I${CMAKE_CURRENT_SOURCE_DIR}/include
+      -MD -MF ${stem}.d -MT ${stem}.bc -S -emit-llvm -o ${stem}.clang.ll
+      ${CMAKE_CURRENT_SOURCE_DIR}/NRT.cpp
+    COMMAND ${CMAKE_COMMAND} -DINPUT=${stem}.clang.ll -DOUTPUT=${stem}.ll
+      -P ${script}
+    COMMAND ${KJIT_LLVM_AS} ${stem}.ll -o ${stem}.bc
+    DEPENDS NRT.cpp ${script}
+    DEPFILE ${stem}.d
+    BYPRODUCTS ${stem}.clang.ll ${stem}.ll
+    COMMENT "Compiling the ${name} runtime to bitcode"
+    VERBATIM)
+  kjit_embed(source ${name}RuntimeBitcode ${stem}.bc)
+  set(${variable} ${source} PARENT_SCOPE)
+endfunction()
+
+kjit_runtime_bitcode(nvptx nvptx --target=nvptx64-nvidia-cuda)
+kjit_runtime_bitcode(host host --target=${LLVM_HOST_TRIPLE} -fPIC
+  -fno-stack-protector)
+
+add_library(kjitRuntimeBitcode STATIC ${nvptx} ${host})
+target_include_directories(kjitRuntimeBitcode PUBLIC include)
+
+# The same source as ordinary code, for the unit tests and for clang-tidy.
+add_library(kjitRuntimeNative STATIC EXCLUDE_FROM_ALL NRT.cpp)
+target_include_directories(kjitRuntimeNative PUBLIC include)
