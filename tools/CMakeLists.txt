@@ -1,2 +1,3 @@
 add_subdirectory(kjit)
+add_subdirectory(kjit-bench)
 add_subdirectory(kjit-opt)

@@ -1,0 +1,4 @@
+if(TARGET libkjit)
+  add_executable(kjit-bench Main.cpp)
+  target_link_libraries(kjit-bench PRIVATE kjitCommand)
+endif()

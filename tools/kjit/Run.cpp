@@ -1,0 +1,56 @@
+#include "Run.h"
+
+#include "Console.h"
+#include "Overloads.h"
+#include "kjit/Support/Text.h"
+
+using namespace kjit;
+using namespace kjit::command;
+
+static std::shared_ptr<Device> openDevice(const RunCommand &command) {
+  auto [device, fallbackReason] =
+      selectDevice(command.device ? *command.device : defaultDeviceRequest());
+  if (!fallbackReason.empty())
+    printNote(concat("running on the CPU: ", fallbackReason));
+  if (command.verbose) {
+    printNote(concat("the device is ", device->name()));
+    printTarget(device->target(), device->targetReasons());
+  }
+  return device;
+}
+
+PreparedRun command::prepare(const RunCommand &command) {
+  Program program = command.input.load();
+  ArgumentSet arguments(command.arguments);
+  command.input.checkOutputs(arguments.outputPaths());
+
+  KernelRequest request{command.kernel, chooseSignature(program, command.kernel,
+                                                        arguments.values())};
+  arguments.convertTo(request.signature);
+  Specialization specialization =
+      command.input.specialize(program, {&request, 1});
+
+  std::shared_ptr<Device> device = openDevice(command);
+  arguments.moveTo(device);
+  PreparedLaunch kernel = Kernel(device, std::move(specialization))
+                              .prepare(command.config, arguments.values());
+  return {std::move(device), std::move(arguments), std::move(kernel)};
+}
+
+void command::run(const RunCommand &command) {
+  auto [device, arguments, kernel] = prepare(command);
+  if (command.stats)
+    device->countAllocations(true);
+  kernel.launch();
+
+  // The counts come first, because they matter most when the kernel raised.
+  if (command.stats) {
+    AllocationCounts counts = device->allocationCounts();
+    print(concat("allocations: ", counts.allocations, "\nfrees: ", counts.frees,
+                 "\n"));
+  }
+  device->synchronize();
+  // What the kernel printed is output too.
+  print("");
+  writeFiles(arguments.outputs());
+}

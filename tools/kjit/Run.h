@@ -1,0 +1,35 @@
+#ifndef KJIT_TOOLS_KJIT_RUN_H
+#define KJIT_TOOLS_KJIT_RUN_H
+
+#include "Arguments.h"
+#include "Input.h"
+#include "kjit/Host/Kernel.h"
+
+namespace kjit::command {
+
+struct RunCommand {
+  Input input;
+  std::string kernel;
+  LaunchConfig config;
+  std::vector<ArgumentSpec> arguments;
+  /// `KJIT_DEVICE` decides, if none.
+  std::optional<DeviceRequest> device;
+  bool stats = false;
+  bool verbose = false;
+};
+
+/// A kernel that is compiled and loaded, with its arguments on the device.
+struct PreparedRun {
+  std::shared_ptr<Device> device;
+  ArgumentSet arguments;
+  PreparedLaunch kernel;
+};
+
+PreparedRun prepare(const RunCommand &command);
+
+/// Launches the kernel, and writes the outputs if all went well.
+void run(const RunCommand &command);
+
+} // namespace kjit::command
+
+#endif // KJIT_TOOLS_KJIT_RUN_H
