@@ -1,0 +1,1 @@
+"""Fifteen kernels as numba.cuda users write them, with inputs, references and twins."""
