@@ -1,0 +1,40 @@
+"""The workloads of benchmarks/workloads, at their small sizes."""
+
+import numpy as np
+import pytest
+
+from harness import signature_of
+from workloads.cases import WORKLOADS, relative_error
+
+
+@pytest.mark.parametrize("name", WORKLOADS)
+def test_result_is_the_reference_at_both_levels(kjit, name):
+    workload = WORKLOADS[name]
+    case = workload.make(False)
+    *inputs, zeros = case.args
+    reference = case.reference()
+
+    outputs = {}
+    for opt in (0, 3):
+        out = outputs[opt] = zeros.copy()
+        result = kjit.run(
+            workload.file, *inputs, out, kernel=name, grid=case.grid, block=case.block, opt=opt
+        )
+        assert relative_error(out, reference) <= case.tolerance, f"at -O{opt}"
+        assert result.stderr == ""
+        assert result.allocations == result.frees
+        if not workload.allocates:
+            assert result.allocations == 0
+        elif opt == 0:
+            assert result.allocations > 0
+    np.testing.assert_array_equal(outputs[0], outputs[3])
+
+
+@pytest.mark.parametrize(("arch", "opt"), [("sm_75", 3), ("sm_90", 0), ("sm_90", 3)])
+@pytest.mark.parametrize("name", WORKLOADS)
+def test_ptx_assembles(kjit, name, arch, opt):
+    workload = WORKLOADS[name]
+    signature = signature_of(*workload.make(False).args)
+    ptx = kjit.compile(workload.file, signature, kernel=name, arch=arch, opt=opt)
+    assert workload.allocates or "NRT" not in ptx
+    assert kjit.assemble(ptx).startswith(b"\x7fELF")

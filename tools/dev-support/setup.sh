@@ -1,0 +1,115 @@
+# Part of tools/dev: installs what is missing, and configures the build.
+
+debian_mlir_dir=/usr/lib/llvm-22/lib/cmake/mlir
+
+# Sets mlir_dir. The build folder remembers an MLIR_DIR that was given once.
+choose_llvm() {
+  mlir_dir=${MLIR_DIR:-}
+  if [[ -n $mlir_dir ]]; then
+    [[ -f $mlir_dir/MLIRConfig.cmake ]] ||
+      die "MLIR_DIR is $mlir_dir, which holds no MLIRConfig.cmake"
+    mlir_dir=$(cd "$mlir_dir" && pwd)
+  elif [[ -f $build/configured ]]; then
+    mlir_dir=$(sed -n 's/^-DMLIR_DIR=//p' "$build/configured")
+  fi
+  mlir_dir=${mlir_dir:-$debian_mlir_dir}
+}
+
+# Prints the path of a program of that LLVM, or else of one on the PATH.
+llvm_tool() {
+  local bin=${mlir_dir%/*/cmake/mlir}/bin
+  command -v "$bin/$1" || command -v "$1-22"
+}
+
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    say "No apt-get here: taking the packages of apt-packages.txt as installed"
+    return
+  fi
+  local package probe missing=() as_root=()
+  while read -r package probe; do
+    [[ -z $package || $package == \#* ]] && continue
+    [[ $package == *-22* && (-n ${MLIR_DIR:-} || $mlir_dir != "$debian_mlir_dir") ]] && continue
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] && continue
+    eval "${probe:-false}" &>/dev/null </dev/null || missing+=("$package")
+  done <"$support/apt-packages.txt"
+  ((${#missing[@]})) || return 0
+
+  say "Installing ${missing[*]}"
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  # One unreachable source need not stop the rest; the install will tell.
+  "${as_root[@]}" apt-get update --quiet >&2 || true
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install --yes --quiet --no-install-recommends "${missing[@]}" >&2 ||
+    die "apt-get failed. If this system has no LLVM 22 packages, set MLIR_DIR to your own."
+}
+
+# Installs a requirements file into the venv, unless that was done already.
+install_requirements() {
+  cmp -s "$support/$1" "$venv/$1" && return
+  say "Installing $1 into build/venv"
+  "$venv/bin/python" -m pip install --quiet --disable-pip-version-check \
+    --requirement "$support/$1" >&2
+  cp "$support/$1" "$venv/$1"
+}
+
+create_venv() {
+  # Without pip, its creation was cut short.
+  [[ -x $venv/bin/python && -x $venv/bin/pip ]] && return
+  python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
+    die "python3 must be 3.11 or newer"
+  python3 -m venv --clear "$venv"
+}
+
+install_tools() {
+  choose_llvm
+  install_packages
+  create_venv
+  install_requirements requirements.txt
+}
+
+is_toolkit() {
+  [[ -x $1/bin/ptxas && -f $1/nvvm/libdevice/libdevice.10.bc ]] &&
+    grep -qsE '^#define CUDA_VERSION +1[2-9]' "$1/include/cuda.h"
+}
+
+# Sets cuda_root to a toolkit that kjit will find at run time too.
+choose_cuda() {
+  local ptxas
+  ptxas=$(readlink -f "$(command -v ptxas)") || true
+  if [[ ${KJIT_CUDA_WHEELS:-0} == 0 && ! -f $venv/requirements-cuda.txt ]]; then
+    for cuda_root in "${CUDA_HOME:-}" "${CUDA_PATH:-}" "${ptxas%/bin/ptxas}" /usr/local/cuda; do
+      is_toolkit "$cuda_root" && return
+    done
+  fi
+  install_requirements requirements-cuda.txt
+  cuda_root=$("$venv/bin/python" -c 'import sysconfig; print(sysconfig.get_path("platlib"))')
+  cuda_root+=/nvidia/cu13
+}
+
+configure() {
+  choose_cuda
+  local options=(
+    -G Ninja
+    -DKJIT_ASSERTIONS=ON
+    -DMLIR_DIR="$mlir_dir"
+    -DKJIT_CUDA_INCLUDE_DIR="$cuda_root/include"
+    -DKJIT_PTXAS="$cuda_root/bin/ptxas"
+    -DPython3_EXECUTABLE="$venv/bin/python"
+  ) c cxx fresh=()
+  if c=$(llvm_tool clang) && cxx=$(llvm_tool clang++); then
+    options+=(-DCMAKE_C_COMPILER="$c" -DCMAKE_CXX_COMPILER="$cxx")
+  fi
+
+  if [[ -f $build/configured ]]; then
+    [[ -f $build/build.ninja && $(<"$build/configured") == "$(printf '%s\n' "${options[@]}")" ]] && return
+    # CMake's cache holds what it found under the old options.
+    fresh=(--fresh)
+  fi
+  say "Configuring with LLVM from $mlir_dir and CUDA from $cuda_root"
+  cmake "${fresh[@]}" -S "$root" -B "$build" "${options[@]}" >&2
+  printf '%s\n' "${options[@]}" >"$build/configured"
+}
