@@ -1,0 +1,26 @@
+# The archive, so that libkjit needs no more shared libraries where it runs.
+find_library(KJIT_UTF8PROC NAMES libutf8proc.a utf8proc REQUIRED)
+find_path(KJIT_UTF8PROC_INCLUDE_DIR utf8proc.h REQUIRED)
+
+kjit_library(Syntax SOURCES
+  AST.cpp
+  Decode.cpp
+  Dump.cpp
+  LexLiteral.cpp
+  Lexer.cpp
+  Literal.cpp
+  LiteralValue.cpp
+  ParseCompound.cpp
+  ParseDefinition.cpp
+  ParseExpression.cpp
+  ParsePattern.cpp
+  ParsePrimary.cpp
+  ParseStatement.cpp
+  ParseString.cpp
+  Parser.cpp
+  Token.cpp
+  Unicode.cpp
+  USES Support
+  LINK ${KJIT_UTF8PROC})
+target_include_directories(kjitSyntax SYSTEM PRIVATE
+  ${KJIT_UTF8PROC_INCLUDE_DIR})

@@ -16,8 +16,8 @@ inline constexpr unsigned indentedBlocks = 99;
 inline constexpr unsigned openFormattedStrings = 149;
 inline constexpr unsigned decimalDigits = 4300;
 
-/// How deeply the parser recurses: once for each bracket, block, prefix
-/// operator, `**`, lambda and `else` of a conditional expression.
+/// How deeply the parser recurses: about once for each bracket, block,
+/// lambda, and operand to the right of an operator.
 inline constexpr unsigned nesting = 500;
 
 /// The most nodes on a path from a tree's top to a leaf. Each link of a chain
