@@ -1,0 +1,36 @@
+// The search behind Toolkit.h, with the machine as an argument.
+
+#ifndef KJIT_CUDA_DISCOVERY_H
+#define KJIT_CUDA_DISCOVERY_H
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+
+namespace kjit::cuda {
+
+enum class Component : uint8_t { Libdevice, Ptxas, Nvrtc };
+
+struct SearchEnvironment {
+  /// The value of an environment variable, or "" if it is not set.
+  std::function<std::string(const char *name)> variable;
+  /// The folder that holds libkjit.
+  std::filesystem::path libraryFolder;
+  /// What /usr is under.
+  std::filesystem::path systemRoot = "/";
+
+  static SearchEnvironment ofThisProcess();
+};
+
+/// The path of the component, or none if it is nowhere. Throws `Error` if the
+/// component's own variable names no file.
+std::optional<std::string> tryDiscover(Component component,
+                                       const SearchEnvironment &environment);
+
+/// Likewise, but a component that is nowhere is an `Error` too.
+std::string discover(Component component, const SearchEnvironment &environment);
+
+} // namespace kjit::cuda
+
+#endif // KJIT_CUDA_DISCOVERY_H

@@ -1,0 +1,83 @@
+#include "kjit/Target/Tables.h"
+
+#include "kjit/Support/Diagnostics.h"
+#include "kjit/Support/Text.h"
+
+using namespace kjit;
+
+namespace {
+struct Release {
+  CudaVersion cuda;
+  PtxVersion newestPtx;
+};
+
+struct ArchRow {
+  Arch arch;
+  PtxVersion oldestPtx;
+};
+} // namespace
+
+static constexpr Release releases[] = {
+    {oldestCuda, {7, 8}}, {{12, 0}, {8, 0}}, {{12, 1}, {8, 1}},
+    {{12, 2}, {8, 2}},    {{12, 3}, {8, 3}}, {{12, 4}, {8, 4}},
+    {{12, 5}, {8, 5}},    {{12, 6}, {8, 5}}, {{12, 7}, {8, 6}},
+    {{12, 8}, {8, 7}},    {{12, 9}, {8, 8}}, {{13, 0}, {9, 0}},
+    {{13, 1}, {9, 1}},    {{13, 2}, {9, 2}}, {{13, 3}, {9, 3}},
+    {{13, 4}, {9, 4}}};
+
+/// Older PTX would do for most architectures, but no supported driver needs it.
+static constexpr PtxVersion baseline = releases[0].newestPtx;
+
+static constexpr ArchRow archRows[] = {
+    {{50}, baseline},     {{52}, baseline}, {{53}, baseline},
+    {{60}, baseline},     {{61}, baseline}, {{62}, baseline},
+    {{70}, baseline},     {{72}, baseline}, {{75}, baseline},
+    {{80}, baseline},     {{86}, baseline}, {{87}, baseline},
+    {{88}, {9, 0}},       {{89}, {7, 8}},   {{90}, {7, 8}},
+    {{90, 'a'}, {8, 0}},  {{100}, {8, 6}},  {{100, 'a'}, {8, 6}},
+    {{100, 'f'}, {8, 8}}, {{101}, {8, 6}},  {{101, 'a'}, {8, 6}},
+    {{101, 'f'}, {8, 8}}, {{103}, {8, 8}},  {{103, 'a'}, {8, 8}},
+    {{103, 'f'}, {8, 8}}, {{110}, {9, 0}},  {{110, 'a'}, {9, 0}},
+    {{110, 'f'}, {9, 0}}, {{120}, {8, 7}},  {{120, 'a'}, {8, 7}},
+    {{120, 'f'}, {8, 8}}, {{121}, {8, 8}},  {{121, 'a'}, {8, 8}},
+    {{121, 'f'}, {8, 8}}};
+
+std::optional<PtxVersion> kjit::newestPtxOf(CudaVersion cuda) {
+  std::optional<PtxVersion> newest;
+  for (const Release &release : releases)
+    if (release.cuda <= cuda)
+      newest = release.newestPtx;
+  return newest;
+}
+
+CudaVersion kjit::firstCudaFor(PtxVersion version) {
+  for (const Release &release : releases)
+    if (release.newestPtx >= version)
+      return release.cuda;
+  throw InternalError(concat("no CUDA release takes PTX ", version));
+}
+
+std::vector<PtxVersion> kjit::knownPtxVersions() {
+  std::vector<PtxVersion> versions{baseline};
+  for (const Release &release : releases)
+    if (release.newestPtx > versions.back() &&
+        release.newestPtx <= newestPtxOfLLVM)
+      versions.push_back(release.newestPtx);
+  return versions;
+}
+
+std::vector<Arch> kjit::knownArchs() {
+  std::vector<Arch> archs;
+  for (const ArchRow &row : archRows)
+    archs.push_back(row.arch);
+  return archs;
+}
+
+PtxVersion kjit::oldestPtxFor(Arch arch) {
+  for (const ArchRow &row : archRows)
+    if (row.arch == arch)
+      return row.oldestPtx;
+  throw Error("unknown-arch"_diag,
+              concat("unknown architecture ", arch, "; the known ones are ",
+                     join(knownArchs())));
+}
