@@ -1,0 +1,32 @@
+set(Boost_USE_STATIC_LIBS ON)
+find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS context)
+
+kjit_library(Host
+  SOURCES
+    Argument.cpp
+    Array.cpp
+    BlockScheduler.cpp
+    CpuDevice.cpp
+    CudaContext.cpp
+    CudaDevice.cpp
+    CudaFunction.cpp
+    DeviceBase.cpp
+    FiberStacks.cpp
+    GridRunner.cpp
+    HostObject.cpp
+    Kernel.cpp
+    KernelError.cpp
+    LaunchChecks.cpp
+    LaunchFacts.cpp
+    Npy.cpp
+    NpyHeader.cpp
+    OutputFiles.cpp
+    Packing.cpp
+    Selection.cpp
+    WorkerPool.cpp
+  USES Cuda
+  LLVM OrcJIT
+  LINK Boost::context Threads::Threads)
+if(TARGET kjitCompiler)
+  target_link_libraries(kjitHost PUBLIC kjitCompiler)
+endif()

@@ -12,13 +12,16 @@ namespace kjit {
 /// An array in the process's memory, in the processor's byte order.
 class KJIT_EXPORT HostArray {
 public:
+  /// NumPy's limit.
+  static constexpr size_t maxRank = 64;
+
   /// All zeros. `order` is `Layout::C` or `Layout::Fortran`. Throws `Error`
-  /// for a negative extent, or if the array does not fit in memory.
+  /// for an impossible shape, or if the array does not fit in memory.
   HostArray(ScalarType element, std::vector<int64_t> shape,
             Layout order = Layout::C);
 
-  /// The size of such an array; none if an extent is negative, or if a size or
-  /// a stride would not fit 63 bits.
+  /// The size of such an array; none if it has too many axes or a negative
+  /// extent, or if a size or a stride would not fit 63 bits.
   static std::optional<size_t> bytesFor(ScalarType element,
                                         std::span<const int64_t> shape);
 

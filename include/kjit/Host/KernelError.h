@@ -18,8 +18,7 @@ public:
     Dim3 thread;
   };
 
-  explicit KernelError(Details details,
-                       std::vector<Diagnostic::Note> notes = {});
+  explicit KernelError(Details details);
 
   const Details &details() const { return raised; }
 

@@ -1,0 +1,58 @@
+#include "kjit/Host/Argument.h"
+
+#include <algorithm>
+
+using namespace kjit;
+
+/// The axis that is `position` places from the one that varies fastest.
+static size_t axisAt(size_t position, size_t rank, Layout order) {
+  return order == Layout::Fortran ? position : rank - 1 - position;
+}
+
+ArrayView ArrayView::contiguous(DevicePointer data, ScalarType element,
+                                std::vector<int64_t> shape, Layout order) {
+  std::vector<int64_t> strides(shape.size());
+  uint64_t stride = element.bytes;
+  for (size_t i = 0; i < shape.size(); ++i) {
+    size_t axis = axisAt(i, shape.size(), order);
+    strides[axis] = int64_t(stride);
+    stride *= std::max<int64_t>(shape[axis], 1);
+  }
+  return {data, element, std::move(shape), std::move(strides)};
+}
+
+bool ArrayView::isEmpty() const {
+  return std::find(shape.begin(), shape.end(), 0) != shape.end();
+}
+
+bool ArrayView::hasLayout(Layout layout) const {
+  if (layout == Layout::Strided || isEmpty())
+    return true;
+  if (strides.size() != shape.size())
+    return false;
+  uint64_t expected = element.bytes;
+  for (size_t i = 0; i < shape.size(); ++i) {
+    size_t axis = axisAt(i, shape.size(), layout);
+    if (shape[axis] != 1 && uint64_t(strides[axis]) != expected)
+      return false;
+    expected *= shape[axis];
+  }
+  return true;
+}
+
+ParameterType kjit::typeOf(const Argument &argument) {
+  const auto *array = std::get_if<ArrayView>(&argument);
+  if (!array)
+    return {std::get<Scalar>(argument).type()};
+  Layout layout = array->hasLayout(Layout::C)         ? Layout::C
+                  : array->hasLayout(Layout::Fortran) ? Layout::Fortran
+                                                      : Layout::Strided;
+  return {array->element, unsigned(array->shape.size()), layout};
+}
+
+Signature kjit::signatureOf(std::span<const Argument> arguments) {
+  Signature signature;
+  for (const Argument &argument : arguments)
+    signature.push_back(typeOf(argument));
+  return signature;
+}

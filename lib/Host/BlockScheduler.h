@@ -1,0 +1,105 @@
+#ifndef KJIT_LIB_HOST_BLOCKSCHEDULER_H
+#define KJIT_LIB_HOST_BLOCKSCHEDULER_H
+
+#include "FiberStacks.h"
+
+#include "kjit/Host/Launch.h"
+#include "kjit/Runtime/Cpu.h"
+
+namespace kjit {
+
+/// Runs the threads of one block after another as fibers, on the calling
+/// thread. A fiber runs until it waits or ends, and then hands over directly to
+/// the one that has been ready the longest.
+class BlockScheduler {
+public:
+  using U32 = runtime::U32;
+
+  /// `registers` gives all but the thread's and the block's index. There must
+  /// be a stack for each thread of a block.
+  BlockScheduler(runtime::CpuEntry entry, const runtime::U64 *parameters,
+                 const runtime::CpuThread &registers, const FiberStacks &stacks,
+                 const Location &kernel);
+  BlockScheduler(const BlockScheduler &) = delete;
+
+  /// Throws an `Error` at the kernel if the threads cannot all finish. The
+  /// scheduler is of no use after that.
+  void run(const U32 (&blockIdx)[3]);
+
+  // These act for the thread that is running.
+  U32 barrier(runtime::BarrierKind kind, bool predicate);
+  U32 shuffle(runtime::ShuffleKind kind, U32 mask, U32 value, U32 lane);
+  U32 vote(runtime::VoteKind kind, U32 mask, bool predicate);
+  void yield();
+
+private:
+  using Operation = std::variant<runtime::ShuffleKind, runtime::VoteKind>;
+
+  struct WarpRequest {
+    Operation operation;
+    U32 mask = 0;
+    U32 value = 0;
+    /// For a shuffle: the lane to read.
+    U32 source = 0;
+  };
+
+  struct Thread {
+    runtime::CpuThread registers;
+    U32 index = 0;
+    /// Where it goes on; null until it first waits.
+    void *resumeAt = nullptr;
+    void *stack = nullptr;
+    WarpRequest request;
+    U32 result = 0;
+  };
+
+  /// Sets of lanes.
+  struct Warp {
+    U32 live = 0;
+    U32 waiting = 0;
+  };
+
+  void makeReady(Thread &thread);
+  Thread *takeReady();
+  /// Runs `next`, or returns to `run` if it is null, until somebody resumes the
+  /// place saved in `from`.
+  void switchTo(Thread *next, void *&from);
+  /// Runs other threads until the running one is ready again.
+  void suspend();
+  [[noreturn]] void runFiber();
+  void finish(const Thread &thread);
+
+  void releaseBarrierIfFull();
+  U32 waitInWarp(const WarpRequest &request);
+  void completeIfGathered(const Thread &waiter);
+  [[noreturn]] void throwStall() const;
+
+  runtime::CpuEntry entry;
+  const runtime::U64 *parameters;
+  const Location &kernel;
+  std::vector<Thread> threads;
+  std::vector<Warp> warps;
+  std::vector<void *> freeStacks;
+
+  /// A ring, with room for the largest block.
+  std::array<Thread *, LaunchLimits::threadsOnAnyDevice> ready{};
+  size_t readyBegin = 0;
+  size_t readyEnd = 0;
+  Thread *running = nullptr;
+  void *caller = nullptr;
+  /// Where the fiber that gains control notes the place it came from.
+  void **saveInto = nullptr;
+
+  size_t liveThreads = 0;
+  std::vector<Thread *> atBarrier;
+  U32 trueAtBarrier = 0;
+  /// Of the last barrier. No later one can open before all have read these.
+  U32 lastTrue = 0;
+  U32 lastArrived = 0;
+  /// A thread that named a mask without its own lane.
+  const Thread *outsideMask = nullptr;
+};
+
+} // namespace kjit
+
+#endif // KJIT_LIB_HOST_BLOCKSCHEDULER_H

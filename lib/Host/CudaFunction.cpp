@@ -1,0 +1,102 @@
+#include "CudaFunction.h"
+
+#include "kjit/Support/Text.h"
+
+#include "llvm/ADT/SmallVector.h"
+
+using namespace kjit;
+
+static std::shared_ptr<CUmod_st> loadModule(const CudaContext &context,
+                                            const std::string &code,
+                                            const KernelInfo &kernel) {
+  const cuda::Driver &driver = context.driver;
+  std::vector<char> log(size_t(16) * 1024);
+  CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER,
+                            CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+  void *values[] = {log.data(), reinterpret_cast<void *>(log.size() - 1)};
+
+  CudaContext::Scope scope(context);
+  CUmodule module = nullptr;
+  CUresult result = driver.moduleLoadDataEx.unchecked(
+      &module, code.c_str(), std::size(options), options, values);
+  if (result == CUDA_SUCCESS)
+    return context.own(module, driver.moduleUnload);
+
+  Diagnostic diagnostic = Diagnostic::error(
+      "load-failed"_diag, kernel.location,
+      concat("the driver (CUDA ", driver.version(), ") cannot load '",
+             kernel.name, "': ", cuda::describe(result)));
+  if (log.front())
+    diagnostic.notes.push_back({{}, log.data()});
+  throw Error(std::move(diagnostic));
+}
+
+CudaFunction::CudaFunction(std::shared_ptr<DeviceBase> device,
+                           std::shared_ptr<CudaContext> cudaContext,
+                           const Binary &binary, const KernelInfo &kernel)
+    : context(std::move(cudaContext)), location(kernel.location),
+      module(loadModule(*context, binary.code, kernel)),
+      registration(std::move(device), binary.errorSites) {
+  const cuda::Driver &driver = context->driver;
+  CudaContext::Scope scope(*context);
+  if (CUresult result = driver.moduleGetFunction.unchecked(
+          &function, module.get(), kernel.entry.c_str());
+      result != CUDA_SUCCESS)
+    throw Error("load-failed"_diag, location,
+                concat("cannot load the entry '", kernel.entry,
+                       "': ", cuda::describe(result)));
+
+  if (binary.usesRuntime) {
+    CUdeviceptr address = 0;
+    size_t bytes = 0;
+    driver.moduleGetGlobal(&address, &bytes, module.get(),
+                           runtime::moduleLinkSymbol);
+    registration.link(address);
+  }
+
+  limits.threads = attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+  limits.staticSharedBytes = attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
+  int sharedByDefault =
+      context->attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK);
+  limits.sharedBytes =
+      std::max(sharedByDefault,
+               context->attribute(
+                   CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN));
+  allowedSharedBytes = sharedByDefault - limits.staticSharedBytes;
+}
+
+int CudaFunction::attribute(CUfunction_attribute which) const {
+  int value = 0;
+  context->driver.funcGetAttribute(&value, which, function);
+  return value;
+}
+
+void CudaFunction::allowSharedBytes(int64_t dynamicBytes) {
+  if (dynamicBytes <= allowedSharedBytes)
+    return;
+  // Always the most, so that threads which race here cannot lower it.
+  int64_t most = limits.sharedBytes - limits.staticSharedBytes;
+  context->driver.funcSetAttribute(
+      function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, int(most));
+  allowedSharedBytes = most;
+}
+
+void CudaFunction::launch(const LaunchConfig &config,
+                          std::span<const uint64_t> parameters) {
+  checkLaunch(config, limits, location);
+  llvm::SmallVector<void *, 64> addresses;
+  for (const uint64_t &slot : parameters)
+    addresses.push_back(const_cast<uint64_t *>(&slot));
+
+  CudaContext::Scope scope(*context);
+  allowSharedBytes(config.sharedBytes);
+  const Dim3 &grid = config.grid;
+  const Dim3 &block = config.block;
+  CUresult result = context->driver.launchKernel.unchecked(
+      function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
+      config.sharedBytes, /*hStream=*/nullptr,
+      addresses.empty() ? nullptr : addresses.data(), /*extra=*/nullptr);
+  if (result != CUDA_SUCCESS)
+    throw Error("launch-failed"_diag, location,
+                "the driver refused the launch: " + cuda::describe(result));
+}

@@ -1,0 +1,38 @@
+#ifndef KJIT_LIB_HOST_CUDAFUNCTION_H
+#define KJIT_LIB_HOST_CUDAFUNCTION_H
+
+#include "CudaContext.h"
+#include "DeviceBase.h"
+
+#include <atomic>
+
+namespace kjit {
+
+/// A kernel in a module of its own.
+class CudaFunction final : public Function {
+public:
+  CudaFunction(std::shared_ptr<DeviceBase> device,
+               std::shared_ptr<CudaContext> context, const Binary &binary,
+               const KernelInfo &kernel);
+
+  void launch(const LaunchConfig &config,
+              std::span<const uint64_t> parameters) override;
+
+private:
+  int attribute(CUfunction_attribute which) const;
+  /// Beyond 48 KiB of shared memory, a kernel has to opt in.
+  void allowSharedBytes(int64_t dynamicBytes);
+
+  std::shared_ptr<CudaContext> context;
+  Location location;
+  std::shared_ptr<CUmod_st> module;
+  /// After `module`, so that it waits for the device before the code goes.
+  DeviceBase::Registration registration;
+  CUfunction function = nullptr;
+  LaunchLimits limits;
+  std::atomic<int64_t> allowedSharedBytes = 0;
+};
+
+} // namespace kjit
+
+#endif // KJIT_LIB_HOST_CUDAFUNCTION_H

@@ -1,0 +1,117 @@
+#include "DeviceBase.h"
+
+#include "kjit/Support/Text.h"
+
+#include <atomic>
+#include <bit>
+#include <utility>
+
+using namespace kjit;
+using runtime::Context;
+using runtime::ErrorRecord;
+
+DeviceBase::Registration::Registration(std::shared_ptr<DeviceBase> owner,
+                                       std::vector<ErrorSite> sites)
+    : device(std::move(owner)) {
+  std::scoped_lock lock(device->mutex);
+  moduleId = ++device->lastModuleId;
+  device->sitesByModule[moduleId] = std::move(sites);
+}
+
+DeviceBase::Registration::~Registration() {
+  try {
+    device->waitUntilIdle();
+    std::scoped_lock lock(device->mutex);
+    device->collectError();
+    device->sitesByModule.erase(moduleId);
+  } catch (const std::exception &) {
+    // The sites stay, and the next wait meets the same fault and reports it.
+    return;
+  }
+}
+
+void DeviceBase::Registration::link(DevicePointer address) const {
+  auto *shared = reinterpret_cast<Context *>(device->context.data());
+  device->store(address, runtime::ModuleLink{shared, moduleId});
+}
+
+void DeviceBase::startRuntime(std::shared_ptr<ErrorRecord> hostRecord,
+                              DevicePointer recordOnDevice) {
+  record = std::move(hostRecord);
+  *record = {};
+  context = allocate(sizeof(Context));
+  store(context.data(),
+        Context{.error = reinterpret_cast<ErrorRecord *>(recordOnDevice)});
+}
+
+static std::string formatMessage(const ErrorSite &site,
+                                 const ErrorRecord &record) {
+  std::string message;
+  for (size_t i = 0; i < site.text.size(); ++i) {
+    message += site.text[i];
+    if (i >= site.values.size() || i >= runtime::maxErrorValues)
+      continue;
+    ScalarType type = site.values[i];
+    runtime::U64 bits = record.values[i];
+    message += concat(type.isIntegerOrBool()
+                          ? Scalar::ofInteger(type, int64_t(bits))
+                          : Scalar::ofFloat(type, std::bit_cast<double>(bits)));
+  }
+  return message;
+}
+
+static Dim3 toDim3(const runtime::U32 (&index)[3]) {
+  return {index[0], index[1], index[2]};
+}
+
+void DeviceBase::collectError() {
+  std::atomic_ref ready(record->ready);
+  if (!ready.load())
+    return;
+  ErrorRecord failure = *record;
+  ready.store(0);
+  store(context.data() + offsetof(Context, errorClaimed), runtime::U32(0));
+  if (pending)
+    return;
+
+  // A kernel that writes out of bounds can spoil the record.
+  ErrorSite site{"RuntimeError", {"a kernel overwrote the error record"}};
+  auto module = sitesByModule.find(failure.moduleId);
+  if (module != sitesByModule.end() && failure.site < module->second.size())
+    site = module->second[failure.site];
+  pending = {site.exception, formatMessage(site, failure), site.location,
+             toDim3(failure.block), toDim3(failure.thread)};
+}
+
+void DeviceBase::synchronize() {
+  waitUntilIdle();
+  std::scoped_lock lock(mutex);
+  collectError();
+  if (auto details = std::exchange(pending, std::nullopt))
+    throw KernelError(std::move(*details));
+}
+
+void DeviceBase::copyToHost(std::span<std::byte> to, DevicePointer from) {
+  synchronize();
+  read(to, from);
+}
+
+void DeviceBase::countAllocations(bool enabled) {
+  waitUntilIdle();
+  DevicePointer base = context.data();
+  store(base + offsetof(Context, countAllocations), runtime::U32(enabled));
+  store(base + offsetof(Context, allocations), runtime::U64(0));
+  store(base + offsetof(Context, frees), runtime::U64(0));
+}
+
+AllocationCounts DeviceBase::allocationCounts() {
+  waitUntilIdle();
+  Context state{};
+  read(std::as_writable_bytes(std::span(&state, 1)), context.data());
+  return {state.allocations, state.frees};
+}
+
+void DeviceBase::throwOutOfMemory(size_t bytes) const {
+  throw Error("out-of-memory"_diag,
+              concat(name(), " has no room for ", bytes, " more bytes"));
+}

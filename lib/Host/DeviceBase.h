@@ -1,0 +1,73 @@
+#ifndef KJIT_LIB_HOST_DEVICEBASE_H
+#define KJIT_LIB_HOST_DEVICEBASE_H
+
+#include "kjit/Host/Device.h"
+#include "kjit/Host/KernelError.h"
+#include "kjit/Runtime/Context.h"
+
+#include <map>
+#include <mutex>
+
+namespace kjit {
+
+/// What both devices share: the host's side of the device runtime.
+class DeviceBase : public Device,
+                   public std::enable_shared_from_this<DeviceBase> {
+public:
+  /// Ties one module to the runtime for as long as it is loaded.
+  class Registration {
+  public:
+    Registration(std::shared_ptr<DeviceBase> device,
+                 std::vector<ErrorSite> sites);
+    Registration(const Registration &) = delete;
+    /// Waits for the device, so that the code may then be unloaded, and keeps
+    /// any error of the module for the next `synchronize`.
+    ~Registration();
+
+    /// Sets the module's `runtime::ModuleLink`, which is at `address`.
+    void link(DevicePointer address) const;
+
+  private:
+    std::shared_ptr<DeviceBase> device;
+    runtime::U32 moduleId;
+  };
+
+  void copyToHost(std::span<std::byte> to, DevicePointer from) final;
+  void synchronize() final;
+  void countAllocations(bool enabled) final;
+  AllocationCounts allocationCounts() final;
+
+protected:
+  /// For the constructor. `record` is memory of the host that the device
+  /// reaches at `recordOnDevice`.
+  void startRuntime(std::shared_ptr<runtime::ErrorRecord> record,
+                    DevicePointer recordOnDevice);
+
+  virtual void waitUntilIdle() = 0;
+  /// Copies from an idle device.
+  virtual void read(std::span<std::byte> to, DevicePointer from) = 0;
+
+  [[noreturn]] void throwOutOfMemory(size_t bytes) const;
+
+private:
+  template <typename T>
+  void store(DevicePointer to, const T &value) {
+    copyToDevice(to, std::as_bytes(std::span(&value, 1)));
+  }
+
+  /// Moves a recorded error to `pending`, and frees the record for the next.
+  /// The caller holds `mutex`.
+  void collectError();
+
+  Buffer context;
+  std::shared_ptr<runtime::ErrorRecord> record;
+
+  std::mutex mutex;
+  std::map<runtime::U32, std::vector<ErrorSite>> sitesByModule;
+  runtime::U32 lastModuleId = 0;
+  std::optional<KernelError::Details> pending;
+};
+
+} // namespace kjit
+
+#endif // KJIT_LIB_HOST_DEVICEBASE_H

@@ -1,0 +1,33 @@
+#ifndef KJIT_LIB_HOST_FIBERSTACKS_H
+#define KJIT_LIB_HOST_FIBERSTACKS_H
+
+#include <cstddef>
+#include <memory>
+
+namespace kjit {
+
+/// Stacks with a guard below each. They take memory only as they are used.
+class FiberStacks {
+public:
+  /// At least this much of each is usable: twice a thread's local memory.
+  static constexpr size_t usableBytes = size_t(1) << 20;
+
+  /// How many a device may hold. Each costs two of the mappings that Linux
+  /// allows a process, and half of those are left to the rest of it.
+  static size_t budget();
+
+  FiberStacks() = default;
+  explicit FiberStacks(size_t count);
+
+  size_t size() const { return count; }
+  /// The end from which a stack grows down.
+  void *top(size_t index) const;
+
+private:
+  std::shared_ptr<std::byte> memory;
+  size_t count = 0;
+};
+
+} // namespace kjit
+
+#endif // KJIT_LIB_HOST_FIBERSTACKS_H

@@ -1,0 +1,82 @@
+#include "HostObject.h"
+
+#include "kjit/Runtime/Cpu.h"
+#include "kjit/Support/Diagnostics.h"
+
+#include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
+#include "llvm/ExecutionEngine/Orc/ExecutionUtils.h"
+#include "llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h"
+#include "llvm/ExecutionEngine/Orc/SelfExecutorProcessControl.h"
+
+using namespace kjit;
+namespace orc = llvm::orc;
+
+/// ORC's linking layer alone: nothing is compiled here, so no target need be
+/// registered, and a session is cheap enough for each object to have its own.
+struct HostObject::Session {
+  explicit Session(Location where)
+      : location(std::move(where)),
+        jit(take(orc::SelfExecutorProcessControl::Create())), linker(jit),
+        code(jit.createBareJITDylib("kernel")) {
+    // A lookup says only that linking failed. The cause comes this way.
+    jit.setErrorReporter([this](llvm::Error error) {
+      cause = llvm::toString(std::move(error));
+    });
+  }
+  ~Session() { llvm::consumeError(jit.endSession()); }
+
+  void check(llvm::Error error) const {
+    if (!error)
+      return;
+    std::string message = llvm::toString(std::move(error));
+    throw Error("load-failed"_diag, location,
+                "cannot load the kernel on the CPU: " +
+                    (cause.empty() ? message : cause));
+  }
+
+  template <typename T>
+  T take(llvm::Expected<T> value) const {
+    check(value.takeError());
+    return std::move(*value);
+  }
+
+  Location location;
+  std::string cause;
+  orc::ExecutionSession jit;
+  orc::ObjectLinkingLayer linker;
+  orc::JITDylib &code;
+};
+
+HostObject::HostObject(std::string_view object, Location location)
+    : session(std::make_unique<Session>(std::move(location))) {
+  orc::SymbolMap hooks;
+  auto define = [&](llvm::StringRef name, auto *function) {
+    hooks[session->jit.intern(name)] = {orc::ExecutorAddr::fromPtr(function),
+                                        llvm::JITSymbolFlags::Exported |
+                                            llvm::JITSymbolFlags::Callable};
+  };
+  define("kjitCpuBarrier", &kjitCpuBarrier);
+  define("kjitCpuShuffle", &kjitCpuShuffle);
+  define("kjitCpuVote", &kjitCpuVote);
+  define("kjitCpuYield", &kjitCpuYield);
+  session->check(session->code.define(orc::absoluteSymbols(std::move(hooks))));
+
+  // By name, because a host that opens libkjit privately need not have them in
+  // its global scope.
+  for (const char *library : {"libm.so.6", "libc.so.6", "libgcc_s.so.1"})
+    session->code.addGenerator(session->take(
+        orc::DynamicLibrarySearchGenerator::Load(library, /*GlobalPrefix=*/0)));
+
+  session->check(session->linker.add(
+      session->code, llvm::MemoryBuffer::getMemBufferCopy(object, "kernel")));
+}
+
+HostObject::~HostObject() = default;
+
+void *HostObject::lookup(const std::string &symbol) {
+  orc::JITDylibSearchOrder order{
+      {&session->code, orc::JITDylibLookupFlags::MatchAllSymbols}};
+  return session->take(session->jit.lookup(order, session->jit.intern(symbol)))
+      .getAddress()
+      .toPtr<void *>();
+}

@@ -1,0 +1,100 @@
+#include "kjit/Host/Array.h"
+#include "kjit/Host/Launch.h"
+#include "kjit/Support/Diagnostics.h"
+#include "kjit/Support/Text.h"
+
+using namespace kjit;
+
+std::ostream &kjit::operator<<(std::ostream &out, const Dim3 &dim) {
+  return out << "(" << dim.x << ", " << dim.y << ", " << dim.z << ")";
+}
+
+static void checkAxes(std::string_view what, const Dim3 &size,
+                      const Dim3 &limit, const Location &kernel) {
+  for (size_t axis = 0; axis < 3; ++axis) {
+    int64_t value = size.axes()[axis];
+    int64_t most = limit.axes()[axis];
+    if (value < 1 || value > most)
+      throw Error("launch-size"_diag, kernel,
+                  concat("the ", what, "'s ", "xyz"[axis], " size is ", value,
+                         ", but it must be from 1 to ", most));
+  }
+}
+
+void kjit::checkLaunch(const LaunchConfig &config, const LaunchLimits &limits,
+                       const Location &kernel) {
+  checkAxes("grid", config.grid, LaunchLimits::grid, kernel);
+  checkAxes("block", config.block, LaunchLimits::block, kernel);
+
+  int64_t threads = config.block.x * config.block.y * config.block.z;
+  if (threads > limits.threads)
+    throw Error("too-many-threads"_diag, kernel,
+                concat("a block of ", config.block, " has ", threads,
+                       " threads, but the limit is ", limits.threads,
+                       limits.threads < LaunchLimits::threadsOnAnyDevice
+                           ? " with the registers that this kernel needs"
+                           : "",
+                       "; use more and smaller blocks"));
+
+  if (config.sharedBytes < 0)
+    throw Error("shared-memory-size"_diag, kernel,
+                concat("the launch asks for ", config.sharedBytes,
+                       " bytes of shared memory, but it must be 0 or more"));
+  if (config.sharedBytes > limits.sharedBytes - limits.staticSharedBytes)
+    throw Error("shared-memory-size"_diag, kernel,
+                concat("a block needs ", limits.staticSharedBytes,
+                       " static and ", config.sharedBytes,
+                       " dynamic bytes of shared memory, but the limit is ",
+                       limits.sharedBytes, " in all"));
+}
+
+static bool fits(const Argument &argument, const ParameterType &type) {
+  const auto *array = std::get_if<ArrayView>(&argument);
+  if (!array)
+    return !type.isArray() && std::get<Scalar>(argument).type() == type.element;
+  return type.rank == array->shape.size() && type.element == array->element &&
+         array->hasLayout(type.layout);
+}
+
+/// A GPU answers a misaligned access by ending the whole context.
+static bool isAligned(const ArrayView &array) {
+  uint64_t bits = array.data;
+  for (size_t axis = 0; axis < array.shape.size(); ++axis)
+    if (array.shape[axis] > 1)
+      bits |= array.strides[axis];
+  return array.isEmpty() || bits % array.element.part().bytes == 0;
+}
+
+static void checkArgument(const KernelInfo &kernel,
+                          const KernelInfo::Parameter &parameter,
+                          const Argument &argument) {
+  auto fail = [&](DiagnosticName name, const auto &...cause) {
+    throw Error(name, kernel.location,
+                concat("the argument for '", parameter.name, "' of '",
+                       kernel.name, "' ", cause...));
+  };
+  const auto *array = std::get_if<ArrayView>(&argument);
+  if (array && (array->strides.size() != array->shape.size() ||
+                !HostArray::bytesFor(array->element, array->shape)))
+    fail("malformed-argument"_diag, "has the shape (", join(array->shape),
+         ") and the strides (", join(array->strides),
+         "), which no array can have");
+  if (!fits(argument, parameter.type))
+    fail("launch-argument-type"_diag, "is ", typeOf(argument),
+         ", but the kernel takes ", parameter.type);
+  if (array && !isAligned(*array))
+    fail("misaligned-argument"_diag, "is misaligned: the address and strides ",
+         "of a ", array->element, " array must be multiples of ",
+         int(array->element.part().bytes), "; pass a copy");
+}
+
+void kjit::checkArguments(const KernelInfo &kernel,
+                          std::span<const Argument> arguments) {
+  if (arguments.size() != kernel.parameters.size())
+    throw Error("launch-argument-count"_diag, kernel.location,
+                concat("'", kernel.name, "' takes ",
+                       counted(kernel.parameters.size(), "argument"),
+                       ", but the launch gives ", arguments.size()));
+  for (size_t i = 0; i < arguments.size(); ++i)
+    checkArgument(kernel, kernel.parameters[i], arguments[i]);
+}

@@ -1,0 +1,70 @@
+#include "kjit/Host/Launch.h"
+
+#include <algorithm>
+
+using namespace kjit;
+
+// Holds any sum of extents times strides: the extents' product fits 63 bits.
+using Wide = __int128;
+
+namespace {
+struct ByteRange {
+  Wide begin;
+  Wide end;
+};
+} // namespace
+
+/// From the lowest byte of any element to past the highest. An empty axis
+/// counts as one element, so that the facts hold of every axis alone.
+static ByteRange rangeOf(const ArrayView &array) {
+  ByteRange range{array.data, Wide(array.data) + array.element.bytes};
+  for (size_t axis = 0; axis < array.shape.size(); ++axis) {
+    int64_t last = std::max<int64_t>(array.shape[axis] - 1, 0);
+    Wide reach = Wide(last) * array.strides[axis];
+    (reach < 0 ? range.begin : range.end) += reach;
+  }
+  return range;
+}
+
+static bool isSmall(const ArrayView &array) {
+  int64_t count = 1;
+  for (int64_t extent : array.shape)
+    count *= std::max<int64_t>(extent, 1);
+  ByteRange range = rangeOf(array);
+  return count <= LaunchFacts::smallCount &&
+         range.end - range.begin <= LaunchFacts::smallSpan;
+}
+
+static bool mayOverlap(const ArrayView &first, const ArrayView &second) {
+  if (first.isEmpty() || second.isEmpty())
+    return false;
+  ByteRange a = rangeOf(first);
+  ByteRange b = rangeOf(second);
+  return a.begin < b.end && b.begin < a.end;
+}
+
+LaunchFacts kjit::computeFacts(const KernelInfo &kernel,
+                               const LaunchConfig &config,
+                               std::span<const Argument> arguments) {
+  LaunchFacts facts{
+      .smallArrays = true, .smallGrid = true, .disjointArrays = true};
+  for (size_t axis = 0; axis < 3; ++axis)
+    facts.smallGrid &=
+        Wide(config.grid.axes()[axis]) * config.block.axes()[axis] <=
+        LaunchFacts::smallCount;
+
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const auto *array = std::get_if<ArrayView>(&arguments[i]);
+    if (!array)
+      continue;
+    facts.smallArrays &= isSmall(*array);
+    if (!kernel.parameters[i].mayBeWritten)
+      continue;
+    for (size_t j = 0; j < arguments.size(); ++j) {
+      const auto *other = std::get_if<ArrayView>(&arguments[j]);
+      if (other && i != j && mayOverlap(*array, *other))
+        facts.disjointArrays = false;
+    }
+  }
+  return facts;
+}

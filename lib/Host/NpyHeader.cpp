@@ -1,0 +1,179 @@
+#include "NpyHeader.h"
+
+#include "kjit/Support/Diagnostics.h"
+#include "kjit/Support/Text.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSwitch.h"
+
+#include <set>
+
+using namespace kjit;
+using llvm::StringRef;
+
+/// NumPy's code without the byte order, such as "f4".
+static std::string codeOf(ScalarType type) {
+  char kind = type.isBool()       ? 'b'
+              : type.isUnsigned() ? 'u'
+              : type.isSigned()   ? 'i'
+              : type.isFloat()    ? 'f'
+                                  : 'c';
+  return concat(kind, int(type.bytes));
+}
+
+/// The file's bytes, made safe to show.
+static std::string excerpt(StringRef text) {
+  constexpr size_t longest = 24;
+  std::string shown;
+  for (char byte : text.take_front(longest))
+    shown += llvm::isPrint(byte) ? byte : '?';
+  return concat("'", shown, text.size() > longest ? "...'" : "'");
+}
+
+namespace {
+/// Reads the few Python literals that a header can hold.
+class HeaderParser {
+public:
+  HeaderParser(StringRef text, const std::string &path)
+      : rest(text), path(path) {}
+
+  NpyHeader parse() {
+    std::set<StringRef> missing{"descr", "fortran_order", "shape"};
+    expect("{");
+    parseItems("}", [&] {
+      StringRef key = parseString();
+      if (!missing.erase(key))
+        malformed(concat("the key ", excerpt(key), " is unknown or repeated"));
+      expect(":");
+      if (key == "descr")
+        parseElement();
+      else if (key == "shape")
+        parseShape();
+      else
+        header.order = parseBool() ? Layout::Fortran : Layout::C;
+    });
+    if (!rest.ltrim().empty())
+      expected("the end");
+    if (!missing.empty())
+      malformed(concat("it lacks ", excerpt(*missing.begin())));
+    return header;
+  }
+
+private:
+  [[noreturn]] void malformed(const std::string &cause) const {
+    throw Error("npy-malformed"_diag, Location{path},
+                "the .npy header is malformed: " + cause);
+  }
+
+  [[noreturn]] void expected(std::string_view what) const {
+    StringRef found = rest.trim();
+    malformed(concat("expected ", what, " at ",
+                     found.empty() ? "its end" : excerpt(found)));
+  }
+
+  [[noreturn]] void unsupported(const std::string &what) const {
+    throw Error("npy-dtype"_diag, Location{path},
+                concat("the array holds ", what,
+                       ", which a kernel cannot take; save it as one of ",
+                       join(dtype::all)));
+  }
+
+  bool accept(StringRef token) {
+    rest = rest.ltrim();
+    return rest.consume_front(token);
+  }
+
+  void expect(StringRef token) {
+    if (!accept(token))
+      expected(excerpt(token));
+  }
+
+  template <typename ParseItem>
+  void parseItems(StringRef close, ParseItem parseItem) {
+    while (!accept(close)) {
+      parseItem();
+      if (!accept(","))
+        return expect(close);
+    }
+  }
+
+  StringRef parseString() {
+    rest = rest.ltrim();
+    bool isQuoted = rest.starts_with("'") || rest.starts_with("\"");
+    size_t end = isQuoted ? rest.find(rest.front(), 1) : StringRef::npos;
+    if (end == StringRef::npos)
+      expected("a string");
+    StringRef text = rest.slice(1, end);
+    rest = rest.drop_front(end + 1);
+    return text;
+  }
+
+  bool parseBool() {
+    if (accept("True"))
+      return true;
+    if (!accept("False"))
+      expected("True or False");
+    return false;
+  }
+
+  void parseShape() {
+    expect("(");
+    parseItems(")", [&] {
+      int64_t extent = 0;
+      if (rest.consumeInteger(10, extent))
+        expected("a 64-bit integer");
+      // Python 2 wrote long integers so.
+      rest.consume_front("L");
+      header.shape.push_back(extent);
+    });
+  }
+
+  void parseElement() {
+    if (accept("[") || accept("("))
+      unsupported("structured records");
+    StringRef descr = parseString();
+    StringRef code = descr;
+    if (code.consume_front("<"))
+      header.byteOrder = std::endian::little;
+    else if (code.consume_front(">"))
+      header.byteOrder = std::endian::big;
+    else if (!code.consume_front("|"))
+      code.consume_front("=");
+
+    for (ScalarType type : dtype::all)
+      if (code == codeOf(type)) {
+        header.element = type;
+        return;
+      }
+    const char *what = llvm::StringSwitch<const char *>(code)
+                           .Case("f2", "float16 numbers")
+                           .Cases({"f12", "f16", "c24", "c32"}, "long doubles")
+                           .StartsWith("O", "Python objects")
+                           .StartsWith("S", "strings")
+                           .StartsWith("U", "strings")
+                           .StartsWith("M", "dates")
+                           .StartsWith("m", "time spans")
+                           .StartsWith("V", "raw records")
+                           .Default("items of an unknown type");
+    unsupported(concat(what, " (", excerpt(descr), ")"));
+  }
+
+  StringRef rest;
+  const std::string &path;
+  NpyHeader header;
+};
+} // namespace
+
+NpyHeader NpyHeader::parse(std::string_view text, const std::string &path) {
+  return HeaderParser(text, path).parse();
+}
+
+std::string NpyHeader::print() const {
+  char orderMark = element.bytes == 1              ? '|'
+                   : byteOrder == std::endian::big ? '>'
+                                                   : '<';
+  return concat(
+      "{'descr': '", orderMark, codeOf(element),
+      "', 'fortran_order': ", order == Layout::Fortran ? "True" : "False",
+      ", 'shape': (", join(shape), shape.size() == 1 ? "," : "", "), }");
+}

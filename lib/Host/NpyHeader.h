@@ -1,0 +1,25 @@
+#ifndef KJIT_LIB_HOST_NPYHEADER_H
+#define KJIT_LIB_HOST_NPYHEADER_H
+
+#include "kjit/Support/Signature.h"
+
+#include <bit>
+
+namespace kjit {
+
+/// What the dictionary at the start of a .npy file says.
+struct NpyHeader {
+  ScalarType element;
+  std::endian byteOrder = std::endian::native;
+  Layout order = Layout::C;
+  std::vector<int64_t> shape;
+
+  /// Throws an `Error` that names `path`.
+  static NpyHeader parse(std::string_view text, const std::string &path);
+  /// As NumPy writes it, but for the padding.
+  std::string print() const;
+};
+
+} // namespace kjit
+
+#endif // KJIT_LIB_HOST_NPYHEADER_H
