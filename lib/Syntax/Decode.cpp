@@ -117,7 +117,8 @@ static std::string canonicalEncoding(StringRef name) {
   };
   if (name.empty() || is("utf-8"))
     return "utf-8";
-  if (is("latin-1") || is("iso-8859-1") || is("iso-latin-1"))
+  if (is("latin-1") || lower == "latin" || is("iso-8859-1") ||
+      is("iso-latin-1"))
     return "iso-8859-1";
   return lower;
 }

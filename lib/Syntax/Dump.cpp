@@ -7,6 +7,9 @@
 using namespace kjit;
 using namespace kjit::ast;
 
+/// Keeps the dump of a long chain linear in size.
+static constexpr unsigned deepestIndent = 100;
+
 namespace {
 /// A node, or else finished text.
 struct Value {
@@ -161,7 +164,7 @@ void Dumper::separate(bool isFirst, bool breakLine, unsigned level) {
   if (!isFirst)
     out += breakLine ? "," : ", ";
   if (breakLine)
-    out.append("\n").append(2 * level, ' ');
+    out.append("\n").append(2 * std::min(level, deepestIndent), ' ');
 }
 
 void Dumper::print(const Value &value, unsigned level) {

@@ -105,6 +105,7 @@ private:
   }
 
   // Errors.
+  Fault expecting(std::string_view what, std::string_view where) const;
   [[noreturn]] void failExpecting(std::string_view what,
                                   std::string_view where = {}) const;
   void recovering(llvm::function_ref<void()> parse);

@@ -26,7 +26,7 @@ Tokens Lexer::tokenize(std::string_view text, uint32_t start) {
 
 void Lexer::emitFault(const Fault &fault) {
   if (!fault.endsParse && result.faults.size() == limits::errors)
-    throw fault;
+    throw Fault(fault);
   result.faults.emplace_back(result.tokens.size(), fault);
   emit(Tok::Invalid, position);
 }
@@ -152,8 +152,13 @@ static Fault invalidCharacter(std::string_view text, uint32_t offset) {
 void Lexer::lexWord() {
   std::string_view word = wordAhead();
   std::optional<size_t> invalid;
-  if (!llvm::isASCII(word))
+  if (!llvm::isASCII(word)) {
+    if (word.size() > limits::unicodeNameBytes)
+      fail("name-too-long"_diag, position,
+           "a name that is not ASCII has at most ", limits::unicodeNameBytes,
+           " bytes; shorten it");
     invalid = findInvalidInIdentifier(word);
+  }
   if (!invalid)
     return emitNext(fixedToken(word).value_or(Tok::Name), word.size());
   emitFault(invalidCharacter(text, position + *invalid));

@@ -85,8 +85,9 @@ static char32_t takeNamed(StringRef &rest, uint32_t place) {
   std::tie(name, rest) = rest.split('}');
   std::optional<char32_t> character = characterNamed(name);
   if (!character)
-    fail("invalid-escape"_diag, place, "no Unicode character is named '",
-         abbreviate(name), "'");
+    fail("invalid-escape"_diag, place,
+         "no Unicode character has the full name '", abbreviate(name),
+         "'; write its number, as in '\\u00a0'");
   return *character;
 }
 

@@ -54,8 +54,12 @@ const Stmt *Parser::parseCompoundStatement() {
 }
 
 void Parser::expectColon(std::string_view keyword) {
-  if (!consume(Tok::Colon))
-    failExpecting("':' to end the header of this", keyword);
+  if (consume(Tok::Colon))
+    return;
+  Fault fault = expecting("':' to end the header of this", keyword);
+  if (!at(Tok::Newline) || peek(1).kind != Tok::Indent)
+    throw std::move(fault);
+  report(fault);
 }
 
 void Parser::expectIndent(std::string_view keyword) {
@@ -190,8 +194,10 @@ const ExceptHandler *Parser::parseHandler(bool isStar) {
 
 const Stmt *Parser::parseTry() {
   uint32_t begin = here();
+  size_t earlierErrors = diagnostics.size();
   Body body = parseClause(Tok::Try);
-  if (!at(Tok::Except, Tok::Finally))
+  // A broken line in the block may have been meant as the clause.
+  if (!at(Tok::Except, Tok::Finally) && diagnostics.size() == earlierErrors)
     failExpecting("'except' or 'finally'", "after the 'try' block");
   bool isStar = at(Tok::Except) && peek(1).kind == Tok::Star;
   ListOf<ExceptHandler> handlers;

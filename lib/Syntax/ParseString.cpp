@@ -157,8 +157,7 @@ void Parser::parseField(const StringStyle &style, StringJoiner &joiner) {
   if (!style.templated)
     return joiner.addField(
         make<FormattedValue>(begin, value, conversion, format));
-  std::string source = textWithoutComments(opener, afterValue);
-  joiner.addField(make<Interpolation>(
-      begin, value, Str{keep(llvm::StringRef(source).rtrim())}, conversion,
-      format));
+  Str source{keep(textWithoutComments(opener, afterValue))};
+  joiner.addField(
+      make<Interpolation>(begin, value, source, conversion, format));
 }

@@ -31,9 +31,36 @@ std::unique_ptr<Tree> ast::parseExpression(std::string name,
   return tree;
 }
 
+static bool isDocstring(const Stmt *statement) {
+  const auto *expression = llvm::dyn_cast<ExprStmt>(statement);
+  const auto *constant =
+      expression ? llvm::dyn_cast<Constant>(expression->value) : nullptr;
+  return constant && std::holds_alternative<Str>(constant->value);
+}
+
+/// Only those at the top of a module are directives.
+static void checkFutureImports(Body body) {
+  static constexpr std::string_view features[] = {
+      "absolute_import",  "annotations",   "barry_as_FLUFL", "division",
+      "generator_stop",   "generators",    "nested_scopes",  "print_function",
+      "unicode_literals", "with_statement"};
+  for (const Stmt *statement :
+       body.drop_front(!body.empty() && isDocstring(body[0]))) {
+    const auto *from = llvm::dyn_cast<ImportFrom>(statement);
+    if (!from || from->level || from->module != "__future__")
+      return;
+    for (const Alias *alias : from->names)
+      if (!llvm::is_contained(features, alias->name))
+        throw Error("unknown-future-feature"_diag, alias->range,
+                    concat("'__future__' has no feature '",
+                           abbreviate(alias->name), "'"));
+  }
+}
+
 void Parser::parseWholeModule() {
   tree.body = parseStatementsUntil(Tok::End);
   throwIfFailed();
+  checkFutureImports(tree.body);
 }
 
 void Parser::parseWholeExpression() {
@@ -116,13 +143,23 @@ size_t Parser::endOfLine() const {
 
 void Parser::failExpecting(std::string_view what,
                            std::string_view where) const {
+  throw expecting(what, where);
+}
+
+Fault Parser::expecting(std::string_view what, std::string_view where) const {
   std::string found(describe(peek().kind));
   if (at(Tok::Name, Tok::Number, Tok::AugmentedAssign))
     found = concat("'", abbreviate(textOf(peek())), "'");
-  bool followsOperand = what != "an expression" && what != "a name";
-  fail("invalid-syntax"_diag, at(Tok::Newline) ? lastEnd : here(), "expected ",
-       what, where.empty() ? "" : " ", where, ", but found ", found,
-       at(Tok::Equal) && followsOperand ? "; write '==' to compare" : "");
+  // A '=' that ends an operand too soon was probably meant to compare.
+  bool suggestsEquality =
+      at(Tok::Equal) && cursor > 0 &&
+      llvm::is_contained(
+          {Tok::Name, Tok::Number, Tok::String, Tok::RParen, Tok::RBracket},
+          input.tokens[cursor - 1].kind);
+  return {"invalid-syntax"_diag, at(Tok::Newline) ? lastEnd : here(),
+          concat("expected ", what, where.empty() ? "" : " ", where,
+                 ", but found ", found,
+                 suggestsEquality ? "; did you mean '=='?" : "")};
 }
 
 void Parser::report(const Fault &fault) {
@@ -142,8 +179,11 @@ void Parser::report(const Fault &fault) {
   if (cause.opener)
     diagnostics.back().notes.push_back(
         {locate(*cause.opener), "it opens here"});
-  if (fault.endsParse || cause.endsParse ||
-      diagnostics.size() == limits::errors)
+  // If the lexer gave up, as when quotes or brackets do not balance, the true
+  // start of the next statement is unknown.
+  bool lexerGaveUp =
+      !input.faults.empty() && input.faults.back().second.endsParse;
+  if (fault.endsParse || lexerGaveUp || diagnostics.size() == limits::errors)
     throwIfFailed();
 }
 
@@ -162,27 +202,23 @@ void Parser::recovering(llvm::function_ref<void()> parse) {
 }
 
 void Parser::skipBlock() {
-  for (int open = 1; open > 0; advance()) {
-    if (at(Tok::End))
-      throwIfFailed();
+  for (int open = 1; open > 0; advance())
     open += int(at(Tok::Indent)) - int(at(Tok::Dedent));
-  }
 }
 
 /// Skips the line, and the clauses that could belong to it. Their blocks are
 /// still searched for errors.
 void Parser::skipBrokenStatement() {
-  if (at(Tok::Dedent))
+  if (at(Tok::Dedent, Tok::End))
     return;
   do {
     cursor = endOfLine();
-    if (at(Tok::End))
-      throwIfFailed();
+    bool isHeader = input.tokens[cursor - 1].kind == Tok::Colon;
     advance();
     if (!consume(Tok::Indent))
       continue;
-    // What holds cases would give false errors if read as statements.
-    if (atSoftKeyword("case"))
+    // Cases, or the rest of a split line, would be misread as statements.
+    if (!isHeader || atSoftKeyword("case"))
       skipBlock();
     else
       std::ignore = parseStatementsUntil(Tok::Dedent);

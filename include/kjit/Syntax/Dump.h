@@ -13,7 +13,7 @@ struct DumpOptions {
 };
 
 /// The tree as Python's `ast.dump(tree, indent=2)` prints it, with characters
-/// beyond ASCII escaped. It ends in a newline.
+/// beyond ASCII escaped and at most 100 levels indented. It ends in a newline.
 std::string dump(const Tree &tree, DumpOptions options = {});
 
 } // namespace kjit::ast

@@ -16,6 +16,9 @@ inline constexpr unsigned indentedBlocks = 99;
 inline constexpr unsigned openFormattedStrings = 149;
 inline constexpr unsigned decimalDigits = 4300;
 
+/// The bytes of a name that is not ASCII. Normalising one takes quadratic time.
+inline constexpr size_t unicodeNameBytes = 512;
+
 /// How deeply the parser recurses: about once for each bracket, block,
 /// lambda, and operand to the right of an operator.
 inline constexpr unsigned nesting = 500;
@@ -24,8 +27,11 @@ inline constexpr unsigned nesting = 500;
 /// of operators, attributes, calls or `elif`s is one.
 inline constexpr unsigned treeHeight = 2000;
 
-/// The parser stops after this many errors.
+/// The most errors that one parse reports.
 inline constexpr unsigned errors = 20;
+
+/// Enough stack to parse and dump any input in an optimised build.
+inline constexpr size_t stackBytes = size_t(1) << 20;
 
 } // namespace kjit::ast::limits
 
