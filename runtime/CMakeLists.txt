@@ -35,6 +35,6 @@ kjit_runtime_bitcode(host host --target=${LLVM_HOST_TRIPLE} -fPIC
 add_library(kjitRuntimeBitcode STATIC ${nvptx} ${host})
 target_include_directories(kjitRuntimeBitcode PUBLIC include)
 
-# The same source as ordinary code, for the unit tests and for clang-tidy.
+# The same source as ordinary code, for the unit tests.
 add_library(kjitRuntimeNative STATIC EXCLUDE_FROM_ALL NRT.cpp)
 target_include_directories(kjitRuntimeNative PUBLIC include)

@@ -35,5 +35,24 @@ TargetChoice cuda::chooseTargetForFile(const TargetOptions &options) {
     ptxas = tryDiscover(Component::Ptxas, SearchEnvironment::ofThisProcess());
   if (ptxas)
     request.assembler = ptxasVersion(*ptxas);
-  return chooseTarget(request);
+
+  try {
+    return chooseTarget(request);
+  } catch (const Error &error) {
+    // The user may not know that the machine had a say.
+    Diagnostic diagnostic = error.diagnostics().front();
+    auto mentions = [&](std::string_view who) {
+      return diagnostic.message.find(who) != std::string::npos;
+    };
+    if (!options.driver && mentions("the driver"))
+      diagnostic.notes.push_back(
+          {{},
+           "that is this machine's driver; to compile for another, give its "
+           "CUDA version with --driver-version"});
+    if (ptxas && !options.ptxas && mentions("ptxas"))
+      diagnostic.notes.push_back(
+          {{},
+           "that is " + *ptxas + "; name another with --ptxas or KJIT_PTXAS"});
+    throw Error(std::move(diagnostic));
+  }
 }

@@ -1,5 +1,6 @@
 #include "kjit/Host/Array.h"
 
+#include "kjit/Support/ArrayLayout.h"
 #include "kjit/Support/Diagnostics.h"
 #include "kjit/Support/Text.h"
 
@@ -13,7 +14,7 @@ std::optional<size_t> HostArray::bytesFor(ScalarType element,
   bool isEmpty = false;
   for (int64_t extent : shape) {
     isEmpty |= extent == 0;
-    if (extent < 0 ||
+    if (extent < 0 || extent > maxExtent ||
         __builtin_mul_overflow(bytes, std::max<int64_t>(extent, 1), &bytes))
       return std::nullopt;
   }
@@ -28,7 +29,8 @@ HostArray::HostArray(ScalarType element, std::vector<int64_t> shape,
     throw Error("impossible-shape"_diag,
                 concat("no array of ", element, " can have the shape (",
                        join(extents), "): it may have ", maxRank,
-                       " axes, no negative extent and less than 2**63 bytes"));
+                       " axes, extents from 0 to ", maxExtent,
+                       " and less than 2**63 bytes"));
   size = *needed;
   // Unlike a vector, this touches no page before it is used.
   memory.reset(

@@ -20,8 +20,8 @@ public:
   HostArray(ScalarType element, std::vector<int64_t> shape,
             Layout order = Layout::C);
 
-  /// The size of such an array; none if it has too many axes or a negative
-  /// extent, or if a size or a stride would not fit 63 bits.
+  /// The size of such an array; none if it has too many axes, an extent out of
+  /// range, or a size or a stride that would not fit 63 bits.
   static std::optional<size_t> bytesFor(ScalarType element,
                                         std::span<const int64_t> shape);
 

@@ -1,0 +1,82 @@
+#include "../Target/Fails.h"
+#include "Sandbox.h"
+
+#include "kjit/Cuda/Discovery.h"
+
+#include <map>
+
+using namespace kjit::cuda;
+
+namespace {
+struct Discovery : testing::Test {
+  std::string find(Component component) {
+    return discover(component,
+                    {[&](const char *name) { return variables[name]; },
+                     box.path("build/lib"), box.root});
+  }
+
+  Sandbox box;
+  std::map<std::string, std::string> variables;
+};
+} // namespace
+
+TEST_F(Discovery, FollowsTheDocumentedOrder) {
+  variables = {{"CUDA_HOME", box.path("home")},
+               {"CUDA_PATH", box.path("path")},
+               {"VIRTUAL_ENV", box.path("env")},
+               {"CONDA_PREFIX", box.path("conda")},
+               {"PATH", ":" + box.path("none") + ":" + box.path("links")}};
+  box.write("links/other");
+  std::filesystem::create_symlink(box.write("opt/bin/ptxas"),
+                                  box.path("links/ptxas"));
+
+  std::string wheels = "/lib/python3.12/site-packages/nvidia/";
+  std::vector<std::string> roots{"home",
+                                 "path",
+                                 "env" + wheels + "cu13",
+                                 "env" + wheels + "cuda_nvcc",
+                                 "build/venv" + wheels + "cu13",
+                                 "conda" + wheels + "cu13",
+                                 "conda",
+                                 "opt",
+                                 "usr/local/cuda",
+                                 "usr/lib/cuda"};
+  for (auto root = roots.rbegin(); root != roots.rend(); ++root) {
+    std::string file = box.write(*root + "/nvvm/libdevice/libdevice.10.bc");
+    EXPECT_EQ(find(Component::Libdevice), file);
+  }
+  variables["KJIT_LIBDEVICE"] = box.write("mine.bc");
+  EXPECT_EQ(find(Component::Libdevice), box.path("mine.bc"));
+}
+
+TEST_F(Discovery, KnowsDebiansLayout) {
+  std::string libdevice =
+      box.write("usr/lib/nvidia-cuda-toolkit/libdevice/libdevice.10.bc");
+  std::string ptxas = box.write("usr/bin/ptxas");
+  box.write("usr/lib/x86_64-linux-gnu/libnvrtc.so.11.2");
+  std::string nvrtc = box.write("usr/lib/x86_64-linux-gnu/libnvrtc.so.12");
+  EXPECT_EQ(find(Component::Libdevice), libdevice);
+  EXPECT_EQ(find(Component::Ptxas), ptxas);
+  EXPECT_EQ(find(Component::Nvrtc), nvrtc);
+}
+
+TEST_F(Discovery, TakesPtxasFromAnyFolderOnThePath) {
+  box.write("usr/local/cuda/bin/ptxas");
+  std::string ptxas = box.write("tools/ptxas");
+  variables["PATH"] = box.path("tools");
+  EXPECT_EQ(find(Component::Ptxas), ptxas);
+}
+
+TEST_F(Discovery, NeverIgnoresAWrongVariable) {
+  box.write("usr/bin/ptxas");
+  variables["KJIT_PTXAS"] = box.path("missing");
+  EXPECT_FAILS(find(Component::Ptxas), "component-not-found", "KJIT_PTXAS is");
+}
+
+TEST_F(Discovery, ListsThePlacesTriedAndThePackage) {
+  variables["CUDA_HOME"] = box.path("home");
+  for (const std::string &text :
+       {box.path("home"), box.path("usr/local/cuda"),
+        std::string("pip install nvidia-nvvm"), std::string("KJIT_LIBDEVICE")})
+    EXPECT_FAILS(find(Component::Libdevice), "component-not-found", text);
+}

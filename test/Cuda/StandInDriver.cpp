@@ -1,0 +1,260 @@
+// cuda.h maps each name to its versioned symbol, as in the real driver.
+#pragma GCC visibility push(default)
+#include <cuda.h>
+#pragma GCC visibility pop
+
+#include "StandInDriver.h"
+
+#include <cstring>
+#include <type_traits>
+#include <utility>
+
+// Its second version is newer than the oldest driver that kjit supports.
+#undef cuEventElapsedTime
+
+StandInDriver &standIn() {
+  static StandInDriver state;
+  return state;
+}
+
+namespace {
+enum class Needs : uint8_t { Nothing, Init, Context };
+
+struct Module {
+  std::string code;
+  alignas(8) char global[16] = {};
+  int maxDynamicShared = 48 * 1024 - standIn().staticSharedBytes;
+};
+} // namespace
+
+static constexpr int optInSharedBytes = 99 * 1024;
+
+/// Notes the call and runs `body`, unless the real driver would refuse it.
+template <typename Body>
+static CUresult serve(const char *name, Needs needs, Body body) {
+  StandInDriver &state = standIn();
+  state.calls.emplace_back(name);
+  if (state.calls.size() - 1 == state.failingCall)
+    return state.failure;
+  if (needs != Needs::Nothing && !state.initialised)
+    return CUDA_ERROR_NOT_INITIALIZED;
+  if (needs == Needs::Context && state.contextStack.empty())
+    return CUDA_ERROR_INVALID_CONTEXT;
+  if constexpr (std::is_void_v<decltype(body(state))>) {
+    body(state);
+    return CUDA_SUCCESS;
+  } else {
+    return body(state);
+  }
+}
+
+#define SERVE(needs, ...)                                                      \
+  return serve(__func__, Needs::needs,                                         \
+               [&]([[maybe_unused]] StandInDriver &state) { __VA_ARGS__; })
+
+static Module &moduleOf(void *handle) { return *static_cast<Module *>(handle); }
+
+static int attributeOf(CUdevice_attribute which) {
+  switch (which) {
+  case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:
+    return standIn().capability / 10;
+  case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
+    return standIn().capability % 10;
+  case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK:
+    return 48 * 1024;
+  case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN:
+    return optInSharedBytes;
+  case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT:
+    return 132;
+  case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR:
+    return 2048;
+  default:
+    return 0;
+  }
+}
+
+static CUresult allocate(void **memory, size_t bytes) {
+  if (bytes == 0)
+    return CUDA_ERROR_INVALID_VALUE;
+  if (bytes > size_t(1) << 30)
+    return CUDA_ERROR_OUT_OF_MEMORY;
+  *memory = std::memset(std::malloc(bytes), 0xAB, bytes);
+  ++standIn().liveObjects;
+  return CUDA_SUCCESS;
+}
+
+static void release(void *memory) {
+  std::free(memory);
+  --standIn().liveObjects;
+}
+
+static CUresult loadModule(CUmodule *module, const std::string &code,
+                           unsigned count, const CUjit_option *options,
+                           void **values) {
+  if (code.starts_with("bad")) {
+    for (unsigned i = 0; i < count; ++i)
+      if (options[i] == CU_JIT_ERROR_LOG_BUFFER)
+        std::strcpy(static_cast<char *>(values[i]), "line 1; syntax error");
+    return CUDA_ERROR_INVALID_PTX;
+  }
+  standIn().heapIsFixed |= code.find("malloc") != std::string::npos;
+  *module = reinterpret_cast<CUmodule>(new Module{code});
+  ++standIn().liveObjects;
+  return CUDA_SUCCESS;
+}
+
+static CUresult successIf(bool condition, CUresult otherwise) {
+  return condition ? CUDA_SUCCESS : otherwise;
+}
+
+#pragma GCC visibility push(default)
+extern "C" {
+
+CUresult cuGetErrorName(CUresult error, const char **text) {
+  *text = error == CUDA_ERROR_NO_DEVICE ? "CUDA_ERROR_NO_DEVICE" : "CUDA_ERROR";
+  return CUDA_SUCCESS;
+}
+CUresult cuGetErrorString(CUresult error, const char **text) {
+  *text = "the stand-in refused";
+  return CUDA_SUCCESS;
+}
+// NVRTC calls this in any driver that it finds.
+CUresult cuGetExportTable(const void **table, const CUuuid *id) {
+  *table = nullptr;
+  return CUDA_ERROR_NOT_SUPPORTED;
+}
+CUresult cuDriverGetVersion(int *version) {
+  SERVE(Nothing, *version = state.version);
+}
+CUresult cuInit(unsigned flags) {
+  SERVE(Nothing, state.initialised = state.hasGpu;
+        return successIf(state.hasGpu, CUDA_ERROR_NO_DEVICE));
+}
+
+CUresult cuDeviceGet(CUdevice *device, int ordinal) {
+  SERVE(Init, *device = ordinal);
+}
+CUresult cuDeviceGetName(char *name, int size, CUdevice device) {
+  SERVE(Init, std::strncpy(name, "Stand-in GPU", size));
+}
+CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute which,
+                              CUdevice device) {
+  SERVE(Init, *value = attributeOf(which));
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
+  SERVE(Init, *context = reinterpret_cast<CUcontext>(&state);
+        ++state.liveObjects);
+}
+CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
+  SERVE(Init, --state.liveObjects);
+}
+CUresult cuCtxGetCurrent(CUcontext *context) {
+  SERVE(Init, *context = state.contextStack.empty()
+                             ? nullptr
+                             : state.contextStack.back());
+}
+CUresult cuCtxGetDevice(CUdevice *device) { SERVE(Context, *device = 0); }
+CUresult cuCtxPushCurrent(CUcontext context) {
+  SERVE(Init, state.contextStack.push_back(context));
+}
+CUresult cuCtxPopCurrent(CUcontext *context) {
+  SERVE(Context, *context = state.contextStack.back();
+        state.contextStack.pop_back());
+}
+CUresult cuCtxGetLimit(size_t *value, CUlimit limit) {
+  SERVE(Context, *value = state.heapBytes);
+}
+CUresult cuCtxSetLimit(CUlimit limit, size_t value) {
+  SERVE(Context, state.heapBytes = state.heapIsFixed ? state.heapBytes : value;
+        return successIf(!state.heapIsFixed, CUDA_ERROR_INVALID_VALUE));
+}
+CUresult cuCtxSynchronize() {
+  SERVE(Context, for (auto &work : std::exchange(state.queue, {})) work());
+}
+
+CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) {
+  SERVE(Context, void *memory = nullptr;
+        CUresult result = allocate(&memory, bytes);
+        *address = reinterpret_cast<CUdeviceptr>(memory); return result);
+}
+CUresult cuMemFree(CUdeviceptr address) {
+  SERVE(Context, release(reinterpret_cast<void *>(address)));
+}
+CUresult cuMemHostAlloc(void **memory, size_t bytes, unsigned flags) {
+  SERVE(Context, return allocate(memory, bytes));
+}
+CUresult cuMemFreeHost(void *memory) { SERVE(Context, release(memory)); }
+CUresult cuMemHostGetDevicePointer(CUdeviceptr *address, void *memory,
+                                   unsigned flags) {
+  SERVE(Context, *address = reinterpret_cast<CUdeviceptr>(memory));
+}
+CUresult cuMemcpyHtoD(CUdeviceptr to, const void *from, size_t bytes) {
+  SERVE(Context, std::memcpy(reinterpret_cast<void *>(to), from, bytes));
+}
+CUresult cuMemcpyDtoH(void *to, CUdeviceptr from, size_t bytes) {
+  SERVE(Context, std::memcpy(to, reinterpret_cast<void *>(from), bytes));
+}
+CUresult cuMemsetD8(CUdeviceptr to, unsigned char value, size_t bytes) {
+  SERVE(Context, std::memset(reinterpret_cast<void *>(to), value, bytes));
+}
+
+CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count,
+                            CUjit_option *options, void **values) {
+  SERVE(Context, return loadModule(module, static_cast<const char *>(image),
+                                   count, options, values));
+}
+CUresult cuModuleUnload(CUmodule module) {
+  SERVE(Context, delete &moduleOf(module); --state.liveObjects);
+}
+CUresult cuModuleGetFunction(CUfunction *function, CUmodule module,
+                             const char *name) {
+  SERVE(Context, *function = reinterpret_cast<CUfunction>(module);
+        return successIf(moduleOf(module).code.find(name) != std::string::npos,
+                         CUDA_ERROR_NOT_FOUND));
+}
+CUresult cuModuleGetGlobal(CUdeviceptr *address, size_t *bytes, CUmodule module,
+                           const char *name) {
+  SERVE(Context, *bytes = sizeof(Module::global);
+        *address = reinterpret_cast<CUdeviceptr>(moduleOf(module).global));
+}
+CUresult cuFuncGetAttribute(int *value, CUfunction_attribute which,
+                            CUfunction function) {
+  SERVE(Context, *value = which == CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES
+                              ? state.staticSharedBytes
+                              : state.maxThreadsOfKernel);
+}
+CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute which,
+                            int value) {
+  SERVE(Context, moduleOf(function).maxDynamicShared = value;
+        return successIf(value + state.staticSharedBytes <= optInSharedBytes,
+                         CUDA_ERROR_INVALID_VALUE));
+}
+CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY,
+                        unsigned gridZ, unsigned blockX, unsigned blockY,
+                        unsigned blockZ, unsigned shared, CUstream stream,
+                        void **parameters, void **extra) {
+  auto launch = [&](StandInDriver &state) {
+    Module &module = moduleOf(function);
+    if (int(shared) > module.maxDynamicShared)
+      return CUDA_ERROR_INVALID_VALUE;
+    if (state.onLaunch)
+      state.onLaunch({{gridX, gridY, gridZ, blockX, blockY, blockZ, shared},
+                      parameters,
+                      module.global});
+    return CUDA_SUCCESS;
+  };
+  return serve(__func__, Needs::Context, launch);
+}
+
+CUresult cuEventCreate(CUevent *event, unsigned flags) {
+  SERVE(Context, *event = reinterpret_cast<CUevent>(&state);
+        ++state.liveObjects);
+}
+CUresult cuEventDestroy(CUevent event) { SERVE(Context, --state.liveObjects); }
+CUresult cuEventRecord(CUevent event, CUstream stream) { SERVE(Context, ); }
+CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent stop) {
+  SERVE(Context, *milliseconds = 250);
+}
+}
+#pragma GCC visibility pop
