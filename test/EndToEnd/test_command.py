@@ -163,6 +163,15 @@ def test_defines(kjit):
     assert x[0] == 7
 
 
+def test_options_may_stand_anywhere(kjit):
+    kjit.write("A = 0\nB = 0\n@cuda.jit\ndef k(out, c): out[0] = A + B + c")
+    kjit(
+        *("run", "-D", "A=100", "kernel.py", "--kernel=k", "--grid=1", "-D", "B=20"),
+        *("out:y.npy:int32[1]", "--block", 1, "--", -3),
+    )
+    assert np.load(kjit.folder / "y.npy").tolist() == [117]
+
+
 def test_grid_block_and_shared(kjit):
     out = np.zeros(7, np.int64)
     source = """

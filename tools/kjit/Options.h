@@ -105,17 +105,29 @@ inline void addLaunchOptions(CLI::App &app, RunCommand &command) {
                 "The kernel's arguments");
 }
 
-/// Parses the command line, which runs the chosen subcommand's callback.
-inline void dispatch(CLI::App &app, int argc, char **argv) {
-  // CLI11 wants the words backwards, and takes -.5 and -inf for options.
+/// The command line as CLI11 wants it: backwards, with no number that looks
+/// like an option, such as -.5 or -inf, and no needless `--`, which it refuses
+/// after the first ARG.
+inline std::vector<std::string> wordsOf(int argc, char **argv) {
   std::vector<std::string> words;
+  bool optionFollows = false;
   for (int i = argc - 1; i > 0; --i) {
     std::string word = argv[i];
-    bool looksLikeOption = word.starts_with("-.") || word.starts_with("-inf") ||
-                           word.starts_with("-nan");
-    words.push_back(
-        looksLikeOption && parseNumber(word) ? concat("(", word, ")") : word);
+    if (word == "--" && !optionFollows)
+      continue;
+    if (word.starts_with('-') && !std::isdigit(uint8_t(word[1]))) {
+      if (parseNumber(word))
+        word = concat("(", word, ")");
+      else
+        optionFollows = true;
+    }
+    words.push_back(std::move(word));
   }
+  return words;
+}
+
+/// Parses the command line, which runs the chosen subcommand's callback.
+inline void dispatch(CLI::App &app, int argc, char **argv) {
   // An unknown option comes first: its value may have been taken for an ARG.
   auto refuseUnknown = [&] {
     if (std::vector<std::string> rest = app.remaining(true); !rest.empty())
@@ -123,7 +135,7 @@ inline void dispatch(CLI::App &app, int argc, char **argv) {
   };
   app.require_subcommand(0, 1);
   try {
-    app.parse(words);
+    app.parse(wordsOf(argc, argv));
   } catch (const CLI::Success &request) {
     std::ostringstream text;
     app.exit(request, text);
