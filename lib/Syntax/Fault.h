@@ -25,13 +25,13 @@ struct Fault : std::runtime_error {
 /// These stay out of line to keep the frames of recursive callers small.
 template <typename... Parts>
 [[noreturn, gnu::noinline]] void fail(DiagnosticName name, uint32_t offset,
-                                      Parts... parts) {
+                                      const Parts &...parts) {
   throw Fault(name, offset, concat(parts...));
 }
 
 template <typename... Parts>
-[[noreturn, gnu::noinline]] void failForGood(DiagnosticName name,
-                                             uint32_t offset, Parts... parts) {
+[[noreturn, gnu::noinline]] void
+failForGood(DiagnosticName name, uint32_t offset, const Parts &...parts) {
   Fault fault(name, offset, concat(parts...));
   fault.endsParse = true;
   throw std::move(fault);

@@ -2,9 +2,9 @@
 // Like it, it leaves rules of scope to later stages: a `break` outside a loop,
 // a repeated parameter or keyword, a `*x` where nothing can be unpacked.
 //
-// It also refuses: letters newer than utf8proc's Unicode tables in a name,
-// abbreviations such as `\N{NBSP}`, encodings that iconv lacks or that move
-// ASCII, and the `<>` of `barry_as_FLUFL`.
+// It also refuses: letters and `\N{...}` names newer than the Unicode tables of
+// utf8proc and LLVM, abbreviations such as `\N{NBSP}`, encodings that iconv
+// lacks or that move ASCII, and the `<>` of `barry_as_FLUFL`.
 
 #ifndef KJIT_SYNTAX_PARSER_H
 #define KJIT_SYNTAX_PARSER_H
