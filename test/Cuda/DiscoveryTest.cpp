@@ -3,6 +3,7 @@
 
 #include "kjit/Cuda/Discovery.h"
 
+#include <algorithm>
 #include <map>
 
 using namespace kjit::cuda;
@@ -41,8 +42,10 @@ TEST_F(Discovery, FollowsTheDocumentedOrder) {
                                  "opt",
                                  "usr/local/cuda",
                                  "usr/lib/cuda"};
-  for (auto root = roots.rbegin(); root != roots.rend(); ++root) {
-    std::string file = box.write(*root + "/nvvm/libdevice/libdevice.10.bc");
+  // Each new place must win over all that were filled before it.
+  std::reverse(roots.begin(), roots.end());
+  for (const std::string &root : roots) {
+    std::string file = box.write(root + "/nvvm/libdevice/libdevice.10.bc");
     EXPECT_EQ(find(Component::Libdevice), file);
   }
   variables["KJIT_LIBDEVICE"] = box.write("mine.bc");
