@@ -14,11 +14,9 @@ function(kjit_library name)
 
   list(TRANSFORM ARG_USES PREPEND kjit)
   llvm_map_components_to_libnames(llvm_libraries support ${ARG_LLVM})
-  foreach(library IN LISTS ARG_MLIR)
-    kjit_use_static_llvm(${library})
-  endforeach()
+  kjit_link_mlir(${target} ${ARG_MLIR})
   target_link_libraries(${target}
-    PUBLIC ${ARG_USES} ${ARG_MLIR} ${llvm_libraries}
+    PUBLIC ${ARG_USES} ${llvm_libraries}
     PRIVATE ${ARG_LINK})
 
   if(ARG_MLIR AND name STREQUAL "Dialect")
@@ -41,4 +39,25 @@ function(kjit_embed variable name file)
     DEPENDS ${file} ${PROJECT_SOURCE_DIR}/cmake/EmbedFile.cmake
     VERBATIM)
   set(${variable} ${source} PARENT_SCOPE)
+endfunction()
+
+# kjit_tablegen(input output flag...)
+#
+# Runs mlir-tblgen. Both paths are relative to include/kjit/Dialect, and the
+# output is appended to KJIT_GENERATED.
+function(kjit_tablegen input output)
+  kjit_find_llvm_tool(KJIT_MLIR_TBLGEN mlir-tblgen)
+  set(input ${PROJECT_SOURCE_DIR}/include/kjit/Dialect/${input})
+  set(output ${PROJECT_BINARY_DIR}/include/kjit/Dialect/${output})
+  cmake_path(GET output PARENT_PATH folder)
+  file(MAKE_DIRECTORY ${folder})
+  list(TRANSFORM MLIR_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE includes)
+  add_custom_command(OUTPUT ${output}
+    COMMAND ${KJIT_MLIR_TBLGEN} ${ARGN} ${includes}
+      -I${PROJECT_SOURCE_DIR}/include ${input}
+      --write-if-changed -o ${output} -d ${output}.d
+    DEPENDS ${input}
+    DEPFILE ${output}.d
+    VERBATIM)
+  set(KJIT_GENERATED ${KJIT_GENERATED} ${output} PARENT_SCOPE)
 endfunction()

@@ -1,4 +1,6 @@
-// The MLIR headers that nearly every file with IR in it needs.
+// The headers that nearly every file with IR in it needs.
+
+#include "kjit/Dialect/IR/Ops.h"
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/Builders.h"

@@ -1,5 +1,7 @@
 kjit_library(Support SOURCES
+  Arithmetic.cpp
   Diagnostics.cpp
+  MathFunctions.cpp
   Scalar.cpp
   ScalarType.cpp
   Signature.cpp

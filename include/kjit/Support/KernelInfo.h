@@ -72,6 +72,9 @@ struct Binary {
   /// Threads may wait for each other: at a barrier, in a warp operation, or
   /// by polling an atomic.
   bool threadsCooperate = false;
+  /// For host code: what comes before `KernelInfo::entry` in a symbol, so that
+  /// a kernel named `exp` does not hide libm's.
+  std::string entryPrefix;
   /// For host code: the bytes of `CpuThread::staticShared`.
   uint64_t staticSharedBytes = 0;
 };

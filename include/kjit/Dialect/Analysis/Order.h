@@ -1,0 +1,24 @@
+#ifndef KJIT_DIALECT_ANALYSIS_ORDER_H
+#define KJIT_DIALECT_ANALYSIS_ORDER_H
+
+#include "kjit/Dialect/IR/Ops.h"
+
+namespace kjit::kj {
+
+/// The blocks that can be reached, each after those that dominate it.
+llvm::SmallVector<mlir::Block *> reversePostOrder(FuncOp function);
+
+/// The functions, each after those that it calls.
+llvm::SmallVector<FuncOp> calleesFirst(mlir::ModuleOp module);
+
+/// A snapshot, for a pass that changes what it visits.
+template <typename Op>
+llvm::SmallVector<Op> collect(mlir::Operation *root) {
+  llvm::SmallVector<Op> found;
+  root->walk([&](Op op) { found.push_back(op); });
+  return found;
+}
+
+} // namespace kjit::kj
+
+#endif // KJIT_DIALECT_ANALYSIS_ORDER_H

@@ -1,0 +1,44 @@
+#ifndef KJIT_DIALECT_ANALYSIS_ORIGINS_H
+#define KJIT_DIALECT_ANALYSIS_ORIGINS_H
+
+#include "kjit/Dialect/IR/Facts.h"
+
+#include "llvm/ADT/SparseBitVector.h"
+
+namespace kjit::kj {
+
+/// Which memory each array in a module may be a view of.
+///
+/// An origin is a kernel's parameter, a shared buffer, dynamic shared memory,
+/// or an operation that allocates. Arrays are followed through views, branches,
+/// calls and returns.
+class Origins {
+public:
+  using Set = llvm::SparseBitVector<>;
+
+  explicit Origins(mlir::ModuleOp module);
+
+  const Set &of(mlir::Value array) const;
+  /// The origins that are parameters of a kernel.
+  const Set &parameters() const { return parameterOrigins; }
+
+  /// Whether anything in the module may write the array's origins. Parameters
+  /// that overlap do not count as each other.
+  bool mayBeWritten(mlir::Value array) const {
+    return of(array).intersects(writtenOrigins);
+  }
+  bool mayOverlap(mlir::Value written, mlir::Value other) const;
+  /// Whether the array stays the same for the whole launch.
+  bool isInvariant(mlir::Value array) const;
+
+private:
+  llvm::DenseMap<mlir::Value, Set> origins;
+  Set parameterOrigins;
+  Set writtenOrigins;
+  Set noOrigins;
+  bool parametersAreDisjoint;
+};
+
+} // namespace kjit::kj
+
+#endif // KJIT_DIALECT_ANALYSIS_ORIGINS_H

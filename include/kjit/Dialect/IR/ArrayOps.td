@@ -1,0 +1,299 @@
+// Storage, views, elements, ownership and array expressions.
+
+include "kjit/Dialect/IR/Base.td"
+
+def KJ_AllocOp : KJ_Op<"alloc"> {
+  let summary = "An uninitialised array on the heap";
+  let description = [{
+    No extent is negative. The result holds the one reference to its owner. If
+    there is no memory, the thread fails with a `MemoryError`; with `unchecked`
+    it gets an array without an owner instead.
+
+    ```mlir
+    %a = kj.alloc [%rows, %columns] : !kj.array<f32, 2, c, generic, owned>
+    ```
+  }];
+  let arguments = (ins Variadic<SI64>:$shape, UnitAttr:$unchecked);
+  let results = (outs Res<KJ_Array, "", [MemAlloc]>:$result);
+  let assemblyFormat =
+      "(`unchecked` $unchecked^)? ` ` `[` $shape `]` attr-dict `:` qualified(type($result))";
+  let hasVerifier = 1;
+}
+
+def KJ_LocalOp : KJ_Op<"local"> {
+  let summary = "An uninitialised array in the function's frame";
+  let description = [{
+    Each time it runs within one call, it gives the same memory.
+
+    ```mlir
+    %a = kj.local [3, 3] : !kj.array<f32, 2, c, local>
+    ```
+  }];
+  let arguments = (ins DenseI64ArrayAttr:$shape);
+  let results = (outs Res<KJ_Array, "", [MemAlloc]>:$result);
+  let assemblyFormat = "$shape attr-dict `:` qualified(type($result))";
+  let hasVerifier = 1;
+}
+
+def KJ_SharedOp : KJ_Op<"shared", [Pure]> {
+  let summary = "An array in the block's static shared memory";
+  let description = [{
+    Operations that name the same buffer give the same memory.
+
+    ```mlir
+    %tile = kj.shared "tile" [32, 33] : !kj.array<f32, 2, c, shared>
+    ```
+  }];
+  let arguments = (ins StrAttr:$buffer, DenseI64ArrayAttr:$shape);
+  let results = (outs KJ_Array:$result);
+  let assemblyFormat = "$buffer $shape attr-dict `:` qualified(type($result))";
+  let hasVerifier = 1;
+}
+
+def KJ_DynamicSharedOp : KJ_Op<"dynamic_shared", [Pure]> {
+  let summary = "As many elements as the launch's dynamic shared memory holds";
+  let description = [{
+    ```mlir
+    %pool = kj.dynamic_shared : !kj.array<si32, 1, c, shared>
+    ```
+  }];
+  let results = (outs KJ_Array:$result);
+  let assemblyFormat = "attr-dict `:` qualified(type($result))";
+  let hasVerifier = 1;
+}
+
+class KJ_AxisQueryOp<string mnemonic, string meaning> : KJ_Op<mnemonic, [Pure]> {
+  let summary = meaning;
+  let description = "```mlir\n%n = kj." # mnemonic #
+                    " %a axis 0 : !kj.array<f32, 2, c, global>\n```";
+  let arguments = (ins KJ_Array:$array, I32Attr:$axis);
+  let results = (outs SI64:$result);
+  let assemblyFormat = "$array `axis` $axis attr-dict `:` qualified(type($array))";
+  let hasVerifier = 1;
+}
+
+def KJ_DimOp : KJ_AxisQueryOp<"dim", "The extent of an axis"> {
+  let hasFolder = 1;
+}
+def KJ_StrideOp : KJ_AxisQueryOp<"stride", "The stride of an axis, in bytes">;
+
+class KJ_ViewOp<string mnemonic> : KJ_Op<mnemonic, [Pure, KJ_ViewOpInterface]> {
+  string types =
+      " attr-dict `:` qualified(type($source)) `to` qualified(type($result))";
+  let results = (outs KJ_Array:$result);
+  let hasVerifier = 1;
+}
+
+def KJ_SliceOp : KJ_ViewOp<"slice"> {
+  let summary = "A view of every `step`-th element along an axis";
+  let description = [{
+    `first` and `count` are in bounds, as `kj.slice_indices` gives them. The
+    step may be negative; without one it is 1.
+
+    ```mlir
+    %v = kj.slice %a axis 0 from %first count %count by %step
+        : !kj.array<f32, 1, c, global> to !kj.array<f32, 1, strided, global>
+    ```
+  }];
+  let arguments = (ins KJ_Array:$source, I32Attr:$axis, SI64:$first,
+                       SI64:$count, Optional<SI64>:$step);
+  let assemblyFormat =
+      "$source `axis` $axis `from` $first `count` $count (`by` $step^)?" # types;
+}
+
+def KJ_PickOp : KJ_ViewOp<"pick"> {
+  let summary = "A view at one index of an axis, which it drops";
+  let description = [{
+    ```mlir
+    %row = kj.pick %a axis 0 at %i
+        : !kj.array<f32, 2, c, global> to !kj.array<f32, 1, c, global>
+    ```
+  }];
+  let arguments = (ins KJ_Array:$source, I32Attr:$axis, SI64:$index);
+  let assemblyFormat = "$source `axis` $axis `at` $index" # types;
+}
+
+def KJ_NewAxisOp : KJ_ViewOp<"new_axis"> {
+  let summary = "A view with one more axis, of extent 1";
+  let description = [{
+    ```mlir
+    %column = kj.new_axis %a axis 1
+        : !kj.array<f32, 1, c, global> to !kj.array<f32, 2, strided, global>
+    ```
+  }];
+  let arguments = (ins KJ_Array:$source, I32Attr:$axis);
+  let assemblyFormat = "$source `axis` $axis" # types;
+}
+
+def KJ_TransposeOp : KJ_ViewOp<"transpose"> {
+  let summary = "A view with the axes reversed";
+  let description = [{
+    ```mlir
+    %t = kj.transpose %a
+        : !kj.array<f32, 2, c, global> to !kj.array<f32, 2, fortran, global>
+    ```
+  }];
+  let arguments = (ins KJ_Array:$source);
+  let assemblyFormat = "$source" # types;
+}
+
+def KJ_WidenOp : KJ_ViewOp<"widen"> {
+  let summary = "The same array, in a type that says less";
+  let description = [{
+    It may forget the layout, the address space, and that there is no owner.
+
+    ```mlir
+    %any = kj.widen %a : !kj.array<f32, 1, c, shared>
+        to !kj.array<f32, 1, strided, generic, owned>
+    ```
+  }];
+  let arguments = (ins KJ_Array:$source);
+  let assemblyFormat = "$source" # types;
+  let hasFolder = 1;
+}
+
+def KJ_LoadOp : KJ_Op<"load", [KJ_ElementOf<"array", "result">]> {
+  let summary = "Reads an element";
+  let description = [{
+    The indices are in bounds, and so not negative.
+
+    ```mlir
+    %x = kj.load %a[%i, %j] : !kj.array<f32, 2, c, global>
+    ```
+  }];
+  let arguments = (ins Arg<KJ_Array, "", [MemRead]>:$array,
+                       Variadic<SI64>:$indices);
+  let results = (outs KJ_Scalar:$result);
+  let assemblyFormat =
+      "$array `[` $indices `]` attr-dict `:` qualified(type($array))";
+  let hasVerifier = 1;
+}
+
+def KJ_StoreOp : KJ_Op<"store", [KJ_ElementOf<"array", "value">]> {
+  let summary = "Writes an element";
+  let description = [{
+    ```mlir
+    kj.store %x, %a[%i, %j] : !kj.array<f32, 2, c, global>
+    ```
+  }];
+  let arguments = (ins KJ_Scalar:$value, Arg<KJ_Array, "", [MemWrite]>:$array,
+                       Variadic<SI64>:$indices);
+  let assemblyFormat =
+      "$value `,` $array `[` $indices `]` attr-dict `:` qualified(type($array))";
+  let hasVerifier = 1;
+}
+
+class KJ_OwnerOp<string mnemonic, string meaning, string result = "",
+                 list<Trait> traits = []> : KJ_Op<mnemonic, traits> {
+  let summary = meaning;
+  let description = "```mlir\n" # result # "kj." # mnemonic #
+                    " %a : !kj.array<f32, 1, c, generic, owned>\n```";
+  let arguments = (ins KJ_Array:$array);
+  let assemblyFormat = "$array attr-dict `:` qualified(type($array))";
+  let hasVerifier = 1;
+}
+
+def KJ_RetainOp : KJ_OwnerOp<"retain",
+    "Adds a reference to an array's owner, if it has one">;
+def KJ_ReleaseOp : KJ_OwnerOp<"release",
+    "Drops a reference to an array's owner, if it has one; the last frees it">;
+def KJ_HasOwnerOp : KJ_OwnerOp<"has_owner", "Whether an array has an owner",
+                               "%ok = ", [Pure]> {
+  let results = (outs I1:$result);
+}
+
+def KJ_YieldOp : KJ_Op<"yield", [Pure, Terminator,
+                                 ParentOneOf<["ElementalOp", "ReduceOp"]>]> {
+  let summary = "Gives the value of a `kj.elemental` or `kj.reduce` body";
+  let description = [{
+    ```mlir
+    kj.yield %x : f32
+    ```
+  }];
+  let arguments = (ins KJ_Scalar:$value);
+  let assemblyFormat = "$value attr-dict `:` type($value)";
+}
+
+def KJ_ElementalOp : KJ_Op<"elemental", [RecursiveMemoryEffects]> {
+  let summary = "An array expression: a shape and a function of the index";
+  let description = [{
+    The body writes nothing and cannot fail. It runs where the result is used,
+    so nothing may be written between here and there.
+
+    ```mlir
+    %e = kj.elemental [%n] : !kj.expr<f32, 1> {
+    ^body(%i: si64):
+      %x = kj.load %a[%i] : !kj.array<f32, 1, c, global>
+      %y = kj.mul %x, %x : f32
+      kj.yield %y : f32
+    }
+    ```
+  }];
+  let arguments = (ins Variadic<SI64>:$shape);
+  let results = (outs KJ_Expr:$result);
+  let regions = (region SizedRegion<1>:$body);
+  let assemblyFormat =
+      "` ` `[` $shape `]` attr-dict `:` qualified(type($result)) $body";
+  let hasRegionVerifier = 1;
+}
+
+def KJ_MaterializeOp : KJ_Op<"materialize"> {
+  let summary = "A new array that holds an expression's elements";
+  let description = [{
+    ```mlir
+    %t = kj.materialize %e
+        : !kj.expr<f32, 1> to !kj.array<f32, 1, c, generic, owned>
+    ```
+  }];
+  let arguments = (ins KJ_Expr:$expr);
+  let results = (outs Res<KJ_Array, "", [MemAlloc]>:$result);
+  let assemblyFormat =
+      "$expr attr-dict `:` qualified(type($expr)) `to` qualified(type($result))";
+  let extraClassDeclaration = "ElementalOp getElemental();";
+  let hasVerifier = 1;
+}
+
+def KJ_AssignOp : KJ_Op<"assign"> {
+  let summary = "Writes an expression's elements to an array of its shape";
+  let description = [{
+    It acts as if the whole expression were read first. `direct` says that
+    writing each element as it is computed gives the same result.
+
+    ```mlir
+    kj.assign %e to %a : !kj.expr<f32, 1> to !kj.array<f32, 1, c, global>
+    ```
+  }];
+  let arguments = (ins KJ_Expr:$expr,
+                       Arg<KJ_Array, "", [MemRead, MemWrite]>:$array,
+                       UnitAttr:$direct);
+  let assemblyFormat = [{
+    (`direct` $direct^)? $expr `to` $array attr-dict
+    `:` qualified(type($expr)) `to` qualified(type($array))
+  }];
+  let extraClassDeclaration = "ElementalOp getElemental();";
+  let hasVerifier = 1;
+}
+
+def KJ_ReduceOp : KJ_Op<"reduce", [RecursiveMemoryEffects,
+                                   AllTypesMatch<["initial", "result"]>]> {
+  let summary = "Folds over every index of a shape, in C order";
+  let description = [{
+    The body takes the indices and the value so far. It writes nothing and
+    cannot fail.
+
+    ```mlir
+    %total = kj.reduce [%n] from %zero : f32 {
+    ^body(%i: si64, %sum: f32):
+      %x = kj.load %a[%i] : !kj.array<f32, 1, c, global>
+      %next = kj.add %sum, %x : f32
+      kj.yield %next : f32
+    }
+    ```
+  }];
+  let arguments = (ins Variadic<SI64>:$shape, KJ_Scalar:$initial);
+  let results = (outs KJ_Scalar:$result);
+  let regions = (region SizedRegion<1>:$body);
+  let assemblyFormat =
+      "` ` `[` $shape `]` `from` $initial attr-dict `:` type($result) $body";
+  let hasRegionVerifier = 1;
+}

@@ -1,0 +1,25 @@
+#ifndef KJIT_DIALECT_TRANSFORMS_PASSES_H
+#define KJIT_DIALECT_TRANSFORMS_PASSES_H
+
+#include "kjit/Dialect/IR/Ops.h"
+
+#include "mlir/Pass/Pass.h"
+
+namespace kjit::kj {
+
+#define GEN_PASS_DECL
+#include "kjit/Dialect/Transforms/Passes.h.inc"
+
+/// The passes that depend on neither the launch nor the target.
+void addGeneralPasses(mlir::OpPassManager &manager, unsigned optLevel);
+
+/// The passes that follow them for each set of launch facts. What they leave
+/// is ready for conversion to the LLVM dialect.
+void addVariantPasses(mlir::OpPassManager &manager, unsigned optLevel);
+
+/// Makes the passes and both pipelines known to a command line.
+void registerPassesAndPipelines();
+
+} // namespace kjit::kj
+
+#endif // KJIT_DIALECT_TRANSFORMS_PASSES_H

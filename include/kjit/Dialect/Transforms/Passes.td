@@ -1,0 +1,113 @@
+include "mlir/Pass/PassBase.td"
+
+def ContractFloats : Pass<"kj-contract-floats", "::kjit::kj::FuncOp"> {
+  let summary = "Fuse float products into the sums that use them";
+  let description = [{
+    A product fuses into an addition or subtraction in its own block. This runs
+    first and at every level, so that no later pass can change a rounding.
+  }];
+  let statistics = [Statistic<"numFused", "fused", "Sums made `kj.fma`">];
+}
+
+def Inline : Pass<"kj-inline", "::mlir::ModuleOp"> {
+  let summary = "Inline calls, callees first, and drop unused functions";
+  let description = [{
+    Assumes that nothing recurses. A function that may return its own local
+    array is always inlined. A call inside an array expression stays.
+  }];
+  let options = [
+    Option<"budget", "budget", "unsigned", "2000",
+           "The most operations that a function with several callers may have; "
+           "0 inlines only what must be">,
+  ];
+  let statistics = [Statistic<"numInlined", "inlined", "Calls inlined">];
+}
+
+def Simplify : Pass<"kj-simplify", "::kjit::kj::FuncOp"> {
+  let summary = "Fold, share common subexpressions and remove dead code";
+  let description = [{
+    Also replaces a block argument that only ever gets one value. It never
+    merges or copies blocks, so each barrier stays one barrier.
+  }];
+}
+
+def FuseExpressions : Pass<"kj-fuse-expressions", "::kjit::kj::FuncOp"> {
+  let summary = "Compute a temporary array's elements where they are read";
+  let description = [{
+    Applies when the temporary is only read, within its own block, and nothing
+    is written before the last read.
+  }];
+  let statistics = [Statistic<"numFused", "fused", "Temporaries removed">];
+}
+
+def ResolveOverlap : Pass<"kj-resolve-overlap", "::mlir::ModuleOp"> {
+  let summary = "Mark the assignments that need no temporary as `direct`";
+  let statistics = [Statistic<"numDirect", "direct", "Assignments marked">];
+}
+
+def ExpandExpressions : Pass<"kj-expand-expressions", "::kjit::kj::FuncOp"> {
+  let summary = "Turn array expressions into loops";
+  let description = [{
+    An assignment that reads any array goes through a temporary, unless it is
+    `direct`. Afterwards no operation in a function has a region.
+  }];
+  let statistics = [Statistic<"numCopies", "copies", "Temporaries for overlap">];
+}
+
+def ExpandIndices : Pass<"kj-expand-indices", "::kjit::kj::FuncOp"> {
+  let summary = "Spell out `kj.wrap_index` and `kj.slice_indices` as arithmetic";
+}
+
+def ApplyRanges : Pass<"kj-apply-ranges", "::kjit::kj::FuncOp"> {
+  let summary = "Remove what integer ranges decide, and compute in 32 bits";
+  let description = [{
+    Assumes that expressions and indices are expanded. Comparisons, clamps and
+    sign corrections that the ranges decide go away; arithmetic and block
+    arguments that fit `si32` are narrowed to it.
+  }];
+  let statistics = [
+    Statistic<"numDecided", "decided", "Operations decided by ranges">,
+    Statistic<"numRewritten", "rewritten", "Values replaced in all">,
+  ];
+}
+
+def LowerErrors : Pass<"kj-lower-errors", "::mlir::ModuleOp"> {
+  let summary = "Make failure explicit control flow";
+  let description = [{
+    Assumes that expressions are expanded. A failure becomes `kj.report` and a
+    return. A device function that can fail gets a last result, false if it did,
+    on which its callers branch.
+  }];
+  let statistics = [Statistic<"numExits", "exits", "Error exits made">];
+}
+
+def InsertCounts : Pass<"kj-insert-counts", "::kjit::kj::FuncOp"> {
+  let summary = "Insert every retain and release";
+  let description = [{
+    Assumes that errors are lowered. An allocation, a call's result and a block
+    argument each hold a reference, released where neither they nor a view of
+    them are live. An array is retained when it is passed to a block or
+    returned.
+  }];
+  let statistics = [Statistic<"numCounts", "counts", "Operations inserted">];
+}
+
+def ElideCounts : Pass<"kj-elide-counts", "::kjit::kj::FuncOp"> {
+  let summary = "Cancel a retain against a release of the same owner";
+  let statistics = [Statistic<"numPairs", "pairs", "Pairs removed">];
+}
+
+def VerifyCounts : Pass<"kj-verify-counts", "::kjit::kj::FuncOp"> {
+  let summary = "Prove that each reference is given up once on every path";
+  let description = [{
+    Also proves that no array is used after its owner's last reference is gone.
+  }];
+}
+
+def PrintRanges : Pass<"kj-print-ranges", "::kjit::kj::FuncOp"> {
+  let summary = "Attach each integer result's range as an attribute, for tests";
+}
+
+def PrintOrigins : Pass<"kj-print-origins", "::mlir::ModuleOp"> {
+  let summary = "Attach each load's origins as an attribute, for tests";
+}

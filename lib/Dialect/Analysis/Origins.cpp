@@ -1,0 +1,104 @@
+#include "kjit/Dialect/Analysis/Origins.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace kjit;
+using namespace kjit::kj;
+
+namespace {
+
+/// Where arrays start, where they flow, and which are written.
+struct FlowGraph {
+  explicit FlowGraph(ModuleOp module);
+
+  void connect(ValueRange from, ValueRange to) {
+    for (auto [source, target] : llvm::zip_equal(from, to))
+      if (isa<ArrayType>(source.getType()))
+        flows[source].push_back(target);
+  }
+  void addSource(Value array) { sources.emplace_back(array, numOrigins++); }
+  /// The null name stands for dynamic shared memory.
+  void addShared(Value array, StringAttr name) {
+    auto [entry, isNew] = sharedBuffers.try_emplace(name, numOrigins);
+    numOrigins += isNew;
+    sources.emplace_back(array, entry->second);
+  }
+
+  unsigned numOrigins = 0;
+  unsigned numParameters = 0;
+  SmallVector<std::pair<Value, unsigned>> sources;
+  DenseMap<Value, SmallVector<Value, 2>> flows;
+  SmallVector<Value> written;
+  DenseMap<Attribute, unsigned> sharedBuffers;
+};
+
+} // namespace
+
+FlowGraph::FlowGraph(ModuleOp module) {
+  for (FuncOp function : module.getOps<FuncOp>())
+    for (Value argument : function.getArguments())
+      if (function.isKernel() && isa<ArrayType>(argument.getType()))
+        addSource(argument);
+  numParameters = numOrigins;
+
+  SymbolTable symbols(module);
+  module.walk([&](Operation *op) {
+    TypeSwitch<Operation *>(op)
+        .Case<AllocOp, LocalOp, MaterializeOp>(
+            [&](auto storage) { addSource(storage); })
+        .Case(
+            [&](SharedOp shared) { addShared(shared, shared.getBufferAttr()); })
+        .Case([&](DynamicSharedOp shared) { addShared(shared, nullptr); })
+        .Case([&](ViewOp view) {
+          flows[view.getSource()].push_back(view->getResult(0));
+        })
+        .Case([&](BranchOp branch) {
+          connect(branch.getValues(), branch.getDest()->getArguments());
+        })
+        .Case([&](CallOp call) {
+          auto callee = symbols.lookup<FuncOp>(call.getCallee());
+          connect(call.getInputs(), callee.getArguments());
+          for (Block &block : callee.getBody())
+            if (auto exit = dyn_cast<ReturnOp>(block.getTerminator()))
+              connect(exit.getValues(), call.getResults());
+        })
+        .Case<StoreOp, AtomicOp, AssignOp>(
+            [&](auto write) { written.push_back(write.getArray()); });
+  });
+}
+
+Origins::Origins(ModuleOp module)
+    : parametersAreDisjoint(factsOf(module).disjointArrays) {
+  FlowGraph graph(module);
+  for (unsigned origin = 0; origin < graph.numParameters; ++origin)
+    parameterOrigins.set(origin);
+
+  for (auto [source, origin] : graph.sources) {
+    SmallVector<Value> pending{source};
+    while (!pending.empty()) {
+      Value array = pending.pop_back_val();
+      if (origins[array].test_and_set(origin))
+        llvm::append_range(pending, graph.flows[array]);
+    }
+  }
+  for (Value array : graph.written)
+    writtenOrigins |= of(array);
+}
+
+const Origins::Set &Origins::of(Value array) const {
+  auto found = origins.find(array);
+  return found == origins.end() ? noOrigins : found->second;
+}
+
+bool Origins::mayOverlap(Value written, Value other) const {
+  if (of(written).intersects(of(other)))
+    return true;
+  return !parametersAreDisjoint && of(written).intersects(parameterOrigins) &&
+         of(other).intersects(parameterOrigins);
+}
+
+bool Origins::isInvariant(Value array) const {
+  return parametersAreDisjoint && parameterOrigins.contains(of(array)) &&
+         !mayBeWritten(array);
+}

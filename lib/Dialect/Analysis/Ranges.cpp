@@ -1,0 +1,202 @@
+#include "kjit/Dialect/Analysis/Ranges.h"
+
+#include "kjit/Dialect/Analysis/Order.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace kjit;
+using namespace kjit::kj;
+
+static ScalarType typeOf(Value value) { return scalarTypeOf(value.getType()); }
+
+bool Ranges::isTracked(Value value) { return value.getType().isInteger(); }
+
+/// The value under a cast that changes no integer, or else `value`.
+static Value beforeWidening(Value value) {
+  auto cast = value.getDefiningOp<CastOp>();
+  bool widens = cast && Ranges::isTracked(cast.getInput()) &&
+                Interval::whole(typeOf(cast.getInput())).fits(typeOf(value));
+  return widens ? cast.getInput() : value;
+}
+
+void Ranges::addGuard(Value value, Guard guard) {
+  // Every query scans a value's guards; the cap keeps that linear.
+  constexpr size_t maxGuards = 64;
+  if (value.getDefiningOp<ConstantOp>() || guards[value].size() >= maxGuards)
+    return;
+  guards[value].push_back(guard);
+  if (Value narrow = beforeWidening(value); narrow != value)
+    addGuard(narrow, guard);
+}
+
+void Ranges::collectGuards(CondBranchOp branch) {
+  auto compare = branch.getCondition().getDefiningOp<CmpOp>();
+  if (!compare || !isTracked(compare.getLhs()))
+    return;
+  auto guardEdge = [&](Block *scope, Comparison comparison) {
+    if (!scope->hasOneUse())
+      return;
+    addGuard(compare.getLhs(), {scope, comparison, compare.getRhs()});
+    addGuard(compare.getRhs(), {scope, mirror(comparison), compare.getLhs()});
+  };
+  guardEdge(branch.getTrueDest(), compare.getComparison());
+  guardEdge(branch.getFalseDest(), inverse(compare.getComparison()));
+}
+
+Interval Ranges::at(Value value, Block *block) const {
+  Interval interval = of(value);
+  if (auto found = guards.find(value); found != guards.end())
+    for (const Guard &guard : found->second)
+      if (dominance.dominates(guard.scope, block))
+        interval = interval.satisfying(guard.comparison, of(guard.bound));
+  return interval;
+}
+
+/// The limits that every launch is checked against.
+static Interval rangeOf(PositionOp op, LaunchFacts facts) {
+  unsigned axis = op.getAxis();
+  WideInt threads = axis == 2 ? 64 : 1024;
+  WideInt blocks = axis != 0         ? 65535
+                   : facts.smallGrid ? LaunchFacts::smallCount
+                                     : highestOf(dtype::int32);
+  switch (op.getCoordinate()) {
+  case Coordinate::thread_idx:
+    return {0, threads - 1};
+  case Coordinate::block_idx:
+    return {0, blocks - 1};
+  case Coordinate::block_dim:
+    return {1, threads};
+  case Coordinate::grid_dim:
+    return {1, blocks};
+  }
+  llvm_unreachable("unknown coordinate");
+}
+
+/// Whether the product of the two counts threads along one axis of the grid.
+static bool countsThreads(Value blocks, Value size) {
+  auto count = beforeWidening(blocks).getDefiningOp<PositionOp>();
+  auto each = beforeWidening(size).getDefiningOp<PositionOp>();
+  return count && each && count.getAxis() == each.getAxis() &&
+         each.getCoordinate() == Coordinate::block_dim &&
+         llvm::is_contained({Coordinate::block_idx, Coordinate::grid_dim},
+                            count.getCoordinate());
+}
+
+Interval Ranges::beforeWrapping(BinaryOp op) const {
+  Value lhs = op.getLhs();
+  Value rhs = op.getRhs();
+  Interval result = evaluate(op.getKind(), typeOf(lhs), at(lhs, op->getBlock()),
+                             at(rhs, op->getBlock()));
+  if (facts.smallGrid && op.getKind() == BinaryKind::Mul &&
+      (countsThreads(lhs, rhs) || countsThreads(rhs, lhs)))
+    return result.intersect({0, LaunchFacts::smallCount});
+  return result;
+}
+
+Interval Ranges::transfer(OpResult result) const {
+  ScalarType type = typeOf(result);
+  Interval whole = Interval::whole(type);
+  auto in = [&](Value operand) { return at(operand, result.getParentBlock()); };
+  if (std::optional<Scalar> constant = constantOf(result))
+    return {toWide(*constant), toWide(*constant)};
+  return TypeSwitch<Operation *, Interval>(result.getOwner())
+      .Case([&](SaturatingAddOp op) {
+        Interval sum = beforeWrapping(op);
+        auto clamp = [&](WideInt end) {
+          return std::clamp(end, whole.low, whole.high);
+        };
+        return sum.isEmpty() ? sum : Interval{clamp(sum.low), clamp(sum.high)};
+      })
+      .Case([&](BinaryOp op) { return beforeWrapping(op).wrap(type); })
+      .Case([&](CastOp op) {
+        return isTracked(op.getInput()) ? in(op.getInput()).wrap(type) : whole;
+      })
+      .Case([&](CmpOp op) {
+        if (!isTracked(op.getLhs()))
+          return whole;
+        return evaluate(op.getComparison(), in(op.getLhs()), in(op.getRhs()));
+      })
+      .Case([&](SelectOp op) {
+        Interval condition = in(op.getCondition());
+        Interval ifTrue = condition.high ? in(op.getTrueValue()) : Interval();
+        return condition.low ? ifTrue : ifTrue.unite(in(op.getFalseValue()));
+      })
+      .Case([&](DimOp op) {
+        return Interval{0, isSmall(op.getArray().getType(), facts)
+                               ? LaunchFacts::smallCount
+                               : maxExtent};
+      })
+      .Case([&](PositionOp op) { return rangeOf(op, facts); })
+      .Case([](LaneOp) { return Interval{0, 31}; })
+      .Default([&](Operation *) { return whole; });
+}
+
+Interval Ranges::transfer(BlockArgument argument) const {
+  Block *block = argument.getOwner();
+  if (block->isEntryBlock())
+    return Interval::whole(typeOf(argument));
+  Interval interval;
+  for (Block *from : block->getPredecessors())
+    interval = interval.unite(
+        at(from->getTerminator()->getOperand(argument.getArgNumber()), from));
+  return interval;
+}
+
+/// Sends each end that moved to a limit: zero if it can, else the type's end.
+static Interval widen(Interval before, Interval after, ScalarType type) {
+  if (before.isEmpty())
+    return after;
+  if (after.low < before.low)
+    after.low = after.low >= 0 ? 0 : lowestOf(type);
+  if (after.high > before.high)
+    after.high = highestOf(type);
+  return after;
+}
+
+Ranges::Ranges(FuncOp function) : facts(factsOf(function)) {
+  SmallVector<Value> values;
+  DenseSet<Block *> seen;
+  DenseSet<Block *> loopHeaders;
+  for (Block *block : reversePostOrder(function)) {
+    seen.insert(block);
+    for (Block *next : block->getSuccessors())
+      if (seen.contains(next))
+        loopHeaders.insert(next);
+    llvm::copy_if(block->getArguments(), std::back_inserter(values), isTracked);
+    for (Operation &op : *block)
+      llvm::copy_if(op.getResults(), std::back_inserter(values), isTracked);
+    if (auto branch = dyn_cast<CondBranchOp>(block->getTerminator()))
+      collectGuards(branch);
+  }
+
+  auto compute = [&](Value value) {
+    auto result = dyn_cast<OpResult>(value);
+    return result ? transfer(result) : transfer(cast<BlockArgument>(value));
+  };
+
+  // Grow the intervals until they hold on every path. Widening at loop headers
+  // ends that quickly, and overshoots.
+  for (bool grew = true; grew;) {
+    grew = false;
+    for (Value value : values) {
+      Interval before = of(value);
+      Interval after = before.unite(compute(value));
+      if (after == before)
+        continue;
+      bool isCarried = isa<BlockArgument>(value) &&
+                       loopHeaders.contains(value.getParentBlock());
+      intervals[value] =
+          isCarried ? widen(before, after, typeOf(value)) : after;
+      grew = true;
+    }
+  }
+
+  // Intervals computed from sound ones are sound, so stopping early is safe.
+  constexpr unsigned tighteningRounds = 4;
+  for (unsigned round = 0; round < tighteningRounds; ++round)
+    for (Value value : values) {
+      Interval tighter = of(value).intersect(compute(value));
+      intervals[value] = tighter;
+    }
+}

@@ -1,0 +1,244 @@
+#include "kjit/Dialect/IR/Ops.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace kjit;
+using namespace kjit::kj;
+
+static LogicalResult verifyResult(Operation *op, ArrayType expected) {
+  if (op->getResult(0).getType() != expected)
+    return op->emitOpError("must give ") << expected;
+  return success();
+}
+
+/// New storage is contiguous, and has an owner only on the heap.
+static LogicalResult verifyStorage(Operation *op, Type element, size_t rank,
+                                   AddressSpace space) {
+  return verifyResult(op,
+                      ArrayType::get(op->getContext(), element, rank, Layout::C,
+                                     space, space == AddressSpace::Generic));
+}
+
+template <typename Op>
+static LogicalResult verifyStaticStorage(Op op, AddressSpace space) {
+  if (llvm::any_of(op.getShape(), [](int64_t extent) { return extent < 0; }))
+    return op.emitOpError("has a negative extent");
+  return verifyStorage(op, op.getType().getElementType(), op.getShape().size(),
+                       space);
+}
+
+LogicalResult AllocOp::verify() {
+  return verifyStorage(*this, getType().getElementType(), getShape().size(),
+                       AddressSpace::Generic);
+}
+
+LogicalResult LocalOp::verify() {
+  return verifyStaticStorage(*this, AddressSpace::Local);
+}
+
+LogicalResult SharedOp::verify() {
+  return verifyStaticStorage(*this, AddressSpace::Shared);
+}
+
+LogicalResult DynamicSharedOp::verify() {
+  return verifyStorage(*this, getType().getElementType(), 1,
+                       AddressSpace::Shared);
+}
+
+static LogicalResult verifyAxis(Operation *op, unsigned axis, unsigned rank) {
+  if (axis >= rank)
+    return op->emitOpError("has axis ") << axis << " but rank " << rank;
+  return success();
+}
+
+LogicalResult DimOp::verify() {
+  return verifyAxis(*this, getAxis(), getArray().getType().getRank());
+}
+
+LogicalResult StrideOp::verify() {
+  return verifyAxis(*this, getAxis(), getArray().getType().getRank());
+}
+
+OpFoldResult DimOp::fold(FoldAdaptor) {
+  unsigned axis = getAxis();
+  auto constant = [&](int64_t extent) {
+    return toAttribute(getContext(), Scalar::ofInt64(extent));
+  };
+  auto askSource = [&](ViewOp view, unsigned sourceAxis) {
+    getArrayMutable().assign(view.getSource());
+    setAxis(sourceAxis);
+    return OpFoldResult(getResult());
+  };
+  Operation *producer = getArray().getDefiningOp();
+  if (!producer)
+    return {};
+  return TypeSwitch<Operation *, OpFoldResult>(producer)
+      .Case([&](AllocOp op) { return op.getShape()[axis]; })
+      .Case(
+          [&](MaterializeOp op) { return op.getElemental().getShape()[axis]; })
+      .Case<LocalOp, SharedOp>(
+          [&](auto op) { return constant(op.getShape()[axis]); })
+      .Case([&](SliceOp op) {
+        return op.getAxis() == axis ? OpFoldResult(op.getCount())
+                                    : askSource(op, axis);
+      })
+      .Case([&](PickOp op) {
+        return askSource(op, axis + (axis >= op.getAxis()));
+      })
+      .Case([&](NewAxisOp op) {
+        return op.getAxis() == axis
+                   ? OpFoldResult(constant(1))
+                   : askSource(op, axis - (axis > op.getAxis()));
+      })
+      .Case([&](TransposeOp op) {
+        return askSource(op, op.getType().getRank() - 1 - axis);
+      })
+      .Case([&](WidenOp op) { return askSource(op, axis); })
+      .Default([](Operation *) { return OpFoldResult(); });
+}
+
+LogicalResult SliceOp::verify() {
+  ArrayType source = getSource().getType();
+  unsigned rank = source.getRank();
+  if (failed(verifyAxis(*this, getAxis(), rank)))
+    return failure();
+  return verifyResult(
+      *this, source.view(rank, layoutAfterSlice(source.getLayout(), rank,
+                                                getAxis(), !getStep())));
+}
+
+LogicalResult PickOp::verify() {
+  ArrayType source = getSource().getType();
+  unsigned rank = source.getRank();
+  if (failed(verifyAxis(*this, getAxis(), rank)))
+    return failure();
+  return verifyResult(
+      *this, source.view(rank - 1,
+                         layoutAfterPick(source.getLayout(), rank, getAxis())));
+}
+
+LogicalResult NewAxisOp::verify() {
+  ArrayType source = getSource().getType();
+  unsigned rank = source.getRank() + 1;
+  if (failed(verifyAxis(*this, getAxis(), rank)))
+    return failure();
+  return verifyResult(*this, source.view(rank, Layout::Strided));
+}
+
+LogicalResult TransposeOp::verify() {
+  ArrayType source = getSource().getType();
+  unsigned rank = source.getRank();
+  return verifyResult(
+      *this, source.view(rank, layoutAfterTranspose(source.getLayout(), rank)));
+}
+
+LogicalResult WidenOp::verify() {
+  ArrayType from = getSource().getType();
+  ArrayType to = getType();
+  if (from.getElementType() != to.getElementType() ||
+      from.getRank() != to.getRank())
+    return emitOpError("cannot change the element type or the rank");
+  if (!llvm::is_contained({from.getLayout(), Layout::Strided},
+                          to.getLayout()) ||
+      !llvm::is_contained({from.getSpace(), AddressSpace::Generic},
+                          to.getSpace()) ||
+      (from.getOwned() && !to.getOwned()))
+    return emitOpError("claims more than its source's type does");
+  return success();
+}
+
+OpFoldResult WidenOp::fold(FoldAdaptor) {
+  return getSource().getType() == getType() ? getSource() : Value();
+}
+
+template <typename Op>
+static LogicalResult verifyIndices(Op op) {
+  if (op.getIndices().size() != op.getArray().getType().getRank())
+    return op.emitOpError("needs one index for each axis");
+  return success();
+}
+
+LogicalResult LoadOp::verify() { return verifyIndices(*this); }
+LogicalResult StoreOp::verify() { return verifyIndices(*this); }
+
+LogicalResult AtomicOp::verify() {
+  using enum AtomicKind;
+  if ((getKind() == compare_exchange) != bool(getExpected()))
+    return emitOpError("takes an expected value only for compare_exchange");
+  if (getType().getIntOrFloatBitWidth() < 32)
+    return emitOpError("needs elements of 32 or 64 bits");
+  if (getType().isFloat() &&
+      llvm::is_contained({bit_and, bit_or, bit_xor}, getKind()))
+    return emitOpError("needs integer elements");
+  return verifyIndices(*this);
+}
+
+template <typename Op>
+static LogicalResult verifyOwned(Op op) {
+  if (!op.getArray().getType().getOwned())
+    return op.emitOpError("needs an array of an owned type");
+  return success();
+}
+
+LogicalResult RetainOp::verify() { return verifyOwned(*this); }
+LogicalResult ReleaseOp::verify() { return verifyOwned(*this); }
+LogicalResult HasOwnerOp::verify() { return verifyOwned(*this); }
+
+static LogicalResult verifyBody(Operation *op, TypeRange arguments,
+                                Type yielded) {
+  Block &body = op->getRegion(0).front();
+  if (body.getArgumentTypes() != arguments)
+    return op->emitOpError("has a body with the wrong arguments");
+  auto yield = dyn_cast<YieldOp>(body.back());
+  if (!yield || yield.getValue().getType() != yielded)
+    return op->emitOpError("must yield ") << yielded;
+  for (Operation &nested : body)
+    if (nested.getNumRegions() ||
+        !(isa<LoadOp, CallOp>(nested) || isMemoryEffectFree(&nested)))
+      return nested.emitOpError("cannot be part of an array expression");
+  return success();
+}
+
+LogicalResult ElementalOp::verifyRegions() {
+  if (getShape().size() != getType().getRank())
+    return emitOpError("needs one extent for each axis");
+  return verifyBody(*this, getShape().getTypes(), getType().getElementType());
+}
+
+LogicalResult ReduceOp::verifyRegions() {
+  return verifyBody(*this, getOperandTypes(), getType());
+}
+
+ElementalOp MaterializeOp::getElemental() {
+  return getExpr().getDefiningOp<ElementalOp>();
+}
+
+ElementalOp AssignOp::getElemental() {
+  return getExpr().getDefiningOp<ElementalOp>();
+}
+
+template <typename Op>
+static LogicalResult verifyConsumer(Op op) {
+  ElementalOp elemental = op.getElemental();
+  if (!elemental || elemental->getBlock() != op->getBlock())
+    return op.emitOpError("needs a kj.elemental in its own block");
+  return success();
+}
+
+LogicalResult MaterializeOp::verify() {
+  ExprType expr = getExpr().getType();
+  if (failed(verifyConsumer(*this)))
+    return failure();
+  return verifyStorage(*this, expr.getElementType(), expr.getRank(),
+                       AddressSpace::Generic);
+}
+
+LogicalResult AssignOp::verify() {
+  ExprType expr = getExpr().getType();
+  ArrayType array = getArray().getType();
+  if (expr.getElementType() != array.getElementType() ||
+      expr.getRank() != array.getRank())
+    return emitOpError("needs the array's element type and rank");
+  return verifyConsumer(*this);
+}
