@@ -1,0 +1,125 @@
+// What type inference leaves: each function at each set of argument types, as
+// blocks of primitive instructions on scalars and arrays. Tuples, iterators,
+// coercions and builtins are gone. An instruction takes its operands in the
+// order of the kj operation of the same name.
+
+#ifndef KJIT_SEMA_CODE_H
+#define KJIT_SEMA_CODE_H
+
+#include "kjit/Sema/Type.h"
+#include "kjit/Support/Source.h"
+
+#include "llvm/ADT/SmallVector.h"
+
+#include <memory>
+#include <variant>
+
+namespace kjit::code {
+
+/// Assigned once. It indexes `Function::registers`.
+using Register = uint32_t;
+using Registers = llvm::SmallVector<Register, 2>;
+using BlockId = uint32_t;
+
+struct Function;
+
+// clang-format off
+struct Constant { Scalar value; };
+struct Zero {};
+struct Cast {};
+struct Binary { BinaryKind kind; };
+struct Neg {};
+struct Fma {};
+struct Math { std::string_view function; };
+struct Cmp { Comparison comparison; };
+struct Select {};
+struct Complex {};
+struct Real {};
+struct Imag {};
+struct WrapIndex {};
+struct SliceIndices { bool hasStart; bool hasStop; };
+
+struct Alloc {};
+struct Local { std::vector<int64_t> shape; };
+struct Shared { std::string buffer; std::vector<int64_t> shape; };
+struct DynamicShared {};
+struct Dim { unsigned axis; };
+struct Stride { unsigned axis; };
+struct Slice { unsigned axis; };
+struct Pick { unsigned axis; };
+struct NewAxis { unsigned axis; };
+struct Transpose {};
+struct Widen {};
+struct Load {};
+struct Store {};
+
+/// These two take the shape of their expression; `Assign` then takes the array.
+struct Materialize { BlockId body; };
+struct Assign { BlockId body; };
+struct Reduce { BlockId body; };
+struct Yield {};
+
+/// The text is a case of the operation's enumeration.
+struct Position { std::string_view coordinate; unsigned axis; };
+struct Lane {};
+struct Barrier {};
+struct BarrierTally { std::string_view kind; };
+struct Fence { std::string_view scope; };
+struct SyncWarp {};
+struct Shuffle { std::string_view kind; };
+struct Vote { std::string_view kind; };
+struct Atomic { std::string_view kind; };
+
+struct Call { const Function *callee; };
+struct Return {};
+struct Branch { BlockId to; };
+struct CondBranch { BlockId ifTrue; BlockId ifFalse; };
+struct Raise { std::string exception; std::vector<std::string> text; };
+struct Check { Raise error; };
+// clang-format on
+
+using Operation =
+    std::variant<Constant, Zero, Cast, Binary, Neg, Fma, Math, Cmp, Select,
+                 Complex, Real, Imag, WrapIndex, SliceIndices, Alloc, Local,
+                 Shared, DynamicShared, Dim, Stride, Slice, Pick, NewAxis,
+                 Transpose, Widen, Load, Store, Materialize, Assign, Reduce,
+                 Yield, Position, Lane, Barrier, BarrierTally, Fence, SyncWarp,
+                 Shuffle, Vote, Atomic, Call, Return, Branch, CondBranch, Raise,
+                 Check>;
+
+struct Instruction {
+  Operation operation;
+  Registers operands;
+  Registers results;
+  SourceRange where;
+};
+
+struct Block {
+  Registers arguments;
+  std::vector<Instruction> instructions;
+  /// It belongs to an array expression, not to the control-flow graph.
+  bool isBody = false;
+};
+
+struct RegisterType {
+  ScalarType element;
+  std::optional<sema::ArrayTraits> array;
+};
+
+struct Function {
+  std::string symbol;
+  bool isKernel = false;
+  SourceRange where;
+  std::vector<RegisterType> registers;
+  /// The entry comes first, and each block after those that dominate it.
+  std::vector<Block> blocks;
+  std::vector<RegisterType> results;
+};
+
+struct Module {
+  std::vector<std::unique_ptr<Function>> functions;
+};
+
+} // namespace kjit::code
+
+#endif // KJIT_SEMA_CODE_H

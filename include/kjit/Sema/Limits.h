@@ -1,0 +1,32 @@
+// What type inference refuses, so that no input exhausts time or the stack.
+
+#ifndef KJIT_SEMA_LIMITS_H
+#define KJIT_SEMA_LIMITS_H
+
+#include <cstddef>
+#include <cstdint>
+
+namespace kjit::sema::limits {
+
+/// Expressions, statements, calls and constants being worked on at once.
+inline constexpr unsigned nesting = 10'000;
+/// Enough for that.
+inline constexpr unsigned stackBytes = 256U << 20;
+
+/// Device functions calling each other.
+inline constexpr unsigned callDepth = 1'000;
+/// Functions times their sets of argument types.
+inline constexpr unsigned specializations = 20'000;
+/// The items of a tuple, those of tuples within it included.
+inline constexpr size_t tupleItems = 4'096;
+inline constexpr unsigned arrayRank = 32;
+/// Errors and warnings reported in one run.
+inline constexpr size_t diagnostics = 50;
+
+/// What every GPU gives a block, and a thread.
+inline constexpr int64_t staticSharedBytes = 48 << 10;
+inline constexpr int64_t localBytes = 512 << 10;
+
+} // namespace kjit::sema::limits
+
+#endif // KJIT_SEMA_LIMITS_H

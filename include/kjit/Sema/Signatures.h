@@ -1,0 +1,20 @@
+#ifndef KJIT_SEMA_SIGNATURES_H
+#define KJIT_SEMA_SIGNATURES_H
+
+#include "kjit/Sema/Resolver.h"
+
+namespace kjit::sema {
+
+/// Reads Numba's spelling of a kernel's signature.
+Signature parseKernelSignature(std::string_view text);
+
+/// The signatures in what `cuda.jit` takes first: text, a signature, a tuple of
+/// types, or a list of those. Each is a `Type::Kind::Signature`.
+std::vector<Type> signaturesIn(const Type &argument, SourceRange where);
+
+/// What a kernel's decorator gives, or else its annotations if it has them all.
+std::vector<Signature> declaredSignatures(const Function &kernel);
+
+} // namespace kjit::sema
+
+#endif // KJIT_SEMA_SIGNATURES_H

@@ -1,0 +1,47 @@
+#ifndef KJIT_SEMA_SOURCEMODULES_H
+#define KJIT_SEMA_SOURCEMODULES_H
+
+#include "kjit/Sema/Resolver.h"
+#include "kjit/Syntax/Parser.h"
+
+#include <filesystem>
+#include <map>
+
+namespace kjit::sema {
+
+class SourceModule;
+
+/// A Python file and the files that it imports, resolved without running them.
+/// A name is evaluated only when something asks for it, so host code is never
+/// looked at, and a file is read only when one of its names is used.
+class SourceModules {
+public:
+  /// Each override replaces every binding of a name in the main file with an
+  /// expression.
+  using Overrides =
+      std::map<std::string, std::unique_ptr<ast::Tree>, std::less<>>;
+
+  /// Imports are looked for beside the main file.
+  SourceModules(std::unique_ptr<ast::Tree> main, Overrides overrides = {});
+  ~SourceModules();
+
+  /// The main file's names, as they are once it has run.
+  Resolver &globals();
+  /// The main file's names that may stand for a function under `cuda.jit`, in
+  /// source order.
+  std::vector<std::string> jittedNames();
+
+private:
+  friend class SourceModule;
+
+  /// `path` has no extension. Null if it is neither a file nor a folder.
+  SourceModule *load(const std::filesystem::path &path);
+
+  std::filesystem::path root;
+  std::map<std::filesystem::path, std::unique_ptr<SourceModule>> modules;
+  SourceModule *main;
+};
+
+} // namespace kjit::sema
+
+#endif // KJIT_SEMA_SOURCEMODULES_H

@@ -1,0 +1,126 @@
+#ifndef KJIT_SEMA_TYPE_H
+#define KJIT_SEMA_TYPE_H
+
+#include "kjit/Support/Arithmetic.h"
+#include "kjit/Support/ArrayLayout.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace kjit::sema {
+
+struct Function;
+class Resolver;
+
+struct ArrayTraits {
+  unsigned rank = 0;
+  Layout layout = Layout::C;
+  AddressSpace space = AddressSpace::Generic;
+  /// Whether it may have an owner whose references are counted.
+  bool owned = false;
+
+  bool operator==(const ArrayTraits &) const = default;
+};
+
+/// All that is known of a value at compile time. Only arrays, and scalars that
+/// are not constant, leave anything to run time; so a type without those is a
+/// whole value, and that is what a module's names resolve to.
+struct Type {
+  enum class Kind : uint8_t {
+    None,
+    Ellipsis,
+    Scalar,
+    Array,
+    /// These hold `items`.
+    Tuple,
+    Range,
+    Slice,
+    Zip,
+    Enumerate,
+    Reversed,
+    /// The builtin `text`, bound to its one item.
+    Method,
+    String,
+    /// A member of a library, by its canonical path in `text`: "numpy.empty".
+    Library,
+    ExceptionClass,
+    Function,
+    Module,
+    /// `float32`, as an object.
+    DType,
+    /// The rest exist only at module level.
+    List,
+    WideInteger,
+    /// `float32[:, ::1]`.
+    ArraySpec,
+    /// `void(float32)`: the result, then the parameters.
+    Signature,
+  };
+
+  Kind kind = Kind::None;
+  /// Of a scalar, an array, a dtype or an array spec.
+  ScalarType element;
+  /// Python would hold the scalar as `int`, `float` or `complex`, so in an
+  /// array expression it takes the array's type.
+  bool weak = false;
+  std::optional<Scalar> constant;
+  ArrayTraits array;
+  WideInt wideInteger = 0;
+  std::string text;
+  const Function *function = nullptr;
+  Resolver *module = nullptr;
+  std::vector<Type> items;
+
+  static Type ofScalar(ScalarType element, bool weak = false);
+  static Type ofConstant(const Scalar &value, bool weak);
+  static Type ofArray(ScalarType element, ArrayTraits traits);
+  static Type ofDType(ScalarType element);
+  static Type ofText(Kind kind, std::string text);
+  static Type ofItems(Kind kind, std::vector<Type> items);
+  /// As a kernel sees one of its parameters.
+  static Type ofParameter(const ParameterType &parameter);
+
+  bool is(Kind other) const { return kind == other; }
+  bool isScalar() const { return is(Kind::Scalar); }
+  bool isArray() const { return is(Kind::Array); }
+  bool isInteger() const { return isScalar() && element.isInteger(); }
+  bool isLibrary(std::string_view path) const {
+    return is(Kind::Library) && text == path;
+  }
+  /// Whether this very type, rather than its items, takes a register.
+  bool hasRegister() const { return isArray() || (isScalar() && !constant); }
+
+  size_t countRegisters() const;
+  /// This type and those within it.
+  size_t countParts() const;
+  /// The value of a constant integer that fits int64.
+  std::optional<int64_t> constantInteger() const;
+  /// The truth of a value that is known at compile time.
+  std::optional<bool> constantTruth() const;
+
+  /// With every scalar left to run time.
+  Type withoutConstants() const;
+  /// With only what Numba's types tell apart.
+  Type asNumbaSees() const;
+
+  bool operator==(const Type &) const = default;
+};
+
+/// In words for a message: "float32", "int32[:, ::1]", "the module 'numpy'".
+std::ostream &operator<<(std::ostream &out, const Type &type);
+
+/// A library's path as users write it: "cuda.grid", "len".
+std::string_view displayName(std::string_view libraryPath);
+
+/// The type of a variable where paths join, if there is one.
+struct Join {
+  Type type;
+  /// int64 met uint64, and became float64.
+  bool losesPrecision = false;
+};
+std::optional<Join> joinTypes(const Type &a, const Type &b);
+
+} // namespace kjit::sema
+
+#endif // KJIT_SEMA_TYPE_H

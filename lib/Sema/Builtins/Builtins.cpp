@@ -1,0 +1,136 @@
+#include "Builtins/Builtins.h"
+
+#include "Names/Libraries.h"
+#include "Values/ArrayExpressions.h"
+#include "Values/Indexing.h"
+#include "kjit/Sema/Limits.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace kjit;
+using namespace kjit::sema;
+
+void BuiltinTable::function(const std::string &path,
+                            std::string_view parameters, Emit emit) {
+  Builtin &builtin = entries[path];
+  assert(!builtin.emit && "defined twice");
+  builtin = {.path = path, .emit = std::move(emit)};
+  for (llvm::StringRef text : llvm::split(parameters, ", ")) {
+    if (text.empty())
+      continue;
+    bool isStar = text.consume_front("*");
+    bool isOptional = text.consume_back("=");
+    builtin.parameters.push_back(
+        {text.str(), isStar ? Parameter::Kind::Star : Parameter::Kind::Ordinary,
+         isOptional});
+  }
+}
+
+void BuiltinTable::property(const std::string &path, std::string_view object,
+                            Emit emit) {
+  function(path, object, std::move(emit));
+  entries[path].isProperty = true;
+}
+
+static const auto &allBuiltins() {
+  static const BuiltinTable builtins = [] {
+    BuiltinTable table;
+    addPythonBuiltins(table);
+    addMathBuiltins(table);
+    addArrayBuiltins(table);
+    addNumPyBuiltins(table);
+    addMemoryBuiltins(table);
+    addThreadBuiltins(table);
+    return table;
+  }();
+  return builtins.entries;
+}
+
+const Builtin *sema::findBuiltin(std::string_view path) {
+  auto found = allBuiltins().find(path);
+  return found == allBuiltins().end() ? nullptr : &found->second;
+}
+
+std::vector<std::string> sema::builtinsUnder(std::string_view prefix) {
+  std::string start = std::string(prefix) + ".";
+  std::vector<std::string> names;
+  for (auto entry = allBuiltins().lower_bound(start);
+       entry != allBuiltins().end() && entry->first.starts_with(start);
+       ++entry) {
+    std::string rest = entry->first.substr(start.size());
+    names.push_back(rest.substr(0, rest.find('.')));
+  }
+  return names;
+}
+
+Value sema::callBuiltin(Builder &b, const Builtin &builtin,
+                        const Arguments &arguments) {
+  Call call(b, builtin, arguments);
+  return builtin.emit(call);
+}
+
+Call::Call(Builder &b, const Builtin &builtin, const Arguments &arguments)
+    : b(b), builtin(builtin) {
+  for (std::optional<Value> &value : bindArguments(
+           b, displayName(builtin.path), builtin.parameters, arguments))
+    values.push_back(std::move(value).value_or(Value()));
+}
+
+bool Call::has(size_t index) const {
+  return !values[index].type.is(Type::Kind::None);
+}
+
+void Call::refuse(size_t index, std::string_view wanted) const {
+  b.fail("bad-argument"_diag, "the argument '", builtin.parameters[index].name,
+         "' of ", displayName(builtin.path), "() must be ", wanted, ", not ",
+         values[index].type);
+}
+
+const Value &Call::scalar(size_t index) const {
+  if (!values[index].type.isScalar())
+    refuse(index, "a number");
+  return values[index];
+}
+
+const Value &Call::real(size_t index) const {
+  if (scalar(index).element().isComplex())
+    refuse(index, "a real number");
+  return values[index];
+}
+
+const Value &Call::integer(size_t index) const {
+  if (!values[index].type.isScalar() ||
+      !values[index].element().isIntegerOrBool())
+    refuse(index, "an integer");
+  return values[index];
+}
+
+const Value &Call::array(size_t index) const {
+  if (!values[index].type.isArray())
+    refuse(index, "an array");
+  return values[index];
+}
+
+const Value &Call::numeric(size_t index) const {
+  if (!isNumeric(values[index]))
+    refuse(index, "a number or an array");
+  return values[index];
+}
+
+ScalarType Call::dtype(size_t index) const {
+  std::optional<ScalarType> type = asDType(values[index].type);
+  if (!type)
+    refuse(index, "bool, or an integer, float32, float64 or complex type");
+  return *type;
+}
+
+Values Call::shape(size_t index) const {
+  const Value &given = values[index];
+  Values extents =
+      given.type.is(Type::Kind::Tuple) ? given.items() : Values{given};
+  if (extents.size() > limits::arrayRank)
+    refuse(index, concat("at most ", limits::arrayRank, " extents"));
+  for (Value &extent : extents)
+    extent = asCount(b, extent, "an array's extent");
+  return extents;
+}

@@ -1,0 +1,84 @@
+// The one table of builtins. Each entry is a name, its parameters, and a
+// function that both types a call and emits it.
+
+#ifndef KJIT_LIB_SEMA_BUILTINS_BUILTINS_H
+#define KJIT_LIB_SEMA_BUILTINS_BUILTINS_H
+
+#include "Values/Arguments.h"
+
+#include <functional>
+#include <map>
+
+namespace kjit::sema {
+
+struct Builtin;
+
+/// One call of a builtin. The accessors take a parameter's index, and refuse
+/// an argument of another kind.
+class Call {
+public:
+  Call(Builder &b, const Builtin &builtin, const Arguments &arguments);
+
+  /// Whether the argument is given, and is not `None`.
+  bool has(size_t index) const;
+  /// `None` for an omitted argument.
+  const Value &operator[](size_t index) const { return values[index]; }
+
+  const Value &scalar(size_t index) const;
+  const Value &real(size_t index) const;
+  const Value &integer(size_t index) const;
+  const Value &array(size_t index) const;
+  /// A scalar or an array.
+  const Value &numeric(size_t index) const;
+  ScalarType dtype(size_t index) const;
+  /// An integer or a tuple of them, each as int64.
+  Values shape(size_t index) const;
+
+  [[noreturn]] void refuse(size_t index, std::string_view wanted) const;
+
+  Builder &b;
+
+private:
+  const Builtin &builtin;
+  Values values;
+};
+
+struct Builtin {
+  std::string path;
+  std::vector<Parameter> parameters;
+  /// It is read as an attribute, not called.
+  bool isProperty = false;
+  std::function<Value(Call &)> emit;
+};
+
+/// A path is a library's ("numpy.empty"), or starts with "array." or "number."
+/// for what takes its object as the first argument.
+class BuiltinTable {
+public:
+  using Emit = std::function<Value(Call &)>;
+
+  /// `parameters` reads "shape, dtype=, *rest", where "=" marks an option.
+  void function(const std::string &path, std::string_view parameters,
+                Emit emit);
+  void property(const std::string &path, std::string_view object, Emit emit);
+
+  std::map<std::string, Builtin, std::less<>> entries;
+};
+
+void addPythonBuiltins(BuiltinTable &table);
+void addMathBuiltins(BuiltinTable &table);
+void addArrayBuiltins(BuiltinTable &table);
+void addNumPyBuiltins(BuiltinTable &table);
+void addMemoryBuiltins(BuiltinTable &table);
+void addThreadBuiltins(BuiltinTable &table);
+
+const Builtin *findBuiltin(std::string_view path);
+/// The next part of each path that starts with `prefix` and a dot.
+std::vector<std::string> builtinsUnder(std::string_view prefix);
+
+Value callBuiltin(Builder &b, const Builtin &builtin,
+                  const Arguments &arguments);
+
+} // namespace kjit::sema
+
+#endif // KJIT_LIB_SEMA_BUILTINS_BUILTINS_H

@@ -1,0 +1,97 @@
+// CUDA's shared and local arrays, and atomics.
+
+#include "Builtins/Builtins.h"
+#include "Values/Indexing.h"
+
+#include "llvm/Support/MathExtras.h"
+
+using namespace kjit;
+using namespace kjit::sema;
+
+namespace {
+
+/// The constant shape and the type that `cuda.shared.array` and
+/// `cuda.local.array` take.
+struct StaticArray {
+  StaticArray(Call &call, AddressSpace space) {
+    ScalarType element = call.dtype(1);
+    uint64_t size = element.bytes;
+    for (const Value &extent : call.shape(0)) {
+      std::optional<int64_t> known = extent.type.constantInteger();
+      if (!known)
+        call.b.fail("shape-not-constant"_diag,
+                    "this array's shape must be known at compile time; use a "
+                    "module constant, or ",
+                    space == AddressSpace::Shared
+                        ? "shape 0 for dynamic shared memory"
+                        : "np.empty");
+      if (*known < 0 || *known > INT32_MAX / 2)
+        call.b.fail("bad-shape"_diag, "an extent cannot be ", *known);
+      shape.push_back(*known);
+      size = llvm::SaturatingMultiply(size, uint64_t(*known));
+    }
+    bytes = int64_t(std::min<uint64_t>(size, INT32_MAX));
+    type = Type::ofArray(element, {unsigned(shape.size()), Layout::C, space});
+  }
+
+  std::vector<int64_t> shape;
+  int64_t bytes;
+  Type type;
+};
+
+} // namespace
+
+/// `values` are the indices of the arguments that follow the element.
+static Value atomic(Call &call, std::string_view kind, const Value &index,
+                    std::initializer_list<size_t> values) {
+  Builder &b = call.b;
+  ScalarType element = call.array(0).element();
+  bool takesFloats = !kind.starts_with("bit_") && kind != "compare_exchange";
+  if (element.bytes < 4 ||
+      !(element.isInteger() || (takesFloats && element.isFloat())))
+    call.refuse(0, takesFloats ? "an array of 32- or 64-bit integers or floats"
+                               : "an array of 32- or 64-bit integers");
+  if (call[0].type.array.space == AddressSpace::Local)
+    b.fail("atomic-on-local"_diag, "a GPU has no atomics on local arrays, and "
+                                   "no other thread sees one; assign to it");
+  std::optional<Values> operands = elementOperands(b, call[0], index);
+  if (!operands)
+    b.fail("bad-index"_diag, "an atomic needs an integer for each of the ",
+           counted(call[0].rank(), "dimension"), " of its array, not ",
+           index.type);
+  for (size_t value : values)
+    operands->push_back(b.cast(call.real(value), element));
+  return b.emit(code::Atomic{kind}, *operands, Type::ofScalar(element));
+}
+
+void sema::addMemoryBuiltins(BuiltinTable &table) {
+  table.function("numba.cuda.shared.array", "shape, dtype", [](Call &call) {
+    StaticArray array(call, AddressSpace::Shared);
+    if (array.shape == std::vector<int64_t>{0})
+      return call.b.emit(code::DynamicShared{}, {}, array.type);
+    return call.b.emit(
+        code::Shared{call.b.reserveShared(array.bytes), array.shape}, {},
+        array.type);
+  });
+  table.function("numba.cuda.local.array", "shape, dtype", [](Call &call) {
+    StaticArray array(call, AddressSpace::Local);
+    call.b.reserveLocal(array.bytes);
+    return call.b.emit(code::Local{array.shape}, {}, array.type);
+  });
+
+  const std::pair<const char *, std::string_view> updates[] = {
+      {"add", "add"},     {"sub", "sub"},      {"min", "min"},
+      {"max", "max"},     {"and_", "bit_and"}, {"or_", "bit_or"},
+      {"xor", "bit_xor"}, {"exch", "exchange"}};
+  for (auto update : updates)
+    table.function(
+        concat("numba.cuda.atomic.", update.first), "ary, idx, val",
+        [=](Call &call) { return atomic(call, update.second, call[1], {2}); });
+  table.function("numba.cuda.atomic.cas", "ary, idx, old, val", [](Call &call) {
+    return atomic(call, "compare_exchange", call[1], {3, 2});
+  });
+  table.function(
+      "numba.cuda.atomic.compare_and_swap", "ary, old, val", [](Call &call) {
+        return atomic(call, "compare_exchange", Value::integer(0), {2, 1});
+      });
+}

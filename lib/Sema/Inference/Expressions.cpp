@@ -1,0 +1,186 @@
+#include "Builtins/Builtins.h"
+#include "Inference/FunctionTyper.h"
+#include "Names/Constants.h"
+#include "Names/Libraries.h"
+#include "Nesting.h"
+#include "Values/Indexing.h"
+#include "Values/Operators.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace kjit;
+using namespace kjit::sema;
+using llvm::dyn_cast;
+using llvm::isa;
+using Kind = Type::Kind;
+
+/// The value of literals that CPython folds: `1 << 63`, `-1`, `2 ** -1`.
+static std::optional<Type> foldLiterals(const ast::Expr &expr,
+                                        Resolver &globals) {
+  if (!isLiteralArithmetic(expr))
+    return std::nullopt;
+  try {
+    return evaluateConstant(expr, globals);
+  } catch (const Error &) {
+    // `1 // 0` is left to run time.
+    const auto *binary = dyn_cast<ast::BinOp>(&expr);
+    if (isa<ast::Constant>(expr) ||
+        (binary && (binary->op == ast::Operator::Pow ||
+                    binary->op == ast::Operator::LShift)))
+      throw;
+    return std::nullopt;
+  }
+}
+
+Value FunctionTyper::evaluate(const ast::Expr &expr) {
+  using namespace ast;
+  NestingGuard guard(expr.range);
+  llvm::SaveAndRestore here(where, expr.range);
+  if (std::optional<Type> folded =
+          foldLiterals(expr, *instance.function->globals))
+    return admit(std::move(*folded));
+  return llvm::TypeSwitch<const Expr *, Value>(&expr)
+      .Case<Name, Attribute, Subscript, Slice, Tuple, UnaryOp, BinOp, BoolOp,
+            Compare, IfExp, NamedExpr, ast::Call>(
+          [&](const auto *node) { return visit(*node); })
+      .Default([&](const Expr *other) -> Value { refuseConstruct(*other); });
+}
+
+Values FunctionTyper::evaluateAll(ast::Exprs exprs) {
+  Values values;
+  for (const ast::Expr *expr : exprs) {
+    const auto *starred = llvm::dyn_cast_if_present<ast::Starred>(expr);
+    Value value = expr ? evaluate(starred ? *starred->value : *expr) : Value();
+    if (!starred) {
+      values.push_back(std::move(value));
+      continue;
+    }
+    if (!value.type.is(Kind::Tuple))
+      fail("bad-operands"_diag, "'*' can unpack only a tuple, not ",
+           value.type);
+    llvm::append_range(values, value.items());
+  }
+  return values;
+}
+
+Value FunctionTyper::admit(Type type) {
+  if (type.kind >= Kind::List)
+    fail(type.is(Kind::WideInteger) ? "integer-too-large"_diag
+                                    : "unsupported"_diag,
+         "a kernel cannot use ", type,
+         type.is(Kind::List)          ? "; make it a tuple"
+         : type.is(Kind::WideInteger) ? "; write it as a float"
+                                      : "");
+  for (const Type &item : type.items)
+    admit(item);
+  const Builtin *builtin =
+      type.is(Kind::Library) ? findBuiltin(type.text) : nullptr;
+  if (builtin && builtin->isProperty)
+    return callBuiltin(*this, *builtin, {});
+  return {std::move(type)};
+}
+
+Value FunctionTyper::visit(const ast::Name &name) {
+  if (slots.contains(name.id))
+    return readVariable(name);
+  return admit(resolveGlobal(*instance.function->globals, name.id, where, [&] {
+    auto locals = llvm::make_first_range(slots);
+    return std::vector<std::string>(locals.begin(), locals.end());
+  }));
+}
+
+Value FunctionTyper::visit(const ast::Attribute &attribute) {
+  Value object = evaluate(*attribute.value);
+  if (std::optional<Type> member =
+          resolveMember(object.type, attribute.attr, where)) {
+    const std::string &path = member->text;
+    if (member->is(Kind::Library) && !findBuiltin(path) &&
+        builtinsUnder(path).empty())
+      fail("unsupported-function"_diag, *member,
+           " is not available in a kernel",
+           suggestion(attribute.attr, builtinsUnder(object.type.text)));
+    return admit(std::move(*member));
+  }
+  // `array.dtype.type` makes a scalar, as the dtype itself does.
+  if (object.type.is(Kind::DType) && attribute.attr == "type")
+    return object;
+
+  std::string owner = object.type.isArray()    ? "array"
+                      : object.type.isScalar() ? "number"
+                                               : "";
+  const Builtin *builtin = findBuiltin(concat(owner, ".", attribute.attr));
+  if (!builtin)
+    fail("unknown-attribute"_diag, object.type, " has no attribute '",
+         attribute.attr, "' in a kernel",
+         suggestion(attribute.attr, builtinsUnder(owner)));
+  if (builtin->isProperty)
+    return callBuiltin(*this, *builtin, {{object}});
+  Value method = tuple({object}, Kind::Method);
+  method.type.text = builtin->path;
+  return method;
+}
+
+Value FunctionTyper::visit(const ast::Subscript &subscript) {
+  Value object = evaluate(*subscript.value);
+  return getItem(*this, object, evaluate(*subscript.slice));
+}
+
+Value FunctionTyper::visit(const ast::Slice &slice) {
+  return tuple(evaluateAll({slice.lower, slice.upper, slice.step}),
+               Kind::Slice);
+}
+
+Value FunctionTyper::visit(const ast::Tuple &node) {
+  return tuple(evaluateAll(node.elts));
+}
+
+Value FunctionTyper::visit(const ast::UnaryOp &node) {
+  return applyUnary(*this, node.op, evaluate(*node.operand));
+}
+
+Value FunctionTyper::visit(const ast::BinOp &node) {
+  Value lhs = evaluate(*node.left);
+  return applyBinary(*this, node.op, lhs, evaluate(*node.right));
+}
+
+Value FunctionTyper::visit(const ast::NamedExpr &node) {
+  Value value = evaluate(*node.value);
+  assignTo(*node.target, value);
+  return value;
+}
+
+Value FunctionTyper::visit(const ast::Call &node) {
+  Value callee = evaluate(*node.func);
+  Arguments arguments{evaluateAll(node.args)};
+  for (const ast::Keyword *keyword : node.keywords) {
+    if (keyword->arg.empty())
+      fail("unsupported"_diag,
+           "'**' in a call is not supported; name each keyword");
+    arguments.keywords.emplace_back(keyword->arg, evaluate(*keyword->value));
+  }
+  return callValue(callee, std::move(arguments));
+}
+
+Value FunctionTyper::callValue(const Value &callee, Arguments arguments) {
+  const Type &type = callee.type;
+  if (type.is(Kind::Function))
+    return specializer.call(*this, findings, *type.function, arguments);
+  if (type.is(Kind::DType)) {
+    Value x = *bindArguments(*this, type.element.name(), Parameter{"x"},
+                             arguments)[0];
+    if (!x.type.isScalar())
+      fail("bad-argument"_diag, type.element, "() takes a number, not ",
+           x.type);
+    return cast(x, type.element).withWeak(false);
+  }
+  if (!type.is(Kind::Method) && !type.is(Kind::Library))
+    fail("not-callable"_diag, type, " cannot be called");
+  const Builtin *builtin = findBuiltin(type.text);
+  if (!builtin)
+    fail("unsupported-function"_diag, type, " is not available in a kernel");
+  if (type.is(Kind::Method))
+    arguments.positional.insert(arguments.positional.begin(),
+                                callee.items()[0]);
+  return callBuiltin(*this, *builtin, arguments);
+}

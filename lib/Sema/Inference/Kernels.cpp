@@ -1,0 +1,128 @@
+// What sets a kernel apart from a device function: its parameters, its entry
+// symbol, and its memory limits.
+
+#include "Inference/Specializer.h"
+#include "kjit/Sema/Limits.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/MathExtras.h"
+
+using namespace kjit;
+using namespace kjit::sema;
+
+std::string sema::portableName(std::string_view name) {
+  std::string portable;
+  for (char byte : name)
+    portable += llvm::isASCII(byte)
+                    ? std::string(1, byte)
+                    : "_" + llvm::toHex(llvm::StringRef(&byte, 1));
+  return portable;
+}
+
+/// The kernel's own name, unless PTX, the runtime or the driver has taken it.
+std::string Specializer::entrySymbol(std::string_view name) {
+  std::string base = portableName(name);
+  if (base.starts_with("__") || base.starts_with("NRT_") ||
+      llvm::is_contained({"_", "malloc", "free", "vprintf", "memcpy", "memmove",
+                          "memset", "WARP_SZ", "function_name", "inlined_at"},
+                         base))
+    base = "kjit_" + base;
+  std::string symbol = base;
+  for (unsigned count = 2; !entrySymbols.insert(symbol).second; ++count)
+    symbol = concat(base, "_", count);
+  return symbol;
+}
+
+static void checkMemory(const Instance &kernel) {
+  uint64_t sharedBytes = 0;
+  for (const auto &[name, bytes] : kernel.findings.sharedBuffers)
+    sharedBytes += bytes;
+  if (sharedBytes > limits::staticSharedBytes)
+    throw Error("too-much-shared-memory"_diag, kernel.function->where(),
+                concat("this kernel has ", sharedBytes,
+                       " bytes of static shared arrays, but the limit is ",
+                       limits::staticSharedBytes,
+                       "; use dynamic shared memory, cuda.shared.array(0, T)"));
+  if (kernel.findings.localBytes > limits::localBytes)
+    throw Error("too-much-local-memory"_diag, kernel.function->where(),
+                concat("this kernel has ", kernel.findings.localBytes,
+                       " bytes of local arrays, but the limit is ",
+                       limits::localBytes, "; use np.empty"));
+}
+
+KernelInfo Specializer::inferKernel(const KernelToInfer &kernel,
+                                    Findings &findings) {
+  const Function &function = *kernel.function;
+  KernelInfo info{kernel.name, entrySymbol(kernel.name),
+                  function.where().location()};
+  std::vector<Parameter> parameters = parametersOf(function);
+  for (const Parameter &parameter : parameters)
+    if (parameter.kind >= Parameter::Kind::Star)
+      throw Error(
+          "unsupported"_diag, function.where(),
+          concat("a kernel takes only plain positional parameters, and '",
+                 parameter.name, "' is not one"));
+  if (parameters.size() != kernel.signature.size())
+    throw Error("signature-mismatch"_diag, function.where(),
+                concat("'", function.name(), "' takes ",
+                       counted(parameters.size(), "argument"), ", but ",
+                       toString(kernel.signature), " has ",
+                       kernel.signature.size()));
+
+  Instance &instance = instances.emplace_back(Instance{&function});
+  for (auto [parameter, type] : llvm::zip(parameters, kernel.signature)) {
+    if (type.rank > limits::arrayRank)
+      throw Error("too-many-dimensions"_diag, function.where(),
+                  concat("'", parameter.name, "' has ", *type.rank,
+                         " dimensions, but the limit is ", limits::arrayRank));
+    info.parameters.push_back({parameter.name, type});
+    instance.parameters.push_back(Type::ofParameter(type));
+  }
+  infer(instance, info.entry, /*isKernel=*/true);
+  for (const Diagnostic &diagnostic : instance.findings.diagnostics)
+    findings.report(diagnostic);
+  checkMemory(instance);
+  return info;
+}
+
+static void markCalled(const code::Function &function,
+                       std::set<const code::Function *> &called) {
+  if (!called.insert(&function).second)
+    return;
+  for (const code::Block &block : function.blocks)
+    for (const code::Instruction &instruction : block.instructions)
+      if (const auto *call = std::get_if<code::Call>(&instruction.operation))
+        markCalled(*call->callee, called);
+}
+
+InferredModule
+Specializer::inferKernels(std::span<const KernelToInfer> kernels) {
+  InferredModule module;
+  Findings findings;
+  for (const KernelToInfer &kernel : kernels) {
+    try {
+      module.kernels.push_back(inferKernel(kernel, findings));
+    } catch (const Error &error) {
+      findings.report(error.diagnostics().front());
+    }
+  }
+  if (findings.hasErrors())
+    throw Error(std::move(findings.diagnostics));
+  module.warnings = std::move(findings.diagnostics);
+  module.prelude = prelude;
+
+  // Some instances were made for types that a loop then widened.
+  std::set<const code::Function *> called;
+  for (const Instance &instance : instances)
+    if (instance.code->isKernel)
+      markCalled(*instance.code, called);
+  for (Instance &instance : instances)
+    if (called.contains(instance.code.get()))
+      module.code.functions.push_back(std::move(instance.code));
+  return module;
+}
+
+InferredModule sema::inferKernels(std::span<const KernelToInfer> kernels) {
+  return Specializer().inferKernels(kernels);
+}

@@ -1,0 +1,119 @@
+#include "Inference/FunctionTyper.h"
+#include "Values/Iteration.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace kjit;
+using namespace kjit::sema;
+using Types = std::vector<std::optional<Variable>>;
+
+void FunctionTyper::leaveLoop(const ast::Stmt &jump) {
+  if (!innermostLoop)
+    fail("outside-loop"_diag, describe(jump), " must be inside a loop");
+  append(llvm::isa<ast::Break>(jump) ? innermostLoop->breaks
+                                     : innermostLoop->continues,
+         flow.suspend());
+}
+
+void FunctionTyper::visit(const ast::While &loop) {
+  typeLoop(loop, loop.body, loop.orelse, nullptr, [&](const Value &) {
+    auto [more, done] = branchOnTest(*loop.test);
+    flow.resume(std::move(more));
+    return std::move(done);
+  });
+}
+
+void FunctionTyper::visit(const ast::For &loop) {
+  std::optional<Iteration> iteration;
+  attempt(*loop.target, [&] {
+    llvm::SaveAndRestore here(where, loop.iter->range);
+    iteration.emplace(*this, evaluate(*loop.iter));
+  });
+  typeLoop(loop, loop.body, loop.orelse, iteration ? &*iteration : nullptr,
+           [&](const Value &counter) {
+             llvm::SaveAndRestore here(where, loop.iter->range);
+             auto [more, done] =
+                 flow.branch(iteration ? iteration->hasItem(counter)
+                                       : zero(Type::ofScalar(dtype::boolean)));
+             flow.resume(std::move(more));
+             if (iteration && flow.isReachable())
+               attempt(*loop.target, [&] {
+                 assignTo(*loop.target, iteration->item(counter));
+               });
+             return std::move(done);
+           });
+}
+
+/// Makes `head` able to receive `variable`, and says whether that changed it.
+static bool widen(std::optional<Variable> &head, const Variable *variable) {
+  // An error may only mean that the variable it read is not typed yet.
+  if (!head && variable && variable->state == Variable::State::Poisoned)
+    return false;
+  std::optional<Variable> merged = Flow::merge(head, variable);
+  bool changed = merged && (!head || merged->state != head->state ||
+                            merged->value.type != head->value.type);
+  if (changed)
+    head = std::move(merged);
+  return changed;
+}
+
+void FunctionTyper::typeLoop(const ast::Stmt &loop, ast::Body body,
+                             ast::Body orelse, Iteration *iteration,
+                             llvm::function_ref<Paths(const Value &)> enter) {
+  // The counter travels as one more variable, at the head alone.
+  std::vector<size_t> carried = slotsBoundIn(loop);
+  Path entry =
+      suspendWith(iteration ? iteration->firstCounter() : Value()).front();
+  Types head;
+  for (size_t slot : carried)
+    head.push_back(entry.variables[slot] ? std::optional(*entry.variables[slot])
+                                         : std::nullopt);
+  for (auto [type, earlier] : llvm::zip(head, loopHeads[&loop]))
+    if (earlier && earlier->state != Variable::State::Poisoned)
+      widen(type, &*earlier);
+  carried.push_back(slots.size());
+  head.push_back(Flow::merge(std::nullopt, entry.variables.back()));
+
+  size_t numBlocks = function.blocks.size();
+  size_t numReturns = returns.size();
+  Findings findingsBefore = findings;
+  while (true) {
+    Path header = flow.openBlock(entry.variables, carried, head);
+    Value counter = resumeWithValue({header}, "the counter");
+    LoopExits exits;
+    Paths done = enter(counter);
+    {
+      llvm::SaveAndRestore inside(innermostLoop, &exits);
+      typeBody(body);
+    }
+    append(exits.continues, flow.suspend());
+    flow.resume(std::move(exits.continues));
+    Paths again;
+    if (flow.isReachable())
+      again = suspendWith(iteration ? iteration->advance(counter) : Value());
+
+    bool widened = false;
+    for (const Path &path : again)
+      for (auto [type, slot] : llvm::zip(head, carried))
+        widened |= widen(type, path.variables[slot]);
+    if (widened) {
+      function.blocks.resize(numBlocks);
+      returns.resize(numReturns);
+      findings = findingsBefore;
+      continue;
+    }
+
+    flow.jump(entry, header, carried);
+    for (const Path &path : again)
+      flow.jump(path, header, carried);
+    head.pop_back();
+    loopHeads[&loop] = std::move(head);
+
+    flow.resume(std::move(done));
+    typeBody(orelse);
+    append(exits.breaks, flow.suspend());
+    flow.resume(std::move(exits.breaks));
+    return;
+  }
+}

@@ -1,0 +1,232 @@
+#include "Names/Constants.h"
+
+#include "Names/Libraries.h"
+#include "Names/PythonNumbers.h"
+#include "Nesting.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace kjit;
+using namespace kjit::sema;
+using Kind = Type::Kind;
+
+bool sema::isLiteralArithmetic(const ast::Expr &expr) {
+  if (const auto *binary = llvm::dyn_cast<ast::BinOp>(&expr))
+    return isLiteralArithmetic(*binary->right) &&
+           isLiteralArithmetic(*binary->left);
+  if (const auto *unary = llvm::dyn_cast<ast::UnaryOp>(&expr))
+    return isLiteralArithmetic(*unary->operand);
+  return llvm::isa<ast::Constant>(expr);
+}
+
+std::optional<std::vector<size_t>> sema::sliceIndices(const Type &slice,
+                                                      size_t size) {
+  for (const Type &part : slice.items)
+    if (!part.is(Kind::None) && !python::asInteger(part))
+      return std::nullopt;
+  WideInt step = python::asInteger(slice.items[2]).value_or(1);
+  if (step == 0)
+    return std::nullopt;
+  WideInt extent = size;
+  step = std::clamp(step, -extent - 1, extent + 1);
+  WideInt lowest = step < 0 ? -1 : 0;
+  auto bound = [&](const Type &part, bool atHighEnd) {
+    std::optional<WideInt> given = python::asInteger(part);
+    if (!given)
+      return atHighEnd ? extent + lowest : lowest;
+    return std::clamp(*given < 0 ? *given + extent : *given, lowest,
+                      extent + lowest);
+  };
+  std::vector<size_t> indices;
+  WideInt end = bound(slice.items[1], step > 0);
+  for (WideInt at = bound(slice.items[0], step < 0);
+       step > 0 ? at < end : at > end; at += step)
+    indices.push_back(size_t(at));
+  return indices;
+}
+
+/// `float32[:, ::1]`.
+static Type arraySpec(ScalarType element, const Type &index,
+                      SourceRange where) {
+  std::vector<Type> axes =
+      index.is(Kind::Tuple) ? index.items : std::vector{index};
+  ArrayTraits traits{unsigned(axes.size()),
+                     axes.empty() ? Layout::C : Layout::Strided};
+  for (size_t axis = 0; axis < axes.size(); ++axis) {
+    const std::vector<Type> &parts = axes[axis].items;
+    bool isWhole = axes[axis].is(Kind::Slice) && parts[0].is(Kind::None) &&
+                   parts[1].is(Kind::None);
+    if (isWhole && parts[2].is(Kind::None) && axis < limits::arrayRank)
+      continue;
+    bool isLast = axis + 1 == axes.size();
+    if (!isWhole || parts[2].constantInteger() != 1 || (axis != 0 && !isLast) ||
+        traits.layout != Layout::Strided || axis >= limits::arrayRank)
+      throw Error("bad-signature"_diag, where,
+                  concat("an array type has ':' for each of at most ",
+                         limits::arrayRank,
+                         " axes, or '::1' for a contiguous first or last one, "
+                         "as in float32[:, ::1]"));
+    traits.layout = isLast ? Layout::C : Layout::Fortran;
+  }
+  return {.kind = Kind::ArraySpec, .element = element, .array = traits};
+}
+
+namespace {
+
+/// Each `visit` gives nothing where the value cannot be had.
+class Evaluator {
+public:
+  explicit Evaluator(Resolver &resolver) : resolver(resolver) {}
+
+  Type evaluate(const ast::Expr &expr) {
+    NestingGuard guard(expr.range);
+    using namespace ast;
+    auto value =
+        llvm::TypeSwitch<const Expr *, std::optional<Type>>(&expr)
+            .Case<Constant, Name, Attribute, Tuple, List, Slice, Subscript,
+                  UnaryOp, BinOp, BoolOp, Compare, IfExp, Call>(
+                [&](const auto *node) { return visit(*node); })
+            .Default([](const Expr *) { return std::nullopt; });
+    if (!value)
+      throw Error("not-constant"_diag, expr.range,
+                  concat(describe(expr),
+                         " cannot be evaluated without running the program"));
+    return std::move(*value);
+  }
+
+private:
+  std::vector<Type> evaluateAll(ast::Exprs exprs) {
+    std::vector<Type> values;
+    for (const ast::Expr *expr : exprs)
+      values.push_back(expr ? evaluate(*expr) : Type());
+    return values;
+  }
+
+  std::optional<Type> visit(const ast::Constant &node) {
+    const ast::Literal &literal = node.value;
+    if (const auto *integer = std::get_if<ast::Integer>(&literal)) {
+      if (integer->asAPInt().getActiveBits() > 127)
+        throw Error("integer-too-large"_diag, node.range,
+                    "this integer is too large; write it as a float");
+      WideInt high = integer->words.size() > 1 ? integer->words[1] : 0;
+      return python::integer(high << 64 | integer->words[0]);
+    }
+    if (const auto *real = std::get_if<double>(&literal))
+      return python::real(*real);
+    if (const auto *truth = std::get_if<bool>(&literal))
+      return python::boolean(*truth);
+    if (const auto *imaginary = std::get_if<ast::Imaginary>(&literal))
+      return Type::ofConstant(
+          Scalar::ofFloat(dtype::complex128, 0, imaginary->value), true);
+    if (const auto *string = std::get_if<ast::Str>(&literal))
+      return Type::ofText(Kind::String, std::string(string->text));
+    if (std::holds_alternative<ast::Bytes>(literal))
+      throw Error("unsupported"_diag, node.range,
+                  "bytes are not supported; pass them as an array of uint8");
+    return Type{.kind = std::holds_alternative<ast::None>(literal)
+                            ? Kind::None
+                            : Kind::Ellipsis};
+  }
+
+  std::optional<Type> visit(const ast::Name &node) {
+    return resolveGlobal(resolver, node.id, node.range);
+  }
+
+  std::optional<Type> visit(const ast::Attribute &node) {
+    return resolveMember(evaluate(*node.value), node.attr, node.range);
+  }
+
+  std::optional<Type> visit(const ast::Tuple &node) {
+    return checkedItems(Kind::Tuple, evaluateAll(node.elts), node.range);
+  }
+
+  std::optional<Type> visit(const ast::List &node) {
+    return checkedItems(Kind::List, evaluateAll(node.elts), node.range);
+  }
+
+  std::optional<Type> visit(const ast::Slice &node) {
+    return Type::ofItems(Kind::Slice,
+                         evaluateAll({node.lower, node.upper, node.step}));
+  }
+
+  std::optional<Type> visit(const ast::Subscript &node) {
+    Type object = evaluate(*node.value);
+    Type index = evaluate(*node.slice);
+    if (object.is(Kind::DType))
+      return arraySpec(object.element, index, node.slice->range);
+    // A list may have changed since it was made.
+    if (!object.is(Kind::Tuple))
+      return std::nullopt;
+    auto size = int64_t(object.items.size());
+    if (auto at = index.constantInteger(); at && *at >= -size && *at < size)
+      return object.items[*at < 0 ? *at + size : *at];
+    auto indices =
+        index.is(Kind::Slice) ? sliceIndices(index, size) : std::nullopt;
+    if (!indices)
+      return std::nullopt;
+    Type part{.kind = Kind::Tuple};
+    for (size_t at : *indices)
+      part.items.push_back(object.items[at]);
+    return part;
+  }
+
+  std::optional<Type> visit(const ast::UnaryOp &node) {
+    return python::unary(node.op, evaluate(*node.operand));
+  }
+
+  std::optional<Type> visit(const ast::BinOp &node) {
+    Type lhs = evaluate(*node.left);
+    Type rhs = evaluate(*node.right);
+    if (node.op != ast::Operator::Add || !lhs.is(Kind::Tuple) ||
+        !rhs.is(Kind::Tuple))
+      return python::binary(node.op, lhs, rhs);
+    llvm::append_range(lhs.items, rhs.items);
+    return checkedItems(Kind::Tuple, std::move(lhs.items), node.range);
+  }
+
+  std::optional<Type> visit(const ast::BoolOp &node) {
+    for (const ast::Expr *operand : node.values.drop_back()) {
+      Type value = evaluate(*operand);
+      std::optional<bool> truth = value.constantTruth();
+      if (!truth)
+        return std::nullopt;
+      if (*truth == (node.op == ast::BoolOperator::Or))
+        return value;
+    }
+    return evaluate(*node.values.back());
+  }
+
+  std::optional<Type> visit(const ast::Compare &node) {
+    Type lhs = evaluate(*node.left);
+    for (auto [op, operand] : llvm::zip(node.ops, node.comparators)) {
+      Type rhs = evaluate(*operand);
+      std::optional<bool> holds = python::compare(op, lhs, rhs);
+      if (holds != true)
+        return holds ? std::optional(python::boolean(false)) : std::nullopt;
+      lhs = std::move(rhs);
+    }
+    return python::boolean(true);
+  }
+
+  std::optional<Type> visit(const ast::IfExp &node) {
+    std::optional<bool> truth = evaluate(*node.test).constantTruth();
+    if (!truth)
+      return std::nullopt;
+    return evaluate(*truth ? *node.body : *node.orelse);
+  }
+
+  std::optional<Type> visit(const ast::Call &node) {
+    Type callee = evaluate(*node.func);
+    if (!node.keywords.empty())
+      return std::nullopt;
+    return callConstant(callee, evaluateAll(node.args));
+  }
+
+  Resolver &resolver;
+};
+
+} // namespace
+
+Type sema::evaluateConstant(const ast::Expr &expr, Resolver &resolver) {
+  return Evaluator(resolver).evaluate(expr);
+}

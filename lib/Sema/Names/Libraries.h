@@ -1,0 +1,42 @@
+// The modules that kjit knows without reading them: numba, numpy, math and
+// Python's builtins. A member of any other module is just a path.
+
+#ifndef KJIT_LIB_SEMA_NAMES_LIBRARIES_H
+#define KJIT_LIB_SEMA_NAMES_LIBRARIES_H
+
+#include "kjit/Sema/Resolver.h"
+
+namespace kjit::sema {
+
+/// Whether `import name` needs no file, whatever lies beside the source.
+bool isKnownLibrary(std::string_view topLevelName);
+
+/// The module or member at a dotted path. Aliases of one thing give one value.
+Type libraryAt(std::string_view path);
+Type libraryMember(const Type &library, std::string_view name);
+
+/// What `from library import *` binds `name` to, if kjit knows of it.
+std::optional<Type> knownMember(const Type &library, std::string_view name);
+
+/// A global, or else one of Python's builtins. Throws if it is neither.
+/// `locals` gives further candidates for a correction.
+Type resolveGlobal(Resolver &resolver, std::string_view name, SourceRange use,
+                   llvm::function_ref<std::vector<std::string>()> locals = {});
+
+/// An attribute of a library or a module. Nothing if `object` is neither.
+std::optional<Type> resolveMember(const Type &object, std::string_view name,
+                                  SourceRange use);
+
+/// What a `dtype=` argument means: `np.float32`, `float`, `"f4"`.
+std::optional<ScalarType> asDType(const Type &value);
+
+/// `np.finfo(type)` for a float, `np.iinfo(type)` for an integer.
+Type limitsOf(ScalarType type);
+
+/// "; did you mean 'x'?", or nothing if no candidate is close.
+std::string suggestion(std::string_view name,
+                       const std::vector<std::string> &candidates);
+
+} // namespace kjit::sema
+
+#endif // KJIT_LIB_SEMA_NAMES_LIBRARIES_H

@@ -1,0 +1,157 @@
+#include "kjit/Sema/Signatures.h"
+
+#include "Names/Constants.h"
+#include "Names/Libraries.h"
+#include "kjit/Support/Diagnostics.h"
+#include "kjit/Support/Text.h"
+#include "kjit/Syntax/Parser.h"
+
+using namespace kjit;
+using namespace kjit::sema;
+using Kind = Type::Kind;
+
+namespace {
+
+/// The names that a signature's text may use.
+class TypeNames : public Resolver {
+public:
+  std::optional<Type> lookup(std::string_view name, SourceRange use) override {
+    if (std::optional<Type> type = knownMember(libraryAt("numba"), name))
+      return type;
+    std::string hint = suggestion(name, names());
+    throw Error("bad-signature"_diag, use,
+                concat("'", name, "' is not a supported type",
+                       hint.empty() ? "; these are " + join(names()) : hint));
+  }
+
+  std::vector<std::string> names() const override {
+    std::vector<std::string> all{"void"};
+    for (ScalarType type : dtype::all)
+      all.push_back(type.name());
+    return all;
+  }
+};
+
+} // namespace
+
+static bool isParameterType(const Type &type) {
+  return type.is(Kind::DType) || type.is(Kind::ArraySpec);
+}
+
+/// A tuple of types gives the parameters, and leaves the result open.
+static Type checkedSignature(Type value, SourceRange where) {
+  if (value.is(Kind::Tuple)) {
+    value.kind = Kind::Signature;
+    value.items.insert(value.items.begin(), Type{.kind = Kind::Ellipsis});
+  }
+  if (!value.is(Kind::Signature))
+    throw Error("bad-signature"_diag, where,
+                concat("expected a signature such as void(float32, "
+                       "float32[::1]), but this is ",
+                       value));
+  for (size_t index = 1; index < value.items.size(); ++index)
+    if (!isParameterType(value.items[index]))
+      throw Error("bad-signature"_diag, where,
+                  concat("parameter ", index,
+                         " of the signature must be a scalar or an array type, "
+                         "not ",
+                         value.items[index]));
+  return value;
+}
+
+static std::unique_ptr<ast::Tree> parseText(std::string_view text) {
+  return ast::parseExpression("<signature>", text);
+}
+
+static Type evaluateSignature(const std::unique_ptr<ast::Tree> &tree) {
+  TypeNames names;
+  Type value = evaluateConstant(*tree->expression, names);
+  // Parentheses around one type make no tuple.
+  if (isParameterType(value) &&
+      tree->file.text().find('(') != std::string::npos)
+    value = Type::ofItems(Kind::Tuple, {value});
+  return checkedSignature(std::move(value), tree->expression->range);
+}
+
+std::vector<Type> sema::signaturesIn(const Type &argument, SourceRange where) {
+  if (argument.is(Kind::None))
+    return {};
+  if (argument.is(Kind::List)) {
+    std::vector<Type> all;
+    for (const Type &item : argument.items)
+      for (Type &signature : signaturesIn(item, where))
+        all.push_back(std::move(signature));
+    return all;
+  }
+  if (!argument.is(Kind::String))
+    return {checkedSignature(argument, where)};
+  try {
+    return {evaluateSignature(parseText(argument.text))};
+  } catch (const Error &error) {
+    throw Error("bad-signature"_diag, where,
+                "in this signature: " + error.diagnostics().front().message);
+  }
+}
+
+static ParameterType toParameterType(const Type &type) {
+  if (type.is(Kind::DType))
+    return {type.element};
+  return {type.element, type.array.rank, type.array.layout};
+}
+
+static Signature toKernelSignature(const Type &signature, SourceRange where) {
+  if (isParameterType(signature.items.front()))
+    throw Error("bad-signature"_diag, where,
+                concat("a kernel returns nothing, so its signature starts with "
+                       "void, not ",
+                       toParameterType(signature.items.front())));
+  Signature parameters;
+  for (const Type &item : llvm::ArrayRef(signature.items).drop_front())
+    parameters.push_back(toParameterType(item));
+  return parameters;
+}
+
+Signature sema::parseKernelSignature(std::string_view text) {
+  std::unique_ptr<ast::Tree> tree = parseText(text);
+  return toKernelSignature(evaluateSignature(tree), tree->expression->range);
+}
+
+/// Nothing for an annotation that was written for a type checker.
+static std::optional<ParameterType> annotatedType(const ast::Arg &parameter,
+                                                  Resolver &resolver) {
+  if (!parameter.annotation)
+    return std::nullopt;
+  try {
+    Type type = evaluateConstant(*parameter.annotation, resolver);
+    if (type.is(Kind::String))
+      type =
+          evaluateSignature(parseText(concat("(", type.text, ",)"))).items[1];
+    if (isParameterType(type))
+      return toParameterType(type);
+    std::optional<ScalarType> scalar = asDType(type);
+    return scalar ? std::optional(ParameterType{*scalar}) : std::nullopt;
+  } catch (const Error &) {
+    return std::nullopt;
+  }
+}
+
+std::vector<Signature> sema::declaredSignatures(const Function &kernel) {
+  std::vector<Signature> declared;
+  declared.reserve(kernel.signatures.size());
+  for (const Type &signature : kernel.signatures)
+    declared.push_back(toKernelSignature(signature, kernel.where()));
+  if (!declared.empty())
+    return declared;
+
+  const ast::Arguments &arguments = *kernel.definition->args;
+  Signature annotated;
+  for (auto group : {arguments.posonlyargs, arguments.args}) {
+    for (const ast::Arg *parameter : group) {
+      auto type = annotatedType(*parameter, *kernel.atDefinition);
+      if (!type)
+        return {};
+      annotated.push_back(*type);
+    }
+  }
+  return {annotated};
+}

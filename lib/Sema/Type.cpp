@@ -1,0 +1,205 @@
+#include "kjit/Sema/Type.h"
+
+#include "Promotion.h"
+#include "kjit/Sema/Resolver.h"
+#include "kjit/Support/Text.h"
+
+using namespace kjit;
+using namespace kjit::sema;
+
+Type Type::ofScalar(ScalarType element, bool weak) {
+  return {.kind = Kind::Scalar, .element = element, .weak = weak};
+}
+
+Type Type::ofConstant(const Scalar &value, bool weak) {
+  Type type = ofScalar(value.type(), weak);
+  type.constant = value;
+  return type;
+}
+
+Type Type::ofArray(ScalarType element, ArrayTraits traits) {
+  return {.kind = Kind::Array, .element = element, .array = traits};
+}
+
+Type Type::ofDType(ScalarType element) {
+  return {.kind = Kind::DType, .element = element};
+}
+
+Type Type::ofText(Kind kind, std::string text) {
+  return {.kind = kind, .text = std::move(text)};
+}
+
+Type Type::ofItems(Kind kind, std::vector<Type> items) {
+  return {.kind = kind, .items = std::move(items)};
+}
+
+Type Type::ofParameter(const ParameterType &parameter) {
+  if (!parameter.rank)
+    return ofScalar(parameter.element);
+  return ofArray(parameter.element,
+                 {*parameter.rank, parameter.layout, AddressSpace::Global});
+}
+
+size_t Type::countRegisters() const {
+  size_t count = hasRegister();
+  for (const Type &item : items)
+    count += item.countRegisters();
+  return count;
+}
+
+size_t Type::countParts() const {
+  size_t count = 1;
+  for (const Type &item : items)
+    count += item.countParts();
+  return count;
+}
+
+std::optional<int64_t> Type::constantInteger() const {
+  if (!isInteger() || !constant || toWide(*constant) > INT64_MAX)
+    return std::nullopt;
+  return constant->asSigned();
+}
+
+std::optional<bool> Type::constantTruth() const {
+  switch (kind) {
+  case Kind::Scalar:
+    return constant ? std::optional(constant->isTrue()) : std::nullopt;
+  case Kind::Array:
+  case Kind::Range:
+  case Kind::Library:
+    return std::nullopt;
+  case Kind::None:
+    return false;
+  case Kind::Tuple:
+  case Kind::List:
+    return !items.empty();
+  case Kind::String:
+    return !text.empty();
+  default:
+    return true;
+  }
+}
+
+Type Type::withoutConstants() const {
+  Type type = *this;
+  type.constant.reset();
+  for (Type &item : type.items)
+    item = item.withoutConstants();
+  return type;
+}
+
+Type Type::asNumbaSees() const {
+  Type type = *this;
+  type.weak = false;
+  type.array = {array.rank, array.layout};
+  for (Type &item : type.items)
+    item = item.asNumbaSees();
+  return type;
+}
+
+std::string_view sema::displayName(std::string_view libraryPath) {
+  if (libraryPath.starts_with("numba.cuda") ||
+      libraryPath.starts_with("builtins."))
+    libraryPath.remove_prefix(libraryPath.find('.') + 1);
+  return libraryPath;
+}
+
+std::ostream &sema::operator<<(std::ostream &out, const Type &type) {
+  using Kind = Type::Kind;
+  ParameterType array{type.element, type.array.rank, type.array.layout};
+  switch (type.kind) {
+  case Kind::None:
+    return out << "None";
+  case Kind::Ellipsis:
+    return out << "'...'";
+  case Kind::Scalar:
+    return out << type.element;
+  case Kind::Array:
+    return out << array;
+  case Kind::Tuple:
+    if (type.countParts() > 16)
+      return out << "a tuple of " << counted(type.items.size(), "item");
+    return out << "(" << join(type.items)
+               << (type.items.size() == 1 ? ",)" : ")");
+  case Kind::Range:
+    return out << "a range";
+  case Kind::Slice:
+    return out << "a slice";
+  case Kind::Zip:
+  case Kind::Enumerate:
+  case Kind::Reversed:
+    return out << "an iterator";
+  case Kind::Method:
+    return out << "the method '" << type.text << "'";
+  case Kind::String:
+    return out << "a string";
+  case Kind::Library:
+    return out << "'" << displayName(type.text) << "'";
+  case Kind::ExceptionClass:
+    return out << "the class '" << type.text << "'";
+  case Kind::Function:
+    return out << "the function '" << type.function->name() << "'";
+  case Kind::Module:
+    return out << "the module '" << type.text << "'";
+  case Kind::DType:
+    return out << "the type " << type.element;
+  case Kind::List:
+    return out << "a list";
+  case Kind::WideInteger:
+    return out << "an integer of more than 64 bits";
+  case Kind::ArraySpec:
+    return out << "the type " << array;
+  case Kind::Signature:
+    return out << "a signature";
+  }
+  return out;
+}
+
+static Join joinScalars(const Type &a, const Type &b) {
+  auto isNaturalLiteral = [](const Type &type) {
+    return type.weak && type.constantInteger().value_or(-1) >= 0;
+  };
+  bool weak = a.weak && b.weak;
+  if ((a.element == dtype::uint64 && isNaturalLiteral(b)) ||
+      (b.element == dtype::uint64 && isNaturalLiteral(a)))
+    return {Type::ofScalar(dtype::uint64, weak)};
+  ScalarType element = commonType(a.element, b.element);
+  return {Type::ofScalar(element, weak),
+          element.isFloat() && a.element.isInteger() && b.element.isInteger()};
+}
+
+static std::optional<Join> joinArrays(const Type &a, const Type &b) {
+  if (a.element != b.element || a.array.rank != b.array.rank)
+    return std::nullopt;
+  ArrayTraits traits = a.array;
+  if (traits.layout != b.array.layout)
+    traits.layout = Layout::Strided;
+  if (traits.space != b.array.space)
+    traits.space = AddressSpace::Generic;
+  traits.owned |= b.array.owned;
+  return Join{Type::ofArray(a.element, traits)};
+}
+
+std::optional<Join> sema::joinTypes(const Type &a, const Type &b) {
+  if (a == b)
+    return Join{a};
+  if (a.kind != b.kind)
+    return std::nullopt;
+  if (a.isScalar())
+    return joinScalars(a, b);
+  if (a.isArray())
+    return joinArrays(a, b);
+  if (a.items.empty() || a.items.size() != b.items.size() || a.text != b.text)
+    return std::nullopt;
+
+  Join whole{a};
+  for (size_t index = 0; index < a.items.size(); ++index) {
+    std::optional<Join> item = joinTypes(a.items[index], b.items[index]);
+    // A range of floats would mean nothing.
+    if (!item || (item->losesPrecision && a.is(Type::Kind::Range)))
+      return std::nullopt;
+    whole.type.items[index] = std::move(item->type);
+    whole.losesPrecision |= item->losesPrecision;
+  }
+  return whole;
+}

@@ -1,0 +1,117 @@
+#ifndef KJIT_LIB_SEMA_VALUES_BUILDER_H
+#define KJIT_LIB_SEMA_VALUES_BUILDER_H
+
+#include "kjit/Sema/Code.h"
+#include "kjit/Support/Diagnostics.h"
+#include "kjit/Support/Text.h"
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
+
+namespace kjit::sema {
+
+/// A type, and a register for each part of it that is left to run time.
+struct Value {
+  Type type;
+  code::Registers registers;
+
+  static Value constant(const Scalar &value, bool weak = false) {
+    return {Type::ofConstant(value, weak)};
+  }
+  /// A Python `int`.
+  static Value integer(int64_t value) {
+    return constant(Scalar::ofInt64(value), true);
+  }
+  static Value boolean(bool value) {
+    return constant(Scalar::ofBool(value), true);
+  }
+
+  ScalarType element() const { return type.element; }
+  unsigned rank() const { return type.array.rank; }
+  std::vector<Value> items() const;
+  Value withWeak(bool weak) const;
+
+  bool operator==(const Value &) const = default;
+};
+
+using Values = std::vector<Value>;
+
+/// The pieces of a run-time error's message.
+class Message {
+public:
+  Message &operator<<(std::string_view piece);
+  /// A string or a real scalar; a constant becomes text.
+  Message &operator<<(const Value &value);
+
+  std::vector<std::string> text{""};
+  Values values;
+};
+
+/// Appends instructions to one function. Operations on constants give
+/// constants and append nothing. Scalars must already have the types that the
+/// instruction needs: the language's coercions are in Operators.h.
+class Builder {
+public:
+  explicit Builder(code::Function &function) : function(function) {}
+  virtual ~Builder() = default;
+
+  /// Calls a function of runtime/prelude.py.
+  virtual Value callPrelude(std::string_view name, Values arguments) = 0;
+  /// The buffer for the shared array being declared here.
+  virtual std::string reserveShared(int64_t bytes) = 0;
+  virtual void reserveLocal(int64_t bytes) = 0;
+
+  template <typename... Parts>
+  [[noreturn]] void fail(DiagnosticName name, const Parts &...parts) const {
+    throw Error(name, where, concat(parts...));
+  }
+
+  code::BlockId newBlock();
+  /// A value of `type` that arrives as arguments of `block`.
+  Value addArguments(code::BlockId block, const Type &type);
+
+  /// Constants among the operands get registers. `result` may be a tuple.
+  Value emit(code::Operation operation, llvm::ArrayRef<Value> operands,
+             const Type &result = {});
+  /// Adds the body of an array expression, which yields what `body` returns.
+  std::pair<code::BlockId, Type>
+  emitBody(llvm::ArrayRef<Type> arguments,
+           llvm::function_ref<Value(const Values &)> body);
+
+  Value tuple(const Values &items, Type::Kind kind = Type::Kind::Tuple) const;
+  /// What an unbound variable reads as.
+  Value zero(const Type &type);
+  /// `type` is the join of the value's type with others.
+  Value convert(const Value &value, const Type &type);
+
+  /// Refuses to drop an imaginary part.
+  Value cast(const Value &value, ScalarType to);
+  Value binary(BinaryKind kind, const Value &lhs, const Value &rhs);
+  Value compare(Comparison comparison, const Value &lhs, const Value &rhs);
+  Value select(const Value &condition, const Value &ifTrue,
+               const Value &ifFalse);
+  Value logicalNot(const Value &condition);
+  Value negateFloat(const Value &value);
+  Value math(std::string_view name, llvm::ArrayRef<Value> inputs);
+  Value complex(const Value &real, const Value &imag);
+  Value real(const Value &value);
+  Value imag(const Value &value);
+
+  /// Raises `exception` at run time unless `condition` holds.
+  void check(const Value &condition, std::string exception, Message message);
+  void raise(std::string exception, Message message);
+
+  code::Function &function;
+  code::BlockId block = 0;
+  SourceRange where;
+  /// Division by zero raises.
+  bool checksDivision = false;
+
+private:
+  code::Registers newRegisters(const Type &type);
+  void appendOperands(const Value &value, code::Registers &operands);
+};
+
+} // namespace kjit::sema
+
+#endif // KJIT_LIB_SEMA_VALUES_BUILDER_H

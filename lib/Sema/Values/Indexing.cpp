@@ -1,0 +1,266 @@
+#include "Values/Indexing.h"
+
+#include "Names/Constants.h"
+#include "Values/ArrayExpressions.h"
+#include "kjit/Sema/Limits.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+using namespace kjit;
+using namespace kjit::sema;
+using Kind = Type::Kind;
+
+static const Type indexType = Type::ofScalar(dtype::int64, /*weak=*/true);
+
+Value sema::extentOf(Builder &b, const Value &array, unsigned axis) {
+  return b.emit(code::Dim{axis}, array, indexType);
+}
+
+Values sema::shapeOf(Builder &b, const Value &array) {
+  Values shape;
+  for (unsigned axis = 0; axis < array.rank(); ++axis)
+    shape.push_back(extentOf(b, array, axis));
+  return shape;
+}
+
+Value sema::sizeOf(Builder &b, const Value &array) {
+  Value size = Value::integer(1);
+  for (const Value &extent : shapeOf(b, array))
+    size = b.binary(BinaryKind::Mul, size, extent);
+  return size;
+}
+
+Value sema::asCount(Builder &b, const Value &value, std::string_view role) {
+  if (!value.type.isScalar() || !value.element().isIntegerOrBool())
+    b.fail("not-an-integer"_diag, role, " must be an integer, not ", value.type,
+           value.type.isScalar() ? "; use // or int()" : "");
+  if (value.element() != dtype::uint64)
+    return b.cast(value, dtype::int64);
+  Value largest = b.cast(Value::integer(INT64_MAX), dtype::uint64);
+  return b.cast(b.binary(BinaryKind::Min, value, largest), dtype::int64);
+}
+
+static Type viewType(const Value &array, unsigned rank, Layout layout) {
+  Type type = array.type;
+  type.array.rank = rank;
+  type.array.layout = layout;
+  return type;
+}
+
+static Value positionOn(Builder &b, const Value &array, unsigned axis,
+                        const Value &index) {
+  Value wide = b.cast(index, dtype::int64);
+  if (index.element().isUnsigned() ||
+      index.type.constantInteger().value_or(-1) >= 0)
+    return wide;
+  return b.emit(code::WrapIndex{}, {wide, extentOf(b, array, axis)}, indexType);
+}
+
+static Value pick(Builder &b, const Value &array, unsigned axis,
+                  const Value &position) {
+  Layout layout = layoutAfterPick(array.type.array.layout, array.rank(), axis);
+  return b.emit(code::Pick{axis}, {array, position},
+                viewType(array, array.rank() - 1, layout));
+}
+
+static Value slice(Builder &b, const Value &array, unsigned axis,
+                   const Value &bounds) {
+  Values parts = bounds.items();
+  Value step = parts[2].type.is(Kind::None)
+                   ? Value::integer(1)
+                   : asCount(b, parts[2], "a slice's step");
+  bool unitStep = step.type.constantInteger() == 1;
+  code::SliceIndices given{!parts[0].type.is(Kind::None),
+                           !parts[1].type.is(Kind::None)};
+  if (unitStep && !given.hasStart && !given.hasStop)
+    return array;
+  b.check(b.compare(Comparison::Ne, step, Value::integer(0)), "ValueError",
+          Message() << "slice step cannot be zero");
+
+  Values operands{extentOf(b, array, axis)};
+  for (const Value &bound : llvm::ArrayRef(parts).take_front(2))
+    if (!bound.type.is(Kind::None))
+      operands.push_back(asCount(b, bound, "a slice's bound"));
+  operands.push_back(step);
+  Value firstAndCount = b.emit(
+      given, operands, Type::ofItems(Kind::Tuple, {indexType, indexType}));
+
+  operands = {array, firstAndCount};
+  if (!unitStep)
+    operands.push_back(step);
+  Layout layout =
+      layoutAfterSlice(array.type.array.layout, array.rank(), axis, unitStep);
+  return b.emit(code::Slice{axis}, operands,
+                viewType(array, array.rank(), layout));
+}
+
+static Values indexItems(const Value &index) {
+  return index.type.is(Kind::Tuple) ? index.items() : Values{index};
+}
+
+/// How many axes the items other than `...` use up.
+static unsigned countAxes(Builder &b, const Value &array, const Values &items) {
+  unsigned axes = 0;
+  unsigned ellipses = 0;
+  for (const Value &item : items) {
+    const Type &type = item.type;
+    axes += type.isInteger() || type.is(Kind::Slice);
+    ellipses += type.is(Kind::Ellipsis);
+    if (!type.isInteger() && !type.is(Kind::Slice) && !type.is(Kind::None) &&
+        !type.is(Kind::Ellipsis))
+      b.fail("bad-index"_diag,
+             "an array's index must be an integer, a slice, "
+             "None or '...', not ",
+             type, type.isScalar() ? "; use // or int()" : "; index in a loop");
+  }
+  if (ellipses > 1)
+    b.fail("bad-index"_diag, "an index can have only one '...'");
+  if (axes > array.rank())
+    b.fail("too-many-indices"_diag, "too many indices: ", array.type, " has ",
+           counted(array.rank(), "dimension"), ", but got ", axes);
+  return axes;
+}
+
+static Value viewOf(Builder &b, const Value &array, const Values &items) {
+  unsigned skipped = array.rank() - countAxes(b, array, items);
+  Value view = array;
+  unsigned axis = 0;
+  for (const Value &item : items) {
+    if (item.type.is(Kind::Ellipsis)) {
+      axis += skipped;
+    } else if (item.type.is(Kind::Slice)) {
+      view = slice(b, view, axis++, item);
+    } else if (item.type.is(Kind::None)) {
+      if (view.rank() == limits::arrayRank)
+        b.fail("too-many-dimensions"_diag, "an array may have at most ",
+               limits::arrayRank, " dimensions");
+      view = b.emit(code::NewAxis{axis++}, view,
+                    viewType(view, view.rank() + 1, Layout::Strided));
+    } else {
+      view = pick(b, view, axis, positionOn(b, view, axis, item));
+    }
+  }
+  return view;
+}
+
+std::optional<Values> sema::elementOperands(Builder &b, const Value &array,
+                                            const Value &index) {
+  Values items = indexItems(index);
+  if (items.size() != array.rank() ||
+      !llvm::all_of(items,
+                    [](const Value &item) { return item.type.isInteger(); }))
+    return std::nullopt;
+  Values operands{array};
+  for (auto [axis, item] : llvm::enumerate(items))
+    operands.push_back(positionOn(b, array, axis, item));
+  return operands;
+}
+
+Value sema::loadElement(Builder &b, const Value &array,
+                        const Values &positions) {
+  Values operands{array};
+  llvm::append_range(operands, positions);
+  return b.emit(code::Load{}, operands, Type::ofScalar(array.element()));
+}
+
+Value sema::itemAt(Builder &b, const Value &array, const Value &position) {
+  return array.rank() == 1 ? loadElement(b, array, {position})
+                           : pick(b, array, 0, position);
+}
+
+Value sema::transposed(Builder &b, const Value &array) {
+  Layout layout = layoutAfterTranspose(array.type.array.layout, array.rank());
+  return b.emit(code::Transpose{}, array,
+                viewType(array, array.rank(), layout));
+}
+
+Value sema::selectItem(Builder &b, const Values &items, const Value &position) {
+  const Type &first = items.front().type;
+  for (const Value &item : items)
+    if (item.type.kind != first.kind || item.element() != first.element ||
+        item.type.items.size() != first.items.size() ||
+        !(first.isScalar() || first.is(Kind::Tuple)))
+      b.fail("mixed-tuple"_diag,
+             "to choose a tuple's item at run time, all must be numbers of one "
+             "type, or tuples of such, but this has ",
+             first, " and ", item.type, "; use constant indices");
+
+  if (first.is(Kind::Tuple)) {
+    std::vector<Values> columns(first.items.size());
+    for (const Value &item : items)
+      for (auto [column, part] : llvm::zip(columns, item.items()))
+        column.push_back(part);
+    Values chosen;
+    for (const Values &column : columns)
+      chosen.push_back(selectItem(b, column, position));
+    return b.tuple(chosen);
+  }
+  Value chosen = items.front();
+  for (size_t index = 1; index < items.size(); ++index)
+    chosen =
+        b.select(b.compare(Comparison::Eq, position, Value::integer(index)),
+                 items[index], chosen);
+  return chosen;
+}
+
+static Value tupleItem(Builder &b, const Value &tuple, const Value &index) {
+  Values items = tuple.items();
+  if (index.type.is(Kind::Slice)) {
+    auto indices = sliceIndices(index.type, items.size());
+    if (!indices)
+      b.fail("bad-index"_diag, "a tuple's slice needs constant bounds, and a "
+                               "step that is not zero");
+    Values part;
+    for (size_t at : *indices)
+      part.push_back(items[at]);
+    return b.tuple(part);
+  }
+
+  Value given = asCount(b, index, "a tuple's index");
+  Value size = Value::integer(items.size());
+  Value isNegative = b.compare(Comparison::Lt, given, Value::integer(0));
+  Value position =
+      b.select(isNegative, b.binary(BinaryKind::Add, given, size), given);
+  Value isInside = b.compare(Comparison::Lt, b.cast(position, dtype::uint64),
+                             b.cast(size, dtype::uint64));
+  if (items.empty() || isInside.type.constantTruth() == false)
+    b.fail("tuple-index-range"_diag,
+           "the index is out of range for a tuple of ",
+           counted(items.size(), "item"));
+  if (std::optional<int64_t> known = position.type.constantInteger())
+    return items[*known];
+  b.check(isInside, "IndexError", Message() << "tuple index out of range");
+  return selectItem(b, items, position);
+}
+
+Value sema::getItem(Builder &b, const Value &object, const Value &index) {
+  if (object.type.is(Kind::Tuple))
+    return tupleItem(b, object, index);
+  if (!object.type.isArray())
+    b.fail("not-subscriptable"_diag, object.type, " cannot be indexed",
+           object.type.is(Kind::Function)
+               ? "; a kernel cannot launch another, so call a device function"
+               : "");
+  if (std::optional<Values> operands = elementOperands(b, object, index))
+    return b.emit(code::Load{}, *operands, Type::ofScalar(object.element()));
+  return viewOf(b, object, indexItems(index));
+}
+
+void sema::setItem(Builder &b, const Value &object, const Value &index,
+                   const Value &value) {
+  if (!object.type.isArray())
+    b.fail("not-assignable"_diag, "cannot assign to an item of ", object.type,
+           "; only arrays can be changed");
+  std::optional<Values> operands = elementOperands(b, object, index);
+  if (!operands)
+    return assignElements(b, viewOf(b, object, indexItems(index)), value);
+
+  Value scalar = value.type.isArray() && value.rank() == 0
+                     ? loadElement(b, value, {})
+                     : value;
+  if (!scalar.type.isScalar())
+    b.fail("bad-assignment"_diag, "cannot store ", value.type,
+           " in one element of ", object.type);
+  operands->insert(operands->begin(), b.cast(scalar, object.element()));
+  b.emit(code::Store{}, *operands);
+}

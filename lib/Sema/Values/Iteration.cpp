@@ -1,0 +1,154 @@
+#include "Values/Iteration.h"
+
+#include "Promotion.h"
+#include "Values/Indexing.h"
+#include "Values/Operators.h"
+
+using namespace kjit;
+using namespace kjit::sema;
+using Kind = Type::Kind;
+using enum BinaryKind;
+
+bool sema::isIterator(const Type &type) {
+  return type.is(Kind::Zip) || type.is(Kind::Enumerate) ||
+         type.is(Kind::Reversed);
+}
+
+void sema::requireIterable(Builder &b, const Value &value) {
+  const Type &type = value.type;
+  if (!isIterator(type) && !type.is(Kind::Range) && !type.is(Kind::Tuple) &&
+      !(type.isArray() && value.rank() > 0))
+    b.fail("not-iterable"_diag, type, " is not iterable",
+           type.isInteger() ? "; use range()" : "");
+}
+
+/// A range's start, stop and step in 64 bits.
+static Values widenedBounds(Builder &b, const Value &range) {
+  Values bounds = range.items();
+  for (Value &bound : bounds)
+    bound = b.cast(bound, widened(bound.element()));
+  return bounds;
+}
+
+static Value isBefore(Builder &b, const Value &value, const Value &stop,
+                      const Value &step) {
+  Value ascends = scalarCompare(b, Comparison::Gt, step, Value::integer(0));
+  if (std::optional<bool> known = ascends.type.constantTruth())
+    return b.compare(*known ? Comparison::Lt : Comparison::Gt, value, stop);
+  Value isBelow = b.compare(Comparison::Lt, value, stop);
+  return b.select(ascends, isBelow, b.compare(Comparison::Gt, value, stop));
+}
+
+/// Distances are unsigned, so that none overflows.
+static Value rangeLength(Builder &b, const Value &range) {
+  Values bounds = widenedBounds(b, range);
+  Value ascends =
+      scalarCompare(b, Comparison::Gt, bounds[2], Value::integer(0));
+  auto distance = [&](const Value &from, const Value &to) {
+    Value forward = b.binary(Sub, to, from);
+    return b.cast(b.select(ascends, forward, b.binary(Sub, from, to)),
+                  dtype::uint64);
+  };
+  Value one = b.cast(Value::integer(1), dtype::uint64);
+  Value span = b.binary(Sub, distance(bounds[0], bounds[1]), one);
+  Value stride =
+      distance(b.cast(Value::integer(0), bounds[2].element()), bounds[2]);
+  Value count =
+      asCount(b, b.binary(Add, b.binary(FloorDiv, span, stride), one), "");
+  return b.select(isBefore(b, bounds[0], bounds[1], bounds[2]), count,
+                  Value::integer(0));
+}
+
+Value sema::lengthOf(Builder &b, const Value &iterable) {
+  requireIterable(b, iterable);
+  if (iterable.type.isArray())
+    return extentOf(b, iterable, 0);
+  if (iterable.type.is(Kind::Range))
+    return rangeLength(b, iterable);
+  Values items = iterable.items();
+  if (iterable.type.is(Kind::Tuple) || items.empty())
+    return Value::integer(items.size());
+  Value length = lengthOf(b, items[0]);
+  if (iterable.type.is(Kind::Zip))
+    for (const Value &other : llvm::ArrayRef(items).drop_front())
+      length = b.binary(Min, length, lengthOf(b, other));
+  return length;
+}
+
+static Value itemOf(Builder &b, const Value &iterable, const Value &position) {
+  Values items = iterable.items();
+  switch (iterable.type.kind) {
+  case Kind::Array:
+    return itemAt(b, iterable, position);
+  case Kind::Tuple:
+    if (std::optional<int64_t> known = position.type.constantInteger())
+      return items[*known];
+    return selectItem(b, items, position);
+  case Kind::Range: {
+    Values bounds = widenedBounds(b, iterable);
+    Value offset =
+        b.binary(Mul, b.cast(position, bounds[2].element()), bounds[2]);
+    return b.cast(b.binary(Add, bounds[0], offset), items[0].element());
+  }
+  case Kind::Enumerate:
+    return b.tuple(
+        {b.binary(Add, position, items[1]), itemOf(b, items[0], position)});
+  case Kind::Reversed: {
+    Value last = b.binary(Sub, lengthOf(b, items[0]), Value::integer(1));
+    return itemOf(b, items[0], b.binary(Sub, last, position));
+  }
+  default:
+    for (Value &item : items)
+      item = itemOf(b, item, position);
+    return b.tuple(items);
+  }
+}
+
+Iteration::Iteration(Builder &b, Value given)
+    : b(b), iterable(std::move(given)) {
+  Values bounds =
+      iterable.type.is(Kind::Range)
+          ? widenedBounds(b, iterable)
+          : Values{Value::integer(0), lengthOf(b, iterable), Value::integer(1)};
+  start = bounds[0];
+  stop = bounds[1];
+  step = bounds[2];
+}
+
+Value Iteration::hasItem(const Value &counter) {
+  // An empty tuple has no type for its items.
+  if (!iterable.type.is(Kind::Range) && stop.type.constantInteger() == 0)
+    return Value::boolean(false);
+  return isBefore(b, counter, stop, step);
+}
+
+Value Iteration::item(const Value &counter) {
+  if (iterable.type.is(Kind::Range))
+    return b.cast(counter, iterable.type.items[0].element).withWeak(true);
+  return itemOf(b, iterable, counter);
+}
+
+Value Iteration::advance(const Value &counter) {
+  // A counter that is before its stop can move by one without wrapping.
+  int64_t known = step.type.constantInteger().value_or(0);
+  return b.binary(known == 1 || known == -1 ? Add : SaturatingAdd, counter,
+                  step);
+}
+
+Values sema::unpack(Builder &b, const Value &value, size_t count) {
+  Value length = lengthOf(b, value);
+  Value matches = b.compare(Comparison::Eq, length, Value::integer(count));
+  if (matches.type.constantTruth() == false)
+    b.fail("unpack-count"_diag, "cannot unpack ",
+           counted(*length.type.constantInteger(), "value"), " into ",
+           counted(count, "target"));
+  if (value.type.is(Kind::Tuple))
+    return value.items();
+  b.check(matches, "ValueError",
+          Message() << "cannot unpack " << length << " values into "
+                    << counted(count, "target"));
+  Values items;
+  for (size_t index = 0; index < count; ++index)
+    items.push_back(itemOf(b, value, Value::integer(index)));
+  return items;
+}

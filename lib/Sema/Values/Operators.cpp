@@ -1,0 +1,94 @@
+// Chooses among scalars, arrays and tuples by the kinds of the operands.
+
+#include "Values/Operators.h"
+
+#include "Names/PythonNumbers.h"
+#include "Values/ArrayExpressions.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+using namespace kjit;
+using namespace kjit::sema;
+using Kind = Type::Kind;
+
+Value sema::truthOf(Builder &b, const Value &value) {
+  if (std::optional<bool> truth = value.type.constantTruth())
+    return Value::boolean(*truth);
+  if (!value.type.isScalar())
+    b.fail("no-truth-value"_diag, value.type, " has no truth value",
+           value.type.isArray() ? "; use .any() or .all()" : "");
+  return b.cast(value, dtype::boolean);
+}
+
+Value sema::applyBinary(Builder &b, ast::Operator op, const Value &lhs,
+                        const Value &rhs) {
+  if (lhs.type.isScalar() && rhs.type.isScalar())
+    return scalarBinary(b, op, lhs, rhs);
+  if (isNumeric(lhs) && isNumeric(rhs))
+    return arrayBinary(b, op, lhs, rhs);
+  if (op != ast::Operator::Add || !lhs.type.is(Kind::Tuple) ||
+      !rhs.type.is(Kind::Tuple))
+    b.fail("bad-operands"_diag, "operator '", spelling(op), "' does not take ",
+           lhs.type, " and ", rhs.type);
+  Values items = lhs.items();
+  llvm::append_range(items, rhs.items());
+  return b.tuple(items);
+}
+
+Value sema::applyUnary(Builder &b, ast::UnaryOperator op,
+                       const Value &operand) {
+  if (op == ast::UnaryOperator::Not)
+    return b.logicalNot(truthOf(b, operand)).withWeak(true);
+  if (operand.type.isScalar())
+    return scalarUnary(b, op, operand);
+  if (!operand.type.isArray() ||
+      (operand.element().isBool() && op != ast::UnaryOperator::Invert))
+    b.fail("bad-operands"_diag, "operator '", spelling(op), "' does not take ",
+           operand.type);
+  return mapElements(b, {operand}, [&](const Values &x) {
+    return b.cast(scalarUnary(b, op, x[0]), operand.element());
+  });
+}
+
+static Value areEqual(Builder &b, const Value &lhs, const Value &rhs) {
+  return truthOf(b, applyComparison(b, ast::CmpOperator::Eq, lhs, rhs));
+}
+
+/// `==` or `in`, with a tuple on the right.
+static Value matchTuple(Builder &b, bool isSearch, const Value &lhs,
+                        const Value &tuple) {
+  Values items = tuple.items();
+  Values left = isSearch ? Values(items.size(), lhs) : lhs.items();
+  Value result = Value::boolean(!isSearch && left.size() == items.size());
+  if (left.size() == items.size())
+    for (auto [x, y] : llvm::zip(left, items))
+      result = b.binary(isSearch ? BinaryKind::Or : BinaryKind::And, result,
+                        areEqual(b, x, y));
+  return result;
+}
+
+Value sema::applyComparison(Builder &b, ast::CmpOperator op, const Value &lhs,
+                            const Value &rhs) {
+  using enum ast::CmpOperator;
+  std::optional<Comparison> comparison = python::comparisonOf(op);
+  if (comparison && lhs.type.isScalar() && rhs.type.isScalar())
+    return scalarCompare(b, *comparison, lhs, rhs);
+  if (comparison && isNumeric(lhs) && isNumeric(rhs))
+    return arrayCompare(b, *comparison, lhs, rhs);
+
+  bool isSearch = op == In || op == NotIn;
+  bool isEquality = (op == Eq || op == NotEq) && lhs.type.is(Kind::Tuple);
+  if ((isSearch || isEquality) && rhs.type.is(Kind::Tuple)) {
+    Value matches = matchTuple(b, isSearch, lhs, rhs);
+    return op == In || op == Eq ? matches : b.logicalNot(matches);
+  }
+  auto isBool = [](const Value &value) {
+    return value.type.isScalar() && value.element().isBool();
+  };
+  if ((op == Is || op == IsNot) && isBool(lhs) && isBool(rhs))
+    return b.compare(op == Is ? Comparison::Eq : Comparison::Ne, lhs, rhs);
+  if (std::optional<bool> holds = python::compare(op, lhs.type, rhs.type))
+    return Value::boolean(*holds);
+  b.fail("bad-operands"_diag, "operator '", spelling(op), "' does not take ",
+         lhs.type, " and ", rhs.type);
+}
