@@ -4,3 +4,18 @@ set(libraries Support Target Cuda Syntax Sema Dialect IRGen Conversion Backend
 foreach(library IN LISTS libraries)
   add_subdirectory(${library})
 endforeach()
+
+# libkjit holds them all, and exports only what KJIT_EXPORT marks. Users load
+# other copies of LLVM beside it.
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/libkjit.map)
+list(TRANSFORM libraries PREPEND kjit OUTPUT_VARIABLE targets)
+list(TRANSFORM targets REPLACE ".+" "$<TARGET_FILE:\\0>" OUTPUT_VARIABLE archives)
+file(CONFIGURE OUTPUT Empty.c CONTENT "")
+add_library(libkjit SHARED ${CMAKE_CURRENT_BINARY_DIR}/Empty.c)
+target_link_libraries(libkjit PRIVATE
+  -Wl,--whole-archive ${archives} -Wl,--no-whole-archive ${targets})
+target_link_options(libkjit PRIVATE LINKER:--version-script=${exports}
+  LINKER:--no-undefined LINKER:--as-needed)
+target_include_directories(libkjit INTERFACE ${PROJECT_SOURCE_DIR}/include)
+set_target_properties(libkjit PROPERTIES
+  OUTPUT_NAME kjit LINKER_LANGUAGE CXX LINK_DEPENDS ${exports})

@@ -1,0 +1,14 @@
+kjit_library(Conversion
+  SOURCES
+    AccessLowering.cpp
+    ArrayLowering.cpp
+    CpuPlatform.cpp
+    Emitter.cpp
+    FunctionLowering.cpp
+    GpuPlatform.cpp
+    LowerToLLVM.cpp
+    RuntimeLowering.cpp
+    ScalarLowering.cpp
+    ThreadLowering.cpp
+  USES Dialect Target
+  MLIR MLIRLLVMDialect MLIRNVVMDialect)

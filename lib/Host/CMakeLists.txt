@@ -24,9 +24,6 @@ kjit_library(Host
     Packing.cpp
     Selection.cpp
     WorkerPool.cpp
-  USES Cuda
+  USES Compiler Cuda
   LLVM OrcJIT
   LINK Boost::context Threads::Threads)
-if(TARGET kjitCompiler)
-  target_link_libraries(kjitHost PUBLIC kjitCompiler)
-endif()

@@ -91,7 +91,8 @@ public:
               const KernelInfo &info)
       : device(std::move(owner)), object(binary.code, info.location),
         registration(device, binary.errorSites),
-        kernel{reinterpret_cast<runtime::CpuEntry>(object.lookup(info.entry)),
+        kernel{reinterpret_cast<runtime::CpuEntry>(
+                   object.lookup(binary.entryPrefix + info.entry)),
                binary.threadsCooperate, binary.staticSharedBytes,
                info.location} {
     if (binary.usesRuntime)

@@ -1,0 +1,1 @@
+kjit_library(IRGen SOURCES IRGen.cpp USES Dialect Sema MLIR MLIRIR)

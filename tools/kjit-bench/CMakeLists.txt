@@ -1,4 +1,2 @@
-if(TARGET libkjit)
-  add_executable(kjit-bench Main.cpp)
-  target_link_libraries(kjit-bench PRIVATE kjitCommand)
-endif()
+add_executable(kjit-bench Main.cpp)
+target_link_libraries(kjit-bench PRIVATE kjitCommand)

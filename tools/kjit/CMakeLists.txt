@@ -1,20 +1,18 @@
-if(TARGET libkjit)
-  find_package(CLI11 2.1 REQUIRED CONFIG)
+find_package(CLI11 2.1 REQUIRED CONFIG)
 
-  # All but the command's own options: kjit-bench launches kernels through it.
-  add_library(kjitCommand STATIC
-    Arguments.cpp
-    Compile.cpp
-    Console.cpp
-    Input.cpp
-    Numbers.cpp
-    Overloads.cpp
-    Run.cpp)
-  target_include_directories(kjitCommand PUBLIC
-    ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
-  target_link_libraries(kjitCommand PUBLIC libkjit CLI11::CLI11)
+# All but the command's own options: kjit-bench launches kernels through it.
+add_library(kjitCommand STATIC
+  Arguments.cpp
+  Compile.cpp
+  Console.cpp
+  Input.cpp
+  Numbers.cpp
+  Overloads.cpp
+  Run.cpp)
+target_include_directories(kjitCommand PUBLIC
+  ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(kjitCommand PUBLIC libkjit CLI11::CLI11)
 
-  add_executable(kjit Main.cpp)
-  target_compile_definitions(kjit PRIVATE KJIT_VERSION="${PROJECT_VERSION}")
-  target_link_libraries(kjit PRIVATE kjitCommand)
-endif()
+add_executable(kjit Main.cpp)
+target_compile_definitions(kjit PRIVATE KJIT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(kjit PRIVATE kjitCommand)

@@ -1,0 +1,28 @@
+#ifndef KJIT_BACKEND_BACKEND_H
+#define KJIT_BACKEND_BACKEND_H
+
+#include "kjit/Target/Target.h"
+
+#include <string>
+
+namespace mlir {
+class ModuleOp;
+} // namespace mlir
+
+namespace kjit {
+
+enum class BackendOutput : uint8_t {
+  OptimisedLLVM,
+  /// PTX, or an object file for the host.
+  Code,
+};
+
+/// Translates a module of the LLVM and NVVM dialects, links the runtime and
+/// libdevice if it calls them, optimises it, and generates code. Any number of
+/// threads may do so at once, each with its own MLIR context.
+std::string runBackend(mlir::ModuleOp module, const Target &target,
+                       unsigned optLevel, BackendOutput output);
+
+} // namespace kjit
+
+#endif // KJIT_BACKEND_BACKEND_H

@@ -1,0 +1,94 @@
+#include "Stages.h"
+#include "kjit/Cuda/Toolkit.h"
+#include "kjit/Runtime/Context.h"
+#include "kjit/Support/Diagnostics.h"
+#include "kjit/Support/Text.h"
+
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Linker/Linker.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Transforms/IPO/Internalize.h"
+
+using namespace kjit;
+
+namespace kjit {
+std::string_view nvptxRuntimeBitcode();
+std::string_view hostRuntimeBitcode();
+} // namespace kjit
+
+static bool calls(const llvm::Module &module, llvm::StringRef prefix) {
+  return llvm::any_of(module, [&](const llvm::Function &function) {
+    return function.isDeclaration() && function.getName().starts_with(prefix);
+  });
+}
+
+static llvm::Error link(llvm::Module &module, llvm::MemoryBufferRef bitcode) {
+  auto library = llvm::getLazyBitcodeModule(bitcode, module.getContext());
+  if (!library)
+    return library.takeError();
+  (*library)->setTargetTriple(module.getTargetTriple());
+  (*library)->setDataLayout(module.getDataLayout());
+  auto internalize = [](llvm::Module &linked, const llvm::StringSet<> &added) {
+    llvm::internalizeModule(linked, [&](const llvm::GlobalValue &value) {
+      return !added.contains(value.getName()) ||
+             value.getName() == runtime::moduleLinkSymbol;
+    });
+  };
+  if (llvm::Linker::linkModules(module, std::move(*library),
+                                llvm::Linker::LinkOnlyNeeded, internalize))
+    return llvm::createStringError("it does not link");
+  return llvm::Error::success();
+}
+
+/// libdevice asks whether square roots must be exact, and LLVM would say no.
+static void requirePreciseRoots(llvm::Module &module) {
+  llvm::Function *reflect = module.getFunction("__nvvm_reflect");
+  if (!reflect)
+    return;
+  for (llvm::User *user : llvm::make_early_inc_range(reflect->users())) {
+    auto *call = llvm::dyn_cast<llvm::CallInst>(user);
+    llvm::StringRef question;
+    if (call && llvm::getConstantStringInfo(call->getArgOperand(0), question) &&
+        question == "__CUDA_PREC_SQRT") {
+      call->replaceAllUsesWith(llvm::ConstantInt::get(call->getType(), 1));
+      call->eraseFromParent();
+    }
+  }
+}
+
+[[noreturn]] static void refuseLibdevice(const std::string &cause) {
+  throw Error("bad-libdevice"_diag, Location{cuda::findLibdevice()},
+              concat("cannot use this as libdevice: ", cause,
+                     "; set KJIT_LIBDEVICE to a toolkit's libdevice.10.bc"));
+}
+
+static void linkLibdevice(llvm::Module &module) {
+  static const std::unique_ptr<llvm::MemoryBuffer> bitcode = [] {
+    auto file = llvm::MemoryBuffer::getFile(cuda::findLibdevice());
+    if (!file)
+      refuseLibdevice(file.getError().message());
+    return std::move(*file);
+  }();
+  if (llvm::Error error = link(module, *bitcode))
+    refuseLibdevice(toString(std::move(error)));
+  if (calls(module, "__nv_"))
+    refuseLibdevice("it lacks a function that the kernel calls");
+  requirePreciseRoots(module);
+}
+
+void backend::linkLibraries(llvm::Module &module) {
+  if (calls(module, "NRT_")) {
+    llvm::StringRef bitcode = module.getTargetTriple().isNVPTX()
+                                  ? nvptxRuntimeBitcode()
+                                  : hostRuntimeBitcode();
+    if (llvm::Error error = link(module, {bitcode, "runtime"}))
+      throw InternalError("the runtime: " + toString(std::move(error)));
+  }
+  if (calls(module, "__nv_"))
+    linkLibdevice(module);
+}

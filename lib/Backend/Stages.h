@@ -1,0 +1,29 @@
+#ifndef KJIT_LIB_BACKEND_STAGES_H
+#define KJIT_LIB_BACKEND_STAGES_H
+
+#include "kjit/Backend/Backend.h"
+
+#include <memory>
+
+namespace llvm {
+class LLVMContext;
+class Module;
+class TargetMachine;
+} // namespace llvm
+
+namespace kjit::backend {
+
+std::unique_ptr<llvm::TargetMachine> createMachine(const Target &target,
+                                                   unsigned optLevel);
+
+std::unique_ptr<llvm::Module> translate(mlir::ModuleOp module,
+                                        const llvm::TargetMachine &machine,
+                                        llvm::LLVMContext &context);
+
+/// Adds the functions of the runtime and of libdevice that `module` calls, as
+/// internal ones, so that they inline and leave no symbol.
+void linkLibraries(llvm::Module &module);
+
+} // namespace kjit::backend
+
+#endif // KJIT_LIB_BACKEND_STAGES_H

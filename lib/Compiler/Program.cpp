@@ -1,0 +1,115 @@
+#include "kjit/Compiler/Program.h"
+
+#include "LargeStack.h"
+#include "Specialize.h"
+#include "kjit/Sema/Signatures.h"
+#include "kjit/Sema/SourceModules.h"
+#include "kjit/Support/Text.h"
+#include "kjit/Syntax/Dump.h"
+
+#include <mutex>
+
+using namespace kjit;
+
+static sema::SourceModules::Overrides
+parseDefines(std::span<const Define> defines) {
+  sema::SourceModules::Overrides overrides;
+  for (const Define &define : defines)
+    overrides[define.name] =
+        ast::parseExpression("-D " + define.name, define.value);
+  return overrides;
+}
+
+static bool isKernel(const sema::Type &value) {
+  return value.is(sema::Type::Kind::Function) && value.function->isJitted &&
+         !value.function->isDevice;
+}
+
+struct Program::State {
+  State(const std::string &path, std::span<const Define> defines)
+      : path(path), modules(ast::parseFile(path), parseDefines(defines)) {}
+
+  /// Names are evaluated on demand, so callers take turns.
+  template <typename Work>
+  auto use(Work work) {
+    std::scoped_lock lock(mutex);
+    return onLargeStack(work);
+  }
+
+  std::vector<std::string> kernelNames() {
+    std::vector<std::string> names;
+    for (const std::string &name : modules.jittedNames()) {
+      try {
+        sema::Type value =
+            modules.globals().lookup(name, {}).value_or(sema::Type());
+        if (isKernel(value) && !value.function->returnsValue())
+          names.push_back(name);
+      } catch (const Error &) {
+        // Whoever asks for this kernel hears why it cannot be had.
+        names.push_back(name);
+      }
+    }
+    return names;
+  }
+
+  const sema::Function &kernel(const std::string &name) {
+    std::optional<sema::Type> value = modules.globals().lookup(name, {});
+    if (value && isKernel(*value))
+      return *value->function;
+    if (value && value->is(sema::Type::Kind::Function))
+      throw Error("not-a-kernel"_diag, value->function->where(),
+                  concat("'", name,
+                         "' is not a kernel; it needs @cuda.jit, "
+                         "without device=True"));
+    std::vector<std::string> names = kernelNames();
+    throw Error("unknown-kernel"_diag, Location{path},
+                concat("there is no kernel '", name, "'; ",
+                       names.empty() ? "the file has none"
+                                     : "the file has " + join(names)));
+  }
+
+  std::string path;
+  sema::SourceModules modules;
+  std::mutex mutex;
+};
+
+Program::Program(const std::string &path, std::span<const Define> defines)
+    : state(onLargeStack(
+          [&] { return std::make_unique<State>(path, defines); })) {}
+
+Program::Program(Program &&) noexcept = default;
+Program &Program::operator=(Program &&) noexcept = default;
+Program::~Program() = default;
+
+std::vector<std::string> Program::kernelNames() const {
+  return state->use([&] { return state->kernelNames(); });
+}
+
+std::vector<Signature>
+Program::declaredSignatures(const std::string &kernel) const {
+  return state->use(
+      [&] { return sema::declaredSignatures(state->kernel(kernel)); });
+}
+
+Location Program::locationOf(const std::string &kernel) const {
+  return state->use([&] { return state->kernel(kernel).where().location(); });
+}
+
+Specialization Program::specialize(std::span<const KernelRequest> kernels,
+                                   const CompileOptions &options) const {
+  return state->use([&] {
+    std::vector<sema::KernelToInfer> functions;
+    for (const KernelRequest &request : kernels)
+      functions.push_back(
+          {&state->kernel(request.name), request.name, request.signature});
+    return kjit::specialize(functions, options);
+  });
+}
+
+Signature kjit::parseSignature(std::string_view text) {
+  return onLargeStack([&] { return sema::parseKernelSignature(text); });
+}
+
+std::string kjit::dumpSyntaxTree(const std::string &path) {
+  return onLargeStack([&] { return ast::dump(*ast::parseFile(path)); });
+}

@@ -1,0 +1,159 @@
+// The pipeline from typed code to a binary.
+
+#include "LargeStack.h"
+#include "Specialize.h"
+#include "kjit/Backend/Backend.h"
+#include "kjit/Conversion/LowerToLLVM.h"
+#include "kjit/Dialect/Analysis/Origins.h"
+#include "kjit/Dialect/Transforms/Passes.h"
+#include "kjit/IRGen/IRGen.h"
+#include "kjit/Support/Text.h"
+
+#include "mlir/IR/Verifier.h"
+#include "mlir/Pass/PassManager.h"
+
+#include <map>
+#include <mutex>
+
+using namespace kjit;
+using OwnedModule = mlir::OwningOpRef<mlir::ModuleOp>;
+
+#ifdef NDEBUG
+static constexpr bool verifiesEachPass = false;
+#else
+static constexpr bool verifiesEachPass = true;
+#endif
+
+struct Specialization::State {
+  explicit State(const CompileOptions &options) : options(options) {
+    context.getDiagEngine().registerHandler(
+        [this](mlir::Diagnostic &diagnostic) {
+          llvm::raw_string_ostream(problems)
+              << diagnostic.getLocation() << ": " << diagnostic << "\n";
+        });
+  }
+
+  /// Type inference has accepted the program, so any failure is our own.
+  void require(mlir::LogicalResult result) {
+    if (mlir::failed(result))
+      throw InternalError(std::exchange(problems, {}));
+  }
+
+  void verify(mlir::ModuleOp module) {
+    if (verifiesEachPass)
+      require(mlir::verify(module));
+  }
+
+  void run(mlir::ModuleOp module,
+           void (*addPasses)(mlir::OpPassManager &, unsigned)) {
+    mlir::PassManager manager(&context);
+    manager.enableVerifier(verifiesEachPass);
+    addPasses(manager, options.optLevel);
+    require(manager.run(module));
+  }
+
+  void rememberLines(const code::Module &code);
+  void findWrittenParameters();
+  Binary compile(const Target &target, LaunchFacts facts, BackendOutput output);
+
+  CompileOptions options;
+  std::vector<KernelInfo> kernels;
+  std::vector<Diagnostic> warnings;
+  /// The text of each line that has code, by file and number, for error sites.
+  std::map<std::string, std::map<unsigned, std::string>> lines;
+
+  /// Guards the context and all that is in it.
+  std::mutex mutex;
+  std::string problems;
+  mlir::MLIRContext context{mlir::MLIRContext::Threading::DISABLED};
+  OwnedModule generated;
+  /// After the passes that all variants share.
+  OwnedModule general;
+};
+
+void Specialization::State::rememberLines(const code::Module &code) {
+  for (const auto &function : code.functions) {
+    const SourceFile &file = *function->where.file;
+    std::map<unsigned, std::string> &texts = lines[file.path()];
+    unsigned last = file.lineOf(function->where.end);
+    for (unsigned line = file.lineOf(function->where.begin); line <= last;
+         ++line)
+      texts.try_emplace(line, file.lineText(line));
+  }
+}
+
+void Specialization::State::findWrittenParameters() {
+  kj::Origins origins(*general);
+  mlir::SymbolTable symbols(*general);
+  for (KernelInfo &kernel : kernels)
+    for (auto [parameter, value] : llvm::zip_equal(
+             kernel.parameters,
+             symbols.lookup<kj::FuncOp>(kernel.entry).getArguments()))
+      parameter.mayBeWritten = origins.mayBeWritten(value);
+}
+
+Specialization kjit::specialize(std::span<const sema::KernelToInfer> kernels,
+                                const CompileOptions &options) {
+  if (options.optLevel > 3)
+    throw Error("bad-opt-level"_diag,
+                concat("the optimisation level must be 0 to 3, not ",
+                       options.optLevel));
+  sema::InferredModule inferred = sema::inferKernels(kernels);
+  auto state = std::make_shared<Specialization::State>(options);
+  state->kernels = std::move(inferred.kernels);
+  state->warnings = std::move(inferred.warnings);
+  state->rememberLines(inferred.code);
+
+  state->generated = generateIR(state->context, inferred.code);
+  state->verify(*state->generated);
+  state->general = state->generated->clone();
+  state->run(*state->general, kj::addGeneralPasses);
+  state->findWrittenParameters();
+  return Specialization(std::move(state));
+}
+
+Binary Specialization::State::compile(const Target &target, LaunchFacts facts,
+                                      BackendOutput output) {
+  std::scoped_lock lock(mutex);
+  return onLargeStack([&] {
+    OwnedModule variant = general->clone();
+    if (options.optLevel > 0)
+      kj::setFacts(*variant, facts);
+    run(*variant, kj::addVariantPasses);
+
+    mlir::FailureOr<Binary> binary = lowerToLLVM(*variant, target);
+    require(binary);
+    verify(*variant);
+    for (ErrorSite &site : binary->errorSites)
+      site.location.lineText = lines[site.location.file][site.location.line];
+    binary->code = runBackend(*variant, target, options.optLevel, output);
+    return std::move(*binary);
+  });
+}
+
+Specialization::Specialization(std::shared_ptr<State> state)
+    : state(std::move(state)) {}
+
+const std::vector<KernelInfo> &Specialization::kernels() const {
+  return state->kernels;
+}
+
+const std::vector<Diagnostic> &Specialization::warnings() const {
+  return state->warnings;
+}
+
+std::string Specialization::emitMLIR() const {
+  std::scoped_lock lock(state->mutex);
+  std::string text;
+  llvm::raw_string_ostream(text) << *state->generated << "\n";
+  return text;
+}
+
+std::string Specialization::emitLLVM(const Target &target,
+                                     LaunchFacts facts) const {
+  return state->compile(target, facts, BackendOutput::OptimisedLLVM).code;
+}
+
+Binary Specialization::compile(const Target &target, LaunchFacts facts) const {
+  return state->compile(target, facts, BackendOutput::Code);
+}

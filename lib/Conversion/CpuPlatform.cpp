@@ -1,0 +1,197 @@
+// On the CPU each function takes a `CpuThread` in place of special registers.
+
+#include "Platform.h"
+#include "kjit/Runtime/Cpu.h"
+
+#include "llvm/Support/MathExtras.h"
+
+using namespace kjit;
+using namespace kjit::lowering;
+using runtime::CpuThread;
+
+static_assert(storageAlignment == runtime::sharedAlignment);
+
+static size_t offsetOf(kj::Coordinate coordinate, unsigned axis) {
+  constexpr std::array fields{
+      offsetof(CpuThread, threadIdx), offsetof(CpuThread, blockIdx),
+      offsetof(CpuThread, blockDim), offsetof(CpuThread, gridDim)};
+  return fields[size_t(coordinate)] + axis * sizeof(runtime::U32);
+}
+
+namespace {
+
+class CpuPlatform final : public Platform {
+public:
+  CpuPlatform(Emitter &e, Binary &binary) : e(e), binary(binary) {
+    binary.entryPrefix = "kjit.";
+  }
+
+  SmallVector<Type> hiddenParameters() override { return {e.pointerType()}; }
+  void enter(LLVM::LLVMFuncOp, ValueRange hidden) override {
+    thread = hidden[0];
+  }
+  std::string kernelSymbol(StringRef name) override {
+    return (name + threadSuffix).str();
+  }
+
+  /// Adds the `runtime::CpuEntry`.
+  void exportKernel(LLVM::LLVMFuncOp kernel) override {
+    kernel.setAlwaysInline(true);
+    LLVM::LLVMFuncOp entry = e.startFunction(
+        binary.entryPrefix +
+            kernel.getName().drop_back(threadSuffix.size()).str(),
+        {}, {e.pointerType(), e.pointerType()}, LLVM::Linkage::External);
+
+    // A private copy lets the optimiser keep its fields in registers. The
+    // scheduler's hooks need the original.
+    thread = entry.getArgument(0);
+    if (!binary.threadsCooperate) {
+      thread = e.allocateInFrame(sizeof(CpuThread));
+      LLVM::MemcpyOp::create(e, thread, entry.getArgument(0),
+                             e.i64(sizeof(CpuThread)),
+                             /*isVolatile=*/false);
+    }
+    SmallVector<Value> arguments{thread};
+    for (auto [slot, type] :
+         llvm::enumerate(kernel.getArgumentTypes().drop_front()))
+      arguments.push_back(LLVM::LoadOp::create(
+          e, type,
+          e.offsetBytes(entry.getArgument(1),
+                        e.i64(slot * sizeof(runtime::U64)))));
+    callForThreads(binary.threadsCooperate ? 0 : 3, kernel, arguments);
+    LLVM::ReturnOp::create(e, ValueRange());
+  }
+
+  unsigned addressSpace(AddressSpace) override { return 0; }
+  StringRef atomicScope() override { return {}; }
+
+  /// LLVM must not rewrite the call, or levels could round differently.
+  Value callMath(StringRef name, ValueRange arguments) override {
+    Value result = e.callExternal(name, arguments[0].getType(), arguments);
+    e.external(name).setPassthroughAttr(e.getStrArrayAttr({"nobuiltin"}));
+    return result;
+  }
+
+  Value sharedBuffer(StringRef name, int64_t bytes) override {
+    auto [entry, isNew] =
+        sharedOffsets.try_emplace(name, binary.staticSharedBytes);
+    if (isNew)
+      binary.staticSharedBytes += llvm::alignTo(bytes, storageAlignment);
+    return e.offsetBytes(
+        field(offsetof(CpuThread, staticShared), e.pointerType()),
+        e.i64(entry->second));
+  }
+
+  std::pair<Value, Value> dynamicShared() override {
+    return {field(offsetof(CpuThread, dynamicShared), e.pointerType()),
+            field(offsetof(CpuThread, dynamicSharedBytes), e.getI32Type())};
+  }
+
+  Value position(kj::Coordinate coordinate, unsigned axis) override {
+    return field(offsetOf(coordinate, axis), e.getI32Type());
+  }
+
+  Value lane() override {
+    Value linear = position(kj::Coordinate::thread_idx, 2);
+    for (unsigned axis : {1, 0}) {
+      Value rows = LLVM::MulOp::create(
+          e, linear, position(kj::Coordinate::block_dim, axis));
+      linear = LLVM::AddOp::create(e, rows,
+                                   position(kj::Coordinate::thread_idx, axis));
+    }
+    return LLVM::URemOp::create(e, linear, e.i32(runtime::warpSize));
+  }
+
+  void barrier() override {
+    wait("kjitCpuBarrier", runtime::BarrierKind::Plain, {e.i32(0)});
+  }
+
+  Value tally(kj::Tally kind, Value predicate) override {
+    using enum runtime::BarrierKind;
+    return wait("kjitCpuBarrier", std::array{Count, All, Any}[size_t(kind)],
+                {predicate});
+  }
+
+  void fence(kj::FenceScope) override {
+    LLVM::FenceOp::create(e, LLVM::AtomicOrdering::seq_cst);
+  }
+
+  void syncWarp(Value mask) override {
+    vote(kj::VoteKind::ballot, mask, e.i32(0));
+  }
+
+  Value shuffle(kj::ShuffleKind kind, Value mask, Value word,
+                Value lane) override {
+    using enum runtime::ShuffleKind;
+    return wait("kjitCpuShuffle",
+                std::array{Index, Up, Down, Xor}[size_t(kind)],
+                {mask, word, lane});
+  }
+
+  Value vote(kj::VoteKind kind, Value mask, Value predicate) override {
+    using enum runtime::VoteKind;
+    return wait("kjitCpuVote",
+                std::array{Ballot, All, Any, Uniform}[size_t(kind)],
+                {mask, predicate});
+  }
+
+  void afterPoll() override {
+    binary.threadsCooperate = true;
+    e.callExternal("kjitCpuYield", {}, thread);
+  }
+
+private:
+  static constexpr llvm::StringLiteral threadSuffix = ".thread";
+
+  Value field(size_t offset, Type type) {
+    return LLVM::LoadOp::create(e, type, e.offsetBytes(thread, e.i64(offset)));
+  }
+
+  template <typename Kind>
+  Value wait(StringRef hook, Kind kind, ArrayRef<Value> words) {
+    binary.threadsCooperate = true;
+    SmallVector<Value> arguments{thread, e.i32(int64_t(kind))};
+    for (Value word : words)
+      arguments.push_back(e.resize(word, e.getI32Type()));
+    return e.callExternal(hook, e.getI32Type(), arguments);
+  }
+
+  /// Loops over the first `axes` axes of the block, x innermost. None is empty.
+  void callForThreads(unsigned axes, LLVM::LLVMFuncOp kernel,
+                      ValueRange arguments) {
+    if (axes == 0) {
+      LLVM::CallOp::create(e, kernel, arguments);
+      return;
+    }
+    unsigned axis = axes - 1;
+    Block *body = e.addBlock(e.getI32Type());
+    Block *exit = e.addBlock();
+    LLVM::BrOp::create(e, e.i32(0), body);
+
+    e.setInsertionPointToEnd(body);
+    Value index = body->getArgument(0);
+    LLVM::StoreOp::create(
+        e, index,
+        e.offsetBytes(thread,
+                      e.i64(offsetOf(kj::Coordinate::thread_idx, axis))));
+    callForThreads(axis, kernel, arguments);
+    Value next = LLVM::AddOp::create(e, index, e.i32(1),
+                                     LLVM::IntegerOverflowFlags::nsw);
+    Value more = e.compare(LLVM::ICmpPredicate::slt, next,
+                           position(kj::Coordinate::block_dim, axis));
+    LLVM::CondBrOp::create(e, more, body, next, exit, ValueRange());
+    e.setInsertionPointToEnd(exit);
+  }
+
+  Emitter &e;
+  Binary &binary;
+  Value thread;
+  llvm::StringMap<uint64_t> sharedOffsets;
+};
+
+} // namespace
+
+std::unique_ptr<Platform> lowering::makeCpuPlatform(Emitter &emitter,
+                                                    Binary &binary) {
+  return std::make_unique<CpuPlatform>(emitter, binary);
+}

@@ -1,0 +1,99 @@
+#include "Emitter.h"
+
+using namespace kjit;
+using namespace kjit::lowering;
+
+Type Emitter::registerType(ScalarType type) {
+  return type.isInteger() ? getIntegerType(type.bits())
+                          : kj::toMLIRType(getContext(), type.part());
+}
+
+Type Emitter::memoryType(ScalarType type) {
+  if (type.isComplex())
+    return LLVM::LLVMArrayType::get(registerType(type), 2);
+  return type.isBool() ? getI8Type() : registerType(type);
+}
+
+Value Emitter::integer(Type type, int64_t value) {
+  llvm::APInt bits = llvm::APInt(64, value).trunc(type.getIntOrFloatBitWidth());
+  return LLVM::ConstantOp::create(*this, type, getIntegerAttr(type, bits));
+}
+
+Value Emitter::resize(Value value, Type to, bool isSigned) {
+  if (value.getType() == to)
+    return value;
+  if (value.getType().getIntOrFloatBitWidth() > to.getIntOrFloatBitWidth())
+    return LLVM::TruncOp::create(*this, to, value);
+  if (isSigned)
+    return LLVM::SExtOp::create(*this, to, value);
+  return LLVM::ZExtOp::create(*this, to, value);
+}
+
+Value Emitter::bitcast(Value value, Type to) {
+  return value.getType() == to ? value
+                               : LLVM::BitcastOp::create(*this, to, value);
+}
+
+Value Emitter::bitsOf(Value value) {
+  return bitcast(value,
+                 getIntegerType(value.getType().getIntOrFloatBitWidth()));
+}
+
+Value Emitter::offsetBytes(Value pointer, Value bytes,
+                           LLVM::GEPNoWrapFlags flags) {
+  return LLVM::GEPOp::create(*this, pointer.getType(), getI8Type(), pointer,
+                             ValueRange(bytes), flags);
+}
+
+Value Emitter::intrinsic(const llvm::Twine &name, Type result,
+                         ValueRange arguments) {
+  mlir::StringAttr fullName = getStringAttr("llvm." + name);
+  if (result)
+    return LLVM::CallIntrinsicOp::create(*this, result, fullName, arguments)
+        .getResults();
+  LLVM::CallIntrinsicOp::create(*this, fullName, arguments);
+  return {};
+}
+
+LLVM::LLVMFuncOp Emitter::declare(StringRef name, Type result,
+                                  ArrayRef<Type> parameters,
+                                  LLVM::Linkage linkage) {
+  InsertionGuard guard(*this);
+  setInsertionPointToEnd(module.getBody());
+  auto type = LLVM::LLVMFunctionType::get(
+      result ? result : LLVM::LLVMVoidType::get(getContext()), parameters);
+  auto function = LLVM::LLVMFuncOp::create(*this, name, type, linkage);
+  function.setNoUnwind(true);
+  return function;
+}
+
+Value Emitter::callExternal(StringRef name, Type result, ValueRange arguments) {
+  LLVM::LLVMFuncOp &callee = externals[name];
+  if (!callee)
+    callee = declare(name, result, llvm::to_vector(arguments.getTypes()),
+                     LLVM::Linkage::External);
+  return LLVM::CallOp::create(*this, callee, arguments).getResult();
+}
+
+LLVM::LLVMFuncOp Emitter::startFunction(StringRef name, Type result,
+                                        ArrayRef<Type> parameters,
+                                        LLVM::Linkage linkage) {
+  LLVM::LLVMFuncOp function = declare(name, result, parameters, linkage);
+  setInsertionPointToEnd(function.addEntryBlock(*this));
+  return function;
+}
+
+Block *Emitter::addBlock(mlir::TypeRange arguments) {
+  Block *block = &getInsertionBlock()->getParent()->emplaceBlock();
+  for (Type type : arguments)
+    block->addArgument(type, getLoc());
+  return block;
+}
+
+Value Emitter::allocateInFrame(int64_t bytes) {
+  InsertionGuard guard(*this);
+  setInsertionPointToStart(&getInsertionBlock()->getParent()->front());
+  return LLVM::AllocaOp::create(*this, pointerType(),
+                                LLVM::LLVMArrayType::get(getI8Type(), bytes),
+                                i32(1), storageAlignment);
+}

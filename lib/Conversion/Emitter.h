@@ -1,0 +1,88 @@
+#ifndef KJIT_LIB_CONVERSION_EMITTER_H
+#define KJIT_LIB_CONVERSION_EMITTER_H
+
+#include "kjit/Dialect/IR/Ops.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+
+namespace kjit::lowering {
+
+namespace LLVM = mlir::LLVM;
+using llvm::ArrayRef;
+using llvm::SmallVector;
+using llvm::StringRef;
+using mlir::Block;
+using mlir::Operation;
+using mlir::Type;
+using mlir::Value;
+using mlir::ValueRange;
+
+/// Builds the LLVM dialect, and declares what it calls.
+class Emitter : public mlir::ImplicitLocOpBuilder {
+public:
+  explicit Emitter(mlir::ModuleOp module)
+      : ImplicitLocOpBuilder(module.getLoc(), module.getContext()),
+        module(module) {}
+
+  LLVM::LLVMPointerType pointerType(unsigned addressSpace = 0) {
+    return LLVM::LLVMPointerType::get(getContext(), addressSpace);
+  }
+  /// In a register; for a complex number, the type of a part.
+  Type registerType(ScalarType type);
+  /// In memory, where a bool is a byte.
+  Type memoryType(ScalarType type);
+
+  Value integer(Type type, int64_t value);
+  Value i32(int64_t value) { return integer(getI32Type(), value); }
+  Value i64(int64_t value) { return integer(getI64Type(), value); }
+  Value zero(Type type) { return LLVM::ZeroOp::create(*this, type); }
+
+  Value compare(LLVM::ICmpPredicate predicate, Value lhs, Value rhs) {
+    return LLVM::ICmpOp::create(*this, predicate, lhs, rhs);
+  }
+  Value isNonZero(Value value) {
+    return compare(LLVM::ICmpPredicate::ne, value, zero(value.getType()));
+  }
+  Value select(Value condition, Value ifTrue, Value ifFalse) {
+    return LLVM::SelectOp::create(*this, condition, ifTrue, ifFalse);
+  }
+  /// Truncates or extends an integer.
+  Value resize(Value value, Type to, bool isSigned = false);
+  /// A float as the integer of the same bits; an integer as it is.
+  Value bitsOf(Value value);
+  Value bitcast(Value value, Type to);
+  Value offsetBytes(Value pointer, Value bytes,
+                    LLVM::GEPNoWrapFlags flags = LLVM::GEPNoWrapFlags::none);
+
+  /// A null `result` stands for void, and gives a null value.
+  Value intrinsic(const llvm::Twine &name, Type result, ValueRange arguments);
+  Value callExternal(StringRef name, Type result, ValueRange arguments);
+  /// Null until it has been called.
+  LLVM::LLVMFuncOp external(StringRef name) const {
+    return externals.lookup(name);
+  }
+
+  /// Adds a function to the module, and moves to its entry.
+  LLVM::LLVMFuncOp startFunction(StringRef name, Type result,
+                                 ArrayRef<Type> parameters,
+                                 LLVM::Linkage linkage);
+  /// Adds a block to the current function, but does not move there.
+  Block *addBlock(mlir::TypeRange arguments = {});
+  /// Memory in the current function's frame.
+  Value allocateInFrame(int64_t bytes);
+
+  mlir::ModuleOp module;
+
+private:
+  LLVM::LLVMFuncOp declare(StringRef name, Type result,
+                           ArrayRef<Type> parameters, LLVM::Linkage linkage);
+
+  llvm::StringMap<LLVM::LLVMFuncOp> externals;
+};
+
+/// Of every array that a kernel declares or allocates: enough for any load.
+inline constexpr unsigned storageAlignment = 16;
+
+} // namespace kjit::lowering
+
+#endif // KJIT_LIB_CONVERSION_EMITTER_H

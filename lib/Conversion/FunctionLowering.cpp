@@ -1,0 +1,174 @@
+// Functions, their parameter lists, and control flow.
+
+#include "Lowering.h"
+#include "kjit/Dialect/Analysis/Order.h"
+
+#include "mlir/IR/RegionGraphTraits.h"
+#include "llvm/ADT/SCCIterator.h"
+
+using namespace kjit;
+using namespace kjit::lowering;
+using llvm::dyn_cast;
+
+SmallVector<Type> Lowering::partTypes(mlir::TypeRange types) {
+  SmallVector<Type> lowered;
+  for (Type type : types) {
+    auto array = dyn_cast<kj::ArrayType>(type);
+    if (!array) {
+      ScalarType number = kj::scalarTypeOf(type);
+      lowered.append(number.isComplex() ? 2 : 1, e.registerType(number));
+      continue;
+    }
+    if (array.getOwned())
+      lowered.push_back(e.pointerType());
+    lowered.push_back(e.pointerType(platform->addressSpace(array.getSpace())));
+    lowered.append(array.getRank() *
+                       (array.getLayout() == Layout::Strided ? 2 : 1),
+                   e.getI64Type());
+  }
+  return lowered;
+}
+
+/// Numba's parameter list, as `KernelInfo` describes it.
+SmallVector<Type> Lowering::kernelParameterTypes(mlir::TypeRange types) {
+  SmallVector<Type> lowered;
+  Type pointer = e.pointerType();
+  Type count = e.getI64Type();
+  for (Type type : types) {
+    if (auto array = dyn_cast<kj::ArrayType>(type)) {
+      lowered.append({pointer, pointer, count, count, pointer});
+      lowered.append(2 * array.getRank(), count);
+    } else if (type.isInteger(1)) {
+      lowered.push_back(e.getI8Type());
+    } else {
+      lowered.append(partTypes(type));
+    }
+  }
+  return lowered;
+}
+
+void Lowering::bindKernelParameters(ValueRange parameters, ValueRange lowered) {
+  for (Value parameter : parameters) {
+    ValueRange own =
+        lowered.take_front(kernelParameterTypes(parameter.getType()).size());
+    lowered = lowered.drop_front(own.size());
+    auto array = dyn_cast<kj::ArrayType>(parameter.getType());
+    if (!array) {
+      parts[parameter] = parameter.getType().isInteger(1)
+                             ? Parts{e.isNonZero(own[0])}
+                             : Parts(own);
+      continue;
+    }
+    constexpr size_t dataIndex = 4;
+    Value data = own[dataIndex];
+    if (unsigned space = platform->addressSpace(array.getSpace()))
+      data = LLVM::AddrSpaceCastOp::create(e, e.pointerType(space), data);
+    unsigned rank = array.getRank();
+    define(parameter,
+           {{}, data, own.slice(dataIndex + 1, rank), own.take_back(rank)});
+  }
+}
+
+void Lowering::bind(ValueRange values, ValueRange lowered) {
+  for (Value value : values) {
+    size_t count = partTypes(value.getType()).size();
+    parts[value] = Parts(lowered.take_front(count));
+    lowered = lowered.drop_front(count);
+  }
+}
+
+SmallVector<Value> Lowering::flatten(ValueRange values) {
+  SmallVector<Value> lowered;
+  for (Value value : values)
+    lowered.append(parts[value]);
+  return lowered;
+}
+
+mlir::LogicalResult Lowering::lowerFunction(kj::FuncOp function) {
+  e.setLoc(function.getLoc());
+  SmallVector<Type> parameters = platform->hiddenParameters();
+  size_t numHidden = parameters.size();
+  parameters.append(function.isKernel()
+                        ? kernelParameterTypes(function.getArgumentTypes())
+                        : partTypes(function.getArgumentTypes()));
+  SmallVector<Type> results = partTypes(function.getResultTypes());
+  LLVM::LLVMFuncOp lowered = e.startFunction(
+      function.isKernel() ? platform->kernelSymbol(function.getName())
+                          : function.getName().str(),
+      results.empty()
+          ? Type()
+          : LLVM::LLVMStructType::getLiteral(e.getContext(), results),
+      parameters, LLVM::Linkage::Internal);
+  functions[function.getName()] = lowered;
+
+  ValueRange arguments = lowered.getArguments();
+  hiddenArguments = arguments.take_front(numHidden);
+  platform->enter(lowered, hiddenArguments);
+  if (function.isKernel())
+    bindKernelParameters(function.getArguments(),
+                         arguments.drop_front(numHidden));
+  else
+    bind(function.getArguments(), arguments.drop_front(numHidden));
+
+  SmallVector<Block *> order = kj::reversePostOrder(function);
+  blocks[order.front()] = e.getInsertionBlock();
+  for (Block *block : llvm::drop_begin(order)) {
+    Block *copy = e.addBlock(partTypes(block->getArgumentTypes()));
+    blocks[block] = copy;
+    bind(block->getArguments(), copy->getArguments());
+  }
+  for (auto cycle = llvm::scc_begin(order.front()); !cycle.isAtEnd(); ++cycle)
+    if (cycle.hasCycle())
+      loopBlocks.insert_range(*cycle);
+
+  for (Block *block : order) {
+    e.setInsertionPointToEnd(blocks[block]);
+    for (Operation &op : *block) {
+      e.setLoc(op.getLoc());
+      if (!lowerScalar(&op) && !lowerArray(&op) && !lowerAccess(&op) &&
+          !lowerControl(&op) && !lowerThread(&op) && !lowerRuntime(&op))
+        return op.emitOpError("should have been expanded before conversion");
+    }
+  }
+  return mlir::success();
+}
+
+void Lowering::lowerCall(kj::CallOp op) {
+  SmallVector<Value> arguments = hiddenArguments;
+  arguments.append(flatten(op.getInputs()));
+  Value packed =
+      LLVM::CallOp::create(e, functions[op.getCallee()], arguments).getResult();
+  SmallVector<Value> results(partTypes(op.getResultTypes()).size());
+  for (auto [index, result] : llvm::enumerate(results))
+    result = LLVM::ExtractValueOp::create(e, packed, int64_t(index));
+  bind(op.getResults(), results);
+}
+
+void Lowering::lowerReturn(kj::ReturnOp op) {
+  SmallVector<Value> results = flatten(op.getValues());
+  Value packed;
+  if (!results.empty())
+    packed = LLVM::PoisonOp::create(e, functions[op.getParentOp().getName()]
+                                           .getFunctionType()
+                                           .getReturnType());
+  for (auto [index, result] : llvm::enumerate(results))
+    packed = LLVM::InsertValueOp::create(e, packed, result,
+                                         ArrayRef(int64_t(index)));
+  LLVM::ReturnOp::create(e, packed);
+}
+
+bool Lowering::lowerControl(Operation *op) {
+  if (auto call = dyn_cast<kj::CallOp>(op))
+    lowerCall(call);
+  else if (auto exit = dyn_cast<kj::ReturnOp>(op))
+    lowerReturn(exit);
+  else if (auto jump = dyn_cast<kj::BranchOp>(op))
+    LLVM::BrOp::create(e, flatten(jump.getValues()), blocks[jump.getDest()]);
+  else if (auto branch = dyn_cast<kj::CondBranchOp>(op))
+    LLVM::CondBrOp::create(e, scalar(branch.getCondition()),
+                           blocks[branch.getTrueDest()],
+                           blocks[branch.getFalseDest()]);
+  else
+    return false;
+  return true;
+}

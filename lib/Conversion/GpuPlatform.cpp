@@ -1,0 +1,161 @@
+#include "Platform.h"
+
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+
+using namespace kjit;
+using namespace kjit::lowering;
+namespace NVVM = mlir::NVVM;
+
+namespace {
+
+class GpuPlatform final : public Platform {
+public:
+  GpuPlatform(Emitter &e, Arch arch) : e(e) {
+    e.getContext()->loadDialect<NVVM::NVVMDialect>();
+    bool canFail =
+        e.module
+            .walk([](kj::ReportOp) { return mlir::WalkResult::interrupt(); })
+            .wasInterrupted();
+    // An aligned barrier needs the whole warp, and a thread that has failed may
+    // still be on its way out. Before sm_70 there is no other kind.
+    warpsStayWhole = !canFail || arch.number < 70;
+  }
+
+  SmallVector<Type> hiddenParameters() override { return {}; }
+
+  /// LLVM drops the attribute from functions that turn out not to need it.
+  void enter(LLVM::LLVMFuncOp function, ValueRange) override {
+    function.setConvergent(true);
+  }
+
+  void exportKernel(LLVM::LLVMFuncOp kernel) override {
+    kernel.setLinkage(LLVM::Linkage::External);
+    kernel->setAttr(NVVM::NVVMDialect::getKernelFuncAttrName(),
+                    e.getUnitAttr());
+  }
+
+  std::string kernelSymbol(StringRef name) override { return name.str(); }
+
+  /// Local arrays stay generic: the back end crashes on allocas in space 5.
+  unsigned addressSpace(AddressSpace space) override {
+    if (space == AddressSpace::Global)
+      return unsigned(NVVM::NVVMMemorySpace::Global);
+    return space == AddressSpace::Shared
+               ? unsigned(NVVM::NVVMMemorySpace::Shared)
+               : 0;
+  }
+
+  StringRef atomicScope() override { return "device"; }
+
+  Value callMath(StringRef name, ValueRange arguments) override {
+    return e.callExternal(("__nv_" + name).str(), arguments[0].getType(),
+                          arguments);
+  }
+
+  Value sharedBuffer(StringRef name, int64_t bytes) override {
+    // PTX has no empty array but the dynamic one.
+    return sharedGlobal(name, std::max<int64_t>(bytes, 1),
+                        LLVM::Linkage::Internal);
+  }
+
+  std::pair<Value, Value> dynamicShared() override {
+    return {sharedGlobal("kjit$dynamic_shared", 0, LLVM::Linkage::External),
+            NVVM::DynamicSmemSize::create(e, e.getI32Type())};
+  }
+
+  Value position(kj::Coordinate coordinate, unsigned axis) override {
+    using namespace NVVM;
+    switch (coordinate) {
+    case kj::Coordinate::thread_idx:
+      return read<ThreadIdXOp, ThreadIdYOp, ThreadIdZOp>(axis);
+    case kj::Coordinate::block_idx:
+      return read<BlockIdXOp, BlockIdYOp, BlockIdZOp>(axis);
+    case kj::Coordinate::block_dim:
+      return read<BlockDimXOp, BlockDimYOp, BlockDimZOp>(axis);
+    case kj::Coordinate::grid_dim:
+      return read<GridDimXOp, GridDimYOp, GridDimZOp>(axis);
+    }
+    llvm_unreachable("unknown coordinate");
+  }
+
+  Value lane() override { return NVVM::LaneIdOp::create(e, e.getI32Type()); }
+
+  void barrier() override { barrierIntrinsic("sync", {}, e.i32(0)); }
+
+  Value tally(kj::Tally kind, Value predicate) override {
+    SmallVector<Value> arguments{e.i32(0), predicate};
+    if (kind == kj::Tally::count)
+      return barrierIntrinsic("red.popc", e.getI32Type(), arguments);
+    return e.resize(
+        barrierIntrinsic(kind == kj::Tally::all ? "red.and" : "red.or",
+                         e.getI1Type(), arguments),
+        e.getI32Type());
+  }
+
+  void fence(kj::FenceScope scope) override {
+    using enum NVVM::MemScopeKind;
+    NVVM::MembarOp::create(e, std::array{CTA, GPU, SYS}[size_t(scope)]);
+  }
+
+  void syncWarp(Value mask) override { NVVM::SyncWarpOp::create(e, mask); }
+
+  Value shuffle(kj::ShuffleKind kind, Value mask, Value word,
+                Value lane) override {
+    using enum NVVM::ShflKind;
+    Value lastLane = e.i32(kind == kj::ShuffleKind::up ? 0 : 31);
+    return NVVM::ShflOp::create(e, e.getI32Type(), mask, word, lane, lastLane,
+                                std::array{idx, up, down, bfly}[size_t(kind)],
+                                nullptr);
+  }
+
+  Value vote(kj::VoteKind kind, Value mask, Value predicate) override {
+    using enum NVVM::VoteSyncKind;
+    Type type = kind == kj::VoteKind::ballot ? e.getI32Type() : e.getI1Type();
+    return e.resize(NVVM::VoteSyncOp::create(
+                        e, type, mask, predicate,
+                        std::array{ballot, all, any, uni}[size_t(kind)]),
+                    e.getI32Type());
+  }
+
+  void afterPoll() override {}
+
+private:
+  template <typename X, typename Y, typename Z>
+  Value read(unsigned axis) {
+    Type type = e.getI32Type();
+    if (axis == 0)
+      return X::create(e, type);
+    return axis == 1 ? Value(Y::create(e, type)) : Value(Z::create(e, type));
+  }
+
+  /// NVVM's own barrier operation is always aligned.
+  Value barrierIntrinsic(StringRef kind, Type result, ValueRange arguments) {
+    return e.intrinsic("nvvm.barrier.cta." + kind +
+                           (warpsStayWhole ? ".aligned.all" : ".all"),
+                       result, arguments);
+  }
+
+  Value sharedGlobal(StringRef name, int64_t bytes, LLVM::Linkage linkage) {
+    LLVM::GlobalOp &global = globals[name];
+    if (!global) {
+      mlir::OpBuilder::InsertionGuard guard(e);
+      e.setInsertionPointToStart(e.module.getBody());
+      global = LLVM::GlobalOp::create(
+          e, LLVM::LLVMArrayType::get(e.getI8Type(), bytes),
+          /*isConstant=*/false, linkage, name, mlir::Attribute(),
+          storageAlignment, addressSpace(AddressSpace::Shared));
+    }
+    return LLVM::AddressOfOp::create(e, global);
+  }
+
+  Emitter &e;
+  bool warpsStayWhole;
+  llvm::StringMap<LLVM::GlobalOp> globals;
+};
+
+} // namespace
+
+std::unique_ptr<Platform> lowering::makeGpuPlatform(Emitter &emitter,
+                                                    Arch arch) {
+  return std::make_unique<GpuPlatform>(emitter, arch);
+}

@@ -1,0 +1,51 @@
+#ifndef KJIT_LIB_CONVERSION_PLATFORM_H
+#define KJIT_LIB_CONVERSION_PLATFORM_H
+
+#include "Emitter.h"
+#include "kjit/Support/KernelInfo.h"
+#include "kjit/Target/Target.h"
+
+namespace kjit::lowering {
+
+/// All that differs between a GPU and the CPU. Values are of the LLVM dialect,
+/// and words are `i32`.
+class Platform {
+public:
+  virtual ~Platform() = default;
+
+  /// What every function takes before its own parameters.
+  virtual SmallVector<Type> hiddenParameters() = 0;
+  /// Called at the entry of each function, with those parameters.
+  virtual void enter(LLVM::LLVMFuncOp function, ValueRange hidden) = 0;
+  /// Makes a function with Numba's parameter list launchable, once the whole
+  /// module is lowered.
+  virtual void exportKernel(LLVM::LLVMFuncOp kernel) = 0;
+  virtual std::string kernelSymbol(StringRef name) = 0;
+
+  virtual unsigned addressSpace(AddressSpace space) = 0;
+  virtual StringRef atomicScope() = 0;
+  virtual Value callMath(StringRef name, ValueRange arguments) = 0;
+  virtual Value sharedBuffer(StringRef name, int64_t bytes) = 0;
+  /// The pointer, and the size in bytes.
+  virtual std::pair<Value, Value> dynamicShared() = 0;
+
+  virtual Value position(kj::Coordinate coordinate, unsigned axis) = 0;
+  virtual Value lane() = 0;
+  virtual void barrier() = 0;
+  virtual Value tally(kj::Tally kind, Value predicate) = 0;
+  virtual void fence(kj::FenceScope scope) = 0;
+  virtual void syncWarp(Value mask) = 0;
+  virtual Value shuffle(kj::ShuffleKind kind, Value mask, Value word,
+                        Value lane) = 0;
+  virtual Value vote(kj::VoteKind kind, Value mask, Value predicate) = 0;
+  /// Follows an atomic whose result a loop may be waiting on.
+  virtual void afterPoll() = 0;
+};
+
+std::unique_ptr<Platform> makeGpuPlatform(Emitter &emitter, Arch arch);
+/// It fills in what the CPU device needs to know of `binary`.
+std::unique_ptr<Platform> makeCpuPlatform(Emitter &emitter, Binary &binary);
+
+} // namespace kjit::lowering
+
+#endif // KJIT_LIB_CONVERSION_PLATFORM_H

@@ -1,0 +1,91 @@
+// Calls into the device runtime: allocation, counts and errors.
+
+#include "Lowering.h"
+#include "kjit/Runtime/Context.h"
+
+using namespace kjit;
+using namespace kjit::lowering;
+using llvm::dyn_cast;
+
+Value Lowering::callRuntime(StringRef name, Type result, ValueRange arguments) {
+  binary.usesRuntime = true;
+  return e.callExternal(name, result, arguments);
+}
+
+/// The array's size in bytes, or a size that no heap has if that overflows.
+static Value checkedBytes(Emitter &e, ScalarType element, ValueRange shape) {
+  Type pair = LLVM::LLVMStructType::getLiteral(e.getContext(),
+                                               {e.getI64Type(), e.getI1Type()});
+  Value bytes = e.i64(element.bytes);
+  Value isHuge = e.zero(e.getI1Type());
+  for (Value extent : shape) {
+    Value product = e.intrinsic("umul.with.overflow", pair, {bytes, extent});
+    bytes = LLVM::ExtractValueOp::create(e, product, 0);
+    isHuge = LLVM::OrOp::create(e, isHuge,
+                                LLVM::ExtractValueOp::create(e, product, 1));
+    isHuge = LLVM::OrOp::create(
+        e, isHuge,
+        e.compare(LLVM::ICmpPredicate::ugt, extent, e.i64(maxExtent)));
+  }
+  return e.select(isHuge, e.i64(-1), bytes);
+}
+
+void Lowering::lowerAlloc(kj::AllocOp op) {
+  binary.usesHeap = true;
+  Type pointer = e.pointerType();
+  SmallVector<Value, 4> shape = flatten(op.getShape());
+  Value owner = callRuntime(
+      "NRT_MemInfo_alloc_aligned", pointer,
+      {checkedBytes(e, elementOf(op), shape), e.i32(storageAlignment)});
+
+  Block *succeeded = e.addBlock();
+  Block *done = e.addBlock(pointer);
+  LLVM::CondBrOp::create(e, e.isNonZero(owner), succeeded, ValueRange(), done,
+                         owner);
+  e.setInsertionPointToEnd(succeeded);
+  LLVM::BrOp::create(e, callRuntime("NRT_MemInfo_data_fast", pointer, owner),
+                     done);
+  e.setInsertionPointToEnd(done);
+  define(op, {owner, done->getArgument(0), shape});
+}
+
+void Lowering::lowerReport(kj::ReportOp op) {
+  SmallVector<Value> arguments{e.i32(int64_t(binary.errorSites.size()))};
+  for (kj::Coordinate coordinate :
+       {kj::Coordinate::block_idx, kj::Coordinate::thread_idx})
+    for (unsigned axis = 0; axis < 3; ++axis)
+      arguments.push_back(platform->position(coordinate, axis));
+
+  ErrorSite &site =
+      binary.errorSites.emplace_back(ErrorSite{op.getException().str()});
+  for (StringRef text : op.getText().getAsValueRange<mlir::StringAttr>())
+    site.text.push_back(text.str());
+  if (auto place = op.getLoc()->findInstanceOf<mlir::FileLineColLoc>())
+    site.location = {place.getFilename().str(), place.getLine(),
+                     place.getColumn()};
+  for (Value value : op.getValues()) {
+    ScalarType type =
+        site.values.emplace_back(kj::scalarTypeOf(value.getType()));
+    ScalarType wide = type.isFloat() ? dtype::float64 : dtype::int64;
+    arguments.push_back(e.bitsOf(convertScalar(e, scalar(value), type, wide)));
+  }
+  arguments.append(runtime::maxErrorValues - op.getValues().size(), e.i64(0));
+  callRuntime("NRT_report_error", {}, arguments);
+}
+
+bool Lowering::lowerRuntime(Operation *op) {
+  if (auto alloc = dyn_cast<kj::AllocOp>(op); alloc && alloc.getUnchecked()) {
+    lowerAlloc(alloc);
+  } else if (auto report = dyn_cast<kj::ReportOp>(op)) {
+    lowerReport(report);
+  } else if (auto test = dyn_cast<kj::HasOwnerOp>(op)) {
+    Value hasOwner = e.isNonZero(descriptor(test.getArray()).owner);
+    parts[test] = {hasOwner};
+  } else if (llvm::isa<kj::RetainOp, kj::ReleaseOp>(op)) {
+    callRuntime(llvm::isa<kj::RetainOp>(op) ? "NRT_incref" : "NRT_decref", {},
+                descriptor(op->getOperand(0)).owner);
+  } else {
+    return false;
+  }
+  return true;
+}

@@ -1,0 +1,231 @@
+// Scalar operations. Whatever LLVM leaves undefined is guarded here.
+
+#include "Lowering.h"
+#include "kjit/Support/MathFunctions.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace kjit;
+using namespace kjit::lowering;
+using IntegerTest = LLVM::ICmpPredicate;
+using FloatTest = LLVM::FCmpPredicate;
+
+Value lowering::convertScalar(Emitter &e, Value value, ScalarType from,
+                              ScalarType to) {
+  Type type = e.registerType(to);
+  if (from == to)
+    return value;
+  if (!from.isFloat()) {
+    if (!to.isFloat())
+      return to.isBool() ? e.isNonZero(value)
+                         : e.resize(value, type, from.isSigned());
+    if (from.isSigned())
+      return LLVM::SIToFPOp::create(e, type, value);
+    return LLVM::UIToFPOp::create(e, type, value);
+  }
+  if (to.isBool())
+    return LLVM::FCmpOp::create(e, FloatTest::une, value,
+                                e.zero(value.getType()));
+  if (to.isInteger())
+    return e.intrinsic(to.isSigned() ? "fptosi.sat" : "fptoui.sat", type,
+                       value);
+  if (to.bytes > from.bytes)
+    return LLVM::FPExtOp::create(e, type, value);
+  return LLVM::FPTruncOp::create(e, type, value);
+}
+
+static Value lowerFloatBinary(Emitter &e, BinaryKind kind, Value lhs,
+                              Value rhs) {
+  switch (kind) {
+  case BinaryKind::Add:
+    return LLVM::FAddOp::create(e, lhs, rhs);
+  case BinaryKind::Sub:
+    return LLVM::FSubOp::create(e, lhs, rhs);
+  case BinaryKind::Mul:
+    return LLVM::FMulOp::create(e, lhs, rhs);
+  default:
+    return LLVM::FDivOp::create(e, lhs, rhs);
+  }
+}
+
+/// The two divisions that would trap both give 0, as quotient and as remainder.
+static Value lowerDivision(Emitter &e, bool wantsQuotient, ScalarType type,
+                           Value lhs, Value rhs) {
+  Type integer = lhs.getType();
+  Value zero = e.zero(integer);
+  Value traps = e.compare(IntegerTest::eq, rhs, zero);
+  if (type.isSigned()) {
+    Value isLowest = e.compare(IntegerTest::eq, lhs,
+                               e.integer(integer, int64_t(lowestOf(type))));
+    Value negates = e.compare(IntegerTest::eq, rhs, e.integer(integer, -1));
+    traps =
+        LLVM::OrOp::create(e, traps, LLVM::AndOp::create(e, isLowest, negates));
+  }
+  Value dividend = e.select(traps, zero, lhs);
+  Value divisor = e.select(traps, e.integer(integer, 1), rhs);
+  if (!type.isSigned())
+    return wantsQuotient ? Value(LLVM::UDivOp::create(e, dividend, divisor))
+                         : Value(LLVM::URemOp::create(e, dividend, divisor));
+
+  Value rest = LLVM::SRemOp::create(e, dividend, divisor);
+  Value signsDiffer =
+      e.compare(IntegerTest::slt, LLVM::XOrOp::create(e, rest, divisor), zero);
+  Value roundedUp = LLVM::AndOp::create(e, signsDiffer, e.isNonZero(rest));
+  if (!wantsQuotient)
+    return LLVM::AddOp::create(e, rest, e.select(roundedUp, divisor, zero));
+  Value truncated = LLVM::SDivOp::create(e, dividend, divisor);
+  return LLVM::SubOp::create(e, truncated, e.resize(roundedUp, integer));
+}
+
+static Value lowerShift(Emitter &e, bool isLeft, ScalarType type, Value lhs,
+                        Value rhs) {
+  Type integer = lhs.getType();
+  Value longest = e.integer(integer, type.bits() - 1);
+  if (!isLeft && type.isSigned())
+    return LLVM::AShrOp::create(e, lhs,
+                                e.intrinsic("umin", integer, {rhs, longest}));
+  Value shifted = isLeft ? Value(LLVM::ShlOp::create(e, lhs, rhs))
+                         : Value(LLVM::LShrOp::create(e, lhs, rhs));
+  return e.select(e.compare(IntegerTest::ule, rhs, longest), shifted,
+                  e.zero(integer));
+}
+
+static Value lowerIntegerBinary(Emitter &e, kj::BinaryOp op, ScalarType type,
+                                Value lhs, Value rhs) {
+  using Flags = LLVM::IntegerOverflowFlags;
+  Flags flags = !op->hasAttr("exact") ? Flags::none
+                : type.isSigned()     ? Flags::nsw
+                                      : Flags::nuw;
+  auto bySign = [&](StringRef name) {
+    return e.intrinsic((type.isSigned() ? "s" : "u") + name, lhs.getType(),
+                       {lhs, rhs});
+  };
+  BinaryKind kind = op.getKind();
+  switch (kind) {
+  case BinaryKind::Add:
+    return LLVM::AddOp::create(e, lhs, rhs, flags);
+  case BinaryKind::Sub:
+    return LLVM::SubOp::create(e, lhs, rhs, flags);
+  case BinaryKind::Mul:
+    return LLVM::MulOp::create(e, lhs, rhs, flags);
+  case BinaryKind::FloorDiv:
+  case BinaryKind::Mod:
+    // Rounding down is what a mask and a shift do.
+    if (std::optional<Scalar> divisor = kj::constantOf(op.getRhs());
+        divisor && toWide(*divisor) > 0 &&
+        llvm::isPowerOf2_64(divisor->asUnsigned()))
+      return kind == BinaryKind::Mod
+                 ? LLVM::AndOp::create(
+                       e, lhs,
+                       e.integer(lhs.getType(),
+                                 int64_t(divisor->asUnsigned() - 1)))
+                 : lowerShift(e, false, type, lhs,
+                              e.integer(lhs.getType(),
+                                        llvm::Log2_64(divisor->asUnsigned())));
+    return lowerDivision(e, kind == BinaryKind::FloorDiv, type, lhs, rhs);
+  case BinaryKind::And:
+    return LLVM::AndOp::create(e, lhs, rhs);
+  case BinaryKind::Or:
+    return LLVM::OrOp::create(e, lhs, rhs);
+  case BinaryKind::Xor:
+    return LLVM::XOrOp::create(e, lhs, rhs);
+  case BinaryKind::Shl:
+  case BinaryKind::Shr:
+    return lowerShift(e, kind == BinaryKind::Shl, type, lhs, rhs);
+  case BinaryKind::Min:
+    return bySign("min");
+  case BinaryKind::Max:
+    return bySign("max");
+  case BinaryKind::SaturatingAdd:
+    return bySign("add.sat");
+  case BinaryKind::Div:
+    break;
+  }
+  llvm_unreachable("not an operation on integers");
+}
+
+static Value lowerComparison(Emitter &e, Comparison comparison, ScalarType type,
+                             Value lhs, Value rhs) {
+  auto index = size_t(comparison);
+  if (type.isFloat()) {
+    using enum FloatTest;
+    return LLVM::FCmpOp::create(
+        e, std::array{oeq, une, olt, ole, ogt, oge}[index], lhs, rhs);
+  }
+  using enum IntegerTest;
+  return e.compare(type.isSigned()
+                       ? std::array{eq, ne, slt, sle, sgt, sge}[index]
+                       : std::array{eq, ne, ult, ule, ugt, uge}[index],
+                   lhs, rhs);
+}
+
+bool Lowering::lowerScalar(Operation *op) {
+  auto typeOf = [](Value value) { return kj::scalarTypeOf(value.getType()); };
+  Parts result =
+      llvm::TypeSwitch<Operation *, Parts>(op)
+          .Case([&](kj::ConstantOp constant) -> Parts {
+            Scalar value = *kj::constantOf(constant.getValue());
+            Type type = e.registerType(value.type());
+            if (value.type().isFloat())
+              return {LLVM::ConstantOp::create(e, type, constant.getValue())};
+            return {e.integer(type, value.asSigned())};
+          })
+          .Case([&](kj::ZeroOp zero) {
+            return llvm::map_to_vector<2>(
+                partTypes(zero.getType()),
+                [&](Type type) { return e.zero(type); });
+          })
+          .Case([&](kj::CastOp cast) -> Parts {
+            return {convertScalar(e, scalar(cast.getInput()),
+                                  typeOf(cast.getInput()), typeOf(cast))};
+          })
+          .Case([&](kj::BinaryOp binary) -> Parts {
+            ScalarType type = typeOf(binary.getLhs());
+            Value lhs = scalar(binary.getLhs());
+            Value rhs = scalar(binary.getRhs());
+            return {type.isFloat()
+                        ? lowerFloatBinary(e, binary.getKind(), lhs, rhs)
+                        : lowerIntegerBinary(e, binary, type, lhs, rhs)};
+          })
+          .Case([&](kj::NegOp neg) -> Parts {
+            return {LLVM::FNegOp::create(e, scalar(neg.getInput()))};
+          })
+          .Case([&](kj::FmaOp fma) -> Parts {
+            return {
+                e.intrinsic("fma", fma.getType(), flatten(fma->getOperands()))};
+          })
+          .Case([&](kj::MathOp math) -> Parts {
+            StringRef name = math.getFunction();
+            SmallVector<Value> inputs = flatten(math.getInputs());
+            if (findMathFunction(name)->isIntrinsic)
+              return {e.intrinsic(name, math.getType(), inputs)};
+            return {platform->callMath(
+                (name + (math.getType().isF32() ? "f" : "")).str(), inputs)};
+          })
+          .Case([&](kj::CmpOp cmp) -> Parts {
+            return {lowerComparison(e, cmp.getComparison(),
+                                    typeOf(cmp.getLhs()), scalar(cmp.getLhs()),
+                                    scalar(cmp.getRhs()))};
+          })
+          .Case([&](kj::SelectOp select) {
+            Parts chosen = parts[select.getTrueValue()];
+            for (auto [part, other] :
+                 llvm::zip(chosen, flatten(select.getFalseValue())))
+              part = e.select(scalar(select.getCondition()), part, other);
+            return chosen;
+          })
+          .Case([&](kj::ComplexOp complex) {
+            return flatten(complex->getOperands());
+          })
+          .Case([&](kj::RealOp real) -> Parts {
+            return {parts[real.getInput()][0]};
+          })
+          .Case([&](kj::ImagOp imag) -> Parts {
+            return {parts[imag.getInput()][1]};
+          })
+          .Default([](Operation *) { return Parts(); });
+  if (result.empty())
+    return false;
+  parts[op->getResult(0)] = std::move(result);
+  return true;
+}

@@ -1,0 +1,256 @@
+#include "kjit/IRGen/IRGen.h"
+
+#include "kjit/Dialect/IR/ScalarBuilder.h"
+
+using namespace mlir;
+using namespace kjit;
+using namespace kjit::kj;
+
+namespace {
+
+class FunctionGenerator {
+public:
+  FunctionGenerator(const code::Function &source, ModuleOp module)
+      : source(source), b(module.getLoc(), module.getContext()),
+        registers(source.registers.size()) {
+    b.setInsertionPointToEnd(module.getBody());
+  }
+
+  void generate() {
+    b.setLoc(locate(source.where));
+    SmallVector<Type> resultTypes = llvm::map_to_vector(
+        source.results, [&](const auto &type) { return convert(type); });
+    auto function = FuncOp::create(
+        b, source.symbol,
+        b.getFunctionType(typesOf(source.blocks[0].arguments), resultTypes));
+    if (!source.isKernel)
+      function.setPrivate();
+
+    for (const code::Block &block : source.blocks)
+      blocks.push_back(block.isBody ? nullptr
+                                    : &function.getBody().emplaceBlock());
+    for (auto [from, to] : llvm::zip(source.blocks, blocks))
+      if (to)
+        fill(from, to);
+  }
+
+private:
+  mlir::Location locate(SourceRange range) {
+    return FileLineColLoc::get(b.getContext(), range.file->path(),
+                               range.file->lineOf(range.begin),
+                               range.file->columnOf(range.begin));
+  }
+
+  Type convert(const code::RegisterType &type) {
+    Type element = toMLIRType(b.getContext(), type.element);
+    if (!type.array)
+      return element;
+    return ArrayType::get(b.getContext(), element, type.array->rank,
+                          type.array->layout, type.array->space,
+                          type.array->owned);
+  }
+
+  SmallVector<Type> typesOf(const code::Registers &list) {
+    return llvm::map_to_vector(
+        list, [&](code::Register id) { return convert(source.registers[id]); });
+  }
+
+  void fill(const code::Block &from, Block *to) {
+    OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPointToEnd(to);
+    for (code::Register id : from.arguments)
+      registers[id] =
+          to->addArgument(convert(source.registers[id]), b.getLoc());
+    for (const code::Instruction &instruction : from.instructions) {
+      b.setLoc(locate(instruction.where));
+      Parts parts{
+          llvm::map_to_vector(instruction.operands,
+                              [&](code::Register id) { return registers[id]; }),
+          typesOf(instruction.results)};
+      Operation *op = std::visit(
+          [&](const auto &operation) -> Operation * {
+            return emit(operation, parts);
+          },
+          instruction.operation);
+      for (auto [id, result] :
+           llvm::zip_equal(instruction.results, op->getResults()))
+        registers[id] = result;
+    }
+  }
+
+  struct Parts {
+    SmallVector<Value> operands;
+    SmallVector<Type> results;
+
+    Value operator[](size_t index) const { return operands[index]; }
+    ValueRange from(size_t index) const {
+      return ValueRange(operands).drop_front(index);
+    }
+  };
+
+  /// For an operation that has no attributes.
+  template <typename Op>
+  Operation *plain(const Parts &p) {
+    return Op::create(b, p.results, p.operands, ArrayRef<NamedAttribute>());
+  }
+
+  template <typename Op>
+  Op withBody(Op op, code::BlockId body) {
+    mlir::Location loc = b.getLoc();
+    fill(source.blocks[body], &op.getBody().emplaceBlock());
+    b.setLoc(loc);
+    return op;
+  }
+
+  Value elemental(Type arrayType, ValueRange shape, code::BlockId body) {
+    auto type = ExprType::get(b.getContext(),
+                              cast<ArrayType>(arrayType).getElementType(),
+                              shape.size());
+    return withBody(ElementalOp::create(b, type, shape), body);
+  }
+
+  ArrayAttr textOf(const code::Raise &error) {
+    return b.getStrArrayAttr(
+        SmallVector<StringRef>(error.text.begin(), error.text.end()));
+  }
+
+#define KJIT_PLAIN(Name)                                                       \
+  Operation *emit(code::Name, const Parts &p) { return plain<Name##Op>(p); }
+  KJIT_PLAIN(Zero)
+  KJIT_PLAIN(Cast)
+  KJIT_PLAIN(Neg)
+  KJIT_PLAIN(Fma)
+  KJIT_PLAIN(Select)
+  KJIT_PLAIN(Complex)
+  KJIT_PLAIN(Real)
+  KJIT_PLAIN(Imag)
+  KJIT_PLAIN(WrapIndex)
+  KJIT_PLAIN(Alloc)
+  KJIT_PLAIN(DynamicShared)
+  KJIT_PLAIN(Transpose)
+  KJIT_PLAIN(Widen)
+  KJIT_PLAIN(Load)
+  KJIT_PLAIN(Store)
+  KJIT_PLAIN(Yield)
+  KJIT_PLAIN(Lane)
+  KJIT_PLAIN(Barrier)
+  KJIT_PLAIN(SyncWarp)
+  KJIT_PLAIN(Return)
+#undef KJIT_PLAIN
+
+  Operation *emit(const code::Constant &op, const Parts &) {
+    return b.constant(op.value).getDefiningOp();
+  }
+  Operation *emit(code::Binary op, const Parts &p) {
+    return b.binary(op.kind, p[0], p[1]).getDefiningOp();
+  }
+  Operation *emit(code::Math op, const Parts &p) {
+    return MathOp::create(b, p.results[0], op.function, p.operands);
+  }
+  Operation *emit(code::Cmp op, const Parts &p) {
+    return CmpOp::create(b, op.comparison, p[0], p[1]);
+  }
+  Operation *emit(code::SliceIndices op, const Parts &p) {
+    return SliceIndicesOp::create(b, p[0], op.hasStart ? p[1] : Value(),
+                                  op.hasStop ? p[1 + op.hasStart] : Value(),
+                                  p.operands.back());
+  }
+
+  Operation *emit(const code::Local &op, const Parts &p) {
+    return LocalOp::create(b, p.results[0], op.shape);
+  }
+  Operation *emit(const code::Shared &op, const Parts &p) {
+    return SharedOp::create(b, p.results[0], op.buffer, op.shape);
+  }
+  Operation *emit(code::Dim op, const Parts &p) {
+    return DimOp::create(b, p[0], op.axis);
+  }
+  Operation *emit(code::Stride op, const Parts &p) {
+    return StrideOp::create(b, p[0], op.axis);
+  }
+  Operation *emit(code::Slice op, const Parts &p) {
+    return SliceOp::create(b, p.results[0], p[0], op.axis, p[1], p[2],
+                           p.from(3).empty() ? Value() : p[3]);
+  }
+  Operation *emit(code::Pick op, const Parts &p) {
+    return PickOp::create(b, p.results[0], p[0], op.axis, p[1]);
+  }
+  Operation *emit(code::NewAxis op, const Parts &p) {
+    return NewAxisOp::create(b, p.results[0], p[0], op.axis);
+  }
+
+  Operation *emit(code::Materialize op, const Parts &p) {
+    return MaterializeOp::create(b, p.results[0],
+                                 elemental(p.results[0], p.operands, op.body));
+  }
+  Operation *emit(code::Assign op, const Parts &p) {
+    Value array = p.operands.back();
+    return AssignOp::create(
+        b, elemental(array.getType(), p.from(0).drop_back(), op.body), array);
+  }
+  Operation *emit(code::Reduce op, const Parts &p) {
+    return withBody(ReduceOp::create(b, p.results[0], p.from(0).drop_back(),
+                                     p.operands.back()),
+                    op.body);
+  }
+
+  Operation *emit(code::Position op, const Parts &) {
+    return PositionOp::create(b, symbolizeCoordinate(op.coordinate).value(),
+                              op.axis);
+  }
+  Operation *emit(code::BarrierTally op, const Parts &p) {
+    return BarrierTallyOp::create(b, symbolizeTally(op.kind).value(), p[0]);
+  }
+  Operation *emit(code::Fence op, const Parts &) {
+    return FenceOp::create(b, symbolizeFenceScope(op.scope).value());
+  }
+  Operation *emit(code::Shuffle op, const Parts &p) {
+    return ShuffleOp::create(b, symbolizeShuffleKind(op.kind).value(), p[0],
+                             p[1], p[2]);
+  }
+  Operation *emit(code::Vote op, const Parts &p) {
+    return VoteOp::create(b, symbolizeVoteKind(op.kind).value(), p[0], p[1]);
+  }
+  Operation *emit(code::Atomic op, const Parts &p) {
+    unsigned rank = cast<ArrayType>(p[0].getType()).getRank();
+    ValueRange values = p.from(1 + rank);
+    return AtomicOp::create(b, p.results[0],
+                            symbolizeAtomicKind(op.kind).value(), p[0],
+                            p.from(1).take_front(rank), values[0],
+                            values.size() > 1 ? values[1] : Value());
+  }
+
+  Operation *emit(code::Call op, const Parts &p) {
+    return CallOp::create(b, p.results, op.callee->symbol, p.operands);
+  }
+  Operation *emit(code::Branch op, const Parts &p) {
+    return BranchOp::create(b, p.operands, blocks[op.to]);
+  }
+  Operation *emit(code::CondBranch op, const Parts &p) {
+    return CondBranchOp::create(b, p[0], blocks[op.ifTrue], blocks[op.ifFalse]);
+  }
+  Operation *emit(const code::Raise &op, const Parts &p) {
+    return RaiseOp::create(b, op.exception, textOf(op), p.operands);
+  }
+  Operation *emit(const code::Check &op, const Parts &p) {
+    return CheckOp::create(b, p[0], op.error.exception, textOf(op.error),
+                           p.from(1));
+  }
+
+  const code::Function &source;
+  ScalarBuilder b;
+  std::vector<Value> registers;
+  /// Null for the body of an array expression.
+  std::vector<Block *> blocks;
+};
+
+} // namespace
+
+OwningOpRef<ModuleOp> kjit::generateIR(MLIRContext &context,
+                                       const code::Module &module) {
+  context.loadDialect<KJDialect>();
+  OwningOpRef<ModuleOp> result = ModuleOp::create(UnknownLoc::get(&context));
+  for (const auto &function : module.functions)
+    FunctionGenerator(*function, *result).generate();
+  return result;
+}
