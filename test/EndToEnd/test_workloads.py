@@ -36,5 +36,6 @@ def test_ptx_assembles(kjit, name, arch, opt):
     workload = WORKLOADS[name]
     signature = signature_of(*workload.make(False).args)
     ptx = kjit.compile(workload.file, signature, kernel=name, arch=arch, opt=opt)
-    assert workload.allocates or "NRT" not in ptx
+    # At -O0 a range keeps its check for a zero step, and so the code that reports errors.
+    assert workload.allocates or ("NRT" if opt else "malloc") not in ptx
     assert kjit.assemble(ptx).startswith(b"\x7fELF")
