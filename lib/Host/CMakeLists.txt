@@ -21,6 +21,7 @@ kjit_library(Host
     Npy.cpp
     NpyHeader.cpp
     OutputFiles.cpp
+    Overloads.cpp
     Packing.cpp
     Selection.cpp
     WorkerPool.cpp

@@ -7,7 +7,6 @@ add_library(kjitCommand STATIC
   Console.cpp
   Input.cpp
   Numbers.cpp
-  Overloads.cpp
   Run.cpp)
 target_include_directories(kjitCommand PUBLIC
   ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)

@@ -4,8 +4,6 @@
 #include "kjit/Support/Text.h"
 
 #include <charconv>
-#include <cmath>
-#include <limits>
 
 using namespace kjit;
 using namespace kjit::command;
@@ -84,36 +82,6 @@ std::optional<Scalar> command::parseNumber(std::string_view text) {
   if (std::optional<double> real = parseFloat(text))
     return Scalar::ofFloat(dtype::float64, *real);
   return std::nullopt;
-}
-
-static bool isNegativeInteger(const Scalar &value) {
-  return value.type().isSigned() && value.asSigned() < 0;
-}
-
-std::optional<Scalar> command::convert(const Scalar &value, ScalarType type) {
-  if (value.imag() != 0 && !type.isComplex())
-    return std::nullopt;
-  if (!type.isIntegerOrBool()) {
-    Scalar result = value.cast(type);
-    bool overflows = std::isinf(result.real()) != std::isinf(value.real()) ||
-                     std::isinf(result.imag()) != std::isinf(value.imag());
-    return overflows ? std::nullopt : std::optional(result);
-  }
-
-  Scalar integer = value;
-  if (!value.type().isIntegerOrBool()) {
-    // From here on a float may not be the integer that was written.
-    constexpr double inexact = 1ULL << std::numeric_limits<double>::digits;
-    if (std::trunc(value.real()) != value.real() ||
-        std::abs(value.real()) >= inexact)
-      return std::nullopt;
-    integer = value.cast(dtype::int64);
-  }
-  Scalar result = integer.cast(type);
-  if (result.asSigned() != integer.asSigned() ||
-      isNegativeInteger(result) != isNegativeInteger(integer))
-    return std::nullopt;
-  return result;
 }
 
 std::optional<std::vector<int64_t>>

@@ -14,9 +14,6 @@ namespace kjit::command {
 /// it. Throws `Error` for a number that none of them holds.
 std::optional<Scalar> parseNumber(std::string_view text);
 
-/// `value` as a `type`, unless more than a float's last digits would be lost.
-std::optional<Scalar> convert(const Scalar &value, ScalarType type);
-
 /// Reads "4,5" or "4, 5". Empty text is an empty list.
 std::optional<std::vector<int64_t>> parseIntegers(std::string_view text);
 

@@ -1,7 +1,7 @@
 #include "Run.h"
 
 #include "Console.h"
-#include "Overloads.h"
+#include "kjit/Host/Overloads.h"
 #include "kjit/Support/Text.h"
 
 using namespace kjit;
@@ -19,13 +19,23 @@ static std::shared_ptr<Device> openDevice(const RunCommand &command) {
   return device;
 }
 
+/// That of the arguments, unless the kernel declares signatures.
+static Signature signatureFor(const Program &program, const std::string &kernel,
+                              std::span<const Argument> arguments) {
+  std::vector<Signature> declared = program.declaredSignatures(kernel);
+  if (declared.empty())
+    return signatureOf(arguments);
+  return declared[chooseSignature(declared, arguments, kernel,
+                                  program.locationOf(kernel))];
+}
+
 PreparedRun command::prepare(const RunCommand &command) {
   Program program = command.input.load();
   ArgumentSet arguments(command.arguments);
   command.input.checkOutputs(arguments.outputPaths());
 
-  KernelRequest request{command.kernel, chooseSignature(program, command.kernel,
-                                                        arguments.values())};
+  KernelRequest request{command.kernel, signatureFor(program, command.kernel,
+                                                     arguments.values())};
   arguments.convertTo(request.signature);
   Specialization specialization =
       command.input.specialize(program, {&request, 1});

@@ -21,11 +21,15 @@ struct Dim3 {
 /// Prints "(4, 1, 1)".
 KJIT_EXPORT std::ostream &operator<<(std::ostream &out, const Dim3 &dim);
 
+/// A queue of work: the driver's `CUstream`, where 0 is the default stream.
+using StreamHandle = uintptr_t;
+
 struct LaunchConfig {
   Dim3 grid;
   Dim3 block;
   /// Dynamic shared memory for each block.
   int64_t sharedBytes = 0;
+  StreamHandle stream = 0;
 };
 
 /// What one loaded kernel can be launched with.

@@ -1,0 +1,118 @@
+#include "kjit/Host/Overloads.h"
+
+#include "kjit/Support/Diagnostics.h"
+#include "kjit/Support/Text.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+using namespace kjit;
+
+static bool isNegativeInteger(const Scalar &value) {
+  return value.type().isSigned() && value.asSigned() < 0;
+}
+
+std::optional<Scalar> kjit::convert(const Scalar &value, ScalarType type) {
+  if (value.imag() != 0 && !type.isComplex())
+    return std::nullopt;
+  if (!type.isIntegerOrBool()) {
+    Scalar result = value.cast(type);
+    bool overflows = std::isinf(result.real()) != std::isinf(value.real()) ||
+                     std::isinf(result.imag()) != std::isinf(value.imag());
+    return overflows ? std::nullopt : std::optional(result);
+  }
+
+  Scalar integer = value;
+  if (!value.type().isIntegerOrBool()) {
+    // From here on a float may not be the integer that was written.
+    constexpr double inexact = 1ULL << std::numeric_limits<double>::digits;
+    if (std::trunc(value.real()) != value.real() ||
+        std::abs(value.real()) >= inexact)
+      return std::nullopt;
+    integer = value.cast(dtype::int64);
+  }
+  Scalar result = integer.cast(type);
+  if (result.asSigned() != integer.asSigned() ||
+      isNegativeInteger(result) != isNegativeInteger(integer))
+    return std::nullopt;
+  return result;
+}
+
+static bool fits(const Argument &argument, const ParameterType &type) {
+  if (const auto *scalar = std::get_if<Scalar>(&argument))
+    return !type.isArray() && convert(*scalar, type.element);
+  const auto &array = std::get<ArrayView>(argument);
+  return type.rank == array.shape.size() && type.element == array.element &&
+         array.hasLayout(type.layout);
+}
+
+static std::string describe(const Argument &argument) {
+  if (const auto *scalar = std::get_if<Scalar>(&argument))
+    return concat("the ", scalar->type(), " ", *scalar);
+  return concat(typeOf(argument));
+}
+
+static std::string whyNot(std::span<const Argument> arguments,
+                          const Signature &signature) {
+  if (arguments.size() != signature.size())
+    return concat("it takes ", counted(signature.size(), "argument"), ", not ",
+                  arguments.size());
+  for (size_t i = 0; i < arguments.size(); ++i)
+    if (!fits(arguments[i], signature[i]))
+      return concat("argument ", i + 1, " is ", describe(arguments[i]),
+                    ", which does not fit ", signature[i]);
+  return "it fits";
+}
+
+static unsigned conversionCost(ScalarType from, ScalarType to) {
+  if (from == to)
+    return 0;
+  bool sameKind = from.kind == to.kind || (from.isInteger() && to.isInteger());
+  bool narrows = to.part().bytes < from.part().bytes;
+  return (sameKind ? 1 : 3) + narrows;
+}
+
+bool kjit::convertArguments(std::span<Argument> arguments,
+                            const Signature &signature) {
+  if (!std::equal(arguments.begin(), arguments.end(), signature.begin(),
+                  signature.end(), fits))
+    return false;
+  for (size_t i = 0; i < arguments.size(); ++i)
+    if (auto *scalar = std::get_if<Scalar>(&arguments[i]))
+      *scalar = scalar->cast(signature[i].element);
+  return true;
+}
+
+size_t kjit::chooseSignature(std::span<const Signature> declared,
+                             std::span<const Argument> arguments,
+                             const std::string &kernel,
+                             const Location &location) {
+  Signature given = signatureOf(arguments);
+  std::optional<size_t> best;
+  unsigned bestCost = 0;
+  for (size_t index = 0; index < declared.size(); ++index) {
+    const Signature &signature = declared[index];
+    if (!std::equal(arguments.begin(), arguments.end(), signature.begin(),
+                    signature.end(), fits))
+      continue;
+    unsigned cost = 0;
+    for (size_t i = 0; i < given.size(); ++i)
+      cost += conversionCost(given[i].element, signature[i].element);
+    if (!best || cost < bestCost) {
+      best = index;
+      bestCost = cost;
+    }
+  }
+  if (best)
+    return *best;
+
+  Diagnostic refusal = Diagnostic::error("no-matching-signature"_diag, location,
+                                         concat("the arguments (", join(given),
+                                                ") fit no signature that '",
+                                                kernel, "' declares"));
+  for (const Signature &signature : declared)
+    refusal.notes.push_back(
+        {{}, concat(toString(signature), ": ", whyNot(arguments, signature))});
+  throw Error(std::move(refusal));
+}

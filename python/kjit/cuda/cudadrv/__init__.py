@@ -1,0 +1,1 @@
+"""What lies below `kjit.cuda`: the driver, its devices and their arrays."""

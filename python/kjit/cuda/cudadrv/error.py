@@ -1,0 +1,97 @@
+"""The exceptions of devices and launches."""
+
+import builtins
+import re
+from types import TracebackType
+
+from kjit import errors
+
+
+class CudaDriverError(Exception):
+    """The driver could not do what was asked."""
+
+
+class CudaRuntimeError(Exception):
+    """The CUDA runtime could not do what was asked."""
+
+
+class CudaSupportError(ImportError):
+    """There is no usable driver or GPU."""
+
+
+class NvvmSupportError(ImportError):
+    """Never raised, as kjit does without NVVM. Programs name it in `except` clauses."""
+
+
+class CudaAPIError(CudaDriverError):
+    """A refused call or launch. `code` is the driver's `CUresult`."""
+
+    def __init__(self, code: int, msg: str) -> None:
+        super().__init__(code, msg)
+        self.code = code
+        self.msg = msg
+
+    def __str__(self) -> str:
+        return f"[{self.code}] {self.msg}"
+
+
+_INVALID_VALUE = 1
+_OUT_OF_MEMORY = 2
+_UNKNOWN = 999
+
+# The code of each refusal, unless its message gives the driver's own.
+_CODES = {
+    "driver-call-failed": _UNKNOWN,
+    "gpu-fault": _UNKNOWN,
+    "heap-size": _INVALID_VALUE,
+    "launch-failed": _UNKNOWN,
+    "launch-size": _INVALID_VALUE,
+    "load-failed": _UNKNOWN,
+    "out-of-memory": _OUT_OF_MEMORY,
+    "shared-memory-size": _INVALID_VALUE,
+    "too-many-threads": _INVALID_VALUE,
+}
+_UNSUPPORTED = {"no-driver", "no-gpu", "no-such-device", "needs-gpu", "unknown-device"}
+
+
+def from_device(name: str, message: str) -> Exception | None:
+    """The exception for the diagnostic `name`, if that is a device's and not the compiler's."""
+    message = message.rstrip()
+    if name in _UNSUPPORTED:
+        return CudaSupportError(message)
+    if name == "forked-after-cuda":
+        return CudaDriverError(message)
+    if name not in _CODES:
+        return None
+    given = re.search(r"\(CUDA_ERROR\w*, (\d+)\)", message)
+    return CudaAPIError(int(given[1]) if given else _CODES[name], message)
+
+
+def from_kernel(
+    name: str, message: str, file: str, line: int, text: str, block: str, thread: str
+) -> BaseException:
+    """The exception that a thread of a kernel raised, with the kernel's line in its traceback."""
+    kind = errors.exception_classes.get(name) or getattr(builtins, name, None)
+    if not (isinstance(kind, type) and issubclass(kind, BaseException)):
+        kind, message = RuntimeError, f"{name}: {message}"
+    arguments = (message,) if message else ()
+    try:
+        exception = kind(*arguments)
+    except TypeError:
+        # Its constructor wants more than the message that a kernel keeps.
+        exception = kind.__new__(kind, *arguments)
+    exception.add_note(
+        f"raised in block {block}, thread {thread} at {file}:{line}: {text.strip()}"
+    )
+    return exception.with_traceback(_traceback_at(file, line))
+
+
+def _traceback_at(file: str, line: int) -> TracebackType | None:
+    code = compile("raise LookupError", file, "exec")
+    try:
+        exec(code.replace(co_name="<kernel>", co_firstlineno=max(line, 1)), {})
+    except LookupError as raised:
+        inner = raised.__traceback__ and raised.__traceback__.tb_next
+        # Without an instruction, no columns of the stand-in code are underlined.
+        return inner and TracebackType(None, inner.tb_frame, -1, max(line, 1))
+    return None

@@ -1,0 +1,17 @@
+// The parts of the module `kjit._native`, one for each source file.
+
+#ifndef KJIT_PYTHON_BINDINGS_H
+#define KJIT_PYTHON_BINDINGS_H
+
+#include <nanobind/nanobind.h>
+
+namespace nb = nanobind;
+
+namespace kjit::python {
+
+/// Makes `Error` and `InternalError` reach Python as `kjit.errors` says.
+void bindErrors(nb::module_ &module);
+
+} // namespace kjit::python
+
+#endif // KJIT_PYTHON_BINDINGS_H

@@ -1,0 +1,71 @@
+// What a launch from Python consists of. Everything here needs the GIL.
+
+#ifndef KJIT_PYTHON_LAUNCHING_H
+#define KJIT_PYTHON_LAUNCHING_H
+
+#include "Bindings.h"
+
+#include "kjit/Host/Kernel.h"
+
+namespace kjit::python {
+
+/// The device of this thread's current context. The first call chooses between
+/// the GPU and the CPU.
+std::shared_ptr<Device> currentDevice();
+
+/// What stands in `kernel[grid, block, stream, shared]`.
+struct LaunchSettings {
+  LaunchConfig config;
+  /// Keeps `config.stream` alive.
+  nb::object stream;
+
+  /// A null `stream` or `sharedBytes` stands for 0. No device is needed.
+  static LaunchSettings parse(nb::handle grid, nb::handle block,
+                              nb::handle stream = {},
+                              nb::handle sharedBytes = {});
+  /// From the subscript as a whole.
+  static LaunchSettings parseSubscript(nb::handle subscript);
+};
+
+/// The arguments of one launch. The objects must outlive it.
+class LaunchArguments {
+public:
+  /// Needs no device and copies nothing. Throws `TypeError` for an object that
+  /// no kernel takes.
+  explicit LaunchArguments(std::span<PyObject *const> objects);
+  LaunchArguments(const LaunchArguments &) = delete;
+
+  Signature signature() const { return signatureOf(arguments); }
+  /// For `typeOf`, and for `chooseSignature` of "kjit/Host/Overloads.h".
+  std::span<const Argument> values() const { return arguments; }
+
+  /// Gives the scalars the types of `signature`. If an argument does not fit,
+  /// it changes nothing and returns false.
+  bool convertTo(const Signature &signature);
+
+  /// Starts `kernel`, once. With NumPy arguments it also waits for the kernel,
+  /// and copies back those that it may write. The GIL is released while a
+  /// variant compiles and during a wait.
+  void launch(Kernel &kernel, const LaunchConfig &config);
+
+  /// An array argument that takes more than passing its address.
+  struct Special {
+    size_t index;
+    bool isOnHost = false;
+    bool isReadOnly = false;
+    /// The stream on which its owner works on it, if there is one.
+    std::optional<StreamHandle> stream;
+    /// Holds the memory, where the argument itself does not.
+    nb::object owner;
+  };
+
+private:
+  void add(nb::handle object);
+
+  std::vector<Argument> arguments;
+  std::vector<Special> specials;
+};
+
+} // namespace kjit::python
+
+#endif // KJIT_PYTHON_LAUNCHING_H

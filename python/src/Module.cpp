@@ -1,0 +1,9 @@
+#include "Bindings.h"
+
+using namespace kjit::python;
+
+NB_MODULE(_native, module) {
+  // Kernels and arrays in module globals may outlive the interpreter's end.
+  nb::set_leak_warnings(false);
+  bindErrors(module);
+}
