@@ -3,6 +3,7 @@ project(kjit VERSION 0.1.0 LANGUAGES C CXX)
 
 option(KJIT_ASSERTIONS "Keep assertions and verify the IR after every pass" OFF)
 option(KJIT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(KJIT_BUILD_PYTHON "Build the Python package's native module" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -13,9 +14,21 @@ include(KjitToolchain)
 include(KjitLLVM)
 include(KjitLibrary)
 
+if(SKBUILD)
+  # pip put cuda.h among the build requirements.
+  list(TRANSFORM CMAKE_PREFIX_PATH APPEND /nvidia/cu13/include
+    OUTPUT_VARIABLE wheel_headers)
+  list(APPEND CMAKE_INCLUDE_PATH ${wheel_headers})
+endif()
+
 add_subdirectory(runtime)
 add_subdirectory(lib)
 add_subdirectory(tools)
+
+if(KJIT_BUILD_PYTHON)
+  add_subdirectory(python)
+  include(KjitWheel)
+endif()
 
 if(KJIT_BUILD_TESTS)
   enable_testing()

@@ -1,6 +1,13 @@
 # Finds LLVM and MLIR 22, and links them statically.
 
-find_package(MLIR REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
+find_package(MLIR CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
+if(NOT MLIR_FOUND)
+  message(FATAL_ERROR "Building kjit needs LLVM and MLIR 22, which were not "
+    "found. On Debian, install the packages in "
+    "tools/dev-support/apt-packages.txt. With an LLVM of your own, set the "
+    "environment variable MLIR_DIR to its lib/cmake/mlir. A wheel of kjit needs "
+    "no LLVM.")
+endif()
 if(NOT LLVM_VERSION_MAJOR EQUAL 22)
   message(FATAL_ERROR "kjit needs LLVM and MLIR 22, but ${MLIR_DIR} holds "
     "${LLVM_PACKAGE_VERSION}. Set MLIR_DIR to the lib/cmake/mlir of version 22.")

@@ -4,7 +4,7 @@
 #   **/test_*.py          pytest
 
 find_package(GTest REQUIRED CONFIG)
-find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
 kjit_find_llvm_tool(KJIT_FILECHECK FileCheck)
 kjit_find_llvm_tool(KJIT_LIT lit)
 find_program(KJIT_PTXAS ptxas
@@ -36,7 +36,10 @@ configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 add_test(NAME lit COMMAND ${KJIT_LIT} --succinct --verbose --no-progress-bar
   --xunit-xml-output=${reports}/lit.xml ${CMAKE_CURRENT_BINARY_DIR})
 
-add_test(NAME pytest COMMAND ${Python3_EXECUTABLE} -m pytest --quiet
+if(NOT KJIT_BUILD_PYTHON)
+  set(ignored --ignore=test/Conformance --ignore=test/Python)
+endif()
+add_test(NAME pytest COMMAND ${Python_EXECUTABLE} -m pytest --quiet ${ignored}
   --junitxml=${reports}/pytest.xml
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_property(TEST pytest PROPERTY ENVIRONMENT

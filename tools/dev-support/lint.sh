@@ -8,7 +8,7 @@ choose_paths() {
     paths+=("$(realpath --canonicalize-existing --no-symlinks "$path")")
   done
   cd "$root"
-  ((${#paths[@]})) || paths=(benchmarks cmake examples include lib runtime test tools)
+  ((${#paths[@]})) || paths=(benchmarks cmake examples include lib python runtime test tools)
 }
 
 need_llvm_tool() {
@@ -34,7 +34,7 @@ clang_tidy() {
 }
 
 ruff() {
-  find "${paths[@]}" -name '*.py' -print0 |
+  find "${paths[@]}" \( -name '*.py' -o -name '*.pyi' \) -print0 |
     xargs -0 --no-run-if-empty "$venv/bin/ruff" "$@" --force-exclude
 }
 

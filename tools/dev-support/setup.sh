@@ -64,11 +64,39 @@ create_venv() {
   python3 -m venv --clear "$venv"
 }
 
+site_packages() {
+  "$venv/bin/python" -c 'import sysconfig; print(sysconfig.get_path("platlib"))'
+}
+
+# Makes the venv import kjit's sources from the checkout, and its native module
+# from the build folder. Python reads the .pth files in order of name.
+link_package() {
+  local site
+  site=$(site_packages)
+  cp "$support/kjit_checkout.py" "$root/python/kjit-redirect.pth" "$site"
+  printf '%s\n' "$root/python" "import kjit_checkout" >"$site/kjit-checkout.pth"
+}
+
+# Only the tests leave numba-cuda's wheel, so nothing else of it can be imported.
+fetch_conformance_tests() {
+  local list=$support/requirements-conformance.txt folder=$build/conformance
+  cmp -s "$list" "$folder/fetched" && return
+  say "Fetching numba-cuda's tests into build/conformance"
+  rm -rf "$folder"
+  "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --no-deps --no-compile \
+    --only-binary=:all: --target "$folder/wheel" --requirement "$list" >&2
+  mv "$folder/wheel/numba_cuda/numba/cuda/tests" "$folder/tests"
+  rm -rf "$folder/wheel"
+  cp "$list" "$folder/fetched"
+}
+
 install_tools() {
   choose_llvm
   install_packages
   create_venv
   install_requirements requirements.txt
+  link_package
+  fetch_conformance_tests
 }
 
 is_toolkit() {
@@ -86,23 +114,29 @@ choose_cuda() {
     done
   fi
   install_requirements requirements-cuda.txt
-  cuda_root=$("$venv/bin/python" -c 'import sysconfig; print(sysconfig.get_path("platlib"))')
-  cuda_root+=/nvidia/cu13
+  cuda_root=$(site_packages)/nvidia/cu13
+}
+
+# Sets toolchain to the CMake options that name LLVM, CUDA and the compilers.
+choose_toolchain() {
+  choose_cuda
+  toolchain=(-DMLIR_DIR="$mlir_dir" -DKJIT_CUDA_INCLUDE_DIR="$cuda_root/include")
+  local c cxx
+  if c=$(llvm_tool clang) && cxx=$(llvm_tool clang++); then
+    toolchain+=(-DCMAKE_C_COMPILER="$c" -DCMAKE_CXX_COMPILER="$cxx")
+  fi
 }
 
 configure() {
-  choose_cuda
+  choose_toolchain
   local options=(
     -G Ninja
+    "${toolchain[@]}"
     -DKJIT_ASSERTIONS=ON
-    -DMLIR_DIR="$mlir_dir"
-    -DKJIT_CUDA_INCLUDE_DIR="$cuda_root/include"
+    -DKJIT_BUILD_PYTHON=ON
     -DKJIT_PTXAS="$cuda_root/bin/ptxas"
-    -DPython3_EXECUTABLE="$venv/bin/python"
-  ) c cxx fresh=()
-  if c=$(llvm_tool clang) && cxx=$(llvm_tool clang++); then
-    options+=(-DCMAKE_C_COMPILER="$c" -DCMAKE_CXX_COMPILER="$cxx")
-  fi
+    -DPython_EXECUTABLE="$venv/bin/python"
+  ) fresh=()
 
   if [[ -f $build/configured ]]; then
     [[ -f $build/build.ninja && $(<"$build/configured") == "$(printf '%s\n' "${options[@]}")" ]] && return

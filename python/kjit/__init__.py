@@ -1,0 +1,30 @@
+"""A compiler for numba.cuda kernels. `from kjit import cuda` replaces `from numba import cuda`."""
+
+# Every process under `python -m kjit` imports this as it starts, so NumPy and the compiler wait.
+
+import importlib
+
+from . import _out_of_scope
+
+__version__ = "0.1.0"
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from . import cuda as cuda
+    from . import errors as errors
+    from . import extending as extending
+    from . import types as types
+    from .types import *  # noqa: F403
+else:
+
+    def __getattr__(name: str) -> object:
+        if name in ("cuda", "errors", "extending", "types"):
+            return importlib.import_module(f"{__name__}.{name}")
+        if not name.startswith("_"):
+            types = importlib.import_module(f"{__name__}.types")
+            if name in types.__all__:
+                return getattr(types, name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+_out_of_scope.install()

@@ -1,0 +1,91 @@
+"""Makes `numba.cuda` and its submodules the very modules of `kjit.cuda`."""
+
+import importlib
+import os
+import sys
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from types import ModuleType
+
+# What the stand-in for a missing Numba has beside numba.cuda.
+_STAND_IN_MODULES = {
+    "numba.core.config": "kjit.cuda.config",
+    "numba.core.errors": "kjit.errors",
+    "numba.core.extending": "kjit.extending",
+    "numba.core.types": "kjit.types",
+    "numba.errors": "kjit.errors",
+    "numba.extending": "kjit.extending",
+    "numba.types": "kjit.types",
+}
+_FOLDER = __path__[0]
+
+
+class _Alias:
+    """Loads a module by giving another one a second name, so that both share their state."""
+
+    def __init__(self, target: str) -> None:
+        self.target = target
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        sys.modules[module.__name__] = importlib.import_module(self.target)
+
+    def spec(self, name: str) -> ModuleSpec:
+        return ModuleSpec(name, self, origin=self.target)  # type: ignore[arg-type]
+
+
+class _CudaFinder:
+    """Comes first. numba-cuda's finder may get ahead of it, but then asks the others in order."""
+
+    def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
+        if name != "numba.cuda" and not name.startswith("numba.cuda."):
+            return None
+        from importlib.util import find_spec
+
+        ours = "kjit" + name.removeprefix("numba")
+        return _Alias(ours).spec(name) if find_spec(ours) else None
+
+
+class _StandInFinder:
+    """Comes last, so it answers for `numba` only where that is not installed."""
+
+    def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
+        if name == "numba":
+            loader = SourceFileLoader(name, f"{_FOLDER}/stand_in.py")
+            return ModuleSpec(name, loader, origin=loader.path, is_package=True)
+        if not getattr(sys.modules.get("numba"), "_IS_KJIT_STAND_IN", False):
+            return None
+        if name == "numba.core":
+            return ModuleSpec(name, None, is_package=True)
+        ours = _STAND_IN_MODULES.get(name)
+        return _Alias(ours).spec(name) if ours else None
+
+
+def install() -> None:
+    """Redirects this process."""
+    if any(isinstance(finder, _CudaFinder) for finder in sys.meta_path):
+        return
+    if "numba.cuda" in sys.modules:
+        raise ImportError(
+            "numba.cuda was imported before kjit could redirect it; "
+            "remove that import from sitecustomize or the .pth file that has it"
+        )
+    sys.meta_path.insert(0, _CudaFinder())
+    sys.meta_path.append(_StandInFinder())
+
+
+def extend_to_children() -> None:
+    """Redirects every Python that inherits this process's environment and can import kjit."""
+    import site
+    from pathlib import Path
+
+    os.environ["KJIT_REDIRECT"] = "1"
+    sites = site.getsitepackages() + [site.getusersitepackages()] * bool(site.ENABLE_USER_SITE)
+    if any(Path(folder, "kjit-redirect.pth").is_file() for folder in sites):
+        return
+    # Python reads no .pth file where kjit is merely on the PYTHONPATH.
+    startup = f"{_FOLDER}/startup"
+    inherited = os.environ.get("PYTHONPATH")
+    if not inherited or startup not in inherited.split(os.pathsep):
+        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [startup, inherited]))

@@ -1,0 +1,29 @@
+"""kjit's stand-in for a Numba that is not installed: its types, `cuda` and `extending`.
+
+Its `jit` and `njit` compile nothing for the CPU. Their functions run as plain Python there, and
+kernels can call them.
+"""
+
+import importlib
+
+from kjit.extending import jit as jit
+from kjit.extending import njit as njit
+from kjit.extending import prange as prange
+from kjit.types import *  # noqa: F403
+
+_IS_KJIT_STAND_IN = True
+
+# The release whose interface this follows. Libraries check it as they are imported.
+__version__ = "0.68.1"
+version_info = (0, 68, 1)
+
+
+def __getattr__(name: str) -> object:
+    if name in ("core", "cuda", "errors", "extending", "types"):
+        return importlib.import_module(f"numba.{name}")
+    if name == "config":
+        return importlib.import_module("numba.core.config")
+    raise AttributeError(
+        f"Numba is not installed, and kjit's stand-in for it has no {name!r}; "
+        "run `pip install numba`"
+    )
