@@ -85,7 +85,7 @@ fetch_conformance_tests() {
   rm -rf "$folder"
   "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --no-deps --no-compile \
     --only-binary=:all: --target "$folder/wheel" --requirement "$list" >&2
-  mv "$folder/wheel/numba_cuda/numba/cuda/tests" "$folder/tests"
+  mv "$folder"/wheel/numba_cuda/numba/cuda/{tests,testing.py} "$folder"
   rm -rf "$folder/wheel"
   cp "$list" "$folder/fetched"
 }

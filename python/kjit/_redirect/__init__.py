@@ -10,10 +10,10 @@ from types import ModuleType
 _STAND_IN_MODULES = {
     "numba.core.config": "kjit.cuda.config",
     "numba.core.errors": "kjit.errors",
-    "numba.core.extending": "kjit.extending",
+    "numba.core.extending": "kjit.cuda.extending",
     "numba.core.types": "kjit.types",
     "numba.errors": "kjit.errors",
-    "numba.extending": "kjit.extending",
+    "numba.extending": "kjit.cuda.extending",
     "numba.types": "kjit.types",
 }
 _FOLDER = __path__[0]
@@ -44,7 +44,7 @@ class _CudaFinder:
         from importlib.util import find_spec
 
         ours = "kjit" + name.removeprefix("numba")
-        return _Alias(ours).spec(name) if find_spec(ours) else None
+        return _Alias(ours).spec(name) if ours in sys.modules or find_spec(ours) else None
 
 
 class _StandInFinder:

@@ -4,6 +4,7 @@ import builtins
 import pkgutil
 import runpy
 import sys
+import textwrap
 from collections.abc import Callable
 from importlib.machinery import BuiltinImporter, SourceFileLoader, SourcelessFileLoader
 from pathlib import Path
@@ -33,7 +34,9 @@ def _refuse(message: str) -> NoReturn:
 
 def _new_main() -> ModuleType:
     module = sys.modules["__main__"] = ModuleType("__main__")
-    vars(module).update(__builtins__=builtins, __loader__=BuiltinImporter, __annotations__={})
+    vars(module).update(__builtins__=builtins, __loader__=BuiltinImporter)
+    if sys.version_info < (3, 14):
+        module.__annotations__ = {}
     return module
 
 
@@ -43,9 +46,18 @@ def _set_first_path(folder: str) -> None:
         sys.path[0] = folder
 
 
-def _run_text(text: str | bytes, name: str) -> None:
+def _run_command(text: str) -> None:
     _set_first_path("")
-    exec(compile(text, name, "exec", dont_inherit=True), vars(_new_main()))
+    if sys.version_info >= (3, 14):
+        text = textwrap.dedent(text)
+    exec(compile(text, "<string>", "exec"), vars(_new_main()))
+
+
+def _run_standard_input() -> None:
+    _set_first_path("")
+    names = vars(_new_main())
+    names.update(__file__="<stdin>", __cached__=None)
+    exec(compile(sys.stdin.buffer.read(), "<stdin>", "exec"), names)
 
 
 def _run_path(argument: str) -> None:
@@ -69,7 +81,7 @@ def _run_path(argument: str) -> None:
         assert code
     else:
         module.__loader__ = SourceFileLoader("__main__", path)
-        code = compile(text, path, "exec", dont_inherit=True)
+        code = compile(text, path, "exec")
     exec(code, vars(module))
 
 
@@ -89,9 +101,9 @@ def _run(first: str, rest: list[str]) -> None:
         _new_main()
         _run_as_main(value, True)
     elif option == "-c":
-        _run_text(value, "<string>")
+        _run_command(value)
     elif first == "-":
-        _run_text(sys.stdin.buffer.read(), "<stdin>")
+        _run_standard_input()
     else:
         _run_path(first)
 

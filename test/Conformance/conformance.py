@@ -1,0 +1,130 @@
+"""Runs numba-cuda's own tests against kjit, and compares the outcomes with expected.toml.
+
+    python test/Conformance/conformance.py [-v] [-j JOBS] [--json FILE] [MODULE...]
+
+KJIT_DEVICE names the device, the CPU by default. KJIT_CONFORMANCE_DIR names a folder with the
+wheel's `tests` and `testing.py`, by default the one that tools/dev fills.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import tomllib
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+FOLDER = Path(os.environ.get("KJIT_CONFORMANCE_DIR", HERE.parents[1] / "build/conformance"))
+DEVICE = os.environ.get("KJIT_DEVICE", "cpu")
+EXPECTED = tomllib.loads((HERE / "expected.toml").read_text())
+MODULES = EXPECTED["modules"]
+
+LEFT_OUT = ("upstream-skips", "internals", "missing-feature", "needs-gpu")
+CLASSES = (*LEFT_OUT, "failure")
+
+
+def run_module(module):
+    """Returns {test: (outcome, detail)}. After a crash, a new process runs the remaining tests."""
+    with tempfile.TemporaryDirectory() as scratch:
+        log = Path(scratch, "log")
+        log.touch()
+        environment = os.environ | {
+            "KJIT_CONFORMANCE_DIR": str(FOLDER.resolve()),
+            "KJIT_CONFORMANCE_LOG": str(log),
+            "KJIT_DEVICE": DEVICE,
+            "PYTEST_ADDOPTS": "",
+            "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+            "PYTHONPATH": os.pathsep.join(filter(None, [str(HERE), os.environ.get("PYTHONPATH")])),
+        }
+        command = [sys.executable, "-m", "kjit", "-m", "pytest", "-p", "plugin", "--assert=plain"]
+        command += ["-p", "no:cacheprovider", "-c", os.devnull, "--noconftest", "--tb=short"]
+        command += [f"--rootdir={FOLDER.resolve()}", FOLDER.resolve() / f"tests/{module}.py"]
+        results = {}
+        while True:
+            done = subprocess.run(
+                command, env=environment, cwd=scratch, capture_output=True, errors="replace"
+            )
+            output = f"exit status {done.returncode}\n{done.stdout[-2000:]}{done.stderr[-4000:]}"
+            entries = [json.loads(line) for line in log.read_text().splitlines()]
+            latest = {test: (outcome, detail) for test, outcome, detail in entries}
+            new = {test: result for test, result in latest.items() if test not in results}
+            results |= new
+            if new and entries[-1][1] == "crashed":
+                results[entries[-1][0]] = ("crashed", output)
+                continue
+            if not results or done.returncode not in (0, 1, 2, 5):
+                results["(process)"] = ("crashed", output)
+            return results
+
+
+def exception_for(module, test):
+    """The entry of expected.toml that says why this test does not pass, or None."""
+    for entry in EXPECTED.get("exceptions", []):
+        assert entry["class"] in CLASSES and entry["reason"], entry
+        if entry["module"] == module and entry.get("device", DEVICE) == DEVICE:
+            if any(fnmatchcase(test, pattern) for pattern in entry["tests"]):
+                return entry
+    return None
+
+
+def surprises(module, results):
+    """Yields (what differs from expected.toml, its detail)."""
+    if module in MODULES and len(results) != MODULES[module]:
+        yield f"{module} has {len(results)} tests, not {MODULES[module]}", ""
+    for test, (outcome, detail) in results.items():
+        listed = exception_for(module, test)
+        if outcome == "passed" and listed:
+            yield f"{module} {test} passes: take it out of expected.toml", ""
+        elif outcome == "crashed" or (outcome != "passed" and not listed):
+            yield f"{module} {test} {outcome}", detail
+
+
+def class_of(module, test, outcome):
+    if outcome == "passed":
+        return outcome
+    return (exception_for(module, test) or {"class": "failure"})["class"]
+
+
+def main():
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("modules", nargs="*", help="such as cudadrv/test_events, or a part of it")
+    parser.add_argument("-j", "--jobs", type=int, default=1)
+    parser.add_argument("-v", "--verbose", action="store_true", help="show whole tracebacks")
+    parser.add_argument("--json", type=Path, help="write every test's outcome here")
+    options = parser.parse_args()
+
+    modules = [
+        module
+        for part in options.modules or [""]
+        for module in [name for name in MODULES if part in name] or [part]
+    ]
+    with ThreadPoolExecutor(options.jobs) as pool:
+        runs = dict(zip(modules, pool.map(run_module, modules), strict=True))
+    if options.json:
+        options.json.write_text(json.dumps(runs, indent=1))
+
+    status, counts = 0, Counter()
+    for module, results in runs.items():
+        counts.update(class_of(module, test, outcome) for test, (outcome, _) in results.items())
+        for surprise, detail in surprises(module, results):
+            status = 1
+            errors = [line for line in detail.splitlines() if line.startswith("E ")]
+            print(surprise, detail if options.verbose else (errors or [detail])[0][:200], sep="\n ")
+
+    counted = counts["passed"] + counts["failure"]
+    print(f"On {DEVICE}, of {counts.total()} tests {counts.total() - counted} are left out:")
+    for name in LEFT_OUT:
+        print(f"  {counts[name]:4} {name}")
+    print(
+        f"{counts['passed']} of the other {counted} pass ({counts['passed'] / (counted or 1):.1%})"
+    )
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())

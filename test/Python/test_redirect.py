@@ -1,0 +1,185 @@
+"""Under `python -m kjit`, numba.cuda is kjit's: in every process, with or without Numba."""
+
+import importlib
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+import kjit
+from kjit import _native
+from processes import BUILD, environment_with_numpy, redirected, run, write
+
+CHILDREN = """
+    import multiprocessing, os, subprocess, sys
+    from numba import cuda
+
+    def name():
+        return cuda.__name__
+
+    if __name__ == "__main__":
+        code = "from numba import cuda; print(cuda.__name__, flush=True)"
+        subprocess.run([sys.executable, "-c", code], check=True)
+        for method in ("spawn", "forkserver"):
+            with multiprocessing.get_context(method).Pool(1) as pool:
+                print(pool.apply(name))
+"""
+
+
+@pytest.fixture
+def bare(tmp_path):
+    """Runs `python -m kjit` with no Numba, and with kjit merely on the PYTHONPATH."""
+    python, _ = environment_with_numpy(tmp_path / "venv")
+    package = shutil.copytree(Path(kjit.__file__).parent, tmp_path / "path/kjit")
+    native = package / Path(_native.__file__).name
+    shutil.copy(_native.__file__, native)
+
+    def run_bare(*arguments, path=""):
+        env = {"PYTHONPATH": f"{package.parent}:{path}", "LD_LIBRARY_PATH": BUILD / "lib"}
+        return redirected(*arguments, python=python, env=env, cwd=tmp_path)
+
+    return run_bare
+
+
+def test_modules_are_the_same_objects():
+    source = """if True:
+        import sys
+        import numba.cuda.cudadrv.devicearray, numba.cuda.types
+        from numba.cuda.core import config
+        from numba.cuda.core.errors import TypingError
+        from numba.cuda.cudadrv.error import CudaSupportError
+        import kjit
+
+        aliases = [name for name in sys.modules if name.startswith("numba.cuda")]
+        assert all(sys.modules[name] is sys.modules["kjit" + name[5:]] for name in aliases)
+        assert numba.cuda is kjit.cuda and kjit.cuda.__spec__.name == "kjit.cuda"
+        assert config is kjit.cuda.config and TypingError is kjit.errors.TypingError
+    """
+    redirected("-c", source)
+
+
+def test_numbas_cpu_side_is_the_real_one():
+    source = """if True:
+        from numba import cuda, njit
+        twice = njit(lambda x: 2 * x)
+        print(twice(21), len(twice.signatures), cuda.__name__)
+    """
+    assert redirected("-c", source).stdout == "42 1 kjit.cuda\n"
+
+
+def test_plain_python_is_not_redirected():
+    source = "from kjit import cuda; import numba.cuda; assert numba.cuda is not cuda"
+    run(sys.executable, "-c", source)
+
+
+def test_wins_over_a_finder_that_is_installed_first_or_last(tmp_path):
+    """Like numba-cuda's, this finder passes the others a path of its own."""
+    write(tmp_path / "other/cuda/__init__.py", "")
+    write(
+        tmp_path / "sitecustomize.py",
+        """
+        import os, sys
+
+        class Finder:
+            def find_spec(self, name, path, target=None):
+                if name == "numba.cuda":
+                    others = [finder for finder in sys.meta_path if finder is not self]
+                    specs = (f.find_spec(name, [os.path.abspath("other")]) for f in others)
+                    return next(filter(None, specs))
+
+        sys.meta_path.insert(0, Finder())
+        """,
+    )
+    options = {"cwd": tmp_path, "env": {"PYTHONPATH": tmp_path}}
+    plain = run(sys.executable, "-c", "from numba import cuda; print(cuda.__file__)", **options)
+    assert "other/cuda" in plain.stdout
+    script = write(tmp_path / "children.py", CHILDREN)
+    assert redirected(script, **options).stdout == "kjit.cuda\n" * 3
+
+
+def test_reaches_a_child_that_ignores_the_pythonpath():
+    source = """if True:
+        import subprocess, sys
+        subprocess.run([sys.executable, "-I", "-c", "import numba.cuda as c; print(c.__name__)"])
+    """
+    assert redirected("-c", source).stdout == "kjit.cuda\n"
+
+
+def test_reaches_children_without_a_pth_file(bare, tmp_path):
+    done = bare(write(tmp_path / "children.py", CHILDREN))
+    assert (done.stdout, done.stderr) == ("kjit.cuda\n" * 3, "")
+
+
+def test_children_keep_the_users_sitecustomize(bare, tmp_path):
+    write(tmp_path / "mine/sitecustomize.py", "import sys; sys.runs = getattr(sys, 'runs', 0) + 1")
+    child = (
+        "import sitecustomize as s, sys, numba; print(sys.runs, s.__file__, numba.cuda.__name__)"
+    )
+    source = f"import subprocess, sys; subprocess.run([sys.executable, '-c', {child!r}])"
+    done = bare("-c", source, path=tmp_path / "mine")
+    assert done.stdout == f"1 {tmp_path}/mine/sitecustomize.py kjit.cuda\n"
+
+
+def test_stand_in_for_a_missing_numba(bare):
+    source = """if True:
+        import numba, numpy as np
+        from numba import cuda, float32, njit, prange, types, void
+        from numba.core.errors import NumbaPerformanceWarning
+        from numba.core import types as core_types
+        from numba.extending import overload, register_jitable
+
+        @njit(fastmath=True)
+        def total(n):
+            s = 0
+            for i in prange(n):
+                s += i
+            return s
+
+        @cuda.jit(void(float32[::1], types.int64))
+        def fill(out, n):
+            out[0] = numba.float32(total(n))
+
+        out = np.zeros(1, np.float32)
+        fill[1, 1](out, 5)
+        print(out[0], total(5), core_types is types)
+        try:
+            numba.stencil
+        except AttributeError as error:
+            print(error)
+    """
+    result, message = bare("-c", source).stdout.splitlines()
+    assert result == "10.0 10 True"
+    assert "pip install numba" in message
+
+
+def test_internals_are_out_of_scope():
+    source = """if True:
+        for statement in [
+            "import numba.cuda.cudaimpl",
+            "from numba.cuda import cudadecl",
+            "from numba.cuda.target import CUDATargetContext",
+            "from numba.cuda.core import ir",
+            "from numba.cuda.core.imputils import Registry",
+            "from numba.cuda.typing.templates import signature",
+            "from numba.cuda.cudadrv import nvvm",
+            "from numba.cuda.extending import intrinsic",
+            "from numba.cuda.extending import lower_builtin",
+            "import numba.cuda.no_such_module",
+        ]:
+            try:
+                exec(statement)
+            except ImportError as error:
+                print("out of scope" in str(error))
+    """
+    assert redirected("-c", source).stdout.split() == ["True"] * 9 + ["False"]
+
+
+def test_internals_are_out_of_scope_without_the_redirect():
+    with pytest.raises(ImportError, match=r"numba\.cuda\.cudaimpl is out of scope"):
+        importlib.import_module("kjit.cuda.cudaimpl")
+
+
+def test_starting_a_process_loads_neither_numpy_nor_the_compiler():
+    source = "import sys; print({'numpy', 'kjit._native', 'numba'} & set(sys.modules))"
+    assert run(sys.executable, "-c", source, env={"KJIT_REDIRECT": 1}).stdout == "set()\n"
