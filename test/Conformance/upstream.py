@@ -26,6 +26,8 @@ _FACTS = {
     ("numba.cuda.typing", "cffi_utils"): SimpleNamespace(SUPPORTED=find_spec("cffi") is not None),
     ("numba.cuda.utils", "PYVERSION"): sys.version_info[:2],
 }
+# Modules import these for a test or two.
+_OPTIONAL = ("cffi",)
 _SUPPORT = ("upstream.testing", "upstream.tests.support")
 
 
@@ -61,12 +63,13 @@ def _import_name(module, name, importer):
 
 
 def _import(module, globals=None, locals=None, fromlist=(), level=0):
-    if level or not fromlist:
-        return builtins.__import__(module, globals, locals, fromlist, level)
-    if module.startswith(("numba.cuda.tests", "numba.cuda.testing")):
+    if fromlist and module.startswith(("numba.cuda.tests", "numba.cuda.testing")):
         module = module.replace("numba.cuda", __name__, 1)
-    if locals is not globals or "*" in fromlist:
-        return builtins.__import__(module, fromlist=fromlist)
+    is_top_level = locals is globals and not level
+    if is_top_level and not fromlist and module in _OPTIONAL and not find_spec(module):
+        return Missing(module)
+    if not is_top_level or not fromlist or "*" in fromlist:
+        return builtins.__import__(module, globals, locals, fromlist, level)
     importer = globals["__name__"]
     return SimpleNamespace(**{name: _import_name(module, name, importer) for name in fromlist})
 

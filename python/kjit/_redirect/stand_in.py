@@ -10,6 +10,8 @@ from kjit.extending import jit as jit
 from kjit.extending import njit as njit
 from kjit.extending import prange as prange
 from kjit.types import *  # noqa: F403
+from kjit.types import from_dtype as from_dtype
+from kjit.types import typeof as typeof
 
 _IS_KJIT_STAND_IN = True
 
