@@ -4,6 +4,7 @@ kjit_library(Conversion
     ArrayLowering.cpp
     CpuPlatform.cpp
     Emitter.cpp
+    Exports.cpp
     FunctionLowering.cpp
     GpuPlatform.cpp
     LowerToLLVM.cpp

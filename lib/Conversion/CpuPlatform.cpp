@@ -35,7 +35,7 @@ public:
   }
 
   /// Adds the `runtime::CpuEntry`.
-  void exportKernel(LLVM::LLVMFuncOp kernel) override {
+  void exportKernel(kj::FuncOp, LLVM::LLVMFuncOp kernel) override {
     kernel.setAlwaysInline(true);
     LLVM::LLVMFuncOp entry = e.startFunction(
         binary.entryPrefix +
@@ -71,6 +71,8 @@ public:
     e.external(name).setPassthroughAttr(e.getStrArrayAttr({"nobuiltin"}));
     return result;
   }
+
+  Value approximate(StringRef, ValueRange) override { return {}; }
 
   Value sharedBuffer(StringRef name, int64_t bytes) override {
     auto [entry, isNew] =

@@ -45,6 +45,35 @@ Value Emitter::offsetBytes(Value pointer, Value bytes,
                              ValueRange(bytes), flags);
 }
 
+Type Emitter::packedType(ArrayRef<Type> types) {
+  if (types.size() < 2)
+    return types.empty() ? Type() : types.front();
+  return LLVM::LLVMStructType::getLiteral(getContext(), types);
+}
+
+Value Emitter::pack(ArrayRef<Value> values) {
+  if (values.size() < 2)
+    return values.empty() ? Value() : values.front();
+  Value packed = LLVM::PoisonOp::create(
+      *this, packedType(llvm::to_vector(ValueRange(values).getTypes())));
+  for (auto [index, value] : llvm::enumerate(values))
+    packed = LLVM::InsertValueOp::create(*this, packed, value,
+                                         ArrayRef(int64_t(index)));
+  return packed;
+}
+
+SmallVector<Value> Emitter::unpack(Value packed) {
+  if (!packed)
+    return {};
+  auto type = llvm::dyn_cast<LLVM::LLVMStructType>(packed.getType());
+  if (!type)
+    return {packed};
+  SmallVector<Value> values(type.getBody().size());
+  for (auto [index, value] : llvm::enumerate(values))
+    value = LLVM::ExtractValueOp::create(*this, packed, int64_t(index));
+  return values;
+}
+
 Value Emitter::intrinsic(const llvm::Twine &name, Type result,
                          ValueRange arguments) {
   mlir::StringAttr fullName = getStringAttr("llvm." + name);

@@ -54,6 +54,11 @@ public:
   Value offsetBytes(Value pointer, Value bytes,
                     LLVM::GEPNoWrapFlags flags = LLVM::GEPNoWrapFlags::none);
 
+  /// One value stands as it is, several make a struct, and none is null.
+  Type packedType(ArrayRef<Type> types);
+  Value pack(ArrayRef<Value> values);
+  SmallVector<Value> unpack(Value packed);
+
   /// A null `result` stands for void, and gives a null value.
   Value intrinsic(const llvm::Twine &name, Type result, ValueRange arguments);
   Value callExternal(StringRef name, Type result, ValueRange arguments);

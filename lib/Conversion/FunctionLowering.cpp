@@ -91,14 +91,11 @@ mlir::LogicalResult Lowering::lowerFunction(kj::FuncOp function) {
   parameters.append(function.isKernel()
                         ? kernelParameterTypes(function.getArgumentTypes())
                         : partTypes(function.getArgumentTypes()));
-  SmallVector<Type> results = partTypes(function.getResultTypes());
   LLVM::LLVMFuncOp lowered = e.startFunction(
       function.isKernel() ? platform->kernelSymbol(function.getName())
                           : function.getName().str(),
-      results.empty()
-          ? Type()
-          : LLVM::LLVMStructType::getLiteral(e.getContext(), results),
-      parameters, LLVM::Linkage::Internal);
+      e.packedType(partTypes(function.getResultTypes())), parameters,
+      LLVM::Linkage::Internal);
   functions[function.getName()] = lowered;
 
   ValueRange arguments = lowered.getArguments();
@@ -138,30 +135,14 @@ void Lowering::lowerCall(kj::CallOp op) {
   arguments.append(flatten(op.getInputs()));
   Value packed =
       LLVM::CallOp::create(e, functions[op.getCallee()], arguments).getResult();
-  SmallVector<Value> results(partTypes(op.getResultTypes()).size());
-  for (auto [index, result] : llvm::enumerate(results))
-    result = LLVM::ExtractValueOp::create(e, packed, int64_t(index));
-  bind(op.getResults(), results);
-}
-
-void Lowering::lowerReturn(kj::ReturnOp op) {
-  SmallVector<Value> results = flatten(op.getValues());
-  Value packed;
-  if (!results.empty())
-    packed = LLVM::PoisonOp::create(e, functions[op.getParentOp().getName()]
-                                           .getFunctionType()
-                                           .getReturnType());
-  for (auto [index, result] : llvm::enumerate(results))
-    packed = LLVM::InsertValueOp::create(e, packed, result,
-                                         ArrayRef(int64_t(index)));
-  LLVM::ReturnOp::create(e, packed);
+  bind(op.getResults(), e.unpack(packed));
 }
 
 bool Lowering::lowerControl(Operation *op) {
   if (auto call = dyn_cast<kj::CallOp>(op))
     lowerCall(call);
   else if (auto exit = dyn_cast<kj::ReturnOp>(op))
-    lowerReturn(exit);
+    LLVM::ReturnOp::create(e, e.pack(flatten(exit.getValues())));
   else if (auto jump = dyn_cast<kj::BranchOp>(op))
     LLVM::BrOp::create(e, flatten(jump.getValues()), blocks[jump.getDest()]);
   else if (auto branch = dyn_cast<kj::CondBranchOp>(op))

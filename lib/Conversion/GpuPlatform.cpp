@@ -1,4 +1,5 @@
 #include "Platform.h"
+#include "kjit/Dialect/IR/Facts.h"
 
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 
@@ -10,7 +11,7 @@ namespace {
 
 class GpuPlatform final : public Platform {
 public:
-  GpuPlatform(Emitter &e, Arch arch) : e(e) {
+  GpuPlatform(Emitter &e, Arch arch) : e(e), hasClusters(arch.number >= 90) {
     e.getContext()->loadDialect<NVVM::NVVMDialect>();
     bool canFail =
         e.module
@@ -28,7 +29,14 @@ public:
     function.setConvergent(true);
   }
 
-  void exportKernel(LLVM::LLVMFuncOp kernel) override {
+  void exportKernel(kj::FuncOp original, LLVM::LLVMFuncOp kernel) override {
+    if (unsigned threads = kj::factsOf(e.module).maxBlockThreads)
+      kernel->setAttr(NVVM::NVVMDialect::getMaxntidAttrName(),
+                      e.getDenseI32ArrayAttr(int32_t(threads)));
+    for (mlir::NamedAttribute limit : original->getDialectAttrs())
+      if (hasClusters ||
+          limit.getName() != NVVM::NVVMDialect::getClusterMaxBlocksAttrName())
+        kernel->setAttr(limit.getName(), limit.getValue());
     kernel.setLinkage(LLVM::Linkage::External);
     kernel->setAttr(NVVM::NVVMDialect::getKernelFuncAttrName(),
                     e.getUnitAttr());
@@ -50,6 +58,18 @@ public:
   Value callMath(StringRef name, ValueRange arguments) override {
     return e.callExternal(("__nv_" + name).str(), arguments[0].getType(),
                           arguments);
+  }
+
+  Value approximate(StringRef name, ValueRange arguments) override {
+    Type type = arguments[0].getType();
+    if (!type.isF32())
+      return {};
+    if (name == "div" || name == "sqrt")
+      return e.intrinsic("nvvm." + name + ".approx.ftz.f", type, arguments);
+    if (llvm::is_contained(
+            {"sin", "cos", "tan", "exp", "log", "log2", "log10", "pow"}, name))
+      return callMath(("fast_" + name + "f").str(), arguments);
+    return {};
   }
 
   Value sharedBuffer(StringRef name, int64_t bytes) override {
@@ -149,6 +169,7 @@ private:
   }
 
   Emitter &e;
+  bool hasClusters;
   bool warpsStayWhole;
   llvm::StringMap<LLVM::GlobalOp> globals;
 };

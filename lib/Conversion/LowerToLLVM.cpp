@@ -23,7 +23,9 @@ mlir::FailureOr<Binary> Lowering::run() {
       return mlir::failure();
   for (kj::FuncOp function : originals) {
     if (function.isKernel())
-      platform->exportKernel(functions[function.getName()]);
+      platform->exportKernel(function, functions[function.getName()]);
+    else if (function.getAbi())
+      exportFunction(function);
     function.erase();
   }
   return std::move(binary);

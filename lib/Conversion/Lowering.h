@@ -39,10 +39,12 @@ private:
   SmallVector<Value> flatten(ValueRange values);
   bool lowerControl(Operation *op);
   void lowerCall(kj::CallOp op);
-  void lowerReturn(kj::ReturnOp op);
 
   /// The one part of a real scalar.
   Value scalar(Value value) { return parts[value].front(); }
+
+  // Exports.cpp
+  void exportFunction(kj::FuncOp function);
 
   // ScalarLowering.cpp
   bool lowerScalar(Operation *op);

@@ -19,12 +19,15 @@ public:
   virtual void enter(LLVM::LLVMFuncOp function, ValueRange hidden) = 0;
   /// Makes a function with Numba's parameter list launchable, once the whole
   /// module is lowered.
-  virtual void exportKernel(LLVM::LLVMFuncOp kernel) = 0;
+  virtual void exportKernel(kj::FuncOp original, LLVM::LLVMFuncOp kernel) = 0;
   virtual std::string kernelSymbol(StringRef name) = 0;
 
   virtual unsigned addressSpace(AddressSpace space) = 0;
   virtual StringRef atomicScope() = 0;
   virtual Value callMath(StringRef name, ValueRange arguments) = 0;
+  /// A fast float32 version of a math function or of "div"; null if there is
+  /// none.
+  virtual Value approximate(StringRef name, ValueRange arguments) = 0;
   virtual Value sharedBuffer(StringRef name, int64_t bytes) = 0;
   /// The pointer, and the size in bytes.
   virtual std::pair<Value, Value> dynamicShared() = 0;

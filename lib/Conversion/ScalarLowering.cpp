@@ -43,8 +43,12 @@ static Value lowerFloatBinary(Emitter &e, BinaryKind kind, Value lhs,
     return LLVM::FSubOp::create(e, lhs, rhs);
   case BinaryKind::Mul:
     return LLVM::FMulOp::create(e, lhs, rhs);
+  case BinaryKind::Min:
+    return e.intrinsic("minimumnum", lhs.getType(), {lhs, rhs});
+  case BinaryKind::Max:
+    return e.intrinsic("maximumnum", lhs.getType(), {lhs, rhs});
   default:
-    return LLVM::FDivOp::create(e, lhs, rhs);
+    llvm_unreachable("not an operation on floats, or lowered elsewhere");
   }
 }
 
@@ -179,6 +183,14 @@ bool Lowering::lowerScalar(Operation *op) {
             return {convertScalar(e, scalar(cast.getInput()),
                                   typeOf(cast.getInput()), typeOf(cast))};
           })
+          .Case([&](kj::DivOp divide) -> Parts {
+            SmallVector<Value> inputs = flatten(divide->getOperands());
+            Value fast = divide.getApproximate()
+                             ? platform->approximate("div", inputs)
+                             : Value();
+            return {fast ? fast
+                         : LLVM::FDivOp::create(e, inputs[0], inputs[1])};
+          })
           .Case([&](kj::BinaryOp binary) -> Parts {
             ScalarType type = typeOf(binary.getLhs());
             Value lhs = scalar(binary.getLhs());
@@ -197,6 +209,9 @@ bool Lowering::lowerScalar(Operation *op) {
           .Case([&](kj::MathOp math) -> Parts {
             StringRef name = math.getFunction();
             SmallVector<Value> inputs = flatten(math.getInputs());
+            if (math.getApproximate())
+              if (Value fast = platform->approximate(name, inputs))
+                return {fast};
             if (findMathFunction(name)->isIntrinsic)
               return {e.intrinsic(name, math.getType(), inputs)};
             return {platform->callMath(

@@ -23,8 +23,12 @@ public:
     auto function = FuncOp::create(
         b, source.symbol,
         b.getFunctionType(typesOf(source.blocks[0].arguments), resultTypes));
-    if (!source.isKernel)
+    if (source.linkage == Linkage::Internal)
       function.setPrivate();
+    else if (source.linkage == Linkage::Kernel)
+      addLimits(function);
+    else
+      function.setAbi(source.linkage == Linkage::CAbi ? Abi::c : Abi::numba);
 
     for (const code::Block &block : source.blocks)
       blocks.push_back(block.isBody ? nullptr
@@ -35,6 +39,18 @@ public:
   }
 
 private:
+  void addLimits(FuncOp kernel) {
+    auto [threads, blocks, cluster] = source.options.launchBounds;
+    if (threads)
+      kernel->setAttr("nvvm.maxntid", b.getDenseI32ArrayAttr(int32_t(threads)));
+    for (auto [name, limit] :
+         {std::pair("nvvm.maxnreg", source.options.maxRegisters),
+          {"nvvm.minctasm", blocks},
+          {"nvvm.cluster_max_blocks", cluster}})
+      if (limit)
+        kernel->setAttr(name, b.getI32IntegerAttr(int32_t(limit)));
+  }
+
   mlir::Location locate(SourceRange range) {
     return FileLineColLoc::get(b.getContext(), range.file->path(),
                                range.file->lineOf(range.begin),
@@ -142,10 +158,13 @@ private:
     return b.constant(op.value).getDefiningOp();
   }
   Operation *emit(code::Binary op, const Parts &p) {
+    if (op.kind == BinaryKind::Div)
+      return DivOp::create(b, p[0], p[1], source.options.fastmath);
     return b.binary(op.kind, p[0], p[1]).getDefiningOp();
   }
   Operation *emit(code::Math op, const Parts &p) {
-    return MathOp::create(b, p.results[0], op.function, p.operands);
+    return MathOp::create(b, p.results[0], op.function, p.operands,
+                          source.options.fastmath);
   }
   Operation *emit(code::Cmp op, const Parts &p) {
     return CmpOp::create(b, op.comparison, p[0], p[1]);

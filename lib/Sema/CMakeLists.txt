@@ -21,6 +21,7 @@ kjit_library(Sema
     Names/ConstantCalls.cpp
     Names/Constants.cpp
     Names/Decorators.cpp
+    Names/Definitions.cpp
     Names/Libraries.cpp
     Names/PythonNumbers.cpp
     Names/Scopes.cpp

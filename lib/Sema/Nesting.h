@@ -2,7 +2,6 @@
 #define KJIT_LIB_SEMA_NESTING_H
 
 #include "kjit/Sema/Limits.h"
-#include "kjit/Sema/Type.h"
 #include "kjit/Support/Diagnostics.h"
 #include "kjit/Support/Text.h"
 
@@ -25,16 +24,6 @@ public:
 private:
   static inline thread_local unsigned depth = 0;
 };
-
-inline Type checkedItems(Type::Kind kind, std::vector<Type> items,
-                         SourceRange where) {
-  Type type = Type::ofItems(kind, std::move(items));
-  if (type.countParts() - 1 > limits::tupleItems)
-    throw Error("tuple-too-long"_diag, where,
-                concat("a tuple may hold ", limits::tupleItems,
-                       " items in all; pass larger data as an array"));
-  return type;
-}
 
 } // namespace kjit::sema
 

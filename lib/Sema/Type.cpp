@@ -1,7 +1,9 @@
 #include "kjit/Sema/Type.h"
 
 #include "Promotion.h"
+#include "kjit/Sema/Limits.h"
 #include "kjit/Sema/Resolver.h"
+#include "kjit/Support/Diagnostics.h"
 #include "kjit/Support/Text.h"
 
 using namespace kjit;
@@ -97,6 +99,39 @@ Type Type::asNumbaSees() const {
   return type;
 }
 
+Type sema::checkedItems(Type::Kind kind, std::vector<Type> items,
+                        SourceRange where) {
+  Type type = Type::ofItems(kind, std::move(items));
+  if (type.countParts() - 1 > limits::tupleItems)
+    throw Error("tuple-too-long"_diag, where,
+                concat("a tuple may hold ", limits::tupleItems,
+                       " items in all; pass larger data as an array"));
+  return type;
+}
+
+ValueType Type::toValueType() const {
+  using Outer = ValueType::Kind;
+  switch (kind) {
+  case Kind::None:
+    return {};
+  case Kind::Scalar:
+  case Kind::DType:
+    return {isScalar() ? Outer::Data : Outer::DType, {element}};
+  case Kind::Array:
+    return {Outer::Data, {element, array.rank, array.layout}};
+  case Kind::String:
+    return {.kind = Outer::String, .text = text};
+  case Kind::Tuple: {
+    ValueType tuple{Outer::Tuple};
+    for (const Type &item : items)
+      tuple.items.push_back(item.toValueType());
+    return tuple;
+  }
+  default:
+    return {.kind = Outer::Other, .text = concat(*this)};
+  }
+}
+
 std::string_view sema::displayName(std::string_view libraryPath) {
   if (libraryPath.starts_with("numba.cuda") ||
       libraryPath.starts_with("builtins."))
@@ -139,6 +174,8 @@ std::ostream &sema::operator<<(std::ostream &out, const Type &type) {
     return out << "the class '" << type.text << "'";
   case Kind::Function:
     return out << "the function '" << type.function->name() << "'";
+  case Kind::Overloads:
+    return out << "the function '" << type.text << "'";
   case Kind::Module:
     return out << "the module '" << type.text << "'";
   case Kind::DType:

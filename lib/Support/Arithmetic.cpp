@@ -1,5 +1,6 @@
 #include "kjit/Support/Arithmetic.h"
 
+#include "llvm/ADT/APFloat.h"
 #include "llvm/Support/ErrorHandling.h"
 
 #include <algorithm>
@@ -77,6 +78,10 @@ static double evaluateFloats(BinaryKind kind, double a, double b) {
     return a * b;
   case BinaryKind::Div:
     return a / b;
+  case BinaryKind::Min:
+    return minimumnum(llvm::APFloat(a), llvm::APFloat(b)).convertToDouble();
+  case BinaryKind::Max:
+    return maximumnum(llvm::APFloat(a), llvm::APFloat(b)).convertToDouble();
   default:
     llvm_unreachable("not an operation on floats");
   }

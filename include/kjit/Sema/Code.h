@@ -7,7 +7,7 @@
 #define KJIT_SEMA_CODE_H
 
 #include "kjit/Sema/Type.h"
-#include "kjit/Support/Source.h"
+#include "kjit/Support/FunctionOptions.h"
 
 #include "llvm/ADT/SmallVector.h"
 
@@ -108,8 +108,9 @@ struct RegisterType {
 
 struct Function {
   std::string symbol;
-  bool isKernel = false;
+  Linkage linkage = Linkage::Internal;
   SourceRange where;
+  FunctionOptions options;
   std::vector<RegisterType> registers;
   /// The entry comes first, and each block after those that dominate it.
   std::vector<Block> blocks;

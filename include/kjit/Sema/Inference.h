@@ -15,6 +15,7 @@ struct KernelToInfer {
   /// After `k = cuda.jit(f)` this is not the function's own.
   std::string name;
   Signature signature;
+  Linkage linkage = Linkage::Kernel;
 };
 
 struct InferredModule {

@@ -4,6 +4,7 @@
 #define KJIT_SEMA_RESOLVER_H
 
 #include "kjit/Sema/Type.h"
+#include "kjit/Support/FunctionOptions.h"
 #include "kjit/Syntax/AST.h"
 
 namespace kjit::sema {
@@ -27,14 +28,15 @@ struct Function {
   const ast::FunctionDef *definition = nullptr;
   /// For the body.
   Resolver *globals = nullptr;
-  /// For defaults and annotations.
+  /// For defaults and annotations, which a file leaves to be evaluated.
   Resolver *atDefinition = nullptr;
+  /// In its place: the values of the defaults, by the parameters' names.
+  Resolver *defaults = nullptr;
 
   /// It is under `cuda.jit`, or a decorator that lets a kernel call it.
   bool isJitted = false;
   bool isDevice = false;
-  /// Division by zero raises.
-  bool debug = false;
+  FunctionOptions options;
   /// Each is a `Type::Kind::Signature`.
   std::vector<Type> signatures;
 
@@ -43,6 +45,21 @@ struct Function {
   SourceRange where() const;
   bool returnsValue() const;
 };
+
+/// A function whose body depends on the types of its arguments.
+class Overloads {
+public:
+  virtual ~Overloads() = default;
+
+  /// The last of `arguments` have `keywords`. Throws `Error` if none fits.
+  virtual const Function &choose(const std::vector<ValueType> &arguments,
+                                 const std::vector<std::string> &keywords,
+                                 SourceRange use) = 0;
+};
+
+/// The module or member at a dotted path: "numpy.float32". Aliases of one thing
+/// give one value.
+Type libraryAt(std::string_view path);
 
 } // namespace kjit::sema
 

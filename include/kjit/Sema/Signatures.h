@@ -8,6 +8,9 @@ namespace kjit::sema {
 /// Reads Numba's spelling of a kernel's signature.
 Signature parseKernelSignature(std::string_view text);
 
+/// Reads one that may have a result, as a `Type::Kind::Signature`.
+Type parseAnySignature(std::string_view text);
+
 /// The signatures in what `cuda.jit` takes first: text, a signature, a tuple of
 /// types, or a list of those. Each is a `Type::Kind::Signature`.
 std::vector<Type> signaturesIn(const Type &argument, SourceRange where);

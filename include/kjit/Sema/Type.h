@@ -3,6 +3,7 @@
 
 #include "kjit/Support/Arithmetic.h"
 #include "kjit/Support/ArrayLayout.h"
+#include "kjit/Support/Source.h"
 
 #include <optional>
 #include <string>
@@ -11,6 +12,7 @@
 namespace kjit::sema {
 
 struct Function;
+class Overloads;
 class Resolver;
 
 struct ArrayTraits {
@@ -46,6 +48,7 @@ struct Type {
     Library,
     ExceptionClass,
     Function,
+    Overloads,
     Module,
     /// `float32`, as an object.
     DType,
@@ -69,6 +72,7 @@ struct Type {
   WideInt wideInteger = 0;
   std::string text;
   const Function *function = nullptr;
+  Overloads *overloads = nullptr;
   Resolver *module = nullptr;
   std::vector<Type> items;
 
@@ -103,9 +107,13 @@ struct Type {
   Type withoutConstants() const;
   /// With only what Numba's types tell apart.
   Type asNumbaSees() const;
+  ValueType toValueType() const;
 
   bool operator==(const Type &) const = default;
 };
+
+/// `Type::ofItems`, within the limit on a tuple's length.
+Type checkedItems(Type::Kind kind, std::vector<Type> items, SourceRange where);
 
 /// In words for a message: "float32", "int32[:, ::1]", "the module 'numpy'".
 std::ostream &operator<<(std::ostream &out, const Type &type);

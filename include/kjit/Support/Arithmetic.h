@@ -38,7 +38,7 @@ WideInt highestOf(ScalarType integerType);
 WideInt floorDivide(WideInt dividend, WideInt divisor);
 
 /// Both operands have one type, which is not complex. Floats take only the
-/// first four kinds, and integers all but `Div`.
+/// first four kinds, `Min` and `Max`, and integers all but `Div`.
 Scalar evaluate(BinaryKind kind, const Scalar &lhs, const Scalar &rhs);
 bool evaluate(Comparison comparison, const Scalar &lhs, const Scalar &rhs);
 Scalar negate(const Scalar &value);

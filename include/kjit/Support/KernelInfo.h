@@ -24,6 +24,9 @@ struct LaunchFacts {
   bool smallGrid = false;
   /// No array argument that the kernel may write overlaps another argument.
   bool disjointArrays = false;
+  /// A block has at most this many threads, which must all fit the registers
+  /// of a multiprocessor. 0 says nothing.
+  unsigned maxBlockThreads = 0;
 
   auto operator<=>(const LaunchFacts &) const = default;
 };
@@ -46,6 +49,10 @@ struct KernelInfo {
   std::string entry;
   Location location;
   std::vector<Parameter> parameters;
+  /// The user has set its registers or its launch bounds.
+  bool limitsBlockSize = false;
+  /// What an exported device function returns.
+  ValueType result;
 };
 
 /// A place where generated code can fail.

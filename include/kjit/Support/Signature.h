@@ -3,6 +3,7 @@
 
 #include "kjit/Support/ScalarType.h"
 
+#include <string>
 #include <vector>
 
 namespace kjit {
@@ -20,6 +21,20 @@ struct ParameterType {
 
   bool isArray() const { return rank.has_value(); }
   bool operator==(const ParameterType &) const = default;
+};
+
+/// The type of any value in a kernel, as far as code outside can tell.
+struct ValueType {
+  enum class Kind : uint8_t { None, Data, Tuple, String, DType, Other };
+
+  Kind kind = Kind::None;
+  /// Of a scalar or an array, or what a dtype stands for.
+  ParameterType data;
+  /// A string's value, or words for another type.
+  std::string text;
+  std::vector<ValueType> items;
+
+  bool operator==(const ValueType &) const = default;
 };
 
 using Signature = std::vector<ParameterType>;

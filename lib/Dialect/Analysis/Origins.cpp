@@ -38,7 +38,7 @@ struct FlowGraph {
 FlowGraph::FlowGraph(ModuleOp module) {
   for (FuncOp function : module.getOps<FuncOp>())
     for (Value argument : function.getArguments())
-      if (function.isKernel() && isa<ArrayType>(argument.getType()))
+      if (function.isPublic() && isa<ArrayType>(argument.getType()))
         addSource(argument);
   numParameters = numOrigins;
 

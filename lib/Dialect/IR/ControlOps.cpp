@@ -41,7 +41,7 @@ LogicalResult FuncOp::verify() {
 
 LogicalResult CallOp::verifySymbolUses(SymbolTableCollection &symbols) {
   auto callee = symbols.lookupNearestSymbolFrom<FuncOp>(*this, getCalleeAttr());
-  if (!callee || callee.isKernel())
+  if (!callee || callee.isPublic())
     return emitOpError("does not name a device function");
   if (getOperandTypes() != callee.getArgumentTypes() ||
       getResultTypes() != callee.getResultTypes())

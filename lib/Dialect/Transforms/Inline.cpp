@@ -71,7 +71,7 @@ struct Inline : kj::impl::InlineBase<Inline> {
     // Callers go first, so that what only they called goes with them.
     countCalls();
     for (FuncOp function : llvm::reverse(functions)) {
-      if (function.isKernel() || numCalls[function.getNameAttr()])
+      if (function.isPublic() || numCalls[function.getNameAttr()])
         continue;
       for (CallOp call : collect<CallOp>(function))
         --numCalls[call.getCalleeAttr().getAttr()];

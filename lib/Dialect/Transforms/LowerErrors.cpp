@@ -42,6 +42,7 @@ public:
     for (ReturnOp exit : collect<ReturnOp>(function))
       exit.getValuesMutable().append(
           ScalarBuilder(exit).constant(Scalar::ofBool(true)));
+    function.setFallible(true);
     function.setFunctionType(builder.getFunctionType(
         function.getArgumentTypes(), withStatus(function.getResultTypes())));
   }

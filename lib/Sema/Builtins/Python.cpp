@@ -89,6 +89,12 @@ static void addSequences(BuiltinTable &table) {
 static Value extreme(Call &call, Comparison beats) {
   Builder &b = call.b;
   Values values = call[0].items();
+  // Given just two floats, numba-cuda takes the one that is not NaN. In every
+  // other case it keeps the earlier value unless a later one beats it.
+  bool skipsNaN =
+      values.size() == 2 && llvm::all_of(values, [](const Value &value) {
+        return value.element().isFloat();
+      });
   if (values.size() == 1)
     values = values[0].type.is(Kind::Tuple) ? values[0].items() : Values();
   if (values.empty() || !llvm::all_of(values, [](const Value &value) {
@@ -99,7 +105,11 @@ static Value extreme(Call &call, Comparison beats) {
   for (const Value &other : llvm::ArrayRef(values).drop_front()) {
     ScalarType type = commonType(best.element(), other.element());
     best = b.cast(best, type);
-    best = pickExtreme(b, beats, best, b.cast(other, type), /*nanWins=*/false);
+    Value rival = b.cast(other, type);
+    best = skipsNaN ? b.binary(beats == Comparison::Lt ? BinaryKind::Min
+                                                       : BinaryKind::Max,
+                               best, rival)
+                    : pickExtreme(b, beats, best, rival, /*nanWins=*/false);
   }
   return best;
 }

@@ -166,6 +166,8 @@ Value FunctionTyper::callValue(const Value &callee, Arguments arguments) {
   const Type &type = callee.type;
   if (type.is(Kind::Function))
     return specializer.call(*this, findings, *type.function, arguments);
+  if (type.is(Kind::Overloads))
+    return specializer.call(*this, findings, *type.overloads, arguments);
   if (type.is(Kind::DType)) {
     Value x = *bindArguments(*this, type.element.name(), Parameter{"x"},
                              arguments)[0];

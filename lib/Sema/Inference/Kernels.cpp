@@ -1,5 +1,5 @@
-// What sets a kernel apart from a device function: its parameters, its entry
-// symbol, and its memory limits.
+// The functions that code from outside reaches: their parameters, their
+// symbols, and their memory limits.
 
 #include "Inference/Specializer.h"
 #include "kjit/Sema/Limits.h"
@@ -51,6 +51,12 @@ static void checkMemory(const Instance &kernel) {
                        limits::localBytes, "; use np.empty"));
 }
 
+static bool isExportable(const Type &result) {
+  return result.is(Type::Kind::Tuple)
+             ? llvm::all_of(result.items, isExportable)
+             : result.isScalar() || result.is(Type::Kind::None);
+}
+
 KernelInfo Specializer::inferKernel(const KernelToInfer &kernel,
                                     Findings &findings) {
   const Function &function = *kernel.function;
@@ -70,19 +76,34 @@ KernelInfo Specializer::inferKernel(const KernelToInfer &kernel,
                        toString(kernel.signature), " has ",
                        kernel.signature.size()));
 
-  Instance &instance = instances.emplace_back(Instance{&function});
+  bool isKernel = kernel.linkage == Linkage::Kernel;
+  Instance &instance = instances.emplace_back(
+      Instance{.function = &function, .fastmath = function.options.fastmath});
+  if (!isKernel && !function.signatures.empty())
+    instance.declaredResult = declaredResultOf(function.signatures.front());
   for (auto [parameter, type] : llvm::zip(parameters, kernel.signature)) {
     if (type.rank > limits::arrayRank)
       throw Error("too-many-dimensions"_diag, function.where(),
                   concat("'", parameter.name, "' has ", *type.rank,
                          " dimensions, but the limit is ", limits::arrayRank));
     info.parameters.push_back({parameter.name, type});
-    instance.parameters.push_back(Type::ofParameter(type));
+    Type &seen = instance.parameters.emplace_back(Type::ofParameter(type));
+    // Another compiler's code may pass any memory.
+    if (!isKernel)
+      seen.array.space = AddressSpace::Generic;
   }
-  infer(instance, info.entry, /*isKernel=*/true);
+  infer(instance, info.entry, kernel.linkage);
   for (const Diagnostic &diagnostic : instance.findings.diagnostics)
     findings.report(diagnostic);
   checkMemory(instance);
+  if (!isExportable(instance.result))
+    throw Error("unsupported"_diag, function.where(),
+                concat("an exported function can return numbers and tuples of "
+                       "them, not ",
+                       instance.result, "; store it in an argument"));
+  info.result = instance.result.toValueType();
+  info.limitsBlockSize =
+      function.options.maxRegisters || function.options.launchBounds[0];
   return info;
 }
 
@@ -115,7 +136,7 @@ Specializer::inferKernels(std::span<const KernelToInfer> kernels) {
   // Some instances were made for types that a loop then widened.
   std::set<const code::Function *> called;
   for (const Instance &instance : instances)
-    if (instance.code->isKernel)
+    if (instance.code->linkage != Linkage::Internal)
       markCalled(*instance.code, called);
   for (Instance &instance : instances)
     if (called.contains(instance.code.get()))

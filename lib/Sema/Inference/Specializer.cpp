@@ -18,6 +18,8 @@ namespace kjit {
 std::string_view preludeSource();
 } // namespace kjit
 
+static constexpr const char *preludePath = "<prelude>";
+
 bool Findings::hasErrors() const {
   return llvm::any_of(diagnostics, [](const Diagnostic &diagnostic) {
     return diagnostic.severity == Severity::Error;
@@ -41,7 +43,7 @@ void Findings::report(Diagnostic diagnostic) {
 const Function &Specializer::preludeFunction(std::string_view name) {
   if (!prelude)
     prelude = std::make_shared<SourceModules>(
-        ast::parseModule("<prelude>", preludeSource()));
+        ast::parseModule(preludePath, preludeSource()));
   return *prelude->globals().lookup(name, {})->function;
 }
 
@@ -85,6 +87,17 @@ std::vector<Parameter> sema::parametersOf(const Function &function) {
   return {parameters.begin(), parameters.end()};
 }
 
+static Type defaultOf(const Function &callee, std::string_view name,
+                      const ast::Expr &expr) {
+  if (!callee.defaults)
+    return evaluateConstant(expr, *callee.atDefinition);
+  std::optional<Type> value = callee.defaults->lookup(name, expr.range);
+  if (!value)
+    throw Error("missing-argument"_diag, expr.range,
+                concat("'", name, "' no longer has a default; pass it"));
+  return *value;
+}
+
 static Values bindWithDefaults(Builder &b, const Function &callee,
                                const Arguments &arguments) {
   Values values;
@@ -92,9 +105,14 @@ static Values bindWithDefaults(Builder &b, const Function &callee,
            bindArguments(b, callee.name(), parametersOf(callee), arguments),
            describeParameters(callee)))
     values.push_back(value ? *value
-                           : Value{evaluateConstant(*parameter.second,
-                                                    *callee.atDefinition)});
+                           : Value{defaultOf(callee, parameter.first.name,
+                                             *parameter.second)});
   return values;
+}
+
+std::optional<Type> sema::declaredResultOf(const Type &signature) {
+  const Type &result = signature.items.front();
+  return result.is(Kind::Ellipsis) ? std::nullopt : std::optional(result);
 }
 
 /// How badly the arguments suit a signature; nothing if they cannot.
@@ -146,8 +164,7 @@ static std::optional<Type> applySignature(Builder &b, const Function &callee,
        llvm::zip(arguments, llvm::drop_begin(best->items)))
     if (parameter.is(Kind::DType))
       argument = b.cast(argument, parameter.element).withWeak(false);
-  const Type &result = best->items.front();
-  return result.is(Kind::Ellipsis) ? std::nullopt : std::optional(result);
+  return declaredResultOf(*best);
 }
 
 Value Specializer::call(Builder &b, Findings &findings, const Function &callee,
@@ -191,14 +208,33 @@ Value Specializer::call(Builder &b, Findings &findings, const Function &callee,
   return b.emit(code::Call{instance->code.get()}, passed, instance->result);
 }
 
+Value Specializer::call(Builder &b, Findings &findings, Overloads &callee,
+                        const Arguments &arguments) {
+  std::vector<ValueType> types;
+  std::vector<std::string> keywords;
+  for (const Value &value : arguments.positional)
+    types.push_back(value.type.toValueType());
+  for (const auto &[keyword, value] : arguments.keywords) {
+    types.push_back(value.type.toValueType());
+    keywords.emplace_back(keyword);
+  }
+  return call(b, findings, callee.choose(types, keywords, b.where), arguments);
+}
+
 const Instance &Specializer::instantiate(const Function &function,
                                          std::vector<Type> parameters,
                                          std::optional<Type> declaredResult,
                                          SourceRange use) {
+  // The prelude's functions depend on exact rounding.
+  bool isLibrary = function.where().file->path() == preludePath;
+  auto isFast = [](const Function *other) { return other->options.fastmath; };
+  bool fastmath =
+      !isLibrary && (isFast(&function) || llvm::any_of(callStack, isFast));
   std::vector<const Instance *> &known = byFunction[&function];
   for (const Instance *instance : known)
     if (instance->parameters == parameters &&
-        instance->declaredResult == declaredResult)
+        instance->declaredResult == declaredResult &&
+        instance->fastmath == fastmath)
       return *instance;
 
   if (llvm::is_contained(callStack, &function))
@@ -213,17 +249,20 @@ const Instance &Specializer::instantiate(const Function &function,
                limits::specializations,
                " functions, counted once for each set of argument types"));
 
-  Instance &instance = instances.emplace_back(
-      Instance{&function, std::move(parameters), std::move(declaredResult)});
+  Instance &instance = instances.emplace_back(Instance{
+      &function, std::move(parameters), std::move(declaredResult), fastmath});
   infer(instance, concat(portableName(function.name()), "$", instances.size()),
-        false);
+        Linkage::Internal);
   known.push_back(&instance);
   return instance;
 }
 
-void Specializer::infer(Instance &instance, std::string symbol, bool isKernel) {
+void Specializer::infer(Instance &instance, std::string symbol,
+                        Linkage linkage) {
   instance.code = std::make_unique<code::Function>(
-      code::Function{std::move(symbol), isKernel, instance.function->where()});
+      code::Function{std::move(symbol), linkage, instance.function->where(),
+                     instance.function->options});
+  instance.code->options.fastmath = instance.fastmath;
   callStack.push_back(instance.function);
   llvm::scope_exit pop([&] { callStack.pop_back(); });
   FunctionTyper(*this, instance).run();

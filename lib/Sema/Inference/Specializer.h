@@ -29,6 +29,8 @@ struct Instance {
   std::vector<Type> parameters;
   /// What its signature says that it returns, if it has one.
   std::optional<Type> declaredResult;
+  /// It has that option, or a caller does.
+  bool fastmath = false;
 
   std::unique_ptr<code::Function> code;
   Type result;
@@ -46,6 +48,8 @@ public:
   /// Emits a call. The callee's findings, its errors too, go to the caller's.
   Value call(Builder &b, Findings &findings, const Function &callee,
              const Arguments &arguments);
+  Value call(Builder &b, Findings &findings, Overloads &callee,
+             const Arguments &arguments);
   const Function &preludeFunction(std::string_view name);
 
   /// One name for each declaration and each set of types that Numba would
@@ -58,7 +62,7 @@ private:
                               std::vector<Type> parameters,
                               std::optional<Type> declaredResult,
                               SourceRange use);
-  void infer(Instance &instance, std::string symbol, bool isKernel);
+  void infer(Instance &instance, std::string symbol, Linkage linkage);
   KernelInfo inferKernel(const KernelToInfer &kernel, Findings &findings);
   std::string entrySymbol(std::string_view name);
 
@@ -73,6 +77,9 @@ private:
 };
 
 std::vector<Parameter> parametersOf(const Function &function);
+
+/// The result that a `Type::Kind::Signature` declares, if it does.
+std::optional<Type> declaredResultOf(const Type &signature);
 
 /// A Python name in the letters that PTX allows.
 std::string portableName(std::string_view name);

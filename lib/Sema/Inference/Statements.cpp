@@ -35,6 +35,12 @@ void FunctionTyper::typeStatement(const ast::Stmt &statement) {
             Delete>([&](const auto *node) { visit(*node); })
       .Case<Break, Continue>([&](const Stmt *jump) { leaveLoop(*jump); })
       .Case([&](const ExprStmt *node) { evaluate(*node->value); })
+      .Case<Global, Nonlocal>([&](const auto *declaration) {
+        // To a name that is only read, the declaration makes no difference.
+        for (Identifier name : declaration->names)
+          if (slots.contains(name))
+            refuseConstruct(*declaration);
+      })
       .Case([](const Pass *) {})
       .Default([&](const Stmt *other) { refuseConstruct(*other); });
 }
@@ -106,7 +112,7 @@ void FunctionTyper::visit(const ast::Return &exit) {
 }
 
 void FunctionTyper::returnValue(Value value) {
-  if (function.isKernel && !value.type.is(Kind::None))
+  if (function.linkage == Linkage::Kernel && !value.type.is(Kind::None))
     fail("kernel-returns-value"_diag, "a kernel cannot return ", value.type,
          "; store it in an array argument");
   if (const std::optional<Type> &declared = instance.declaredResult) {

@@ -14,7 +14,7 @@ FunctionTyper::FunctionTyper(Specializer &specializer, Instance &instance)
     : Builder(*instance.code), specializer(specializer), instance(instance),
       findings(instance.findings) {
   where = function.where;
-  checksDivision = instance.function->debug;
+  checksDivision = function.options.debug;
 }
 
 void FunctionTyper::run() {
@@ -46,6 +46,9 @@ void FunctionTyper::finish() {
   if (returns.empty())
     return;
   Value result = resumeWithValue(std::move(returns), "the result");
+  // A caller from outside cannot know a constant.
+  if (function.linkage != Linkage::Internal)
+    result = convert(result, result.type.withoutConstants());
   instance.result = result.type;
   for (code::Register passed : result.registers)
     function.results.push_back(function.registers[passed]);

@@ -8,6 +8,8 @@
 
 #include "llvm/ADT/STLExtras.h"
 
+#include <span>
+
 using namespace kjit;
 using namespace kjit::sema;
 
@@ -25,21 +27,44 @@ bool sema::isCudaJit(const ast::Expr &decorator, Resolver &resolver) {
   }
 }
 
+/// `max_registers=32`, `launch_bounds=(256, 2)`.
+static void readLimits(const Type &value, std::span<unsigned> limits,
+                       const ast::Keyword &option) {
+  std::vector<Type> items =
+      value.is(Type::Kind::Tuple) ? value.items : std::vector{value};
+  for (auto [index, item] : llvm::enumerate(items)) {
+    int64_t limit = item.constantInteger().value_or(0);
+    if (index >= limits.size() || limit <= 0 || limit > INT32_MAX)
+      throw Error("bad-option"_diag, option.range,
+                  concat("'", option.arg, "' takes at most ",
+                         counted(limits.size(), "positive integer")));
+    limits[index] = unsigned(limit);
+  }
+}
+
 static void applyOption(Function &function, const ast::Keyword &option,
                         Resolver &resolver) {
-  // These allow or hint at something, and ignoring them changes no result.
-  static const std::vector<std::string> hints{
-      "cache", "fastmath", "forceinline", "inline", "lineinfo",
-      "lto",   "nogil",    "nopython",    "opt"};
-  if (llvm::is_contained(hints, option.arg))
+  // These hint at something, and ignoring them changes no result.
+  if (llvm::is_contained({"cache", "forceinline", "inline", "lineinfo", "lto",
+                          "nogil", "nopython", "opt"},
+                         option.arg))
     return;
-  std::optional<bool> isSet =
-      evaluateConstant(*option.value, resolver).constantTruth();
+  Type value = evaluateConstant(*option.value, resolver);
+  std::optional<bool> isSet = value.constantTruth();
+  FunctionOptions &options = function.options;
+  if (isSet == false)
+    return;
   if (isSet && option.arg == "device")
-    function.isDevice = *isSet;
+    function.isDevice = true;
   else if (isSet && option.arg == "debug")
-    function.debug = *isSet;
-  else if (isSet != false)
+    options.debug = true;
+  else if (isSet && option.arg == "fastmath")
+    options.fastmath = true;
+  else if (option.arg == "max_registers")
+    readLimits(value, {&options.maxRegisters, 1}, option);
+  else if (option.arg == "launch_bounds")
+    readLimits(value, options.launchBounds, option);
+  else
     throw Error("unsupported-option"_diag, option.range,
                 concat("the option '", option.arg.empty() ? "**" : option.arg,
                        "' is not supported; remove it"));

@@ -108,6 +108,7 @@ static const Members &knownValues() {
         {"numba.cuda.types", "numba"},
         {"numba.cuda", "numba.cuda"},
         {"numba.cuda.jit", "numba.cuda.jit"},
+        {"numba.prange", "builtins.range"},
         {"numba.njit", "numba.jit"},
         {"numba.jit", "numba.jit"},
         {"numba.extending.register_jitable", "numba.jit"}};

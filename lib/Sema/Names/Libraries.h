@@ -11,8 +11,6 @@ namespace kjit::sema {
 /// Whether `import name` needs no file, whatever lies beside the source.
 bool isKnownLibrary(std::string_view topLevelName);
 
-/// The module or member at a dotted path. Aliases of one thing give one value.
-Type libraryAt(std::string_view path);
 Type libraryMember(const Type &library, std::string_view name);
 
 /// What `from library import *` binds `name` to, if kjit knows of it.

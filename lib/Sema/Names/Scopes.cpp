@@ -47,8 +47,9 @@ void sema::forEachBoundName(
 
 SourceRange sema::Function::where() const {
   SourceRange range = definition->range;
-  size_t name = range.text().find_first_not_of(" \t\\\n", sizeof "def" - 1);
-  range.begin += name;
+  if (name() == "lambda")
+    return range;
+  range.begin += range.text().find_first_not_of(" \t\\\n", sizeof "def" - 1);
   return range;
 }
 

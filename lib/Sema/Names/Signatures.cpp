@@ -73,6 +73,10 @@ static Type evaluateSignature(const std::unique_ptr<ast::Tree> &tree) {
   return checkedSignature(std::move(value), tree->expression->range);
 }
 
+Type sema::parseAnySignature(std::string_view text) {
+  return evaluateSignature(parseText(text));
+}
+
 std::vector<Type> sema::signaturesIn(const Type &argument, SourceRange where) {
   if (argument.is(Kind::None))
     return {};
@@ -86,7 +90,7 @@ std::vector<Type> sema::signaturesIn(const Type &argument, SourceRange where) {
   if (!argument.is(Kind::String))
     return {checkedSignature(argument, where)};
   try {
-    return {evaluateSignature(parseText(argument.text))};
+    return {parseAnySignature(argument.text)};
   } catch (const Error &error) {
     throw Error("bad-signature"_diag, where,
                 "in this signature: " + error.diagnostics().front().message);
@@ -124,8 +128,7 @@ static std::optional<ParameterType> annotatedType(const ast::Arg &parameter,
   try {
     Type type = evaluateConstant(*parameter.annotation, resolver);
     if (type.is(Kind::String))
-      type =
-          evaluateSignature(parseText(concat("(", type.text, ",)"))).items[1];
+      type = parseAnySignature(concat("(", type.text, ",)")).items[1];
     if (isParameterType(type))
       return toParameterType(type);
     std::optional<ScalarType> scalar = asDType(type);

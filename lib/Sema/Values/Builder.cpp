@@ -1,6 +1,5 @@
 #include "Values/Builder.h"
 
-#include "Nesting.h"
 #include "Promotion.h"
 
 #include "llvm/ADT/STLExtras.h"

@@ -59,6 +59,13 @@ static Value rangeLength(Builder &b, const Value &range) {
                   Value::integer(0));
 }
 
+/// An empty tuple has no type for its items, so its emptiness must stay known.
+static Value shorterOf(Builder &b, const Value &length, const Value &other) {
+  if (length.type.constantInteger() == 0 || other.type.constantInteger() == 0)
+    return Value::integer(0);
+  return b.binary(Min, length, other);
+}
+
 Value sema::lengthOf(Builder &b, const Value &iterable) {
   requireIterable(b, iterable);
   if (iterable.type.isArray())
@@ -71,7 +78,7 @@ Value sema::lengthOf(Builder &b, const Value &iterable) {
   Value length = lengthOf(b, items[0]);
   if (iterable.type.is(Kind::Zip))
     for (const Value &other : llvm::ArrayRef(items).drop_front())
-      length = b.binary(Min, length, lengthOf(b, other));
+      length = shorterOf(b, length, lengthOf(b, other));
   return length;
 }
 
@@ -81,8 +88,9 @@ static Value itemOf(Builder &b, const Value &iterable, const Value &position) {
   case Kind::Array:
     return itemAt(b, iterable, position);
   case Kind::Tuple:
+    // A position past the end comes only after a check that fails.
     if (std::optional<int64_t> known = position.type.constantInteger())
-      return items[*known];
+      return items[std::min<size_t>(*known, items.size() - 1)];
     return selectItem(b, items, position);
   case Kind::Range: {
     Values bounds = widenedBounds(b, iterable);

@@ -116,18 +116,22 @@ Value sema::scalarBinary(Builder &b, Operator op, const Value &lhs,
 
 Value sema::scalarUnary(Builder &b, ast::UnaryOperator op,
                         const Value &operand) {
-  ScalarType type = widened(operand.element());
-  if (op == ast::UnaryOperator::Invert) {
-    if (!type.isInteger())
-      b.fail("bad-operands"_diag, "operator '~' does not take ", operand.type);
-    return operand.element().isBool()
-               ? b.logicalNot(operand)
-               : b.binary(Xor, b.cast(operand, type), constantOf(-1, type));
-  }
-  Value value = b.cast(operand, type);
+  ScalarType own = operand.element();
+  ScalarType type = widened(own);
+  bool inverts = op == ast::UnaryOperator::Invert;
+  if (inverts && !type.isInteger())
+    b.fail("bad-operands"_diag, "operator '~' does not take ", operand.type);
   if (op == ast::UnaryOperator::UAdd)
-    return value;
-  if (type.isInteger())
+    return b.cast(operand, type);
+  // numba-cuda widens the result, not the operand: `~uint8(0)` is 255.
+  if (own.isInteger())
+    return b.cast(inverts ? b.binary(Xor, operand, constantOf(-1, own))
+                          : b.binary(Sub, constantOf(0, own), operand),
+                  type);
+  if (inverts)
+    return b.logicalNot(operand);
+  Value value = b.cast(operand, type);
+  if (own.isBool())
     return b.binary(Sub, constantOf(0, type), value);
   Value real = b.negateFloat(b.real(value));
   return type.isFloat() ? real : b.complex(real, b.negateFloat(b.imag(value)));

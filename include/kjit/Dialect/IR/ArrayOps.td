@@ -230,7 +230,8 @@ def KJ_ElementalOp : KJ_Op<"elemental", [RecursiveMemoryEffects]> {
     ```
   }];
   let arguments = (ins Variadic<SI64>:$shape);
-  let results = (outs KJ_Expr:$result);
+  // The effect keeps two equal expressions from being merged into one.
+  let results = (outs Res<KJ_Expr, "", [MemAlloc]>:$result);
   let regions = (region SizedRegion<1>:$body);
   let assemblyFormat =
       "` ` `[` $shape `]` attr-dict `:` qualified(type($result)) $body";
@@ -274,8 +275,9 @@ def KJ_AssignOp : KJ_Op<"assign"> {
   let hasVerifier = 1;
 }
 
+// With AllTypesMatch, TableGen would infer the result from the wrong operand.
 def KJ_ReduceOp : KJ_Op<"reduce", [RecursiveMemoryEffects,
-                                   AllTypesMatch<["initial", "result"]>]> {
+    TypesMatchWith<"initial has the result's type", "result", "initial", "$_self">]> {
   let summary = "Folds over every index of a shape, in C order";
   let description = [{
     The body takes the indices and the value so far. It writes nothing and

@@ -23,7 +23,8 @@ def KJ_Dialect : Dialect {
     operation is undefined. Indices and extents are `si64`.
 
     The unit attributes `kj.small_arrays`, `kj.small_grid` and
-    `kj.disjoint_arrays` on the module state the facts of a launch.
+    `kj.disjoint_arrays` on the module, and the integer `kj.max_block_threads`,
+    state the facts of a launch.
   }];
   let hasConstantMaterializer = 1;
   let useDefaultTypePrinterParser = 1;

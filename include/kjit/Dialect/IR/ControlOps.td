@@ -6,11 +6,16 @@ include "mlir/IR/SymbolInterfaces.td"
 include "mlir/Interfaces/ControlFlowInterfaces.td"
 include "mlir/Interfaces/FunctionInterfaces.td"
 
+def KJ_Abi : KJ_Enum<"Abi", ["numba", "c"]>;
+
 def KJ_FuncOp : KJ_Op<"func", [FunctionOpInterface, IsolatedFromAbove]> {
   let summary = "A kernel or a device function";
   let description = [{
-    A public function is a kernel and returns nothing; a private one is a
-    device function. A function borrows its arguments and returns owned results.
+    A private function is a device function. A public one is a kernel and returns
+    nothing, unless it has an `abi` under which other compilers' code calls it.
+    A function borrows its arguments and returns owned results. The last result
+    of a `fallible` one says whether it succeeded. Attributes of the NVVM
+    dialect on a kernel, such as `nvvm.maxnreg`, pass to the generated code.
 
     ```mlir
     kj.func private @twice(%x: f32) -> f32 {
@@ -23,14 +28,16 @@ def KJ_FuncOp : KJ_Op<"func", [FunctionOpInterface, IsolatedFromAbove]> {
                        TypeAttrOf<FunctionType>:$function_type,
                        OptionalAttr<StrAttr>:$sym_visibility,
                        OptionalAttr<DictArrayAttr>:$arg_attrs,
-                       OptionalAttr<DictArrayAttr>:$res_attrs);
+                       OptionalAttr<DictArrayAttr>:$res_attrs,
+                       OptionalAttr<KJ_Abi>:$abi, UnitAttr:$fallible);
   let regions = (region MinSizedRegion<1>:$body);
   let builders = [OpBuilder<(ins "::llvm::StringRef":$name,
                                  "::mlir::FunctionType":$type), [{
-    build($_builder, $_state, name, type, nullptr, nullptr, nullptr);
+    build($_builder, $_state, name, type, nullptr, nullptr, nullptr, nullptr,
+          /*fallible=*/false);
   }]>];
   let extraClassDeclaration = [{
-    bool isKernel() { return isPublic(); }
+    bool isKernel() { return isPublic() && !getAbi(); }
     ::mlir::Region *getCallableRegion() { return &getBody(); }
     ::llvm::ArrayRef<::mlir::Type> getArgumentTypes() {
       return getFunctionType().getInputs();

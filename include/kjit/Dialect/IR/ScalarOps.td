@@ -79,7 +79,10 @@ class KJ_WrappingOp<string mnemonic, string kind, string meaning,
 def KJ_AddOp : KJ_WrappingOp<"add", "Add", "Sum", [Commutative]>;
 def KJ_SubOp : KJ_WrappingOp<"sub", "Sub", "Difference">;
 def KJ_MulOp : KJ_WrappingOp<"mul", "Mul", "Product", [Commutative]>;
-def KJ_DivOp : KJ_BinaryOp<"div", "Div", KJ_Float, "Correctly rounded quotient">;
+def KJ_DivOp : KJ_BinaryOp<"div", "Div", KJ_Float,
+    "Correctly rounded quotient, unless it may be `approximate`"> {
+  let arguments = (ins KJ_Float:$lhs, KJ_Float:$rhs, UnitAttr:$approximate);
+}
 def KJ_FloorDivOp : KJ_BinaryOp<"floordiv", "FloorDiv", KJ_Integer,
     "Quotient rounded down; 0 if the divisor is 0 or the quotient overflows">;
 def KJ_ModOp : KJ_BinaryOp<"mod", "Mod", KJ_Integer,
@@ -92,10 +95,10 @@ def KJ_ShlOp : KJ_BinaryOp<"shl", "Shl", KJ_Integer,
     "Left shift; 0 if the count is negative or not below the width">;
 def KJ_ShrOp : KJ_BinaryOp<"shr", "Shr", KJ_Integer,
     "Right shift; the sign fill if the count is negative or not below the width">;
-def KJ_MinOp : KJ_BinaryOp<"min", "Min", KJ_Integer, "The smaller integer",
-                           [Commutative]>;
-def KJ_MaxOp : KJ_BinaryOp<"max", "Max", KJ_Integer, "The larger integer",
-                           [Commutative]>;
+def KJ_MinOp : KJ_BinaryOp<"min", "Min", KJ_Number,
+    "The smaller number; a NaN loses, and -0.0 is below 0.0", [Commutative]>;
+def KJ_MaxOp : KJ_BinaryOp<"max", "Max", KJ_Number,
+    "The larger number; a NaN loses, and -0.0 is below 0.0", [Commutative]>;
 def KJ_SaturatingAddOp : KJ_BinaryOp<"add_sat", "SaturatingAdd", KJ_Integer,
     "Sum that stops at the type's ends, so that a `range` cannot wrap around",
     [Commutative]>;
@@ -131,13 +134,14 @@ def KJ_MathOp : KJ_Op<"math", [Pure, SameOperandsAndResultType]> {
   let summary = "A function of C's math library";
   let description = [{
     It is never folded: the compiler's libm and the device's may round
-    differently.
+    differently. With `approximate`, a GPU may use a faster float32 version.
 
     ```mlir
     %angle = kj.math "atan2"(%y, %x) : f64
     ```
   }];
-  let arguments = (ins StrAttr:$function, Variadic<KJ_Float>:$inputs);
+  let arguments = (ins StrAttr:$function, Variadic<KJ_Float>:$inputs,
+                       UnitAttr:$approximate);
   let results = (outs KJ_Float:$result);
   let assemblyFormat = "$function `` `(` $inputs `)` attr-dict `:` type($result)";
   let hasVerifier = 1;

@@ -1,0 +1,108 @@
+// Compiling a function of a running program, which answers for its own names.
+// Every virtual function here is called on the thread that asked to compile.
+
+#ifndef KJIT_COMPILER_LIVEFUNCTION_H
+#define KJIT_COMPILER_LIVEFUNCTION_H
+
+#include "kjit/Compiler/Specialization.h"
+#include "kjit/Support/FunctionOptions.h"
+#include "kjit/Support/Scalar.h"
+
+namespace kjit {
+
+class Namespace;
+class OverloadSet;
+struct LiveFunction;
+
+/// What a name stands for.
+struct Object {
+  enum class Kind : uint8_t {
+    None,
+    Ellipsis,
+    /// Python's own `bool`, `int`, `float` or `complex`.
+    PythonNumber,
+    NumPyScalar,
+    String,
+    Tuple,
+    /// `text` is the dotted path of a module or a function: "math.sqrt".
+    Library,
+    /// `text` is its name.
+    ExceptionClass,
+    /// A module or a class; `text` is its name.
+    Namespace,
+    Function,
+    /// `text` is its name.
+    Overloads,
+    /// `text` says why a kernel cannot use it, and what to do.
+    Unusable,
+  };
+
+  Kind kind = Kind::None;
+  Scalar number;
+  std::string text;
+  std::vector<Object> items;
+  std::shared_ptr<Namespace> members;
+  /// Two of these are one function if they have one address.
+  std::shared_ptr<const LiveFunction> function;
+  std::shared_ptr<OverloadSet> overloads;
+};
+
+class KJIT_EXPORT Namespace {
+public:
+  virtual ~Namespace() = default;
+  virtual std::optional<Object> lookup(std::string_view name) = 0;
+  /// Candidates for correcting a misspelt name.
+  virtual std::vector<std::string> names() = 0;
+};
+
+/// A function whose body depends on the types of its arguments.
+class KJIT_EXPORT OverloadSet {
+public:
+  virtual ~OverloadSet() = default;
+  /// A function, or what is unusable. The last of `arguments` have `keywords`.
+  virtual Object choose(const std::vector<ValueType> &arguments,
+                        const std::vector<std::string> &keywords) = 0;
+};
+
+/// The text of a module, parsed when a function in it is first compiled.
+/// Threads may share it.
+class KJIT_EXPORT SourceText {
+public:
+  SourceText(std::string path, std::string text);
+  ~SourceText();
+
+  struct State;
+  const std::unique_ptr<State> state;
+};
+
+struct LiveFunction {
+  std::shared_ptr<SourceText> source;
+  /// The line of its first decorator, its `def` or its `lambda`.
+  unsigned line = 0;
+  /// For a lambda, where it starts in that line, in bytes from 0.
+  std::optional<unsigned> lambdaColumn;
+
+  /// Its closure and its globals.
+  std::shared_ptr<Namespace> globals;
+  /// The default of each parameter that has one.
+  std::shared_ptr<Namespace> defaults;
+  /// Each in Numba's spelling. A call converts its arguments to the best.
+  std::vector<std::string> signatures;
+  FunctionOptions options;
+};
+
+/// What to compile a function as.
+struct Entry {
+  std::string name;
+  Signature signature;
+  Linkage linkage = Linkage::Kernel;
+};
+
+/// Names are looked up now, and never again. Faults are thrown as `Error`.
+KJIT_EXPORT Specialization
+specialize(const std::shared_ptr<const LiveFunction> &function,
+           const Entry &entry, const CompileOptions &options);
+
+} // namespace kjit
+
+#endif // KJIT_COMPILER_LIVEFUNCTION_H

@@ -1,0 +1,36 @@
+#ifndef KJIT_SUPPORT_FUNCTIONOPTIONS_H
+#define KJIT_SUPPORT_FUNCTIONOPTIONS_H
+
+#include <array>
+#include <cstdint>
+
+namespace kjit {
+
+/// The options of `cuda.jit` that reach the compiler.
+struct FunctionOptions {
+  /// Division by zero raises.
+  bool debug = false;
+  /// A GPU may approximate float32 division and math, in callees too.
+  bool fastmath = false;
+  /// For a kernel; 0 sets no limit.
+  unsigned maxRegisters = 0;
+  /// Likewise: the most threads in a block, the fewest blocks on a
+  /// multiprocessor, and the most blocks in a cluster.
+  std::array<unsigned, 3> launchBounds{};
+};
+
+/// How code from outside reaches a function.
+enum class Linkage : uint8_t {
+  /// It does not.
+  Internal,
+  Kernel,
+  /// `int f(Result *, parameters...)`, with a kernel's parameter list. It
+  /// returns 0 unless it failed.
+  NumbaAbi,
+  /// `Result f(parameters...)`; an array or a complex number is one struct.
+  CAbi,
+};
+
+} // namespace kjit
+
+#endif // KJIT_SUPPORT_FUNCTIONOPTIONS_H

@@ -1,0 +1,48 @@
+// Device functions that other compilers' code can call.
+
+#include "Lowering.h"
+
+using namespace kjit;
+using namespace kjit::lowering;
+
+void Lowering::exportFunction(kj::FuncOp function) {
+  bool isC = function.getAbi() == kj::Abi::c;
+  ArrayRef<Type> resultTypes =
+      function.getResultTypes().drop_back(function.getFallible());
+  Type result = e.packedType(kernelParameterTypes(resultTypes));
+  SmallVector<Type> parameters;
+  if (isC) {
+    for (Type type : function.getArgumentTypes())
+      parameters.push_back(e.packedType(kernelParameterTypes(type)));
+  } else {
+    parameters = kernelParameterTypes(function.getArgumentTypes());
+    parameters.insert(parameters.begin(), e.pointerType());
+  }
+
+  LLVM::LLVMFuncOp body = functions[function.getName()];
+  body.setSymName((function.getName() + "$body").str());
+  body.setAlwaysInline(true);
+  LLVM::LLVMFuncOp exported =
+      e.startFunction(function.getName(), isC ? result : e.getI32Type(),
+                      parameters, LLVM::Linkage::External);
+  platform->enter(exported, {});
+
+  SmallVector<Value> incoming;
+  for (Value argument : exported.getArguments().drop_front(!isC))
+    incoming.append(e.unpack(argument));
+  bindKernelParameters(function.getArguments(), incoming);
+  SmallVector<Value> outgoing =
+      e.unpack(LLVM::CallOp::create(e, body, flatten(function.getArguments()))
+                   .getResult());
+  Value succeeded = function.getFallible() ? outgoing.pop_back_val()
+                                           : e.integer(e.getI1Type(), 1);
+  for (Value &value : outgoing)
+    if (value.getType().isInteger(1))
+      value = e.resize(value, e.getI8Type());
+
+  Value packed = e.pack(outgoing);
+  if (!isC && packed)
+    LLVM::StoreOp::create(e, packed, exported.getArgument(0));
+  LLVM::ReturnOp::create(e, isC ? packed
+                                : e.select(succeeded, e.i32(0), e.i32(1)));
+}

@@ -1,0 +1,60 @@
+#include "kjit/Sema/Definitions.h"
+
+using namespace kjit;
+using namespace kjit::ast;
+
+/// The first line as CPython counts it: that of the first decorator.
+static unsigned firstLineOf(const FunctionDef &definition) {
+  const Node &first = definition.decoratorList.empty()
+                          ? static_cast<const Node &>(definition)
+                          : *definition.decoratorList.front();
+  return first.range.file->lineOf(first.range.begin);
+}
+
+static const Node *search(const Node &node,
+                          llvm::function_ref<bool(const Node &)> matches) {
+  const Node *found = matches(node) ? &node : nullptr;
+  forEachChild(node, [&](const Node &child) {
+    if (!found)
+      found = search(child, matches);
+  });
+  return found;
+}
+
+template <typename Made>
+static Made *make(Tree &tree, SourceRange range) {
+  auto *node = new (tree.arena) Made();
+  node->kind = Made::ownKind;
+  node->range = range;
+  return node;
+}
+
+static const FunctionDef *asDefinition(Tree &tree, const Lambda &lambda) {
+  auto *exit = make<Return>(tree, lambda.body->range);
+  exit->value = lambda.body;
+  auto *definition = make<FunctionDef>(tree, lambda.range);
+  definition->name = "lambda";
+  definition->args = lambda.args;
+  definition->body = Body(new (tree.arena) const Stmt *(exit), 1);
+  return definition;
+}
+
+const FunctionDef *sema::findDefinition(Tree &tree, unsigned line,
+                                        std::optional<unsigned> lambdaColumn) {
+  auto matches = [&](const Node &node) {
+    if (lambdaColumn)
+      return llvm::isa<Lambda>(node) &&
+             tree.file.lineOf(node.range.begin) == line &&
+             node.range.begin - tree.file.lineStart(line) == *lambdaColumn;
+    const auto *definition = llvm::dyn_cast<FunctionDef>(&node);
+    return definition && firstLineOf(*definition) == line;
+  };
+  for (const Stmt *statement : tree.body) {
+    if (tree.file.lineOf(statement->range.end) < line)
+      continue;
+    if (const Node *found = search(*statement, matches))
+      return lambdaColumn ? asDefinition(tree, *llvm::cast<Lambda>(found))
+                          : llvm::cast<FunctionDef>(found);
+  }
+  return nullptr;
+}

@@ -1,0 +1,1 @@
+"""What the compiler needs from a running program: source text, and what names stand for."""

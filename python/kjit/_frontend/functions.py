@@ -1,0 +1,65 @@
+"""A Python function together with its source and its options."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from types import FunctionType
+from typing import Any
+
+from kjit import errors
+
+from . import matching, sources
+
+
+@dataclass(frozen=True)
+class Options:
+    """Those options of `cuda.jit` that reach the compiler."""
+
+    debug: bool = False
+    opt: bool = True
+    fastmath: bool = False
+    max_registers: int = 0
+    launch_bounds: tuple[int, int, int] = (0, 0, 0)
+
+
+class Source:
+    """The source of one function: gathered now, and verified when it is first needed."""
+
+    def __init__(self, function: FunctionType) -> None:
+        self._code: Any = function.__code__
+        self._name = function.__qualname__
+        self._candidates = sources.candidates_for(function)
+        self._located: matching.Located | None = None
+
+    def locate(self) -> matching.Located:
+        if self._located is None:
+            self._located = matching.locate(self._code, self._candidates)
+        if self._located is None:
+            raise errors.compile_error(
+                errors.SourceNotFoundError,
+                f"{self._code.co_filename}:{self._code.co_firstlineno}: error: the source of "
+                f"'{self._name}' cannot be found, or has changed since Python compiled it; import "
+                "kjit before generating code, run a script with `python -m kjit`, or pass the "
+                "text to cuda.jit_source()",
+            )
+        self._candidates = []
+        return self._located
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Another process may have no such file."""
+        return {"_located": self.locate()}
+
+
+@dataclass(frozen=True)
+class Compilable:
+    function: FunctionType
+    source: Source
+    options: Options = Options()
+    #: In Numba's spelling. A call from a kernel converts its arguments to one of them.
+    signatures: tuple[str, ...] = ()
+
+
+def python_function(value: object) -> FunctionType | None:
+    """A plain function, or the one inside a dispatcher of Numba's or of ours."""
+    function = getattr(value, "py_func", value)
+    return function if isinstance(function, FunctionType) else None

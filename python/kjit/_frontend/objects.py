@@ -1,0 +1,236 @@
+"""Tells the compiler what the names in a live function stand for."""
+
+from __future__ import annotations
+
+import builtins
+import functools
+import math
+import sys
+import warnings
+from collections.abc import Callable, Iterable
+from types import FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from kjit import _native, errors, types
+from kjit._native import Object
+
+from . import matching, overloads, signatures
+from .functions import Compilable, Options, Source
+
+_MISSING = object()
+_MAX_TUPLE_DEPTH = 64
+
+#: The modules whose members the compiler knows by path, and its name for each.
+_LIBRARIES = {
+    "builtins": "builtins",
+    "math": "math",
+    "numpy": "numpy",
+    "kjit.cuda": "numba.cuda",
+    "numba.cuda": "numba.cuda",
+    **dict.fromkeys(["kjit", "kjit.types", "numba", "numba.types", "numba.core.types"], "numba"),
+}
+
+
+class _Namespace:
+    """What the compiler asks, in terms of `read`, which gives `_MISSING` for an unbound name."""
+
+    def __init__(
+        self,
+        describer: Describer,
+        read: Callable[[str], object],
+        names: Callable[[], Iterable[str]],
+    ) -> None:
+        self._describer, self._read, self._names = describer, read, names
+
+    def lookup(self, name: str) -> Object | None:
+        value = self._read(name)
+        return None if value is _MISSING else self._describer.describe(value)
+
+    def names(self) -> list[str]:
+        return [name for name in self._names() if isinstance(name, str) and name.isidentifier()]
+
+
+class _EmptyCell:
+    """A variable of the enclosing function that has no value yet."""
+
+
+def _read_free(function: FunctionType, name: str) -> object:
+    cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+    if name not in cells:
+        return function.__globals__.get(name, _MISSING)
+    try:
+        return cells[name].cell_contents
+    except ValueError:
+        return _EmptyCell
+
+
+def _defaults_of(function: FunctionType) -> dict[str, object]:
+    positional = function.__code__.co_varnames[: function.__code__.co_argcount]
+    given = zip(reversed(positional), reversed(function.__defaults__ or ()), strict=False)
+    return dict(given) | (function.__kwdefaults__ or {})
+
+
+def _number(value: Any) -> Object:
+    if isinstance(value, np.generic):
+        if not hasattr(types, value.dtype.name):
+            return Object.unusable(f"kernels have no {value.dtype.name}")
+        return Object.number(value.dtype.name, value.item(), is_pythons=False)
+    if isinstance(value, bool | float | complex):
+        return Object.number(np.array(value).dtype.name, value, is_pythons=True)
+    if not -(2**63) <= value < 2**64:
+        return Object.unusable("it does not fit 64 bits; make it a float")
+    return Object.number("int64" if value < 2**63 else "uint64", value, is_pythons=True)
+
+
+def _library_path(value: Any) -> str | None:
+    if isinstance(value, ModuleType):
+        return _LIBRARIES.get(value.__name__)
+    if isinstance(value, np.dtype):
+        return f"numpy.{value.name}"
+    if signatures.is_type(value):
+        return f"numba.{value.name}"
+    if isinstance(path := getattr(value, "_kjit_path", None), str):
+        return path
+    name = getattr(value, "__name__", None)
+    if not isinstance(name, str):
+        return None
+    for module in (builtins, math, np, sys.modules.get("numba"), sys.modules.get("numba.cuda")):
+        if module and vars(module).get(name) is value:
+            return f"{_LIBRARIES[module.__name__]}.{name}"
+    return None
+
+
+def _exception_class(value: type[BaseException]) -> Object:
+    """A kernel reports its class by name, so each class gets a name of its own."""
+    name, count = value.__name__, 1
+    while errors.exception_classes.setdefault(name, getattr(builtins, name, value)) is not value:
+        count += 1
+        name = f"{value.__name__}#{count}"
+    return Object.exception_class(name)
+
+
+def _advice(value: object) -> str:
+    if hasattr(value, "shape") and hasattr(value, "dtype"):
+        return "it is an array from outside the kernel; pass it as an argument"
+    if isinstance(value, FunctionType):
+        return "it is a host function; decorate it with @cuda.jit(device=True)"
+    if isinstance(value, list):
+        return "it is a list; make it a tuple"
+    return (
+        f"it is of type {type(value).__name__}; a kernel can capture numbers, strings, tuples, "
+        "dtypes, modules, classes and device functions"
+    )
+
+
+class Describer:
+    """For one compilation. It gives one description of each function and namespace."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[int, object], tuple[object, Object]] = {}
+
+    def close(self) -> None:
+        """The descriptions refer back to this, through C++ where no collector sees."""
+        self._known.clear()
+
+    def describe(self, value: object, depth: int = 0) -> Object:
+        if value is None:
+            return Object.none()
+        if value is Ellipsis:
+            return Object.ellipsis()
+        if value is _EmptyCell:
+            return Object.unusable("the enclosing function has not assigned it")
+        if isinstance(value, str):
+            return Object.string(value.encode(errors="replace").decode())
+        if isinstance(value, int | float | complex | np.generic):
+            return _number(value)
+        if isinstance(value, tuple) and depth < _MAX_TUPLE_DEPTH:
+            return Object.of_items([self.describe(item, depth + 1) for item in value])
+        return self._once(value, self._describe_other)
+
+    def _once(self, value: Any, make: Callable[[Any], Object]) -> Object:
+        key = (id(value), make)
+        if key not in self._known:
+            try:
+                self._known[key] = (value, make(value))
+            except errors.SourceNotFoundError as error:
+                return Object.unusable(str(error).partition(": error: ")[2])
+        return self._known[key][1]
+
+    def _describe_other(self, value: Any) -> Object:
+        if isinstance(value, type) and issubclass(value, BaseException):
+            return _exception_class(value)
+        if path := _library_path(value):
+            return Object.library(path)
+        if isinstance(compilable := getattr(value, "_compilable", None), Compilable):
+            return self.describe_function(compilable)
+        if function := overloads.jitable_function(value):
+            declared = () if getattr(value, "_can_compile", True) else value.nopython_signatures
+            spelled = tuple(signatures.spell(*signatures.normalize(each)) for each in declared)
+            return self.describe_function(
+                Compilable(function, Source(function), Options(), spelled)
+            )
+        if choosers := overloads.choosers_of(value):
+            return Object.overloads(value.__name__, functools.partial(self._choose, choosers))
+        if isinstance(value, ModuleType | type):
+            members = _Namespace(
+                self, lambda name: getattr(value, name, _MISSING), lambda: dir(value)
+            )
+            return Object.namespace(value.__name__, members)
+        return Object.unusable(_advice(value))
+
+    def _choose(
+        self, choosers: list[overloads.Chooser], arguments: list[types.Type], keywords: list[str]
+    ) -> Object:
+        chosen = overloads.choose(choosers, arguments, keywords)
+        if isinstance(chosen, str):
+            return Object.unusable(chosen)
+        return self._once(chosen, self._describe_plain)
+
+    def _describe_plain(self, function: FunctionType) -> Object:
+        return self.describe_function(Compilable(function, Source(function)))
+
+    def describe_function(self, compilable: Compilable) -> Object:
+        function, options = compilable.function, compilable.options
+        located = compilable.source.locate()
+        defaults = _defaults_of(function)
+        return Object.function(
+            source=matching.parsed(located.path, located.text),
+            line=located.line,
+            lambda_column=located.lambda_column,
+            globals=_Namespace(
+                self,
+                functools.partial(_read_free, function),
+                lambda: [*function.__code__.co_freevars, *function.__globals__],
+            ),
+            defaults=_Namespace(self, lambda name: defaults.get(name, _MISSING), defaults.keys),
+            signatures=list(compilable.signatures),
+            debug=options.debug,
+            fastmath=options.fastmath,
+            max_registers=options.max_registers,
+            launch_bounds=options.launch_bounds,
+        )
+
+
+def specialize(
+    compilable: Compilable,
+    parameters: tuple[types.Type, ...],
+    linkage: _native.Linkage = _native.Linkage.KERNEL,
+    name: str | None = None,
+) -> _native.Specialization:
+    """Types the function. What it captures is read now, and never again."""
+    describer = Describer()
+    try:
+        code = _native.specialize(
+            describer.describe_function(compilable),
+            name or compilable.function.__name__,
+            signatures.spell(parameters),
+            linkage,
+            opt_level=3 if compilable.options.opt else 0,
+        )
+    finally:
+        describer.close()
+    for text, file, line in code.warnings:
+        warnings.warn_explicit(text.rstrip(), errors.NumbaWarning, file, line)
+    return code

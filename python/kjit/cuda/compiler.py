@@ -1,0 +1,82 @@
+"""Compiling a function to PTX for other programs to use."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from kjit import _native, errors, types
+from kjit._frontend import objects, signatures
+from kjit._frontend.functions import Compilable, Source, python_function
+
+from . import options as jit_options
+from .overload import arch_name
+
+#: The oldest that every current toolkit assembles; later GPUs run its PTX too.
+DEFAULT_CC = (7, 5)
+_ABIS = {"numba": _native.Linkage.NUMBA_ABI, "c": _native.Linkage.C_ABI}
+
+
+def _compile(
+    pyfunc: Any,
+    sig: Any,
+    arch: str | None,
+    device: bool,
+    abi: str,
+    abi_info: dict[str, str] | None = None,
+    output: str = "ptx",
+    **given: Any,
+) -> tuple[str, types.Type]:
+    if abi not in _ABIS:
+        raise NotImplementedError(f"Unsupported ABI: {abi}")
+    if abi == "c" and not device:
+        raise NotImplementedError("The C ABI is not supported for kernels")
+    if output != "ptx":
+        raise errors.compile_error(errors.UnsupportedError, f"the output is PTX, not {output!r}")
+    function = python_function(pyfunc)
+    if function is None:
+        raise TypeError(f"only a Python function can be compiled, not {pyfunc!r}")
+    parameters, result = signatures.normalize(sig)
+    if not device and result not in (None, types.void):
+        raise TypeError("CUDA kernel must have void return type.")
+
+    compilable = Compilable(
+        function,
+        pyfunc._compilable.source if hasattr(pyfunc, "_compilable") else Source(function),
+        jit_options.for_compiler(jit_options.complete(given)),
+        (signatures.spell(parameters, result),),
+    )
+    linkage = _ABIS[abi] if device else _native.Linkage.KERNEL
+    code = objects.specialize(compilable, parameters, linkage, (abi_info or {}).get("abi_name"))
+    # A caller who gave Numba's type objects will compare the result with one.
+    given_types = getattr(sig, "args", sig)
+    is_numbas = any(type(kind).__module__.startswith("numba.") for kind in given_types)
+    return code.ptx(arch), signatures.to_numba(code.result_type) if is_numbas else code.result_type
+
+
+def compile(
+    pyfunc: Any, sig: Any, *, device: bool = True, cc: Any = None, abi: str = "c", **options: Any
+) -> tuple[str, types.Type]:
+    """The PTX and the result's type. By default it is a device function under the C ABI.
+
+    It needs no GPU, and does not initialise the driver.
+    """
+    return _compile(pyfunc, sig, arch_name(cc or DEFAULT_CC), device, abi, **options)
+
+
+def compile_ptx(
+    pyfunc: Any, sig: Any, *, device: bool = False, abi: str = "numba", **options: Any
+) -> tuple[str, types.Type]:
+    """As `compile`, but by default it is a kernel."""
+    return compile(pyfunc, sig, device=device, abi=abi, **options)
+
+
+def compile_for_current_device(
+    pyfunc: Any, sig: Any, *, device: bool = True, abi: str = "c", **options: Any
+) -> tuple[str, types.Type]:
+    return _compile(pyfunc, sig, None, device, abi, **options)
+
+
+def compile_ptx_for_current_device(
+    pyfunc: Any, sig: Any, *, device: bool = False, abi: str = "numba", **options: Any
+) -> tuple[str, types.Type]:
+    return _compile(pyfunc, sig, None, device, abi, **options)

@@ -1,0 +1,232 @@
+"""What `cuda.jit` returns. Choosing an overload and launching it are in its C++ base."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import operator
+import threading
+import uuid
+import weakref
+from collections.abc import Callable
+from types import FunctionType
+from typing import IO, Any
+
+from kjit import _native, errors, types
+from kjit._frontend import objects, pickling, signatures
+from kjit._frontend.functions import Compilable, Source
+
+from . import options
+from .overload import Overload
+
+Types = tuple[types.Type, ...]
+
+#: So that a process compiles a kernel once, however many tasks bring it.
+_unpickled: weakref.WeakValueDictionary[str, CUDADispatcher] = weakref.WeakValueDictionary()
+_recently_unpickled: list[CUDADispatcher] = []
+_RECENT = 128
+
+
+def _rebuild(identity: str) -> CUDADispatcher:
+    dispatcher = _unpickled.get(identity)
+    if dispatcher is None:
+        dispatcher = _unpickled.setdefault(identity, CUDADispatcher._blank(identity))
+        _recently_unpickled[:] = [*_recently_unpickled[-_RECENT:], dispatcher]
+    return dispatcher
+
+
+class CUDADispatcher(_native.Dispatcher):
+    """A kernel or a device function, compiled for each set of argument types that it meets."""
+
+    __name__: str
+
+    def __init__(
+        self, py_func: FunctionType, targetoptions: dict[str, Any], source: Source | None = None
+    ) -> None:
+        self._start(uuid.uuid4().hex)
+        self._adopt(py_func, targetoptions, source or Source(py_func))
+
+    @classmethod
+    def _blank(cls, identity: str) -> CUDADispatcher:
+        dispatcher = cls.__new__(cls)
+        dispatcher._start(identity)
+        return dispatcher
+
+    def _start(self, identity: str) -> None:
+        _native.Dispatcher.__init__(self)
+        self._identity = identity
+        self._lock = threading.RLock()
+        self._declared: list[signatures.Normalized] = []
+        self.overloads: dict[Types, Overload] = {}
+        self.specializations: dict[Types, CUDADispatcher] = {}
+        self.specialized = False
+
+    def _adopt(self, py_func: FunctionType, targetoptions: dict[str, Any], source: Source) -> None:
+        functools.update_wrapper(self, py_func, updated=())
+        self.py_func = py_func
+        self.targetoptions = targetoptions
+        self._compilable = Compilable(py_func, source, options.for_compiler(targetoptions))
+        self._waits = self._compilable.options.debug
+
+    def __repr__(self) -> str:
+        return f"CUDADispatcher({self.py_func!r})"
+
+    def __get__(self, instance: object, owner: type | None = None) -> CUDADispatcher:
+        return self
+
+    # Compiling.
+
+    def _specialize(self, parameters: Types, result: types.Type | None) -> Overload:
+        index = len(self.overloads)
+        if self.targetoptions["device"]:
+            declared = (signatures.spell(parameters, result),)
+            compilable = dataclasses.replace(self._compilable, signatures=declared)
+            code = objects.specialize(compilable, parameters, _native.Linkage.NUMBA_ABI)
+        else:
+            code = objects.specialize(self._compilable, parameters)
+            self._add(code)
+        return Overload(code, parameters, functools.partial(self._attributes, index))
+
+    def _compile_for(self, parameters: Types) -> int:
+        """Called by a launch that has no overload. Returns the new one's index."""
+        if self.targetoptions["device"]:
+            raise TypeError(
+                f"'{self.__name__}' is a device function; call it from a kernel, or remove "
+                "device=True to launch it"
+            )
+        self.compile(parameters)
+        return list(self.overloads).index(parameters)
+
+    def compile(self, sig: Any) -> Overload:
+        """Compiles for one signature, unless that is done already."""
+        parameters, result = signatures.normalize(sig)
+        if result not in (None, types.void) and not self.targetoptions["device"]:
+            raise TypeError("CUDA kernel must have void return type.")
+        with self._lock:
+            if parameters not in self.overloads:
+                if not self._can_compile:
+                    raise RuntimeError("Compilation disabled")
+                self.overloads[parameters] = self._specialize(parameters, result)
+            return self.overloads[parameters]
+
+    def _declare(self, declared: list[signatures.Normalized]) -> None:
+        """Compiles for these signatures, and for no other."""
+        self._declared = declared
+        if self.targetoptions["device"]:
+            spelled = tuple(signatures.spell(*signature) for signature in declared)
+            self._compilable = dataclasses.replace(self._compilable, signatures=spelled)
+            return
+        for parameters, result in declared:
+            self.compile(parameters if result is None else types.Signature(result, parameters))
+        self.disable_compile()
+
+    def disable_compile(self, val: bool = True) -> None:
+        self._can_compile = not val
+
+    @property
+    def signatures(self) -> list[Types]:
+        return list(self.overloads)
+
+    @property
+    def nopython_signatures(self) -> list[types.Signature]:
+        return [overload.signature for overload in self.overloads.values()]
+
+    def specialize(self, *args: Any) -> CUDADispatcher:
+        """A dispatcher for these arguments' types alone."""
+        if self.specialized:
+            raise RuntimeError("Dispatcher already specialized")
+        parameters = _native.argument_types(*args)
+        if parameters not in self.specializations:
+            only = CUDADispatcher(self.py_func, self.targetoptions, self._compilable.source)
+            only._declare([(parameters, None)])
+            only.specialized = True
+            self.specializations[parameters] = only
+        return self.specializations[parameters]
+
+    # Launching.
+
+    def __call__(self, *args: Any, **kwargs: Any) -> None:
+        raise ValueError(
+            "Kernel launch configuration was not specified. Use the syntax:\n\n"
+            f"{self.__name__}[blockspergrid, threadsperblock](arg0, arg1, ..., argn)"
+        )
+
+    def configure(
+        self, griddim: Any, blockdim: Any, stream: Any = 0, sharedmem: int = 0
+    ) -> _native.ConfiguredKernel:
+        return self[griddim, blockdim, stream, sharedmem]
+
+    def forall(
+        self, ntasks: int, tpb: int = 0, stream: Any = 0, sharedmem: int = 0
+    ) -> Callable[..., None]:
+        """Launches at least `ntasks` threads, so the kernel must check its index."""
+        if operator.index(ntasks) < 0:
+            raise ValueError(f"Can't create ForAll with negative task count: {ntasks}")
+
+        def launch(*args: Any) -> None:
+            if ntasks:
+                block = tpb or self._attributes(self._select(*args)).suggested_block_size
+                self[-(-ntasks // block), block, stream, sharedmem](*args)
+
+        return launch
+
+    # Inspecting. Without a signature, each gives a dict over the overloads.
+
+    def _inspect(self, signature: Any, read: Callable[[Overload], Any]) -> Any:
+        if signature is not None:
+            return read(self.overloads[signatures.normalize(signature)[0]])
+        return {parameters: read(overload) for parameters, overload in self.overloads.items()}
+
+    def inspect_asm(self, signature: Any = None) -> Any:
+        return self._inspect(signature, Overload.inspect_asm)
+
+    def inspect_llvm(self, signature: Any = None) -> Any:
+        return self._inspect(signature, Overload.inspect_llvm)
+
+    def inspect_sass(self, signature: Any = None) -> Any:
+        return self._inspect(signature, Overload.inspect_sass)
+
+    def inspect_sass_cfg(self, signature: Any = None) -> Any:
+        return self._inspect(signature, Overload.inspect_sass_cfg)
+
+    def inspect_types(self, file: IO[str] | None = None) -> None:
+        for overload in self.overloads.values():
+            print(overload.typed_listing(), file=file)
+
+    def _get(self, signature: Any, attribute: str) -> Any:
+        if self.targetoptions["device"]:
+            raise errors.NumbaError(f"a device function has no {attribute}; ask a kernel")
+        found = self._inspect(signature, operator.attrgetter(attribute))
+        has_one = signature is None and not self._can_compile and len(self.overloads) == 1
+        return next(iter(found.values())) if has_one else found
+
+    def get_regs_per_thread(self, signature: Any = None) -> Any:
+        return self._get(signature, "regs_per_thread")
+
+    def get_shared_mem_per_block(self, signature: Any = None) -> Any:
+        return self._get(signature, "shared_mem_per_block")
+
+    def get_local_mem_per_thread(self, signature: Any = None) -> Any:
+        return self._get(signature, "local_mem_per_thread")
+
+    def get_const_mem_size(self, signature: Any = None) -> Any:
+        return self._get(signature, "const_mem_size")
+
+    def get_max_threads_per_block(self, signature: Any = None) -> Any:
+        return self._get(signature, "max_threads_per_block")
+
+    # Pickling sends the source, and the receiver compiles for its own device.
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        _unpickled[self._identity] = self
+        function = pickling.by_value(self.py_func)
+        state = (function, self.targetoptions, self._compilable.source, self._declared)
+        return _rebuild, (self._identity,), (*state, self.specialized)
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        function, targetoptions, source, declared, self.specialized = state
+        with self._lock:
+            if not hasattr(self, "py_func"):
+                self._adopt(function, targetoptions, source)
+                if declared:
+                    self._declare(declared)

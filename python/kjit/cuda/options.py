@@ -1,0 +1,65 @@
+"""Reads the options that `cuda.jit` and `cuda.compile` share."""
+
+from __future__ import annotations
+
+import operator
+from typing import Any
+
+from kjit import errors
+from kjit._frontend.functions import Options
+
+#: These hint at something, and ignoring them changes no result.
+_HINTS = frozenset({"cache", "forceinline", "inline", "lineinfo", "lto", "nopython", "nogil"})
+#: These are refused when set, each with the way out.
+_UNSUPPORTED = {
+    "link": "write the linked function as a device function",
+    "boundscheck": "check the index with `assert`",
+    "extensions": "pass arrays and numbers",
+    "promotion": "cast literals instead, as in float32(2)",
+}
+DEFAULTS: dict[str, Any] = {
+    "device": False,
+    "debug": False,
+    "opt": True,
+    "fastmath": False,
+    "lineinfo": False,
+    "inline": "never",
+    "forceinline": False,
+    "cache": False,
+    "lto": False,
+    "max_registers": None,
+    "launch_bounds": None,
+}
+
+
+def _limits(name: str, value: Any, most: int) -> tuple[int, ...]:
+    given = () if value is None else value if isinstance(value, tuple) else (value,)
+    limits = tuple(map(operator.index, given))
+    if len(limits) > most or not all(0 < limit < 2**31 for limit in limits):
+        raise ValueError(f"{name} takes at most {most} positive integers, not {value!r}")
+    return limits + (0,) * (most - len(limits))
+
+
+def complete(given: dict[str, Any]) -> dict[str, Any]:
+    """The options with their defaults. Refuses those that kjit does not have."""
+    for name, value in given.items():
+        if name in _UNSUPPORTED:
+            if value and (name, value) != ("promotion", "numba"):
+                raise errors.compile_error(
+                    errors.UnsupportedError,
+                    f"the option '{name}' is not supported; {_UNSUPPORTED[name]}",
+                )
+        elif name not in DEFAULTS and name not in _HINTS:
+            raise TypeError(f"cuda.jit has no option '{name}'; it has {', '.join(DEFAULTS)}")
+    return DEFAULTS | {name: value for name, value in given.items() if value is not None}
+
+
+def for_compiler(options: dict[str, Any]) -> Options:
+    threads, blocks, cluster = _limits("launch_bounds", options["launch_bounds"], 3)
+    return Options(
+        debug=bool(options["debug"]),
+        opt=bool(options["opt"]),
+        fastmath=bool(options["fastmath"]),
+        max_registers=_limits("max_registers", options["max_registers"], 1)[0],
+        launch_bounds=(threads, blocks, cluster),
+    )

@@ -1,0 +1,93 @@
+"""A kernel or a device function at one signature: an item of `dispatcher.overloads`."""
+
+from __future__ import annotations
+
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from kjit import _native, types
+
+
+def arch_name(cc: tuple[int, int] | tuple[int, int, str] | None) -> str | None:
+    """`(9, 0, "a")` is sm_90a."""
+    return None if cc is None else "sm_" + "".join(map(str, cc))
+
+
+class Overload:
+    """Its code assumes nothing about a launch, so other programs can use it."""
+
+    def __init__(
+        self,
+        code: _native.Specialization,
+        argument_types: tuple[types.Type, ...],
+        read_attributes: Callable[[], _native.FunctionAttributes],
+    ) -> None:
+        self._code = code
+        self._read_attributes = read_attributes
+        self.argument_types = argument_types
+        self.signature = types.Signature(code.result_type, argument_types)
+        self.entry_name = code.entry_name
+
+    # Numba keeps the code in a library object, and programs reach through it.
+    @property
+    def library(self) -> Overload:
+        return self
+
+    _codelibrary = library
+
+    def inspect_asm(self, cc: tuple[int, int] | None = None) -> str:
+        """The PTX, for the current device unless a compute capability is given."""
+        return self._code.ptx(arch_name(cc))
+
+    def inspect_llvm(self) -> str:
+        return self._code.llvm()
+
+    get_asm_str = inspect_asm
+    get_llvm_str = inspect_llvm
+
+    def get_cubin(self, cc: tuple[int, int] | None = None) -> bytes:
+        return self._code.cubin(arch_name(cc))
+
+    def _disassemble(self, flag: str) -> str:
+        tool = shutil.which("nvdisasm")
+        if not tool:
+            raise RuntimeError("nvdisasm is not on the PATH; it comes with the CUDA toolkit")
+        with tempfile.TemporaryDirectory() as folder:
+            cubin = Path(folder, "kernel.cubin")
+            cubin.write_bytes(self.get_cubin())
+            return subprocess.run(
+                [tool, flag, cubin], check=True, capture_output=True, text=True
+            ).stdout
+
+    def inspect_sass(self) -> str:
+        return self._disassemble("--print-code")
+
+    def inspect_sass_cfg(self) -> str:
+        return self._disassemble("--output-control-flow-graph")
+
+    def typed_listing(self) -> str:
+        """Each operation with its types, in the kj dialect."""
+        return f"{self.entry_name} {self.argument_types}\n{'-' * 80}\n{self._code.mlir()}"
+
+    @property
+    def regs_per_thread(self) -> int:
+        return self._read_attributes().regs
+
+    @property
+    def shared_mem_per_block(self) -> int:
+        return self._read_attributes().shared
+
+    @property
+    def local_mem_per_thread(self) -> int:
+        return self._read_attributes().local
+
+    @property
+    def const_mem_size(self) -> int:
+        return self._read_attributes().const
+
+    @property
+    def max_threads_per_block(self) -> int:
+        return self._read_attributes().maxthreads

@@ -1,0 +1,60 @@
+"""The names that have a meaning only inside a kernel: `cuda.grid`, `cuda.shared.array`.
+
+The compiler knows each by its path. They exist here so that they can be imported and passed around.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+
+class Stub:
+    def __init__(self, name: str) -> None:
+        self.__name__ = name
+        self._kjit_path = f"numba.cuda.{name}"
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name in ("py_func", "args"):
+            raise AttributeError(name)
+        return Stub(f"{self.__name__}.{name}")
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        raise NotImplementedError(f"{self!r} can be called only in a kernel or a device function")
+
+    def __repr__(self) -> str:
+        return f"cuda.{self.__name__}"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Stub, (self.__name__,)
+
+
+threadIdx = Stub("threadIdx")
+blockIdx = Stub("blockIdx")
+blockDim = Stub("blockDim")
+gridDim = Stub("gridDim")
+laneid = Stub("laneid")
+warpsize = Stub("warpsize")
+grid = Stub("grid")
+gridsize = Stub("gridsize")
+shared = Stub("shared")
+local = Stub("local")
+atomic = Stub("atomic")
+fma = Stub("fma")
+syncthreads = Stub("syncthreads")
+syncthreads_and = Stub("syncthreads_and")
+syncthreads_count = Stub("syncthreads_count")
+syncthreads_or = Stub("syncthreads_or")
+syncwarp = Stub("syncwarp")
+threadfence = Stub("threadfence")
+threadfence_block = Stub("threadfence_block")
+threadfence_system = Stub("threadfence_system")
+shfl_sync = Stub("shfl_sync")
+shfl_up_sync = Stub("shfl_up_sync")
+shfl_down_sync = Stub("shfl_down_sync")
+shfl_xor_sync = Stub("shfl_xor_sync")
+all_sync = Stub("all_sync")
+any_sync = Stub("any_sync")
+ballot_sync = Stub("ballot_sync")
+eq_sync = Stub("eq_sync")
+
+__all__ = [name for name, value in dict(globals()).items() if isinstance(value, Stub)]

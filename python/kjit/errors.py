@@ -1,0 +1,68 @@
+"""The exceptions and warnings of compiling a kernel, under Numba's names."""
+
+import functools
+import sys
+
+
+class NumbaError(Exception):
+    """A fault that kjit found in a kernel. Its text shows the line and a caret."""
+
+    diagnostic: str = ""
+    filename: str = ""
+    lineno: int = 0
+    column: int = 0
+
+
+class TypingError(NumbaError):
+    """The kernel cannot be compiled for these arguments."""
+
+
+class UnsupportedError(TypingError):
+    """The kernel is valid Python, but uses what kjit does not have."""
+
+
+class SourceNotFoundError(TypingError):
+    """kjit compiles source, and this function's cannot be found."""
+
+
+class NumbaWarning(Warning):
+    """The kernel compiles, but may not mean what was intended."""
+
+
+class NumbaPerformanceWarning(NumbaWarning):
+    """kjit never gives this. Programs filter it."""
+
+
+class NumbaInvalidConfigWarning(NumbaWarning):
+    """kjit never gives this. Programs filter it."""
+
+
+#: The exception classes that compiled kernels may raise, by the name that they report.
+exception_classes: dict[str, type[BaseException]] = {}
+
+
+@functools.cache
+def _also_numbas(own: type[NumbaError], numbas: type[Exception]) -> type[NumbaError]:
+    return type(
+        own.__name__,
+        (own, numbas),
+        {
+            "__module__": __name__,
+            "__init__": own.__init__,
+            "__reduce__": lambda self: (own, self.args, self.__dict__),
+        },
+    )
+
+
+def compile_error(kind: type[NumbaError], text: str) -> NumbaError:
+    """An error that `except numba.TypingError` catches too, if the program uses Numba."""
+    numbas = getattr(sys.modules.get("numba.core.errors"), "TypingError", TypingError)
+    return (kind if numbas is TypingError else _also_numbas(kind, numbas))(text)
+
+
+def from_diagnostics(text: str, name: str, file: str, line: int, column: int) -> NumbaError:
+    """The exception for rendered diagnostics, given the name and the place of the first."""
+    kind = UnsupportedError if name.startswith("unsupported") else TypingError
+    error = compile_error(kind, text.rstrip("\n"))
+    error.diagnostic, error.filename, error.lineno, error.column = name, file, line, column
+    return error

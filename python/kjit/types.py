@@ -1,0 +1,208 @@
+"""Numba's type objects, for signatures: `void(float32, float32[:, ::1])`.
+
+kjit also accepts Numba's own objects wherever it takes one of these.
+"""
+
+from __future__ import annotations
+
+import builtins
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+
+class Type:
+    """A type is its name: two with one name are equal."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __repr__(self) -> str:
+        return self.name
+
+    def __eq__(self, other: object) -> builtins.bool:
+        is_type = isinstance(other, Type) or type(other).__module__.startswith("numba.")
+        return is_type and self.name == getattr(other, "name", None)
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    def __call__(self, *args: Any) -> Any:
+        return Signature(self, args)
+
+    def __getitem__(self, axes: slice | tuple[slice, ...]) -> Array:
+        axes = axes if isinstance(axes, tuple) else (axes,)
+        if not all(isinstance(axis, slice) for axis in axes):
+            raise KeyError(f"an array type has ':' or '::1' for each axis, as in {self}[:, ::1]")
+        layout = "C" if not axes or axes[-1].step == 1 else "F" if axes[0].step == 1 else "A"
+        return Array(self, len(axes), layout)
+
+
+class NoneType(Type):
+    pass
+
+
+class _Scalar(Type):
+    def __call__(self, *args: Any) -> Any:
+        """Casts a number; with types, makes a signature."""
+        if len(args) == 1 and isinstance(args[0], int | float | complex | np.generic):
+            return np.array(args[0]).astype(self.dtype)[()]
+        return super().__call__(*args)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """NumPy looks here, so the type can stand for a dtype."""
+        return np.dtype(self.name)
+
+    @property
+    def bitwidth(self) -> int:
+        return self.dtype.itemsize * 8
+
+
+class Boolean(_Scalar):
+    pass
+
+
+class Number(_Scalar):
+    pass
+
+
+class Integer(Number):
+    @property
+    def signed(self) -> builtins.bool:
+        return self.dtype.kind == "i"
+
+    @property
+    def minval(self) -> int:
+        return int(np.iinfo(self.dtype).min)
+
+    @property
+    def maxval(self) -> int:
+        return int(np.iinfo(self.dtype).max)
+
+
+class Float(Number):
+    pass
+
+
+class Complex(Number):
+    @property
+    def underlying_float(self) -> Float:
+        return Float(f"float{self.bitwidth // 2}")
+
+
+class Array(Type):
+    """`layout` is "C", "F", or "A" for any strides."""
+
+    def __init__(self, dtype: Type, ndim: int, layout: str, readonly: builtins.bool = False):
+        if layout not in ("C", "F", "A"):
+            raise ValueError(f"the layout must be 'C', 'F' or 'A', not {layout!r}")
+        self.dtype, self.ndim, self.layout, self.mutable = dtype, ndim, layout, not readonly
+        super().__init__(f"{'readonly ' if readonly else ''}array({dtype}, {ndim}d, {layout})")
+
+
+class BaseTuple(Type):
+    types: tuple[Type, ...]
+
+    def __len__(self) -> int:
+        return len(self.types)
+
+    def __iter__(self) -> Iterator[Type]:
+        return iter(self.types)
+
+    @staticmethod
+    def from_types(types: Iterable[Type]) -> BaseTuple:
+        items = tuple(types)
+        return UniTuple(items[0], len(items)) if len(set(items)) == 1 else Tuple(items)
+
+
+class Tuple(BaseTuple):
+    def __init__(self, types: Iterable[Type]) -> None:
+        self.types = tuple(types)
+        super().__init__(f"Tuple({', '.join(map(str, self.types))})")
+
+
+class UniTuple(BaseTuple):
+    def __init__(self, dtype: Type, count: int) -> None:
+        self.dtype, self.count, self.types = dtype, count, (dtype,) * count
+        super().__init__(f"UniTuple({dtype} x {count})")
+
+
+class StringLiteral(Type):
+    def __init__(self, value: str) -> None:
+        self.literal_value = value
+        super().__init__(f"Literal[str]({value})")
+
+
+class NumberClass(Type):
+    """The type of `np.float32` as an argument."""
+
+    def __init__(self, instance_type: Type) -> None:
+        self.instance_type = self.dtype = instance_type
+        super().__init__(f"class({instance_type})")
+
+
+class Signature:
+    def __init__(self, return_type: Type, args: Iterable[Type]) -> None:
+        self.return_type, self.args = return_type, tuple(args)
+
+    def __repr__(self) -> str:
+        return f"{self.args} -> {self.return_type}"
+
+    def __eq__(self, other: object) -> builtins.bool:
+        return repr(self) == repr(other)
+
+    def __hash__(self) -> int:
+        return hash(repr(self))
+
+
+void = none = NoneType("none")
+boolean = bool_ = bool = b1 = Boolean("bool")
+uint8 = u1 = byte = uchar = Integer("uint8")
+uint16 = u2 = ushort = Integer("uint16")
+uint32 = u4 = uintc = Integer("uint32")
+uint64 = u8 = uint = uintp = ulong = ulonglong = size_t = Integer("uint64")
+int8 = i1 = char = Integer("int8")
+int16 = i2 = short = Integer("int16")
+int32 = i4 = intc = Integer("int32")
+int64 = i8 = int_ = intp = long_ = longlong = ssize_t = Integer("int64")
+float32 = f4 = Float("float32")
+float64 = f8 = double = Float("float64")
+complex64 = c8 = Complex("complex64")
+complex128 = c16 = Complex("complex128")
+
+signed_domain = frozenset({int8, int16, int32, int64})
+unsigned_domain = frozenset({uint8, uint16, uint32, uint64})
+integer_domain = signed_domain | unsigned_domain
+real_domain = frozenset({float32, float64})
+complex_domain = frozenset({complex64, complex128})
+number_domain = integer_domain | real_domain | complex_domain
+
+
+def from_dtype(dtype: Any) -> Type:
+    """The type of a NumPy dtype's items."""
+    name = np.dtype(dtype).name
+    for known in (boolean, *number_domain):
+        if known.name == name:
+            return known
+    raise NotImplementedError(f"kernels have no type for {name}")
+
+
+def typeof(value: Any) -> Type:
+    """The type that a kernel sees for a number, an array, a tuple or None."""
+    if value is None:
+        return none
+    if isinstance(value, tuple):
+        return BaseTuple.from_types(map(typeof, value))
+    if isinstance(value, int | float | complex | np.generic):
+        return from_dtype(np.array(value).dtype)
+    if not hasattr(value, "flags"):
+        raise ValueError(f"kernels have no type for {type(value).__name__}")
+    flags = value.flags
+    layout = "C" if flags["C_CONTIGUOUS"] else "F" if flags["F_CONTIGUOUS"] else "A"
+    return Array(from_dtype(value.dtype), value.ndim, layout)
+
+
+#: What `from numba import *` gives.
+__all__ = [name for name, value in dict(globals()).items() if isinstance(value, Type)]

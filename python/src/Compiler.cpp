@@ -1,0 +1,106 @@
+#include "CompilerObjects.h"
+#include "Launching.h"
+
+#include "kjit/Compiler/LiveFunction.h"
+#include "kjit/Compiler/Program.h"
+#include "kjit/Cuda/Machine.h"
+#include "kjit/Cuda/Ptxas.h"
+#include "kjit/Cuda/Toolkit.h"
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+using namespace kjit;
+using namespace kjit::python;
+using namespace nb::literals;
+using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+
+/// For a named architecture this neither initialises the driver nor starts a
+/// process. Otherwise it is the GPU's, or the default one without a GPU.
+static PtxTarget ptxTarget(std::optional<std::string_view> arch) {
+  TargetRequest request{.driver = cuda::driverVersion()};
+  if (arch)
+    request.arch = parseArch(*arch);
+  else if (Target current = currentDevice()->target();
+           std::holds_alternative<PtxTarget>(current))
+    return std::get<PtxTarget>(current);
+  return chooseTarget(request).target;
+}
+
+template <typename Emit>
+static auto forTarget(Emit emit) {
+  return
+      [emit](const Specialization &code, std::optional<std::string_view> arch) {
+        PtxTarget target = ptxTarget(arch);
+        nb::gil_scoped_release released;
+        return emit(code, target);
+      };
+}
+
+static nb::bytes assembleCubin(const Specialization &code,
+                               std::optional<std::string_view> arch) {
+  std::string cubin = forTarget([](const Specialization &code,
+                                   PtxTarget target) {
+    std::string ptxas = cuda::findPtxas();
+    target =
+        cuda::chooseTargetForFile({.arch = target.arch, .ptxas = ptxas}).target;
+    return cuda::assemble(ptxas, code.compile(target).code, target.arch);
+  })(code, arch);
+  return nb::bytes(cubin.data(), cubin.size());
+}
+
+static void bindSpecialization(nb::module_ &module) {
+  auto info = [](const Specialization &code) -> const KernelInfo & {
+    return code.kernels().front();
+  };
+  nb::class_<Specialization>(module, "Specialization")
+      .def_prop_ro("entry_name",
+                   [=](const Specialization &code) { return info(code).entry; })
+      .def_prop_ro("result_type",
+                   [=](const Specialization &code) {
+                     return toPython(info(code).result);
+                   })
+      .def_prop_ro("warnings",
+                   [](const Specialization &code) {
+                     nb::list warnings;
+                     for (const Diagnostic &warning : code.warnings())
+                       warnings.append(nb::make_tuple(warning.render(),
+                                                      warning.location.file,
+                                                      warning.location.line));
+                     return warnings;
+                   })
+      .def("mlir", &Specialization::emitMLIR, WithoutGil())
+      .def("llvm", forTarget([](const Specialization &code, PtxTarget target) {
+             return code.emitLLVM(target);
+           }),
+           "arch"_a = nb::none())
+      .def("ptx", forTarget([](const Specialization &code, PtxTarget target) {
+             return code.compile(target).code;
+           }),
+           "arch"_a = nb::none())
+      .def("cubin", assembleCubin, "arch"_a = nb::none());
+}
+
+void python::bindCompiler(nb::module_ &module) {
+  bindSpecialization(module);
+
+  nb::enum_<Linkage>(module, "Linkage")
+      .value("KERNEL", Linkage::Kernel)
+      .value("NUMBA_ABI", Linkage::NumbaAbi)
+      .value("C_ABI", Linkage::CAbi);
+
+  module.def(
+      "specialize",
+      [](const Object &function, std::string name, std::string_view parameters,
+         Linkage linkage, unsigned optLevel) {
+        if (!function.function)
+          throw nb::type_error("only a function can be specialised");
+        nb::gil_scoped_release released;
+        return specialize(
+            function.function,
+            {std::move(name), parseSignature(parameters), linkage}, {optLevel});
+      },
+      "function"_a, "name"_a, "parameters"_a, "linkage"_a, "opt_level"_a);
+}

@@ -1,0 +1,172 @@
+#include "CompilerObjects.h"
+
+#include "kjit/Compiler/LiveFunction.h"
+
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/complex.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+using namespace kjit;
+using namespace kjit::python;
+using namespace nb::literals;
+
+nb::object python::toPython(const ValueType &type) {
+  nb::module_ types = nb::module_::import_("kjit.types");
+  auto element = [&] { return types.attr(type.data.element.name().c_str()); };
+  switch (type.kind) {
+  case ValueType::Kind::None:
+    return types.attr("none");
+  case ValueType::Kind::Data:
+    if (!type.data.rank)
+      return element();
+    return types.attr("Array")(
+        element(), *type.data.rank,
+        std::array{"C", "F", "A"}[size_t(type.data.layout)]);
+  case ValueType::Kind::Tuple: {
+    nb::list items;
+    for (const ValueType &item : type.items)
+      items.append(toPython(item));
+    return types.attr("BaseTuple").attr("from_types")(items);
+  }
+  case ValueType::Kind::String:
+    return types.attr("StringLiteral")(type.text);
+  case ValueType::Kind::DType:
+    return types.attr("NumberClass")(element());
+  case ValueType::Kind::Other:
+    break;
+  }
+  return types.attr("Type")(type.text);
+}
+
+nb::tuple python::toPython(const Signature &signature) {
+  nb::list types;
+  for (const ParameterType &parameter : signature)
+    types.append(toPython(ValueType{ValueType::Kind::Data, parameter}));
+  return nb::tuple(types);
+}
+
+namespace {
+
+/// A Python object that the compiler holds while the GIL is released.
+class Held {
+public:
+  explicit Held(nb::object object) : object(std::move(object)) {}
+  Held(const Held &) = delete;
+  ~Held() {
+    nb::gil_scoped_acquire gil;
+    object.reset();
+  }
+
+protected:
+  nb::object object;
+};
+
+class PythonNamespace final : public Namespace, Held {
+public:
+  using Held::Held;
+
+  std::optional<Object> lookup(std::string_view name) override {
+    nb::gil_scoped_acquire gil;
+    return nb::cast<std::optional<Object>>(object.attr("lookup")(name));
+  }
+
+  std::vector<std::string> names() override {
+    nb::gil_scoped_acquire gil;
+    return nb::cast<std::vector<std::string>>(object.attr("names")());
+  }
+};
+
+class PythonOverloads final : public OverloadSet, Held {
+public:
+  using Held::Held;
+
+  Object choose(const std::vector<ValueType> &arguments,
+                const std::vector<std::string> &keywords) override {
+    nb::gil_scoped_acquire gil;
+    nb::list types;
+    for (const ValueType &argument : arguments)
+      types.append(toPython(argument));
+    return nb::cast<Object>(object(types, keywords));
+  }
+};
+
+} // namespace
+
+static auto withText(Object::Kind kind) {
+  return [kind](std::string text) {
+    return Object{.kind = kind, .text = std::move(text)};
+  };
+}
+
+static Object makeNumber(std::string_view dtype, nb::handle value,
+                         bool isPythons) {
+  ScalarType type = ScalarType::fromName(dtype).value();
+  Object object{isPythons ? Object::Kind::PythonNumber
+                          : Object::Kind::NumPyScalar};
+  if (type.isIntegerOrBool()) {
+    object.number = Scalar::ofInteger(
+        type, int64_t(PyLong_AsUnsignedLongLongMask(value.ptr())));
+  } else {
+    auto parts = nb::cast<std::complex<double>>(value);
+    object.number = Scalar::ofFloat(type, parts.real(), parts.imag());
+  }
+  return object;
+}
+
+static Object makeFunction(std::shared_ptr<SourceText> source, unsigned line,
+                           std::optional<unsigned> lambdaColumn,
+                           nb::object globals, nb::object defaults,
+                           std::vector<std::string> signatures, bool debug,
+                           bool fastmath, unsigned maxRegisters,
+                           std::array<unsigned, 3> launchBounds) {
+  return {.kind = Object::Kind::Function,
+          .function = std::make_shared<LiveFunction>(LiveFunction{
+              std::move(source), line, lambdaColumn,
+              std::make_shared<PythonNamespace>(std::move(globals)),
+              std::make_shared<PythonNamespace>(std::move(defaults)),
+              std::move(signatures),
+              FunctionOptions{debug, fastmath, maxRegisters, launchBounds}})};
+}
+
+void python::bindCompilerObjects(nb::module_ &module) {
+  using Kind = Object::Kind;
+  nb::class_<SourceText>(module, "SourceText")
+      .def(nb::init<std::string, std::string>());
+
+  nb::class_<Object>(module, "Object")
+      .def_static("none", [] { return Object(); })
+      .def_static("ellipsis", [] { return Object{Kind::Ellipsis}; })
+      .def_static("number", makeNumber, "dtype"_a, "value"_a, "is_pythons"_a)
+      .def_static("string", withText(Kind::String))
+      .def_static("library", withText(Kind::Library))
+      .def_static("exception_class", withText(Kind::ExceptionClass))
+      .def_static("unusable", withText(Kind::Unusable))
+      .def_static("of_items",
+                  [](std::vector<Object> items) {
+                    return Object{.kind = Kind::Tuple,
+                                  .items = std::move(items)};
+                  })
+      .def_static("namespace",
+                  [](std::string name, nb::object members) {
+                    return Object{.kind = Kind::Namespace,
+                                  .text = std::move(name),
+                                  .members = std::make_shared<PythonNamespace>(
+                                      std::move(members))};
+                  })
+      .def_static("overloads",
+                  [](std::string name, nb::object choose) {
+                    return Object{.kind = Kind::Overloads,
+                                  .text = std::move(name),
+                                  .overloads =
+                                      std::make_shared<PythonOverloads>(
+                                          std::move(choose))};
+                  })
+      .def_static("function", makeFunction, "source"_a, "line"_a,
+                  "lambda_column"_a.none(), "globals"_a, "defaults"_a,
+                  "signatures"_a, "debug"_a, "fastmath"_a, "max_registers"_a,
+                  "launch_bounds"_a);
+}

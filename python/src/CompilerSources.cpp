@@ -1,0 +1,39 @@
+// The two ways of finding source text that Python code has no cheap way to.
+
+#include "Bindings.h"
+
+#include <cstdio>
+#include <cstring>
+
+using namespace kjit;
+
+/// A hook written in Python would be called for every audited event, `id()`
+/// among them.
+static int forwardCompiles(const char *event, PyObject *arguments,
+                           void *recorder) {
+  if (std::strcmp(event, "compile") != 0)
+    return 0;
+  PyObject *result =
+      PyObject_CallObject(static_cast<PyObject *>(recorder), arguments);
+  Py_XDECREF(result);
+  return result ? 0 : -1;
+}
+
+/// Python reads a piped script through C's buffer and keeps no copy, so that
+/// buffer is the only place where a short one still is.
+static nb::bytes standardInputBuffer() {
+#ifdef __GLIBC__
+  if (const char *begin = stdin->_IO_buf_base)
+    return nb::bytes(begin, strnlen(begin, stdin->_IO_buf_end - begin));
+#endif
+  return nb::bytes("");
+}
+
+void python::bindCompilerSources(nb::module_ &module) {
+  module.def("standard_input_buffer", standardInputBuffer);
+  // Hooks are never removed, so the recorder is never released.
+  module.def("on_compile", [](nb::callable recorder) {
+    if (PySys_AddAuditHook(forwardCompiles, recorder.release().ptr()) != 0)
+      throw nb::python_error();
+  });
+}

@@ -1,0 +1,166 @@
+// The path of a launch from Python. It calls back only to compile.
+
+#include "CompilerObjects.h"
+#include "Launching.h"
+
+#include "kjit/Host/Overloads.h"
+
+#include <deque>
+
+using namespace kjit;
+using namespace kjit::python;
+
+namespace {
+
+/// A kernel at one signature, on each device that has launched it.
+class Overload {
+public:
+  explicit Overload(Specialization code) : code(std::move(code)) {}
+
+  const KernelInfo &info() const { return code.kernels().front(); }
+
+  Kernel &on(const std::shared_ptr<Device> &device) {
+    for (Kernel &kernel : kernels)
+      if (&kernel.device() == device.get())
+        return kernel;
+    return kernels.emplace_back(device, code);
+  }
+
+private:
+  Specialization code;
+  std::deque<Kernel> kernels;
+};
+
+/// The base of `kjit.cuda.dispatcher.CUDADispatcher`. The GIL guards it, and
+/// overloads are never removed, so one stays valid while the GIL is released.
+class Dispatcher {
+public:
+  Dispatcher() = default;
+  Dispatcher(const Dispatcher &) = delete;
+
+  void add(const Specialization &code) {
+    Signature &signature = signatures.emplace_back();
+    for (const KernelInfo::Parameter &parameter :
+         overloads.emplace_back(code).info().parameters)
+      signature.push_back(parameter.type);
+  }
+
+  /// The index of the overload for these arguments, whose scalars it converts.
+  size_t select(nb::handle self, LaunchArguments &arguments) {
+    Signature wanted = arguments.signature();
+    auto found = std::find(signatures.begin(), signatures.end(), wanted);
+    if (found != signatures.end())
+      return found - signatures.begin();
+    if (canCompile || overloads.empty())
+      return checked(
+          nb::cast<size_t>(self.attr("_compile_for")(toPython(wanted))));
+    const KernelInfo &info = overloads.front().info();
+    size_t index = chooseSignature(signatures, arguments.values(), info.name,
+                                   info.location);
+    arguments.convertTo(signatures[index]);
+    return index;
+  }
+
+  void launch(nb::handle self, const LaunchConfig &config,
+              const nb::args &objects) {
+    LaunchArguments arguments(itemsOf(objects));
+    Overload &overload = overloads[select(self, arguments)];
+    std::shared_ptr<Device> device = currentDevice();
+    arguments.launch(overload.on(device), config);
+    if (waits) {
+      nb::gil_scoped_release released;
+      if (!device->isCapturing(config.stream))
+        device->synchronizeStream(config.stream);
+    }
+  }
+
+  FunctionAttributes attributes(size_t index) {
+    Kernel &kernel = overloads[checked(index)].on(currentDevice());
+    nb::gil_scoped_release released;
+    return kernel.attributes();
+  }
+
+  static std::span<PyObject *const> itemsOf(const nb::args &objects) {
+    return {PySequence_Fast_ITEMS(objects.ptr()), objects.size()};
+  }
+
+  bool canCompile = true;
+  /// A launch waits for its kernel, and so raises what that raised.
+  bool waits = false;
+
+private:
+  size_t checked(size_t index) const {
+    if (index >= overloads.size())
+      throw nb::index_error("the kernel has no such overload");
+    return index;
+  }
+
+  std::vector<Signature> signatures;
+  std::deque<Overload> overloads;
+};
+
+/// What `kernel[grid, block]` gives.
+struct ConfiguredKernel {
+  nb::object self;
+  Dispatcher *dispatcher;
+  LaunchSettings settings;
+};
+
+} // namespace
+
+static nb::tuple toTuple(Dim3 extents) {
+  return nb::make_tuple(extents.x, extents.y, extents.z);
+}
+
+static void bindConfiguredKernel(nb::module_ &module) {
+  using Self = const ConfiguredKernel &;
+  nb::class_<ConfiguredKernel>(module, "ConfiguredKernel")
+      .def("__call__",
+           [](Self self, const nb::args &objects) {
+             self.dispatcher->launch(self.self, self.settings.config, objects);
+           })
+      .def_ro("dispatcher", &ConfiguredKernel::self)
+      .def_prop_ro("griddim",
+                   [](Self self) { return toTuple(self.settings.config.grid); })
+      .def_prop_ro(
+          "blockdim",
+          [](Self self) { return toTuple(self.settings.config.block); })
+      .def_prop_ro("sharedmem",
+                   [](Self self) { return self.settings.config.sharedBytes; })
+      .def_prop_ro("stream", [](Self self) {
+        return self.settings.stream ? self.settings.stream : nb::int_(0);
+      });
+}
+
+void python::bindDispatcher(nb::module_ &module) {
+  bindConfiguredKernel(module);
+
+  nb::class_<FunctionAttributes>(module, "FunctionAttributes")
+      .def_ro("regs", &FunctionAttributes::registers)
+      .def_ro("shared", &FunctionAttributes::staticSharedBytes)
+      .def_ro("local", &FunctionAttributes::localBytes)
+      .def_ro("const", &FunctionAttributes::constantBytes)
+      .def_ro("maxthreads", &FunctionAttributes::maxThreadsPerBlock)
+      .def_ro("suggested_block_size", &FunctionAttributes::suggestedBlockSize);
+
+  using Self = nb::pointer_and_handle<Dispatcher>;
+  nb::class_<Dispatcher>(module, "Dispatcher")
+      .def(nb::init<>())
+      .def_rw("_can_compile", &Dispatcher::canCompile)
+      .def_rw("_waits", &Dispatcher::waits)
+      .def("_add", &Dispatcher::add)
+      .def("_attributes", &Dispatcher::attributes)
+      .def("_select",
+           [](Self self, const nb::args &objects) {
+             LaunchArguments arguments(Dispatcher::itemsOf(objects));
+             return self.p->select(self.h, arguments);
+           })
+      .def("__getitem__", [](Self self, nb::handle subscript) {
+        return ConfiguredKernel{nb::borrow(self.h), self.p,
+                                LaunchSettings::parseSubscript(subscript)};
+      });
+
+  module.def("argument_types", [](const nb::args &objects) {
+    return toPython(LaunchArguments(Dispatcher::itemsOf(objects)).signature());
+  });
+}
