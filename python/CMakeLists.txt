@@ -4,7 +4,16 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS
+  src/Compiler.cpp
+  src/CompilerObjects.cpp
+  src/CompilerSources.cpp
+  src/Dispatcher.cpp
+  src/Arrays.cpp
+  src/Devices.cpp
+  src/DLPack.cpp
   src/Errors.cpp
+  src/LaunchArguments.cpp
+  src/LaunchSettings.cpp
   src/Module.cpp)
 target_link_libraries(_native PRIVATE libkjit)
 set_target_properties(_native PROPERTIES

@@ -85,6 +85,11 @@ static std::vector<Root> rootsFor(Component component,
 
   add(environment.variable("CUDA_HOME"));
   add(environment.variable("CUDA_PATH"));
+  // In a wheel, libkjit is in site-packages/kjit/lib.
+  if (fs::path package = environment.libraryFolder.parent_path();
+      package.filename() == "kjit")
+    for (const char *folder : {"cu13", describe(component).oldWheelFolder})
+      add(package.parent_path(), concat("nvidia/", folder));
   addWheels(environment.variable("VIRTUAL_ENV"));
   if (!environment.libraryFolder.empty())
     addWheels(environment.libraryFolder.parent_path() / "venv");

@@ -4,6 +4,9 @@
 #include "kjit/Support/Text.h"
 #include "kjit/Target/Tables.h"
 
+#include <atomic>
+#include <pthread.h>
+
 using namespace kjit;
 using namespace kjit::cuda;
 
@@ -14,12 +17,34 @@ std::string cuda::describe(CUresult result) {
   if (driver.getErrorName.unchecked(result, &name) != CUDA_SUCCESS ||
       driver.getErrorString.unchecked(result, &text) != CUDA_SUCCESS)
     return concat("error ", int(result));
-  return concat(text, " (", name, ")");
+  return concat(text, " (", name, ", ", int(result), ")");
 }
 
 void cuda::throwDriverError(const char *function, CUresult result) {
   throw Error("driver-call-failed"_diag,
               concat(function, " failed: ", describe(result)));
+}
+
+void cuda::checkWork(CUresult result) {
+  if (result != CUDA_SUCCESS)
+    throw Error("gpu-fault"_diag,
+                concat("work on the GPU failed: ", describe(result),
+                       result == CUDA_ERROR_ILLEGAL_ADDRESS
+                           ? "; look for an index that is out of bounds"
+                           : ""));
+}
+
+static std::atomic<bool> isForkedChild = false;
+
+[[noreturn]] static void throwForked() {
+  throw Error(forkedAfterCuda,
+              "this process was forked after CUDA was initialised, so it "
+              "cannot use the GPU; start it with the 'spawn' method instead");
+}
+
+void cuda::checkNotForked() {
+  if (isForkedChild)
+    throwForked();
 }
 
 Driver::Driver(const std::string &library) {
@@ -45,8 +70,16 @@ CudaVersion Driver::version() const {
 }
 
 CUdevice Driver::currentGpu() const {
-  if (CUresult result = init.unchecked(0); result != CUDA_SUCCESS)
+  checkNotForked();
+  CUresult result = init.unchecked(0);
+  // The driver's answer where another library initialised it before a fork.
+  if (result == CUDA_ERROR_NOT_INITIALIZED)
+    throwForked();
+  if (result != CUDA_SUCCESS)
     throw Error("no-gpu"_diag, "the driver offers no GPU: " + describe(result));
+  [[maybe_unused]] static int watching =
+      pthread_atfork(nullptr, nullptr, [] { isForkedChild = true; });
+
   CUcontext context = nullptr;
   ctxGetCurrent(&context);
   CUdevice gpu = 0;
@@ -55,6 +88,12 @@ CUdevice Driver::currentGpu() const {
   else
     deviceGet(&gpu, 0);
   return gpu;
+}
+
+std::string Driver::name(CUdevice gpu) const {
+  char text[256] = {};
+  deviceGetName(text, sizeof text - 1, gpu);
+  return text;
 }
 
 int Driver::attribute(CUdevice gpu, CUdevice_attribute which) const {

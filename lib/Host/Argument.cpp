@@ -40,6 +40,16 @@ bool ArrayView::hasLayout(Layout layout) const {
   return true;
 }
 
+ByteRange ArrayView::byteRange() const {
+  using Wide = ByteRange::Wide;
+  ByteRange range{data, Wide(data) + element.bytes};
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    Wide reach = Wide(std::max<int64_t>(shape[axis] - 1, 0)) * strides[axis];
+    (reach < 0 ? range.begin : range.end) += reach;
+  }
+  return range;
+}
+
 ParameterType kjit::typeOf(const Argument &argument) {
   const auto *array = std::get_if<ArrayView>(&argument);
   if (!array)

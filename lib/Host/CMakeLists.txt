@@ -10,7 +10,10 @@ kjit_library(Host
     CudaContext.cpp
     CudaDevice.cpp
     CudaFunction.cpp
+    CudaMemory.cpp
+    CudaStreams.cpp
     DeviceBase.cpp
+    DeviceSet.cpp
     FiberStacks.cpp
     GridRunner.cpp
     HostObject.cpp
@@ -24,6 +27,7 @@ kjit_library(Host
     Overloads.cpp
     Packing.cpp
     Selection.cpp
+    Staging.cpp
     WorkerPool.cpp
   USES Compiler Cuda
   LLVM OrcJIT

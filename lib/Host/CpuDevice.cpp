@@ -7,10 +7,40 @@
 #include "llvm/Support/Threading.h"
 
 #include <chrono>
+#include <cstring>
+#include <sys/uio.h>
+#include <unistd.h>
 
 using namespace kjit;
 
 namespace {
+class CpuEvent final : public Event {
+public:
+  explicit CpuEvent(bool timed) : timed(timed) {}
+
+  uintptr_t handle() const override {
+    return reinterpret_cast<uintptr_t>(this);
+  }
+  void record(StreamHandle stream) override {
+    moment = std::chrono::steady_clock::now();
+  }
+  void delay(StreamHandle stream) override {}
+  bool isDone() override { return true; }
+  void wait() override {}
+
+  double secondsUntil(const Event &end) const override {
+    const auto &last = static_cast<const CpuEvent &>(end);
+    if (!timed || !last.timed || !moment || !last.moment)
+      throw Error("event-without-time"_diag,
+                  "both events must be made with timing, and be recorded");
+    return std::chrono::duration<double>(*last.moment - *moment).count();
+  }
+
+private:
+  bool timed;
+  std::optional<std::chrono::steady_clock::time_point> moment;
+};
+
 /// Its memory is the process's, and a launch ends before it returns.
 class CpuDevice final : public DeviceBase {
 public:
@@ -27,6 +57,9 @@ public:
   std::vector<std::string> targetReasons() const override {
     return {"host code: the CPU device runs no PTX"};
   }
+  uintptr_t contextHandle() const override {
+    return reinterpret_cast<uintptr_t>(this);
+  }
 
   Buffer allocate(size_t bytes) override {
     constexpr size_t alignment = 256;
@@ -36,8 +69,55 @@ public:
     return {{memory, std::free}, bytes};
   }
 
+  Buffer allocatePinned(size_t bytes, PinOptions options) override {
+    return allocate(bytes);
+  }
+  Buffer allocateManaged(size_t bytes, bool attachGlobally) override {
+    return allocate(bytes);
+  }
+  Buffer pin(std::span<std::byte> memory, PinOptions options) override {
+    return {{memory.data(), [](void *) {}}, memory.size()};
+  }
+  DevicePointer mappedAddress(const Buffer &pinned) override {
+    return pinned.data();
+  }
+
+  MemoryInfo memoryInfo() override {
+    size_t page = sysconf(_SC_PAGESIZE);
+    return {page * sysconf(_SC_AVPHYS_PAGES), page * sysconf(_SC_PHYS_PAGES)};
+  }
+
+  /// The system reads the byte for us, and reports what would be a crash.
+  bool mayReach(DevicePointer address) const override {
+    char byte = 0;
+    iovec to{&byte, 1};
+    iovec from{reinterpret_cast<void *>(address), 1};
+    return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == 1 ||
+           errno != EFAULT;
+  }
+
+  void enqueueCopy(uint64_t to, uint64_t from, size_t bytes,
+                   StreamHandle stream) override {
+    if (bytes)
+      std::memmove(reinterpret_cast<void *>(to),
+                   reinterpret_cast<const void *>(from), bytes);
+  }
+
+  void enqueueFill(DevicePointer to, uint8_t value, size_t bytes,
+                   StreamHandle stream) override {
+    std::fill_n(reinterpret_cast<uint8_t *>(to), bytes, value);
+  }
+
+  Stream createStream() override { return Stream(std::make_shared<char>()); }
+  std::unique_ptr<Event> createEvent(bool timed) override {
+    return std::make_unique<CpuEvent>(timed);
+  }
+  bool isDone(StreamHandle stream) override { return true; }
+  bool isCapturing(StreamHandle stream) override { return false; }
+  void order(StreamHandle first, StreamHandle then) override {}
+
   void fillWithZeros(DevicePointer to, size_t bytes) override {
-    std::fill_n(reinterpret_cast<std::byte *>(to), bytes, std::byte(0));
+    enqueueFill(to, 0, bytes, 0);
   }
 
   void copyToDevice(DevicePointer to,
@@ -74,6 +154,11 @@ public:
 
 private:
   void waitUntilIdle() override { std::scoped_lock lock(busy); }
+  void waitFor(StreamHandle stream) override { waitUntilIdle(); }
+
+  void writeAside(DevicePointer to, std::span<const std::byte> from) override {
+    copyToDevice(to, from);
+  }
 
   void read(std::span<std::byte> to, DevicePointer from) override {
     std::copy_n(reinterpret_cast<const std::byte *>(from), to.size(),
@@ -103,6 +188,10 @@ public:
   void launch(const LaunchConfig &config,
               std::span<const uint64_t> parameters) override {
     device->run(kernel, config, parameters);
+  }
+
+  FunctionAttributes attributes() const override {
+    return {.staticSharedBytes = int64_t(kernel.staticSharedBytes)};
   }
 
 private:

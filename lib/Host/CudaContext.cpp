@@ -11,12 +11,18 @@ CudaContext::CudaContext()
   }
 }
 
+CudaContext::CudaContext(CUdevice gpu)
+    : driver(cuda::Driver::get()), gpu(gpu), retained(true) {
+  driver.primaryCtxRetain(&handle, gpu);
+}
+
 CudaContext::~CudaContext() {
   if (retained)
     driver.primaryCtxRelease.unchecked(gpu);
 }
 
 CudaContext::Scope::Scope(const CudaContext &context) : driver(context.driver) {
+  cuda::checkNotForked();
   CUcontext current = nullptr;
   driver.ctxGetCurrent(&current);
   if (current != context.handle) {

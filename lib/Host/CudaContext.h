@@ -25,7 +25,25 @@ public:
     bool pushed = false;
   };
 
+  /// Lets this thread make calls that belong to no stream while a CUDA graph is
+  /// being captured.
+  class OutsideCapture {
+  public:
+    explicit OutsideCapture(const CudaContext &context)
+        : driver(context.driver) {
+      driver.exchangeCaptureMode(&mode);
+    }
+    OutsideCapture(const OutsideCapture &) = delete;
+    ~OutsideCapture() { driver.exchangeCaptureMode.unchecked(&mode); }
+
+  private:
+    const cuda::Driver &driver;
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+  };
+
   CudaContext();
+  /// The primary context of `gpu`.
+  explicit CudaContext(CUdevice gpu);
   CudaContext(const CudaContext &) = delete;
   ~CudaContext();
 
@@ -44,6 +62,7 @@ public:
             }};
   }
 
+  CUcontext get() const { return handle; }
   int attribute(CUdevice_attribute which) const {
     return driver.attribute(gpu, which);
   }

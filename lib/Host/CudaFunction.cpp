@@ -71,6 +71,19 @@ int CudaFunction::attribute(CUfunction_attribute which) const {
   return value;
 }
 
+FunctionAttributes CudaFunction::attributes() const {
+  CudaContext::Scope scope(*context);
+  FunctionAttributes result{
+      .registers = attribute(CU_FUNC_ATTRIBUTE_NUM_REGS),
+      .staticSharedBytes = limits.staticSharedBytes,
+      .localBytes = attribute(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES),
+      .constantBytes = attribute(CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES),
+      .maxThreadsPerBlock = limits.threads};
+  result.suggestedBlockSize =
+      std::min(result.suggestedBlockSize, limits.threads);
+  return result;
+}
+
 void CudaFunction::allowSharedBytes(int64_t dynamicBytes) {
   if (dynamicBytes <= allowedSharedBytes)
     return;
@@ -94,7 +107,7 @@ void CudaFunction::launch(const LaunchConfig &config,
   const Dim3 &block = config.block;
   CUresult result = context->driver.launchKernel.unchecked(
       function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
-      config.sharedBytes, /*hStream=*/nullptr,
+      config.sharedBytes, reinterpret_cast<CUstream>(config.stream),
       addresses.empty() ? nullptr : addresses.data(), /*extra=*/nullptr);
   if (result != CUDA_SUCCESS)
     throw Error("launch-failed"_diag, location,

@@ -17,6 +17,7 @@ public:
 
   void launch(const LaunchConfig &config,
               std::span<const uint64_t> parameters) override;
+  FunctionAttributes attributes() const override;
 
 private:
   int attribute(CUfunction_attribute which) const;

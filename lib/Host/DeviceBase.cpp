@@ -85,6 +85,15 @@ void DeviceBase::collectError() {
 
 void DeviceBase::synchronize() {
   waitUntilIdle();
+  throwKernelError();
+}
+
+void DeviceBase::synchronizeStream(StreamHandle stream) {
+  waitFor(stream);
+  throwKernelError();
+}
+
+void DeviceBase::throwKernelError() {
   std::scoped_lock lock(mutex);
   collectError();
   if (auto details = std::exchange(pending, std::nullopt))
@@ -94,6 +103,19 @@ void DeviceBase::synchronize() {
 void DeviceBase::copyToHost(std::span<std::byte> to, DevicePointer from) {
   synchronize();
   read(to, from);
+}
+
+Buffer DeviceBase::borrowScratch(size_t bytes) {
+  if (std::scoped_lock lock(mutex); scratch.size() >= bytes)
+    return std::exchange(scratch, {});
+  return allocate(bytes);
+}
+
+void DeviceBase::returnScratch(Buffer buffer) {
+  constexpr size_t largestKept = size_t(32) << 20;
+  std::scoped_lock lock(mutex);
+  if (buffer.size() > scratch.size() && buffer.size() <= largestKept)
+    std::swap(scratch, buffer);
 }
 
 void DeviceBase::countAllocations(bool enabled) {

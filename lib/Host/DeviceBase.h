@@ -33,7 +33,11 @@ public:
   };
 
   void copyToHost(std::span<std::byte> to, DevicePointer from) final;
+  Buffer borrowScratch(size_t bytes) final;
+  void returnScratch(Buffer buffer) final;
   void synchronize() final;
+  void synchronizeStream(StreamHandle stream) final;
+  void throwKernelError() final;
   void countAllocations(bool enabled) final;
   AllocationCounts allocationCounts() final;
 
@@ -44,6 +48,10 @@ protected:
                     DevicePointer recordOnDevice);
 
   virtual void waitUntilIdle() = 0;
+  virtual void waitFor(StreamHandle stream) = 0;
+  /// Writes at once, whatever the streams are doing or capturing.
+  virtual void writeAside(DevicePointer to,
+                          std::span<const std::byte> from) = 0;
   /// Copies from an idle device.
   virtual void read(std::span<std::byte> to, DevicePointer from) = 0;
 
@@ -52,7 +60,7 @@ protected:
 private:
   template <typename T>
   void store(DevicePointer to, const T &value) {
-    copyToDevice(to, std::as_bytes(std::span(&value, 1)));
+    writeAside(to, std::as_bytes(std::span(&value, 1)));
   }
 
   /// Moves a recorded error to `pending`, and frees the record for the next.
@@ -63,6 +71,7 @@ private:
   std::shared_ptr<runtime::ErrorRecord> record;
 
   std::mutex mutex;
+  Buffer scratch;
   std::map<runtime::U32, std::vector<ErrorSite>> sitesByModule;
   runtime::U32 lastModuleId = 0;
   std::optional<KernelError::Details> pending;

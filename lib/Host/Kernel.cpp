@@ -1,27 +1,71 @@
 #include "kjit/Host/Kernel.h"
 
+#include "llvm/Support/MathExtras.h"
+
 using namespace kjit;
 
 Kernel::Kernel(std::shared_ptr<Device> device, Specialization specialization,
                size_t index)
-    : device(std::move(device)), specialization(std::move(specialization)),
+    : owner(std::move(device)), specialization(std::move(specialization)),
       index(index) {
   if (index >= this->specialization.kernels().size())
     throw InternalError("the specialization has no kernel at that index");
 }
 
-PreparedLaunch Kernel::prepare(const LaunchConfig &config,
-                               std::span<const Argument> arguments) {
-  checkArguments(info(), arguments);
-  return {variantFor(computeFacts(info(), config, arguments)), config,
-          packArguments(arguments)};
+/// The threads of a block that some GPU could run, or else 0.
+static int64_t threadsOf(const Dim3 &block) {
+  int64_t threads = 1;
+  for (int64_t size : block.axes()) {
+    if (size < 1 || size > LaunchLimits::threadsOnAnyDevice / threads)
+      return 0;
+    threads *= size;
+  }
+  return threads;
 }
 
-std::shared_ptr<Function> Kernel::variantFor(LaunchFacts facts) {
-  std::scoped_lock lock(mutex);
-  std::shared_ptr<Function> &variant = variants[facts];
+const Kernel::Variant *Kernel::variantFor(LaunchFacts facts, bool mayCompile) {
+  if (auto variant = variants.find(facts); variant != variants.end())
+    return &variant->second;
+  if (!mayCompile)
+    return nullptr;
+  std::shared_ptr<Function> function =
+      owner->load(specialization.compile(owner->target(), facts), info());
+  FunctionAttributes attributes = function->attributes();
+  return &(variants[facts] = {std::move(function), attributes});
+}
+
+std::optional<PreparedLaunch>
+Kernel::tryPrepare(const LaunchConfig &config,
+                   std::span<const Argument> arguments, bool mayCompile) {
+  checkArguments(info(), arguments);
+  LaunchFacts facts = computeFacts(info(), config, arguments);
+  std::unique_lock lock(mutex, std::defer_lock);
+  if (mayCompile)
+    lock.lock();
+  else if (!lock.try_lock())
+    return std::nullopt;
+
+  const Variant *variant = variantFor(facts, mayCompile);
+  // Whether a launch is possible must not depend on how many registers the
+  // compiler happened to take.
+  int64_t threads = threadsOf(config.block);
+  if (variant && threads > variant->attributes.maxThreadsPerBlock &&
+      !info().limitsBlockSize) {
+    constexpr unsigned step = 128;
+    facts.maxBlockThreads = llvm::alignTo(threads, step);
+    variant = variantFor(facts, mayCompile);
+  }
   if (!variant)
-    variant =
-        device->load(specialization.compile(device->target(), facts), info());
-  return variant;
+    return std::nullopt;
+  return PreparedLaunch{variant->function, config, packArguments(arguments)};
+}
+
+FunctionAttributes Kernel::attributes() {
+  std::scoped_lock lock(mutex);
+  LaunchFacts facts{
+      .smallArrays = true, .smallGrid = true, .disjointArrays = true};
+  if (!variants.empty())
+    facts = variants.rbegin()->first;
+  facts.maxBlockThreads = 0;
+  return variantFor(facts, /*mayCompile=*/true)->attributes;
 }

@@ -4,33 +4,13 @@
 
 using namespace kjit;
 
-// Holds any sum of extents times strides: the extents' product fits 63 bits.
-using Wide = __int128;
-
-namespace {
-struct ByteRange {
-  Wide begin;
-  Wide end;
-};
-} // namespace
-
-/// From the lowest byte of any element to past the highest. An empty axis
-/// counts as one element, so that the facts hold of every axis alone.
-static ByteRange rangeOf(const ArrayView &array) {
-  ByteRange range{array.data, Wide(array.data) + array.element.bytes};
-  for (size_t axis = 0; axis < array.shape.size(); ++axis) {
-    int64_t last = std::max<int64_t>(array.shape[axis] - 1, 0);
-    Wide reach = Wide(last) * array.strides[axis];
-    (reach < 0 ? range.begin : range.end) += reach;
-  }
-  return range;
-}
+using Wide = ByteRange::Wide;
 
 static bool isSmall(const ArrayView &array) {
   int64_t count = 1;
   for (int64_t extent : array.shape)
     count *= std::max<int64_t>(extent, 1);
-  ByteRange range = rangeOf(array);
+  ByteRange range = array.byteRange();
   return count <= LaunchFacts::smallCount &&
          range.end - range.begin <= LaunchFacts::smallSpan;
 }
@@ -38,8 +18,8 @@ static bool isSmall(const ArrayView &array) {
 static bool mayOverlap(const ArrayView &first, const ArrayView &second) {
   if (first.isEmpty() || second.isEmpty())
     return false;
-  ByteRange a = rangeOf(first);
-  ByteRange b = rangeOf(second);
+  ByteRange a = first.byteRange();
+  ByteRange b = second.byteRange();
   return a.begin < b.end && b.begin < a.end;
 }
 

@@ -11,6 +11,15 @@ namespace kjit::python {
 
 /// Makes `Error` and `InternalError` reach Python as `kjit.errors` says.
 void bindErrors(nb::module_ &module);
+void bindArrays(nb::module_ &module);
+void bindDevices(nb::module_ &module);
+void bindDLPack(nb::module_ &module);
+void bindLaunchArguments(nb::module_ &module);
+void bindLaunchSettings(nb::module_ &module);
+void bindCompilerObjects(nb::module_ &module);
+void bindCompiler(nb::module_ &module);
+void bindCompilerSources(nb::module_ &module);
+void bindDispatcher(nb::module_ &module);
 
 } // namespace kjit::python
 

@@ -6,4 +6,13 @@ NB_MODULE(_native, module) {
   // Kernels and arrays in module globals may outlive the interpreter's end.
   nb::set_leak_warnings(false);
   bindErrors(module);
+  bindArrays(module);
+  bindDevices(module);
+  bindDLPack(module);
+  bindLaunchArguments(module);
+  bindLaunchSettings(module);
+  bindCompilerObjects(module);
+  bindCompiler(module);
+  bindCompilerSources(module);
+  bindDispatcher(module);
 }

@@ -103,6 +103,11 @@ static CUresult loadModule(CUmodule *module, const std::string &code,
   return CUDA_SUCCESS;
 }
 
+static void doQueuedWork() {
+  for (auto &work : std::exchange(standIn().queue, {}))
+    work();
+}
+
 static CUresult successIf(bool condition, CUresult otherwise) {
   return condition ? CUDA_SUCCESS : otherwise;
 }
@@ -134,6 +139,10 @@ CUresult cuInit(unsigned flags) {
 CUresult cuDeviceGet(CUdevice *device, int ordinal) {
   SERVE(Init, *device = ordinal);
 }
+CUresult cuDeviceGetCount(int *count) { SERVE(Init, *count = 1); }
+CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice device) {
+  SERVE(Init, *uuid = {{7}});
+}
 CUresult cuDeviceGetName(char *name, int size, CUdevice device) {
   SERVE(Init, std::strncpy(name, "Stand-in GPU", size));
 }
@@ -154,6 +163,15 @@ CUresult cuCtxGetCurrent(CUcontext *context) {
                              ? nullptr
                              : state.contextStack.back());
 }
+CUresult cuCtxSetCurrent(CUcontext context) {
+  auto replaceTop = [&](StandInDriver &state) {
+    if (!state.contextStack.empty())
+      state.contextStack.pop_back();
+    if (context)
+      state.contextStack.push_back(context);
+  };
+  return serve(__func__, Needs::Init, replaceTop);
+}
 CUresult cuCtxGetDevice(CUdevice *device) { SERVE(Context, *device = 0); }
 CUresult cuCtxPushCurrent(CUcontext context) {
   SERVE(Init, state.contextStack.push_back(context));
@@ -169,14 +187,18 @@ CUresult cuCtxSetLimit(CUlimit limit, size_t value) {
   SERVE(Context, state.heapBytes = state.heapIsFixed ? state.heapBytes : value;
         return successIf(!state.heapIsFixed, CUDA_ERROR_INVALID_VALUE));
 }
-CUresult cuCtxSynchronize() {
-  SERVE(Context, for (auto &work : std::exchange(state.queue, {})) work());
-}
+CUresult cuCtxSynchronize() { SERVE(Context, doQueuedWork()); }
 
 CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) {
   SERVE(Context, void *memory = nullptr;
         CUresult result = allocate(&memory, bytes);
         *address = reinterpret_cast<CUdeviceptr>(memory); return result);
+}
+CUresult cuMemAllocManaged(CUdeviceptr *address, size_t bytes, unsigned flags) {
+  return cuMemAlloc(address, bytes);
+}
+CUresult cuMemGetInfo(size_t *free, size_t *total) {
+  SERVE(Context, *free = *total = size_t(1) << 30);
 }
 CUresult cuMemFree(CUdeviceptr address) {
   SERVE(Context, release(reinterpret_cast<void *>(address)));
@@ -188,6 +210,21 @@ CUresult cuMemFreeHost(void *memory) { SERVE(Context, release(memory)); }
 CUresult cuMemHostGetDevicePointer(CUdeviceptr *address, void *memory,
                                    unsigned flags) {
   SERVE(Context, *address = reinterpret_cast<CUdeviceptr>(memory));
+}
+CUresult cuMemHostRegister(void *memory, size_t bytes, unsigned flags) {
+  SERVE(Context, ++state.liveObjects);
+}
+CUresult cuMemHostUnregister(void *memory) {
+  SERVE(Context, --state.liveObjects);
+}
+CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes,
+                       CUstream stream) {
+  SERVE(Context, std::memcpy(reinterpret_cast<void *>(to),
+                             reinterpret_cast<void *>(from), bytes));
+}
+CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t bytes,
+                         CUstream stream) {
+  SERVE(Context, std::memset(reinterpret_cast<void *>(to), value, bytes));
 }
 CUresult cuMemcpyHtoD(CUdeviceptr to, const void *from, size_t bytes) {
   SERVE(Context, std::memcpy(reinterpret_cast<void *>(to), from, bytes));
@@ -241,10 +278,34 @@ CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY,
     if (state.onLaunch)
       state.onLaunch({{gridX, gridY, gridZ, blockX, blockY, blockZ, shared},
                       parameters,
-                      module.global});
+                      module.global,
+                      stream});
     return CUDA_SUCCESS;
   };
   return serve(__func__, Needs::Context, launch);
+}
+
+CUresult cuStreamCreate(CUstream *stream, unsigned flags) {
+  SERVE(Context, return allocate(reinterpret_cast<void **>(stream), 1));
+}
+CUresult cuStreamDestroy(CUstream stream) { SERVE(Context, release(stream)); }
+CUresult cuStreamQuery(CUstream stream) {
+  SERVE(Context, return successIf(state.queue.empty(), CUDA_ERROR_NOT_READY));
+}
+CUresult cuStreamSynchronize(CUstream stream) {
+  SERVE(Context, if (!stream) doQueuedWork());
+}
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
+  SERVE(Context, );
+}
+CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status) {
+  SERVE(Context, *status = stream == state.capturingStream
+                               ? CU_STREAM_CAPTURE_STATUS_ACTIVE
+                               : CU_STREAM_CAPTURE_STATUS_NONE);
+}
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) {
+  std::swap(*mode, standIn().captureMode);
+  return CUDA_SUCCESS;
 }
 
 CUresult cuEventCreate(CUevent *event, unsigned flags) {
@@ -253,6 +314,8 @@ CUresult cuEventCreate(CUevent *event, unsigned flags) {
 }
 CUresult cuEventDestroy(CUevent event) { SERVE(Context, --state.liveObjects); }
 CUresult cuEventRecord(CUevent event, CUstream stream) { SERVE(Context, ); }
+CUresult cuEventQuery(CUevent event) { return cuStreamQuery(nullptr); }
+CUresult cuEventSynchronize(CUevent event) { SERVE(Context, doQueuedWork()); }
 CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent stop) {
   SERVE(Context, *milliseconds = 250);
 }

@@ -14,6 +14,7 @@ struct StandInDriver {
     void **parameters;
     /// The one global of the kernel's module.
     void *global;
+    CUstream stream;
   };
 
   int version = 12040;
@@ -30,8 +31,11 @@ struct StandInDriver {
 
   std::vector<std::string> calls;
   bool initialised = false;
+  CUstream capturingStream = nullptr;
+  CUstreamCaptureMode captureMode = CU_STREAM_CAPTURE_MODE_GLOBAL;
   std::vector<CUcontext> contextStack;
-  /// Allocations, modules, events and references to the primary context.
+  /// Allocations, modules, streams, events and references to the primary
+  /// context.
   int liveObjects = 0;
   size_t heapBytes = size_t(8) << 20;
   bool heapIsFixed = false;

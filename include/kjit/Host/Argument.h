@@ -12,6 +12,14 @@ namespace kjit {
 /// An address in a device's memory.
 using DevicePointer = uint64_t;
 
+struct ByteRange {
+  /// Holds any sum of extents times strides: the extents' product fits 63 bits.
+  using Wide = __int128;
+
+  Wide begin;
+  Wide end;
+};
+
 /// An array in a device's memory. It owns nothing.
 struct KJIT_EXPORT ArrayView {
   /// The address of the element whose indices are all 0.
@@ -30,6 +38,9 @@ struct KJIT_EXPORT ArrayView {
   /// Whether the view may stand for an array type of `layout`. As in NumPy,
   /// a stride that no index can exercise does not count.
   bool hasLayout(Layout layout) const;
+  /// From the lowest byte of any element to past the highest. An empty axis
+  /// counts as one element.
+  ByteRange byteRange() const;
 };
 
 using Argument = std::variant<Scalar, ArrayView>;

@@ -1,7 +1,7 @@
 #ifndef KJIT_HOST_DEVICE_H
 #define KJIT_HOST_DEVICE_H
 
-#include "kjit/Host/Launch.h"
+#include "kjit/Host/Stream.h"
 #include "kjit/Target/Target.h"
 
 #include <functional>
@@ -27,6 +27,29 @@ private:
   size_t bytes = 0;
 };
 
+struct PinOptions {
+  /// Kernels may use the memory, at `Device::mappedAddress`.
+  bool mapped = false;
+  bool portable = false;
+  bool writeCombined = false;
+};
+
+struct MemoryInfo {
+  size_t free = 0;
+  size_t total = 0;
+};
+
+/// What a loaded kernel needs. The CPU counts only its shared memory.
+struct FunctionAttributes {
+  int64_t registers = 0;
+  int64_t staticSharedBytes = 0;
+  int64_t localBytes = 0;
+  int64_t constantBytes = 0;
+  int64_t maxThreadsPerBlock = LaunchLimits::threadsOnAnyDevice;
+  /// 256 threads fit a block however many registers a variant needs.
+  int64_t suggestedBlockSize = 256;
+};
+
 /// The entry of a kernel, loaded on a device.
 class KJIT_EXPORT Function {
 public:
@@ -36,6 +59,7 @@ public:
   /// Each parameter is in the low bytes of one slot.
   virtual void launch(const LaunchConfig &config,
                       std::span<const uint64_t> parameters) = 0;
+  virtual FunctionAttributes attributes() const = 0;
 };
 
 /// What kernels took from the heap and gave back.
@@ -46,8 +70,9 @@ struct AllocationCounts {
 
 enum class DeviceKind : uint8_t { Cuda, Cpu };
 
-/// A GPU context or the processor. Work runs in the order of the calls, which
-/// may come from any thread. Buffers and functions keep their device alive.
+/// A GPU context or the processor. The work of a stream runs in the order of
+/// the calls, which may come from any thread. The CPU does all work at the
+/// call. Buffers and functions keep their device alive.
 class KJIT_EXPORT Device {
 public:
   virtual ~Device() = default;
@@ -58,14 +83,48 @@ public:
   virtual Target target() const = 0;
   /// Why `target()` is what it is.
   virtual std::vector<std::string> targetReasons() const = 0;
+  /// The driver's `CUcontext`.
+  virtual uintptr_t contextHandle() const = 0;
 
   /// Uninitialised memory, aligned to 256 bytes.
   virtual Buffer allocate(size_t bytes) = 0;
+  /// Memory of the host that is locked in place, so that copies need not wait.
+  virtual Buffer allocatePinned(size_t bytes, PinOptions options) = 0;
+  /// Memory that the host and the device use at one address.
+  virtual Buffer allocateManaged(size_t bytes, bool attachGlobally) = 0;
+  /// Locks `memory`, which must outlive the buffer, in place.
+  virtual Buffer pin(std::span<std::byte> memory, PinOptions options) = 0;
+  virtual DevicePointer mappedAddress(const Buffer &pinned) = 0;
+  /// As `allocate`, but a small buffer that was returned, with no work left
+  /// that uses it, serves again.
+  virtual Buffer borrowScratch(size_t bytes) = 0;
+  virtual void returnScratch(Buffer buffer) = 0;
+  virtual MemoryInfo memoryInfo() = 0;
+  /// False if kernels certainly cannot use another library's address.
+  virtual bool mayReach(DevicePointer address) const = 0;
+
   virtual void fillWithZeros(DevicePointer to, size_t bytes) = 0;
   virtual void copyToDevice(DevicePointer to,
                             std::span<const std::byte> from) = 0;
   /// Starts as `synchronize` does.
   virtual void copyToHost(std::span<std::byte> to, DevicePointer from) = 0;
+  /// Either address may be the host's. Unless that memory is pinned, the copy
+  /// has done with it on return.
+  virtual void enqueueCopy(uint64_t to, uint64_t from, size_t bytes,
+                           StreamHandle stream) = 0;
+  virtual void enqueueFill(DevicePointer to, uint8_t value, size_t bytes,
+                           StreamHandle stream) = 0;
+
+  /// It waits for the default stream, and the default stream for it.
+  virtual Stream createStream() = 0;
+  virtual std::unique_ptr<Event> createEvent(bool timed) = 0;
+  virtual bool isDone(StreamHandle stream) = 0;
+  /// Whether its work goes into a CUDA graph instead of running.
+  virtual bool isCapturing(StreamHandle stream) = 0;
+  /// Holds back the later work of `then` until `first` has done what it has
+  /// queued. The host does not wait. A graph cannot depend on work outside it,
+  /// so nothing happens if only one of them is capturing.
+  virtual void order(StreamHandle first, StreamHandle then) = 0;
 
   /// Loads one kernel of code that was compiled for `target()`.
   virtual std::shared_ptr<Function> load(const Binary &binary,
@@ -77,6 +136,10 @@ public:
   /// Waits for all work, then throws the first `KernelError` since the last
   /// wait, if there is one.
   virtual void synchronize() = 0;
+  /// Likewise, but waits for one stream.
+  virtual void synchronizeStream(StreamHandle stream) = 0;
+  /// Likewise, but does not wait.
+  virtual void throwKernelError() = 0;
   /// The seconds that the device spends on the launches that `work` makes, by
   /// events on a GPU. Ends as `synchronize` does.
   virtual double time(const std::function<void()> &work) = 0;

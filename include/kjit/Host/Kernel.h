@@ -27,9 +27,21 @@ public:
          size_t index = 0);
 
   const KernelInfo &info() const { return specialization.kernels()[index]; }
+  Device &device() const { return *owner; }
+  /// Those of a variant that is loaded, or else of the likeliest one.
+  FunctionAttributes attributes();
 
   PreparedLaunch prepare(const LaunchConfig &config,
-                         std::span<const Argument> arguments);
+                         std::span<const Argument> arguments) {
+    return tryPrepare(config, arguments, /*mayCompile=*/true).value();
+  }
+  /// As `prepare`, but gives nothing rather than compile or wait for a thread
+  /// that does.
+  std::optional<PreparedLaunch>
+  prepareIfLoaded(const LaunchConfig &config,
+                  std::span<const Argument> arguments) {
+    return tryPrepare(config, arguments, /*mayCompile=*/false);
+  }
 
   /// The kernel may still run on return. What it raises is thrown by the
   /// device's next wait.
@@ -38,13 +50,22 @@ public:
   }
 
 private:
-  std::shared_ptr<Function> variantFor(LaunchFacts facts);
+  struct Variant {
+    std::shared_ptr<Function> function;
+    FunctionAttributes attributes;
+  };
 
-  std::shared_ptr<Device> device;
+  std::optional<PreparedLaunch> tryPrepare(const LaunchConfig &config,
+                                           std::span<const Argument> arguments,
+                                           bool mayCompile);
+  /// The caller holds `mutex`.
+  const Variant *variantFor(LaunchFacts facts, bool mayCompile);
+
+  std::shared_ptr<Device> owner;
   Specialization specialization;
   size_t index;
   std::mutex mutex;
-  std::map<LaunchFacts, std::shared_ptr<Function>> variants;
+  std::map<LaunchFacts, Variant> variants;
 };
 
 } // namespace kjit

@@ -36,18 +36,20 @@ class CudaAPIError(CudaDriverError):
 
 
 _INVALID_VALUE = 1
-_OUT_OF_MEMORY = 2
+OUT_OF_MEMORY = 2
 _UNKNOWN = 999
 
 # The code of each refusal, unless its message gives the driver's own.
 _CODES = {
     "driver-call-failed": _UNKNOWN,
+    "event-without-time": _INVALID_VALUE,
     "gpu-fault": _UNKNOWN,
     "heap-size": _INVALID_VALUE,
+    "host-array-in-capture": _INVALID_VALUE,
     "launch-failed": _UNKNOWN,
     "launch-size": _INVALID_VALUE,
     "load-failed": _UNKNOWN,
-    "out-of-memory": _OUT_OF_MEMORY,
+    "out-of-memory": OUT_OF_MEMORY,
     "shared-memory-size": _INVALID_VALUE,
     "too-many-threads": _INVALID_VALUE,
 }
@@ -61,6 +63,8 @@ def from_device(name: str, message: str) -> Exception | None:
         return CudaSupportError(message)
     if name == "forked-after-cuda":
         return CudaDriverError(message)
+    if name == "foreign-context":
+        return RuntimeError(message)
     if name not in _CODES:
         return None
     given = re.search(r"\(CUDA_ERROR\w*, (\d+)\)", message)
@@ -80,9 +84,7 @@ def from_kernel(
     except TypeError:
         # Its constructor wants more than the message that a kernel keeps.
         exception = kind.__new__(kind, *arguments)
-    exception.add_note(
-        f"raised in block {block}, thread {thread} at {file}:{line}: {text.strip()}"
-    )
+    exception.add_note(f"raised in block {block}, thread {thread} at {file}:{line}: {text.strip()}")
     return exception.with_traceback(_traceback_at(file, line))
 
 

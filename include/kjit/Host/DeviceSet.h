@@ -1,0 +1,49 @@
+#ifndef KJIT_HOST_DEVICESET_H
+#define KJIT_HOST_DEVICESET_H
+
+#include "kjit/Host/Device.h"
+
+namespace kjit {
+
+struct DeviceIdentity {
+  std::string name;
+  std::array<uint8_t, 16> uuid{};
+};
+
+/// The GPUs of the machine, each with its primary context, or else the one CPU
+/// device. Threads may share it. A wrong ordinal is an `Error`.
+class KJIT_EXPORT DeviceSet {
+public:
+  virtual ~DeviceSet() = default;
+
+  virtual DeviceKind kind() const = 0;
+  virtual int count() const = 0;
+  /// These two create no context. `which` is a `CUdevice_attribute`; the CPU
+  /// has none.
+  virtual DeviceIdentity identity(int ordinal) = 0;
+  virtual std::optional<int> attribute(int ordinal, int which) const = 0;
+
+  /// The same object at every call.
+  virtual std::shared_ptr<Device> open(int ordinal) = 0;
+  /// The device whose context is current on this thread, whoever made it so.
+  virtual std::optional<int> active() = 0;
+  virtual void activate(std::optional<int> ordinal) = 0;
+
+  /// The active device. If there is none, the first becomes active.
+  std::shared_ptr<Device> current();
+
+protected:
+  void checkOrdinal(int ordinal) const;
+};
+
+struct SelectedDevices {
+  std::unique_ptr<DeviceSet> devices;
+  /// Why `Auto` took the CPU, in one line; otherwise empty.
+  std::string fallbackReason;
+};
+
+KJIT_EXPORT SelectedDevices selectDevices(DeviceRequest request);
+
+} // namespace kjit
+
+#endif // KJIT_HOST_DEVICESET_H

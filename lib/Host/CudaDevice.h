@@ -1,0 +1,87 @@
+#ifndef KJIT_LIB_HOST_CUDADEVICE_H
+#define KJIT_LIB_HOST_CUDADEVICE_H
+
+#include "CudaContext.h"
+#include "DeviceBase.h"
+
+#include "kjit/Target/Choice.h"
+
+#include <atomic>
+
+namespace kjit {
+
+class CudaDevice final : public DeviceBase {
+public:
+  explicit CudaDevice(std::shared_ptr<CudaContext> context);
+
+  DeviceKind kind() const override { return DeviceKind::Cuda; }
+  std::string name() const override { return driver.name(cudaContext->gpu); }
+  Target target() const override { return choice.target; }
+  std::vector<std::string> targetReasons() const override {
+    return choice.reasons;
+  }
+  uintptr_t contextHandle() const override {
+    return reinterpret_cast<uintptr_t>(cudaContext->get());
+  }
+
+  std::shared_ptr<Function> load(const Binary &binary,
+                                 const KernelInfo &kernel) override;
+  std::shared_ptr<Function> loadForeign(const std::string &code,
+                                        const std::string &entry) override;
+  void setHeapBytes(size_t bytes) override;
+
+  // In CudaMemory.cpp.
+  Buffer allocate(size_t bytes) override;
+  Buffer allocatePinned(size_t bytes, PinOptions options) override;
+  Buffer allocateManaged(size_t bytes, bool attachGlobally) override;
+  Buffer pin(std::span<std::byte> memory, PinOptions options) override;
+  DevicePointer mappedAddress(const Buffer &pinned) override;
+  MemoryInfo memoryInfo() override;
+  bool mayReach(DevicePointer address) const override { return true; }
+  void fillWithZeros(DevicePointer to, size_t bytes) override;
+  void copyToDevice(DevicePointer to, std::span<const std::byte> from) override;
+  void enqueueCopy(uint64_t to, uint64_t from, size_t bytes,
+                   StreamHandle stream) override;
+  void enqueueFill(DevicePointer to, uint8_t value, size_t bytes,
+                   StreamHandle stream) override;
+
+  // In CudaStreams.cpp.
+  Stream createStream() override;
+  bool isDone(StreamHandle stream) override;
+  bool isCapturing(StreamHandle stream) override;
+  void order(StreamHandle first, StreamHandle then) override;
+  std::unique_ptr<Event> createEvent(bool timed) override;
+  double time(const std::function<void()> &work) override;
+
+private:
+  using Scope = CudaContext::Scope;
+
+  void waitUntilIdle() override;
+  void waitFor(StreamHandle stream) override;
+  void read(std::span<std::byte> to, DevicePointer from) override;
+  void writeAside(DevicePointer to, std::span<const std::byte> from) override;
+
+  /// Owns the result of an allocation, which `release` frees.
+  template <typename Release>
+  Buffer adopt(CUresult result, const char *function, void *memory,
+               size_t bytes, Release release);
+  std::shared_ptr<CUstream_st> makeStream(unsigned flags) const;
+  size_t heapBytes() const;
+  void sizeHeapOnce();
+
+  std::shared_ptr<CudaContext> cudaContext;
+  const cuda::Driver &driver = cudaContext->driver;
+  TargetChoice choice;
+  /// For `writeAside`. No other stream waits for it, nor it for them.
+  std::shared_ptr<CUstream_st> sideStream;
+  std::mutex heapMutex;
+  std::atomic<bool> heapIsSized = false;
+};
+
+inline CUstream toDriver(StreamHandle stream) {
+  return reinterpret_cast<CUstream>(stream);
+}
+
+} // namespace kjit
+
+#endif // KJIT_LIB_HOST_CUDADEVICE_H

@@ -1,0 +1,124 @@
+#include "CudaDevice.h"
+
+using namespace kjit;
+
+static bool isReady(CUresult result) {
+  if (result == CUDA_ERROR_NOT_READY)
+    return false;
+  cuda::checkWork(result);
+  return true;
+}
+
+namespace {
+class CudaEvent final : public Event {
+public:
+  CudaEvent(std::shared_ptr<DeviceBase> owner, const CudaContext &context,
+            bool timed)
+      : device(std::move(owner)), context(context) {
+    Scope scope(context);
+    CUevent made = nullptr;
+    driver.eventCreate(&made,
+                       timed ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING);
+    event = context.own(made, driver.eventDestroy);
+  }
+
+  uintptr_t handle() const override {
+    return reinterpret_cast<uintptr_t>(event.get());
+  }
+
+  void record(StreamHandle stream) override {
+    Scope scope(context);
+    driver.eventRecord(event.get(), toDriver(stream));
+  }
+
+  void delay(StreamHandle stream) override {
+    Scope scope(context);
+    driver.streamWaitEvent(toDriver(stream), event.get(), 0);
+  }
+
+  bool isDone() override {
+    Scope scope(context);
+    return isReady(driver.eventQuery.unchecked(event.get()));
+  }
+
+  void wait() override {
+    Scope scope(context);
+    cuda::checkWork(driver.eventSynchronize.unchecked(event.get()));
+  }
+
+  double secondsUntil(const Event &end) const override {
+    Scope scope(context);
+    float milliseconds = 0;
+    driver.eventElapsedTime(&milliseconds, event.get(),
+                            reinterpret_cast<CUevent>(end.handle()));
+    return milliseconds / 1000.0;
+  }
+
+private:
+  using Scope = CudaContext::Scope;
+
+  /// Keeps `context` alive.
+  std::shared_ptr<DeviceBase> device;
+  const CudaContext &context;
+  const cuda::Driver &driver = context.driver;
+  std::shared_ptr<CUevent_st> event;
+};
+} // namespace
+
+std::unique_ptr<Event> CudaDevice::createEvent(bool timed) {
+  return std::make_unique<CudaEvent>(shared_from_this(), *cudaContext, timed);
+}
+
+std::shared_ptr<CUstream_st> CudaDevice::makeStream(unsigned flags) const {
+  Scope scope(*cudaContext);
+  CUstream stream = nullptr;
+  driver.streamCreate(&stream, flags);
+  return cudaContext->own(stream, driver.streamDestroy);
+}
+
+Stream CudaDevice::createStream() {
+  return Stream(makeStream(CU_STREAM_DEFAULT));
+}
+
+void CudaDevice::waitUntilIdle() {
+  Scope scope(*cudaContext);
+  cuda::checkWork(driver.ctxSynchronize.unchecked());
+}
+
+void CudaDevice::waitFor(StreamHandle stream) {
+  Scope scope(*cudaContext);
+  cuda::checkWork(driver.streamSynchronize.unchecked(toDriver(stream)));
+}
+
+bool CudaDevice::isDone(StreamHandle stream) {
+  Scope scope(*cudaContext);
+  return isReady(driver.streamQuery.unchecked(toDriver(stream)));
+}
+
+bool CudaDevice::isCapturing(StreamHandle stream) {
+  if (isSameStream(stream, 0))
+    return false;
+  Scope scope(*cudaContext);
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  driver.streamIsCapturing(toDriver(stream), &status);
+  return status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+void CudaDevice::order(StreamHandle first, StreamHandle then) {
+  if (isSameStream(first, then) || isCapturing(first) != isCapturing(then))
+    return;
+  CudaEvent event(shared_from_this(), *cudaContext, /*timed=*/false);
+  event.record(first);
+  event.delay(then);
+}
+
+double CudaDevice::time(const std::function<void()> &work) {
+  Scope scope(*cudaContext);
+  std::unique_ptr<Event> start = createEvent(/*timed=*/true);
+  std::unique_ptr<Event> stop = createEvent(/*timed=*/true);
+  start->record(0);
+  work();
+  stop->record(0);
+  synchronize();
+  return start->secondsUntil(*stop);
+}

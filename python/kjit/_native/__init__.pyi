@@ -1,0 +1,2 @@
+from .compiler import *  # noqa: F403
+from .runtime import *  # noqa: F403

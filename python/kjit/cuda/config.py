@@ -1,0 +1,27 @@
+"""The settings that programs read and write as `numba.cuda.config`."""
+
+import os
+
+
+def _integer(name: str, default: int) -> int:
+    text = os.environ.get(f"NUMBA_{name}", "")
+    return int(text) if text.isdecimal() else default
+
+
+# Whether kjit orders its work with the stream of another library's array.
+CUDA_ARRAY_INTERFACE_SYNC = _integer("CUDA_ARRAY_INTERFACE_SYNC", 1)
+# How much memory may wait to be freed: a number of allocations, and a share of the device.
+CUDA_DEALLOCS_COUNT = _integer("CUDA_MAX_PENDING_DEALLOCS_COUNT", 10)
+CUDA_DEALLOCS_RATIO = 0.2
+# Only the variable has an effect: with it there is no device at all.
+DISABLE_CUDA = _integer("DISABLE_CUDA", 0)
+
+# These change nothing. The CPU device is not Numba's simulator, and kjit gives no such warnings.
+CUDA_LOW_OCCUPANCY_WARNINGS = 0
+CUDA_MEMORY_MANAGER = "default"
+CUDA_PER_THREAD_DEFAULT_STREAM = 0
+CUDA_USE_NVIDIA_BINDING = 0
+CUDA_WARN_ON_IMPLICIT_COPY = 0
+DISABLE_JIT = 0
+DISABLE_PERFORMANCE_WARNINGS = 1
+ENABLE_CUDASIM = 0

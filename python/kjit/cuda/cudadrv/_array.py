@@ -1,0 +1,158 @@
+"""Device arrays and records, and their views."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from kjit import _native
+from kjit.cuda.cudadrv import _copies, _layout
+from kjit.cuda.cudadrv._array_base import DeviceNDArrayBase
+from kjit.cuda.cudadrv._memory import MemoryPointer
+from kjit.cuda.cudadrv._streams import StreamLike
+
+
+class _Indexable(DeviceNDArrayBase):
+    def _select(self, key: Any) -> DeviceNDArray:
+        if not isinstance(key, str):
+            return self._as_array(*_layout.index(self.shape, self.strides, key), self.dtype)
+        if not self.dtype.fields or key not in self.dtype.fields:
+            raise KeyError(f"the dtype {self.dtype} has no field {key!r}")
+        field, offset = self.dtype.fields[key][:2]
+        inner = _layout.contiguous_strides(field.shape, field.base.itemsize)
+        return self._as_array(offset, self.shape + field.shape, self.strides + inner, field.base)
+
+    def _as_array(
+        self, offset: int, shape: _layout.Ints, strides: _layout.Ints, dtype: np.dtype[Any]
+    ) -> Any:
+        return self._derive(offset, shape, strides, dtype, DeviceNDArray)
+
+    def getitem(self, key: Any, stream: StreamLike = 0) -> Any:
+        """A view, or the value of a single number."""
+        view = self._select(key)
+        view.stream = stream or self.stream
+        if view.ndim or any(item is ... for item in (key if isinstance(key, tuple) else [key])):
+            return view
+        if view.dtype.names:
+            return view._derive(0, (), (), kind=DeviceRecord)
+        return view.copy_to_host()[()]
+
+    def setitem(self, key: Any, value: Any, stream: StreamLike = 0) -> None:
+        """Assigns as NumPy does, and waits unless there is a stream."""
+        self._select(key)._assign(value, stream)
+
+    def __getitem__(self, key: Any) -> Any:
+        return self.getitem(key)
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        self.setitem(key, value)
+
+
+class DeviceRecord(_Indexable):
+    """One element of a structured type, indexed by the names of its fields."""
+
+    def __init__(
+        self, dtype: DTypeLike, stream: StreamLike = 0, gpu_data: MemoryPointer | None = None
+    ) -> None:
+        super().__init__((), (), dtype, stream, gpu_data)
+
+    def copy_to_host(self, ary: Any = None, stream: StreamLike = 0) -> Any:
+        if not isinstance(ary, np.void):
+            return super().copy_to_host(ary, stream)
+        self._check_matches(ary)
+        host = super().copy_to_host(None, stream)
+        for name in self.dtype.names or ():
+            ary[name] = host[name]
+        return ary
+
+
+class DeviceNDArray(_Indexable):
+    """An array in a device's memory."""
+
+    def __repr__(self) -> str:
+        return f"<DeviceNDArray of {self.dtype}, shape {self.shape}>"
+
+    def __len__(self) -> int:
+        if not self.shape:
+            raise TypeError("an array without axes has no length")
+        return self.shape[0]
+
+    def __iter__(self) -> Iterator[Any]:
+        return (self[position] for position in range(len(self)))
+
+    def reshape(self, *newshape: Any, order: str = "C") -> DeviceNDArray:
+        """A view. It never copies."""
+        shape = _layout.as_ints(newshape[0] if len(newshape) == 1 else newshape)
+        shape = _layout.complete_shape(shape, self.size)
+        step = -1 if self._resolve(order) == "F" else 1
+        strides = _layout.reshaped_strides(
+            self.shape[::step], self.strides[::step], self.dtype.itemsize, shape[::step]
+        )
+        if strides is None:
+            raise NotImplementedError(f"the shape {shape} needs a copy of this device array")
+        return self._derive(0, shape, strides[::step])
+
+    def _resolve(self, order: str) -> str:
+        if order not in ("C", "F", "A"):
+            raise ValueError(f"order must be 'C', 'F' or 'A', not {order!r}")
+        if order != "A":
+            return order
+        return "F" if self.is_f_contiguous() and not self.is_c_contiguous() else "C"
+
+    def ravel(self, order: str = "C", stream: StreamLike = 0) -> DeviceNDArray:
+        """A contiguous view with one axis. It never copies."""
+        if not self.flags[f"{self._resolve(order)}_CONTIGUOUS"]:
+            raise NotImplementedError(f"ravel in order {order} needs a copy of this device array")
+        return self._derive(0, (self.size,), (self.dtype.itemsize,)).bind(stream or self.stream)
+
+    def squeeze(self, axis: Any = None, stream: StreamLike = 0) -> DeviceNDArray:
+        shape = np.broadcast_to(np.empty((), bool), self.shape).squeeze(axis).shape
+        return self.reshape(shape).bind(stream or self.stream)
+
+    def view(self, dtype: DTypeLike) -> DeviceNDArray:
+        """The same bytes as another type."""
+        dtype = _layout.as_dtype(dtype)
+        old, new = self.dtype.itemsize, dtype.itemsize
+        if old == new:
+            return self._derive(0, self.shape, self.strides, dtype)
+        if not self.shape or not _layout.is_contiguous(
+            self.shape[-1:], self.strides[-1:], old, "C"
+        ):
+            raise ValueError(
+                "To change to a dtype of a different size, the last axis must be contiguous"
+            )
+        extent, rest = divmod(self.shape[-1] * old, new)
+        if rest:
+            raise ValueError(
+                "When changing to a larger dtype, its size must be a divisor of the total size in "
+                "bytes of the last axis of the array."
+            )
+        return self._derive(0, (*self.shape[:-1], extent), (*self.strides[:-1], new), dtype)
+
+    def transpose(self, axes: Any = None) -> DeviceNDArray:
+        """Unlike NumPy's, a copy in C order, and only of a matrix."""
+        if axes is not None and tuple(axes) == tuple(range(self.ndim)):
+            return self
+        if self.ndim != 2:
+            raise NotImplementedError("transposing a non-2D DeviceNDArray isn't supported")
+        if axes is not None and tuple(axes) != (1, 0):
+            raise ValueError(f"invalid axes list {axes!r}")
+        result = self._allocate(self.shape[::-1])
+        stream = _native.stream_handle(self.stream)
+        with _copies.ordered(stream, self):
+            _copies.transfer(result, self._derive(0, result.shape, self.strides[::-1]), stream)
+        return result
+
+    @property
+    def T(self) -> DeviceNDArray:
+        return self.transpose()
+
+    def split(self, section: int, stream: StreamLike = 0) -> Iterator[DeviceNDArray]:
+        """Views of `section` elements each, but for the last."""
+        if self.ndim != 1 or section < 1:
+            raise ValueError("split needs an array with one axis and a positive section")
+        starts = range(0, self.size, section)
+        return (self.getitem(slice(start, start + section), stream) for start in starts)

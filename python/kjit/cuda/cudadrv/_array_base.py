@@ -1,0 +1,300 @@
+"""What a device array and a device record share: their memory, copies and exports."""
+
+from __future__ import annotations
+
+import ctypes
+import math
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from kjit import _native, types
+from kjit.cuda.cudadrv import _copies, _layout, _streams
+from kjit.cuda.cudadrv._context import Context, get_context
+from kjit.cuda.cudadrv._layout import Ints
+from kjit.cuda.cudadrv._memory import MemoryPointer
+from kjit.cuda.cudadrv._streams import StreamLike
+
+errmsg_contiguous_buffer = (
+    "copy_to_device needs device arrays without gaps; assign with `array[...] = source` instead"
+)
+
+# DLPack's device types.
+DLPACK_CPU, DLPACK_CUDA = 1, 2
+
+
+def _squeezed(shape: Ints) -> Ints:
+    return tuple(extent for extent in shape if extent != 1)
+
+
+def array_core(ary: Any) -> Any:
+    """The array without the repeats that a stride of 0 makes."""
+    if 0 not in ary.strides or not ary.size:
+        return ary
+    return ary[(*(slice(None) if stride else 0 for stride in ary.strides), ...)]
+
+
+class DeviceNDArrayBase(_native.ArrayBase):
+    """Elements in a device's memory. `stream` is where its copies go unless told otherwise."""
+
+    __cuda_memory__ = True
+    __cuda_ndarray__ = True
+
+    if TYPE_CHECKING:
+
+        def __getitem__(self, key: Any) -> Any: ...
+
+    def __init__(
+        self,
+        shape: Any,
+        strides: Any,
+        dtype: DTypeLike,
+        stream: StreamLike = 0,
+        gpu_data: MemoryPointer | None = None,
+        *,
+        readonly: bool = False,
+        owner_stream: int | None = None,
+    ) -> None:
+        shape, strides = _layout.as_shape(shape), _layout.as_ints(strides)
+        dtype = _layout.as_dtype(dtype)
+        begin, end = _layout.byte_range(shape, strides, dtype.itemsize)
+        _native.stream_handle(stream)
+        if gpu_data is None:
+            gpu_data = get_context().memalloc(end - begin)
+            address = gpu_data.device_pointer - begin
+        else:
+            address = gpu_data.device_pointer
+        self._set(gpu_data, address, shape, strides, dtype, stream, readonly, owner_stream)
+
+    def _set(
+        self,
+        memory: MemoryPointer,
+        address: int,
+        shape: Ints,
+        strides: Ints,
+        dtype: np.dtype[Any],
+        stream: StreamLike,
+        readonly: bool,
+        owner_stream: int | None,
+    ) -> None:
+        super().__init__(address, shape, strides, dtype.str, readonly, owner_stream)
+        self._memory = memory
+        self.shape = shape
+        self.strides = strides
+        self.dtype = dtype
+        self.ndim = len(shape)
+        self.size = math.prod(shape)
+        self.stream: Any = stream
+
+    def _derive(
+        self,
+        offset: int,
+        shape: Ints,
+        strides: Ints,
+        dtype: np.dtype[Any] | None = None,
+        kind: type[Any] | None = None,
+    ) -> Self:
+        """A view of the same memory."""
+        view: Self = _native.ArrayBase.__new__(kind or type(self))
+        view._set(
+            self._memory,
+            self._address + offset,
+            shape,
+            strides,
+            self.dtype if dtype is None else dtype,
+            self.stream,
+            self._readonly,
+            self._owner_stream,
+        )
+        return view
+
+    def _allocate(self, shape: Ints) -> Self:
+        """A new array of the same type on the same device, in C order."""
+        strides = _layout.contiguous_strides(shape, self.dtype.itemsize)
+        memory = self._context.memalloc(math.prod(shape) * self.dtype.itemsize)
+        array = _native.ArrayBase.__new__(type(self))
+        array._set(
+            memory, memory.device_pointer, shape, strides, self.dtype, self.stream, False, None
+        )
+        return array
+
+    @property
+    def _context(self) -> Context:
+        return self._memory.context or get_context()
+
+    def _byte_range(self) -> tuple[int, int]:
+        return _layout.byte_range(self.shape, self.strides, self.dtype.itemsize)
+
+    def _is_contiguous(self) -> bool:
+        return self.is_c_contiguous() or self.is_f_contiguous()
+
+    def is_c_contiguous(self) -> bool:
+        return _layout.is_contiguous(self.shape, self.strides, self.dtype.itemsize, "C")
+
+    def is_f_contiguous(self) -> bool:
+        return _layout.is_contiguous(self.shape, self.strides, self.dtype.itemsize, "F")
+
+    @property
+    def flags(self) -> dict[str, bool]:
+        return {"C_CONTIGUOUS": self.is_c_contiguous(), "F_CONTIGUOUS": self.is_f_contiguous()}
+
+    @property
+    def nbytes(self) -> int:
+        return self.size * self.dtype.itemsize
+
+    @property
+    def alloc_size(self) -> int:
+        """The bytes from its lowest element to its highest, gaps included."""
+        begin, end = self._byte_range()
+        return end - begin
+
+    @property
+    def gpu_data(self) -> MemoryPointer:
+        """Its memory from the first element on."""
+        start = self._address - self._memory.device_pointer
+        stop = start + self._byte_range()[1]
+        return self._memory.view(start, stop) if start else self._memory
+
+    @property
+    def device_ctypes_pointer(self) -> ctypes.c_size_t:
+        return ctypes.c_size_t(self._address)
+
+    @property
+    def _numba_type_(self) -> types.Type:
+        layout = "C" if self.is_c_contiguous() else "F" if self.is_f_contiguous() else "A"
+        return types.Array(types.from_dtype(self.dtype), self.ndim, layout)
+
+    def bind(self, stream: StreamLike = 0) -> Self:
+        """The same elements, with another default stream."""
+        view = self._derive(0, self.shape, self.strides)
+        view.stream = stream
+        return view
+
+    def _check_writable(self) -> None:
+        if self._readonly:
+            raise ValueError("the device array is read-only")
+
+    def _check_matches(self, other: Any) -> None:
+        if self.dtype != other.dtype:
+            raise TypeError(f"incompatible dtype: {self.dtype} vs. {other.dtype}")
+        if _squeezed(self.shape) != _squeezed(other.shape):
+            raise ValueError(f"incompatible shape: {self.shape} vs. {other.shape}")
+
+    def copy_to_device(self, ary: Any, stream: StreamLike = 0) -> None:
+        """Copies a host or device array into this one, and waits unless there is a stream."""
+        from kjit.cuda.cudadrv.interop import as_device_array
+
+        self._check_writable()
+        stream = stream or self.stream
+        handle = _native.stream_handle(stream)
+        to = array_core(self)
+        if not to._is_contiguous():
+            raise ValueError(errmsg_contiguous_buffer)
+        if (source := as_device_array(ary)) is not None:
+            source = array_core(source)
+            if not source._is_contiguous():
+                raise ValueError(errmsg_contiguous_buffer)
+            to._check_matches(source)
+            if to.is_c_contiguous() != source.is_c_contiguous():
+                raise ValueError(f"incompatible strides: {to.strides} vs. {source.strides}")
+            with _copies.ordered(handle, to, source):
+                _copies.transfer(to, source._derive(0, to.shape, to.strides), handle)
+        else:
+            host = np.asarray(ary)
+            host = host if to is self else array_core(host)
+            to._check_matches(host)
+            with _copies.ordered(handle, to):
+                _copies.upload(to, host.reshape(to.shape), handle)
+        if not stream:
+            self._context.native.synchronize_stream(handle)
+
+    def copy_to_host(self, ary: Any = None, stream: StreamLike = 0) -> Any:
+        """Copies into `ary` or a new array. It waits unless there are both `ary` and a stream."""
+        stream = stream or self.stream
+        handle = _native.stream_handle(stream)
+        if ary is None:
+            is_fortran = self.is_f_contiguous() and not self.is_c_contiguous()
+            host = np.empty(self.shape, self.dtype, "F" if is_fortran else "C")
+        elif not isinstance(ary, np.ndarray):
+            raise TypeError(f"copy_to_host needs a NumPy array, not a {type(ary).__name__}")
+        elif not ary.flags.writeable:
+            raise ValueError("copy_to_host needs an array that is not read-only")
+        else:
+            self._check_matches(ary)
+            host = np.asarray(ary).reshape(self.shape)
+        with _copies.ordered(handle, self):
+            _copies.download(host, self, handle)
+        if ary is None or not stream:
+            self._context.native.synchronize_stream(handle)
+        return host if ary is None else ary
+
+    def _assign(self, value: Any, stream: StreamLike) -> None:
+        """`self[...] = value`, which waits unless there is a stream."""
+        from kjit.cuda.cudadrv.interop import as_device_array
+
+        self._check_writable()
+        stream = stream or self.stream
+        handle = _native.stream_handle(stream)
+        if (source := as_device_array(value)) is not None:
+            with _copies.ordered(handle, self, source):
+                _copies.transfer(self, source, handle)
+        else:
+            # As in a kernel, an integer that does not fit wraps.
+            host = np.asarray(value, self.dtype if self.dtype.names else None)
+            with _copies.ordered(handle, self):
+                _copies.upload(self, host.astype(self.dtype, copy=False), handle)
+        if not stream:
+            self._context.get_default_stream().synchronize()
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise ValueError("`copy=False` is not possible: the array is in a device's memory")
+        return np.asarray(self.copy_to_host(), dtype)
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        interface = {
+            "version": 3,
+            "shape": self.shape,
+            "strides": None if self.is_c_contiguous() else self.strides,
+            "typestr": self.dtype.str,
+            "data": (self._address if self.size else 0, self._readonly),
+            "stream": None,
+        }
+        if self.dtype.names:
+            interface["descr"] = self.dtype.descr
+        if self.stream:
+            interface["stream"] = _native.stream_handle(self.stream) or _streams.LEGACY
+        return interface
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return DLPACK_CPU if _native.is_cpu() else DLPACK_CUDA, self._context.device.id
+
+    def __dlpack__(
+        self,
+        *,
+        stream: int | None = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> object:
+        """The consumer's `stream` waits, on the device, for the work of the array's stream."""
+        dtype, device = self.dtype, self.__dlpack_device__()
+        versioned = max_version is not None and max_version[0] >= 1
+        if dtype.kind not in "biufc" or dtype.char in "gG" or not dtype.isnative:
+            raise BufferError(f"DLPack has no type for {dtype}")
+        if dl_device is not None and tuple(dl_device) != device:
+            raise BufferError("the array is on another device; use copy_to_host")
+        own = _native.stream_handle(self.stream)
+        with _copies.ordered(own, self):
+            array = _copies.compact(self, own) if copy else self
+        if any(
+            n > 1 and s % dtype.itemsize for n, s in zip(self.shape, array.strides, strict=True)
+        ):
+            raise BufferError("DLPack needs strides that are multiples of the element's size")
+        if array._readonly and not versioned:
+            raise BufferError("a read-only array needs a consumer that knows DLPack 1")
+        if stream != -1:
+            self._context.native.order(own, stream or _streams.LEGACY)
+        return _native.produce_dlpack(array, dtype.kind, dtype.itemsize, *device, versioned)

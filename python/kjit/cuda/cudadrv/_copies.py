@@ -1,0 +1,169 @@
+"""Copies of elements between any layouts. Each is queued on the stream with the given handle."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kjit import _native
+from kjit.cuda import config
+from kjit.cuda.cudadrv import _layout
+
+if TYPE_CHECKING:
+    from kjit.cuda.cudadrv._array_base import DeviceNDArrayBase
+
+# Moving this much in vain costs less than a kernel that avoids it.
+_NEGLIGIBLE_BYTES = 64 << 10
+_KERNEL_RANK = 4
+_BLOCK = 256
+_MOST_BLOCKS = 1 << 16
+
+
+@contextlib.contextmanager
+def ordered(stream: int, *arrays: DeviceNDArrayBase) -> Iterator[None]:
+    """Puts the work of the block between the earlier and later work of the arrays' owners."""
+    device = arrays[0]._context.native
+    owners = {array._owner_stream for array in arrays if config.CUDA_ARRAY_INTERFACE_SYNC}
+    others = [owner for owner in owners if owner is not None]
+    for owner in others:
+        device.order(owner, stream)
+    yield
+    for owner in others:
+        device.order(stream, owner)
+
+
+def _same_bytes(array: DeviceNDArrayBase, other: DeviceNDArrayBase | NDArray[Any]) -> bool:
+    """Whether one copy of bytes takes each element to its place."""
+    return array._is_contiguous() and _layout.same_strides(
+        array.shape, array.strides, other.strides
+    )
+
+
+def download(to: NDArray[Any], source: DeviceNDArrayBase, stream: int) -> None:
+    """Both have one shape and type. It waits only where the layouts differ."""
+    device = source._context.native
+    if _same_bytes(source, to):
+        device.copy(to.ctypes.data, source._address, source.nbytes, stream)
+        return
+    if source.alloc_size > 2 * source.nbytes + _NEGLIGIBLE_BYTES:
+        source = compact(source, stream)
+    begin, end = source._byte_range()
+    span = np.empty(end - begin, np.uint8)
+    device.copy(span.ctypes.data, source._address + begin, span.size, stream)
+    device.synchronize_stream(stream)
+    if source.size:
+        to[...] = np.ndarray(source.shape, source.dtype, span, -begin, source.strides)
+
+
+def upload(to: DeviceNDArrayBase, source: NDArray[Any], stream: int) -> None:
+    """Both have one type, and `source` broadcasts to the shape of `to`."""
+    strides = _layout.broadcast_strides(source.shape, source.strides, to.shape)
+    device = to._context.native
+    if not to.size:
+        return
+    if to._is_contiguous() and source.size == 1 and len(set(item := source.tobytes())) == 1:
+        device.fill(to._address, item[0], to.nbytes, stream)
+    elif to._is_contiguous() and (source.size == to.size or to.nbytes <= _NEGLIGIBLE_BYTES):
+        if source.size != to.size or not _layout.same_strides(to.shape, to.strides, strides):
+            laid_out = np.empty(to.shape, to.dtype, "C" if to.is_c_contiguous() else "F")
+            laid_out[...] = source
+            source = laid_out
+        device.copy(to._address, source.ctypes.data, to.nbytes, stream)
+    else:
+        staged = to._allocate(source.shape)
+        upload(staged, source, stream)
+        transfer(to, staged, stream)
+
+
+def compact(source: DeviceNDArrayBase, stream: int) -> DeviceNDArrayBase:
+    """A copy in C order."""
+    result = source._allocate(source.shape)
+    transfer(result, source, stream)
+    return result
+
+
+def _overlap(first: DeviceNDArrayBase, second: DeviceNDArrayBase) -> bool:
+    (a, b), (c, d) = first._byte_range(), second._byte_range()
+    distance = second._address - first._address
+    return a < d + distance and c + distance < b
+
+
+def _kernel_converts(to: np.dtype[Any], source: np.dtype[Any]) -> bool:
+    numbers = "?bBhHiIlLqQfdFD"
+    return all(dtype.char in numbers and dtype.isnative for dtype in (to, source)) and (
+        source.kind != "c" or to.kind == "c"
+    )
+
+
+def transfer(to: DeviceNDArrayBase, source: DeviceNDArrayBase, stream: int) -> None:
+    """`to[...] = source`, which may overlap it or have another type."""
+    strides = _layout.broadcast_strides(source.shape, source.strides, to.shape)
+    if not to.size:
+        return
+    if _overlap(to, source):
+        transfer(to, compact(source, stream), stream)
+        return
+    source = source._derive(0, to.shape, strides)
+    axes = list(zip(to.shape, to.strides, strides, strict=True))
+    if to.dtype == source.dtype and _same_bytes(to, source):
+        to._context.native.copy(to._address, source._address, to.nbytes, stream)
+    elif to.dtype == source.dtype:
+        # Any type travels as the widest words that every address allows.
+        item = to.dtype.itemsize
+        word = math.gcd(8, item, to._address, source._address, *to.strides, *strides)
+        words = f"<u{word}"
+        _run(to, words, source, words, [*axes, (item // word, word, word)], stream)
+    elif _kernel_converts(to.dtype, source.dtype):
+        _run(to, to.dtype.str, source, source.dtype.str, axes, stream)
+    else:
+        host = np.empty(source.shape, source.dtype)
+        download(host, source, stream)
+        to._context.native.synchronize_stream(stream)
+        upload(to, host.astype(to.dtype), stream)
+
+
+def _merge(axes: list[tuple[int, int, int]]) -> list[tuple[int, int, int]]:
+    """The fewest axes that walk the same elements, in the order of the target's memory."""
+    merged: list[tuple[int, int, int]] = []
+    for extent, to, source in sorted(axes, key=lambda axis: -abs(axis[1])):
+        if extent == 1:
+            continue
+        if merged and merged[-1][1:] == (extent * to, extent * source):
+            extent *= merged.pop()[0]
+        merged.append((extent, to, source))
+    return [(1, 0, 0)] * (_KERNEL_RANK - len(merged)) + merged
+
+
+def _run(
+    to: DeviceNDArrayBase,
+    to_type: str,
+    source: DeviceNDArrayBase,
+    source_type: str,
+    axes: list[tuple[int, int, int]],
+    stream: int,
+) -> None:
+    """Each axis is its extent, the target's stride and the source's."""
+    from kjit.cuda.cudadrv._copy_kernel import copy_elements
+
+    axes = _merge(axes)
+    outer = axes[:-_KERNEL_RANK]
+    shape, *strides = zip(*axes[-_KERNEL_RANK:], strict=True)
+    blocks = min(-(-math.prod(shape) // _BLOCK), _MOST_BLOCKS)
+    context = to._context
+    context.push()
+    try:
+        launch = copy_elements[blocks, _BLOCK, context.create_external_stream(stream)]
+        for index in np.ndindex(*(axis[0] for axis in outer)):
+            views = []
+            for side, (array, name) in enumerate([(to, to_type), (source, source_type)]):
+                offset = sum(i * axis[1 + side] for i, axis in zip(index, outer, strict=True))
+                address = array._address + offset
+                views.append(_native.ArrayBase(address, shape, strides[side], name, False, None))
+            launch(*views)
+    finally:
+        context.pop()

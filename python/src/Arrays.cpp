@@ -1,0 +1,144 @@
+#include "Arrays.h"
+
+#include "Launching.h"
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include <algorithm>
+#include <charconv>
+
+using namespace kjit;
+using namespace kjit::python;
+
+void ArrayDescription::setElement(char kind, size_t bytes) {
+  // In the order of `ScalarType::Kind`.
+  constexpr std::string_view kinds = "buifc";
+  const auto *found = std::ranges::find_if(dtype::all, [&](ScalarType type) {
+    return kinds[size_t(type.kind)] == kind && type.bytes == bytes;
+  });
+  hasElement = found != dtype::all.end();
+  if (hasElement)
+    view.element = *found;
+}
+
+/// `text` is as in "<f4".
+static void setTypeString(ArrayDescription &array, std::string_view text) {
+  size_t bytes = 0;
+  if (text.size() < 3 || text[0] == '>')
+    return;
+  std::from_chars(text.begin() + 2, text.end(), bytes);
+  array.setElement(text[1], bytes);
+}
+
+namespace {
+/// NumPy's `PyArrayInterface`.
+struct ArrayStruct {
+  static constexpr int nativeByteOrder = 0x200;
+  static constexpr int writable = 0x400;
+
+  int two;
+  int rank;
+  char kind;
+  int itemBytes;
+  int flags;
+  const intptr_t *shape;
+  const intptr_t *strides;
+  void *data;
+};
+} // namespace
+
+ArrayDescription python::readNumPy(nb::handle object, nb::object &holder) {
+  static PyObject *name = PyUnicode_InternFromString("__array_struct__");
+  holder = nb::getattr(object, name);
+  const auto *given = static_cast<const ArrayStruct *>(
+      PyCapsule_GetPointer(holder.ptr(), nullptr));
+  if (!given)
+    throw nb::python_error();
+  ArrayDescription array{
+      .view = {.data = reinterpret_cast<DevicePointer>(given->data),
+               .shape = {given->shape, given->shape + given->rank},
+               .strides = {given->strides, given->strides + given->rank}},
+      .isOnHost = true,
+      .isReadOnly = !(given->flags & ArrayStruct::writable)};
+  if (given->flags & ArrayStruct::nativeByteOrder)
+    array.setElement(given->kind, given->itemBytes);
+  return array;
+}
+
+template <typename T>
+static T readItem(nb::handle item, const char *key) {
+  T value{};
+  if (!nb::try_cast(item, value))
+    nb::raise_type_error("'%s' in __cuda_array_interface__ is %s", key,
+                         nb::repr(item).c_str());
+  return value;
+}
+
+ArrayDescription python::readCudaInterface(nb::handle interface) {
+  if (!PyDict_Check(interface.ptr()))
+    throw nb::type_error("__cuda_array_interface__ must be a dict");
+  auto items = nb::borrow<nb::dict>(interface);
+  auto get = [&](const char *key) { return items.get(key, nb::none()); };
+  if (!get("mask").is_none()) {
+    PyErr_SetString(PyExc_NotImplementedError,
+                    "Masked arrays are not supported; pass the data and the "
+                    "mask apart");
+    throw nb::python_error();
+  }
+
+  ArrayDescription array;
+  nb::object typeString = get("typestr");
+  setTypeString(array, readItem<std::string_view>(typeString, "typestr"));
+  auto data = readItem<nb::sequence>(get("data"), "data");
+  array.isReadOnly = bool(nb::bool_(nb::object(data[1])));
+  // An empty array may have None.
+  auto address = readItem<std::optional<DevicePointer>>(data[0], "data");
+  array.view = ArrayView::contiguous(
+      address.value_or(0), array.view.element,
+      readItem<std::vector<int64_t>>(get("shape"), "shape"));
+  if (nb::object strides = get("strides"); !strides.is_none())
+    array.view.strides = readItem<std::vector<int64_t>>(strides, "strides");
+  array.stream = readItem<std::optional<StreamHandle>>(get("stream"), "stream");
+  if (array.view.strides.size() != array.view.shape.size())
+    throw nb::value_error("__cuda_array_interface__ must give one stride for "
+                          "each axis");
+  checkReachable(array.view);
+  return array;
+}
+
+void python::checkReachable(const ArrayView &array) {
+  if (!array.isEmpty() &&
+      !(array.data && currentDevice()->mayReach(array.data)))
+    throw nb::value_error("the current device cannot reach the array's memory; "
+                          "an array on a GPU needs KJIT_DEVICE=cuda");
+}
+
+void python::bindArrays(nb::module_ &module) {
+  nb::class_<ArrayDescription>(module, "ArrayBase")
+      .def("__init__",
+           [](ArrayDescription *self, DevicePointer data,
+              std::vector<int64_t> shape, std::vector<int64_t> strides,
+              std::string_view typeString, bool isReadOnly,
+              std::optional<StreamHandle> stream) {
+             if (shape.size() != strides.size())
+               throw nb::value_error("an array needs one stride for each axis");
+             new (self)
+                 ArrayDescription{.view = {.data = data,
+                                           .shape = std::move(shape),
+                                           .strides = std::move(strides)},
+                                  .isReadOnly = isReadOnly,
+                                  .stream = stream};
+             setTypeString(*self, typeString);
+           })
+      .def_ro("_readonly", &ArrayDescription::isReadOnly)
+      .def_ro("_owner_stream", &ArrayDescription::stream)
+      .def_prop_ro("_address",
+                   [](const ArrayDescription &self) { return self.view.data; });
+
+  module.def("read_cuda_interface", [](nb::handle interface) {
+    ArrayDescription array = readCudaInterface(interface);
+    return nb::make_tuple(array.view.data, array.isReadOnly, array.stream);
+  });
+}

@@ -1,0 +1,161 @@
+#include "Launching.h"
+
+#include "kjit/Cuda/Machine.h"
+#include "kjit/Host/DeviceSet.h"
+#include "kjit/Support/Diagnostics.h"
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/unique_ptr.h>
+
+using namespace kjit;
+using namespace kjit::python;
+using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+
+namespace {
+/// The base of the class `MemoryPointer`, which gives it the buffer protocol.
+struct MemoryBase {
+  /// 0 unless the host can use the memory.
+  uintptr_t hostAddress;
+  size_t size;
+};
+} // namespace
+
+static int exportBytes(PyObject *self, Py_buffer *view, int flags) {
+  const auto *memory = nb::inst_ptr<MemoryBase>(self);
+  if (!nb::inst_ready(self) || !memory->hostAddress) {
+    view->obj = nullptr;
+    PyErr_SetString(PyExc_BufferError, "the host cannot use a device's memory");
+    return -1;
+  }
+  return PyBuffer_FillInfo(view, self,
+                           reinterpret_cast<void *>(memory->hostAddress),
+                           Py_ssize_t(memory->size), /*readonly=*/0, flags);
+}
+
+static SelectedDevices chooseDevices() {
+  const char *disabled = std::getenv("NUMBA_DISABLE_CUDA");
+  if (disabled && std::string_view(disabled) == "1")
+    throw Error("no-gpu"_diag,
+                "CUDA is disabled due to setting NUMBA_DISABLE_CUDA=1");
+  return selectDevices(defaultDeviceRequest());
+}
+
+/// Never destroyed: the driver may be gone before the process's destructors.
+static const SelectedDevices &selection() {
+  static const auto *selected = new SelectedDevices(chooseDevices());
+  return *selected;
+}
+
+/// Asking what there is needs no notice; running on the CPU does.
+static DeviceSet &devicesForWork() {
+  static bool noticeGiven = false;
+  const auto &[devices, fallbackReason] = selection();
+  if (!fallbackReason.empty() && !std::exchange(noticeGiven, true))
+    PySys_FormatStderr("kjit: note: running on the CPU: %s\n",
+                       fallbackReason.c_str());
+  return *devices;
+}
+
+std::shared_ptr<Device> python::currentDevice() {
+  return devicesForWork().current();
+}
+
+static void bindDeviceSet(nb::module_ &module) {
+  module.def("is_cpu",
+             [] { return selection().devices->kind() == DeviceKind::Cpu; });
+  module.def("fallback_reason", [] { return selection().fallbackReason; });
+  module.def("device_count", [] { return selection().devices->count(); });
+  module.def("device_identity", [](int ordinal) {
+    auto [name, uuid] = selection().devices->identity(ordinal);
+    return nb::make_tuple(name, nb::bytes(uuid.data(), uuid.size()));
+  });
+  module.def("device_attribute", [](int ordinal, int which) {
+    return selection().devices->attribute(ordinal, which);
+  });
+  module.def("open_device",
+             [](int ordinal) { return devicesForWork().open(ordinal); });
+  module.def("active_device", [] { return selection().devices->active(); });
+  module.def("activate_device", [](std::optional<int> ordinal) {
+    devicesForWork().activate(ordinal);
+  });
+}
+
+static void bindMemory(nb::module_ &module, nb::class_<Device> &device) {
+  static const PyType_Slot slots[] = {
+      {Py_bf_getbuffer, reinterpret_cast<void *>(exportBytes)}, {}};
+  nb::class_<MemoryBase>(module, "MemoryBase", nb::type_slots(slots))
+      .def(nb::init<uintptr_t, size_t>())
+      .def_ro("host_pointer", &MemoryBase::hostAddress)
+      .def_ro("size", &MemoryBase::size);
+  nb::class_<Buffer>(module, "Buffer")
+      .def_prop_ro("address", &Buffer::data)
+      .def_prop_ro("size", &Buffer::size)
+      .def("free", [](Buffer &self) {
+        Buffer last = std::exchange(self, {});
+        nb::gil_scoped_release release;
+        last = {};
+      });
+
+  device.def("allocate", &Device::allocate, WithoutGil())
+      .def("allocate_managed", &Device::allocateManaged, WithoutGil())
+      .def(
+          "allocate_pinned",
+          [](Device &self, size_t bytes, bool mapped, bool portable,
+             bool writeCombined) {
+            return self.allocatePinned(bytes,
+                                       {mapped, portable, writeCombined});
+          },
+          WithoutGil())
+      .def(
+          "pin",
+          [](Device &self, uintptr_t address, size_t bytes, bool mapped) {
+            return self.pin({reinterpret_cast<std::byte *>(address), bytes},
+                            {.mapped = mapped});
+          },
+          WithoutGil())
+      .def("mapped_address", &Device::mappedAddress)
+      .def("memory_info",
+           [](Device &self) {
+             MemoryInfo info = self.memoryInfo();
+             return nb::make_tuple(info.free, info.total);
+           })
+      .def("copy", &Device::enqueueCopy, WithoutGil())
+      .def("fill", &Device::enqueueFill, WithoutGil());
+}
+
+static void bindStreams(nb::module_ &module, nb::class_<Device> &device) {
+  nb::class_<Stream>(module, "OwnedStream")
+      .def_prop_ro("handle", &Stream::handle);
+  nb::class_<Event>(module, "Event")
+      .def_prop_ro("handle", &Event::handle)
+      .def("record", &Event::record)
+      .def("delay", &Event::delay)
+      .def("is_done", &Event::isDone)
+      .def("wait", &Event::wait, WithoutGil())
+      .def("seconds_until", &Event::secondsUntil);
+
+  device.def("create_stream", &Device::createStream)
+      .def("create_event", &Device::createEvent)
+      .def("is_done", &Device::isDone)
+      .def("is_capturing", &Device::isCapturing)
+      .def("order", &Device::order)
+      .def("synchronize", &Device::synchronize, WithoutGil())
+      .def("synchronize_stream", &Device::synchronizeStream, WithoutGil())
+      .def("raise_kernel_error", &Device::throwKernelError, WithoutGil());
+}
+
+void python::bindDevices(nb::module_ &module) {
+  nb::class_<Device> device(module, "Device");
+  device.def_prop_ro("context_handle", &Device::contextHandle);
+  bindMemory(module, device);
+  bindStreams(module, device);
+  bindDeviceSet(module);
+  module.def("driver_version", []() -> nb::object {
+    std::optional<CudaVersion> version = cuda::driverVersion();
+    if (!version)
+      return nb::none();
+    return nb::make_tuple(version->major, version->minor);
+  });
+}

@@ -1,0 +1,207 @@
+#include "Arrays.h"
+#include "Launching.h"
+
+#include "kjit/Host/Overloads.h"
+#include "kjit/Host/Staging.h"
+#include "kjit/Support/Text.h"
+
+#include <algorithm>
+#include <cstring>
+
+using namespace kjit;
+using namespace kjit::python;
+
+static PyTypeObject *numPyType(const char *name) {
+  nb::object type = nb::module_::import_("numpy").attr(name);
+  return reinterpret_cast<PyTypeObject *>(type.release().ptr());
+}
+
+namespace {
+/// Set as the module loads: an import inside the initialiser of a local static
+/// could hand the GIL to a thread that then waits for that initialiser.
+PyTypeObject *numPyArray = nullptr;
+PyTypeObject *numPyScalar = nullptr;
+} // namespace
+
+[[noreturn]] static void refuse(size_t index, const std::string &what) {
+  nb::raise_type_error(
+      "argument %zu is %s, which no kernel takes; pass a number, or an array "
+      "of bool, integers, float32, float64, complex64 or complex128 in the "
+      "machine's byte order",
+      index + 1, what.c_str());
+}
+
+static std::string describe(nb::handle object) {
+  std::string text = concat("of type '", nb::inst_name(object).c_str(), "'");
+  if (nb::object type = nb::getattr(object, "dtype", nb::none());
+      !type.is_none())
+    text += concat(" with dtype ", nb::str(type).c_str());
+  return text;
+}
+
+static Scalar readInteger(nb::handle object, size_t index) {
+  int overflow = 0;
+  int64_t value = PyLong_AsLongLongAndOverflow(object.ptr(), &overflow);
+  if (!overflow)
+    return Scalar::ofInt64(value);
+  uint64_t large = PyLong_AsUnsignedLongLong(object.ptr());
+  if (PyErr_Occurred()) {
+    PyErr_Format(PyExc_OverflowError,
+                 "argument %zu does not fit 64 bits; pass it as a float",
+                 index + 1);
+    throw nb::python_error();
+  }
+  return Scalar::ofInteger(dtype::uint64, int64_t(large));
+}
+
+static std::optional<Scalar> readPythonNumber(nb::handle handle, size_t index) {
+  PyObject *object = handle.ptr();
+  if (PyBool_Check(object))
+    return Scalar::ofBool(object == Py_True);
+  if (PyLong_Check(object))
+    return readInteger(object, index);
+  if (PyFloat_Check(object))
+    return Scalar::ofFloat(dtype::float64, PyFloat_AsDouble(object));
+  if (PyComplex_Check(object))
+    return Scalar::ofFloat(dtype::complex128, PyComplex_RealAsDouble(object),
+                           PyComplex_ImagAsDouble(object));
+  return std::nullopt;
+}
+
+static Scalar loadScalar(const ArrayView &view) {
+  ScalarType type = view.element;
+  auto load = [&](auto value) {
+    std::memcpy(&value, reinterpret_cast<void *>(view.data), type.bytes);
+    return value;
+  };
+  if (type.isIntegerOrBool())
+    return Scalar::ofInteger(type, load(int64_t(0)));
+  if (type.part() == dtype::float32) {
+    auto [real, imag] = load(std::array<float, 2>{});
+    return Scalar::ofFloat(type, real, imag);
+  }
+  auto [real, imag] = load(std::array<double, 2>{});
+  return Scalar::ofFloat(type, real, imag);
+}
+
+/// The cheapest protocol that the object has. `owner` gets what else must live.
+static std::optional<ArrayDescription> readForeign(nb::handle object,
+                                                   nb::object &owner) {
+  if (Py_IS_TYPE(object.ptr(), numPyArray))
+    return readNumPy(object, owner);
+  if (std::optional<ArrayDescription> tensor = readThroughDLPackTable(object))
+    return tensor;
+
+  static PyObject *name =
+      PyUnicode_InternFromString("__cuda_array_interface__");
+  if (nb::object interface = nb::steal(PyObject_GetAttr(object.ptr(), name)))
+    return readCudaInterface(interface);
+  if (!PyErr_ExceptionMatches(PyExc_AttributeError))
+    throw nb::python_error();
+  PyErr_Clear();
+
+  nb::object array = nb::module_::import_("kjit.cuda.cudadrv.interop")
+                         .attr("as_plain_array")(object);
+  if (array.is_none())
+    return std::nullopt;
+  if (Py_IS_TYPE(array.ptr(), numPyArray))
+    return readNumPy(array, owner);
+  owner = array;
+  return nb::cast<ArrayDescription>(array);
+}
+
+void LaunchArguments::add(nb::handle object) {
+  size_t index = arguments.size();
+  nb::object owner;
+  std::optional<ArrayDescription> array;
+  if (ArrayDescription *ours = nullptr;
+      nb::try_cast(object, ours, false) && ours) {
+    array = *ours;
+  } else if (std::optional<Scalar> number = readPythonNumber(object, index)) {
+    arguments.emplace_back(*number);
+    return;
+  } else if (PyObject_TypeCheck(object.ptr(), numPyScalar)) {
+    ArrayDescription scalar = readNumPy(object, owner);
+    if (!scalar.hasElement)
+      refuse(index, describe(object));
+    arguments.emplace_back(loadScalar(scalar.view));
+    return;
+  } else {
+    array = readForeign(object, owner);
+  }
+
+  if (!array || !array->hasElement)
+    refuse(index, describe(object));
+  arguments.emplace_back(std::move(array->view));
+  if (array->isOnHost || array->isReadOnly || array->stream || owner)
+    specials.push_back({index, array->isOnHost, array->isReadOnly,
+                        array->stream, std::move(owner)});
+}
+
+LaunchArguments::LaunchArguments(std::span<PyObject *const> objects) {
+  arguments.reserve(objects.size());
+  for (PyObject *object : objects)
+    add(object);
+}
+
+bool LaunchArguments::convertTo(const Signature &signature) {
+  return convertArguments(arguments, signature);
+}
+
+static void checkWritable(const KernelInfo &kernel, size_t index) {
+  if (index < kernel.parameters.size() && kernel.parameters[index].mayBeWritten)
+    throw nb::value_error(concat("argument ", index + 1, " is read-only, but '",
+                                 kernel.name, "' may write to '",
+                                 kernel.parameters[index].name,
+                                 "'; pass a copy")
+                              .c_str());
+}
+
+static bool orderingIsOn() {
+  return bool(nb::bool_(nb::module_::import_("kjit.cuda.config")
+                            .attr("CUDA_ARRAY_INTERFACE_SYNC")));
+}
+
+void LaunchArguments::launch(Kernel &kernel, const LaunchConfig &config) {
+  Device &device = kernel.device();
+  std::vector<size_t> onHost;
+  std::vector<StreamHandle> owners;
+  for (const Special &special : specials) {
+    if (special.isReadOnly)
+      checkWritable(kernel.info(), special.index);
+    if (special.isOnHost)
+      onHost.push_back(special.index);
+    if (special.stream && !isSameStream(*special.stream, config.stream) &&
+        std::ranges::find(owners, *special.stream) == owners.end())
+      owners.push_back(*special.stream);
+  }
+  if (!owners.empty() && !orderingIsOn())
+    owners.clear();
+
+  for (StreamHandle owner : owners)
+    device.order(owner, config.stream);
+  if (!onHost.empty()) {
+    nb::gil_scoped_release release;
+    launchWithHostArrays(kernel, config, std::move(arguments), onHost);
+    return;
+  }
+
+  // A GPU takes the launch sooner than the GIL could change hands.
+  std::optional<PreparedLaunch> prepared;
+  if (device.kind() == DeviceKind::Cuda)
+    prepared = kernel.prepareIfLoaded(config, arguments);
+  if (prepared) {
+    prepared->launch();
+  } else {
+    nb::gil_scoped_release release;
+    kernel.launch(config, arguments);
+  }
+  // What an owner does next, freeing the memory too, comes after the kernel.
+  for (StreamHandle owner : owners)
+    device.order(config.stream, owner);
+}
+
+void python::bindLaunchArguments(nb::module_ &module) {
+  numPyArray = numPyType("ndarray");
+  numPyScalar = numPyType("generic");
+}

@@ -1,0 +1,97 @@
+#include "Launching.h"
+
+#include "kjit/Support/Text.h"
+
+using namespace kjit;
+using namespace kjit::python;
+
+namespace {
+/// The base of the class `Stream`.
+struct StreamBase {
+  StreamHandle handle;
+};
+} // namespace
+
+/// Too large a value is clipped, and then refused by the launch.
+static std::optional<int64_t> readInteger(nb::handle object) {
+  if (!PyIndex_Check(object.ptr()))
+    return std::nullopt;
+  Py_ssize_t value = PyNumber_AsSsize_t(object.ptr(), nullptr);
+  if (value == -1 && PyErr_Occurred())
+    throw nb::python_error();
+  return value;
+}
+
+static Dim3 readSize(nb::handle object, const char *name) {
+  auto axis = [&](nb::handle item) {
+    std::optional<int64_t> value = readInteger(item);
+    if (!value)
+      nb::raise_type_error("%s must be a sequence of integers, got %s", name,
+                           nb::repr(object).c_str());
+    return *value;
+  };
+  if (!PyTuple_Check(object.ptr()) && !PyList_Check(object.ptr()))
+    return {axis(object)};
+
+  size_t rank = nb::len(object);
+  if (rank < 1 || rank > 3)
+    throw nb::value_error(
+        concat(name, " must be a sequence of 1, 2 or 3 integers, got ",
+               nb::repr(object).c_str())
+            .c_str());
+  return {axis(object[0]), rank > 1 ? axis(object[1]) : 1,
+          rank > 2 ? axis(object[2]) : 1};
+}
+
+static StreamHandle readStream(nb::handle stream) {
+  if (!stream || stream.is_none())
+    return 0;
+  if (StreamBase *ours = nullptr; nb::try_cast(stream, ours, false))
+    return ours->handle;
+  if (nb::object protocol = nb::getattr(stream, "__cuda_stream__", nb::none());
+      !protocol.is_none()) {
+    // The protocol's first draft made it an attribute.
+    nb::object answer =
+        PyCallable_Check(protocol.ptr()) ? protocol() : protocol;
+    if (StreamHandle handle = 0; nb::try_cast(answer[1], handle))
+      return handle;
+  }
+  if (readInteger(stream) == 0)
+    return 0;
+  nb::raise_type_error("%s is not a stream; give 0, a cuda.stream(), or "
+                       "cuda.external_stream(handle)",
+                       nb::repr(stream).c_str());
+}
+
+LaunchSettings LaunchSettings::parse(nb::handle grid, nb::handle block,
+                                     nb::handle stream,
+                                     nb::handle sharedBytes) {
+  std::optional<int64_t> shared = sharedBytes ? readInteger(sharedBytes) : 0;
+  if (!shared)
+    nb::raise_type_error(
+        "the bytes of shared memory must be an integer, got %s",
+        nb::repr(sharedBytes).c_str());
+  return {{readSize(grid, "griddim"), readSize(block, "blockdim"), *shared,
+           readStream(stream)},
+          nb::borrow(stream)};
+}
+
+LaunchSettings LaunchSettings::parseSubscript(nb::handle subscript) {
+  bool isSequence =
+      PyTuple_Check(subscript.ptr()) || PyList_Check(subscript.ptr());
+  nb::tuple items = isSequence ? nb::tuple(subscript) : nb::tuple();
+  if (items.size() < 2 || items.size() > 4)
+    throw nb::value_error("a launch must specify at least the griddim and "
+                          "blockdim: kernel[grid, block, stream, shared]");
+  auto item = [&](size_t index) {
+    return index < items.size() ? nb::handle(items[index]) : nb::handle();
+  };
+  return parse(item(0), item(1), item(2), item(3));
+}
+
+void python::bindLaunchSettings(nb::module_ &module) {
+  nb::class_<StreamBase>(module, "StreamBase")
+      .def(nb::init<StreamHandle>())
+      .def_ro("handle", &StreamBase::handle);
+  module.def("stream_handle", readStream, nb::arg().none());
+}
