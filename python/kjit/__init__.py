@@ -1,10 +1,12 @@
 """A compiler for numba.cuda kernels. `from kjit import cuda` replaces `from numba import cuda`."""
 
-# Every process under `python -m kjit` imports this as it starts, so NumPy and the compiler wait.
+# Every process under `python -m kjit` imports this as it starts, so NumPy has to wait:
+# a script may set variables for it.
 
 import importlib
 
 from . import _out_of_scope
+from ._frontend import sources as _sources
 
 __version__ = "0.1.0"
 
@@ -28,3 +30,4 @@ else:
 
 
 _out_of_scope.install()
+_sources.start_recording()

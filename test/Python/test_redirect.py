@@ -180,6 +180,7 @@ def test_internals_are_out_of_scope_without_the_redirect():
         importlib.import_module("kjit.cuda.cudaimpl")
 
 
-def test_starting_a_process_loads_neither_numpy_nor_the_compiler():
-    source = "import sys; print({'numpy', 'kjit._native', 'numba'} & set(sys.modules))"
+def test_starting_a_process_does_not_load_numpy():
+    """A script may set OMP_NUM_THREADS before it imports NumPy."""
+    source = "import sys; print({'numpy', 'numba'} & set(sys.modules))"
     assert run(sys.executable, "-c", source, env={"KJIT_REDIRECT": 1}).stdout == "set()\n"
