@@ -1,6 +1,6 @@
 """Stands in for `numba.cuda`."""
 
-from kjit.cuda import config, cudadrv
+from kjit.cuda import config, cudadrv, stubs, types
 from kjit.cuda.api import (
     close,
     cuda_error,
@@ -36,6 +36,12 @@ from kjit.cuda.arrays import (
     pinned_array_like,
     to_device,
 )
+from kjit.cuda.compiler import (
+    compile,
+    compile_for_current_device,
+    compile_ptx,
+    compile_ptx_for_current_device,
+)
 from kjit.cuda.cudadrv import devicearray, devices, driver
 from kjit.cuda.cudadrv.devices import get_context as current_context
 from kjit.cuda.cudadrv.devices import gpus, require_context
@@ -47,6 +53,8 @@ from kjit.cuda.cudadrv.interop import (
     is_cuda_array,
 )
 from kjit.cuda.cudadrv.runtime import runtime
+from kjit.cuda.decorators import jit, jit_source
+from kjit.cuda.stubs import *  # noqa: F403
 
 __all__ = [
     "CudaSupportError",
@@ -55,6 +63,10 @@ __all__ = [
     "Out",
     "as_cuda_array",
     "close",
+    "compile",
+    "compile_for_current_device",
+    "compile_ptx",
+    "compile_ptx_for_current_device",
     "config",
     "cuda_error",
     "cudadrv",
@@ -77,6 +89,8 @@ __all__ = [
     "is_available",
     "is_cuda_array",
     "is_supported_version",
+    "jit",
+    "jit_source",
     "legacy_default_stream",
     "list_devices",
     "managed_array",
@@ -96,4 +110,6 @@ __all__ = [
     "stream",
     "synchronize",
     "to_device",
+    "types",
 ]
+__all__ += stubs.__all__
