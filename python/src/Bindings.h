@@ -14,7 +14,6 @@ void bindErrors(nb::module_ &module);
 void bindArrays(nb::module_ &module);
 void bindDevices(nb::module_ &module);
 void bindDLPack(nb::module_ &module);
-void bindLaunchArguments(nb::module_ &module);
 void bindLaunchSettings(nb::module_ &module);
 void bindCompilerObjects(nb::module_ &module);
 void bindCompiler(nb::module_ &module);

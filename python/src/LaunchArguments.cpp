@@ -16,12 +16,11 @@ static PyTypeObject *numPyType(const char *name) {
   return reinterpret_cast<PyTypeObject *>(type.release().ptr());
 }
 
-namespace {
-/// Set as the module loads: an import inside the initialiser of a local static
-/// could hand the GIL to a thread that then waits for that initialiser.
-PyTypeObject *numPyArray = nullptr;
-PyTypeObject *numPyScalar = nullptr;
-} // namespace
+// Set at the first launch, and under the GIL alone: an import in the
+// initialiser of a local static could hand the GIL to a thread that then waits
+// for it.
+static PyTypeObject *numPyArray = nullptr;
+static PyTypeObject *numPyScalar = nullptr;
 
 [[noreturn]] static void refuse(size_t index, const std::string &what) {
   nb::raise_type_error(
@@ -139,6 +138,10 @@ void LaunchArguments::add(nb::handle object) {
 }
 
 LaunchArguments::LaunchArguments(std::span<PyObject *const> objects) {
+  if (!numPyScalar) {
+    numPyArray = numPyType("ndarray");
+    numPyScalar = numPyType("generic");
+  }
   arguments.reserve(objects.size());
   for (PyObject *object : objects)
     add(object);
@@ -199,9 +202,4 @@ void LaunchArguments::launch(Kernel &kernel, const LaunchConfig &config) {
   // What an owner does next, freeing the memory too, comes after the kernel.
   for (StreamHandle owner : owners)
     device.order(config.stream, owner);
-}
-
-void python::bindLaunchArguments(nb::module_ &module) {
-  numPyArray = numPyType("ndarray");
-  numPyScalar = numPyType("generic");
 }

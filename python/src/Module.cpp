@@ -9,7 +9,6 @@ NB_MODULE(_native, module) {
   bindArrays(module);
   bindDevices(module);
   bindDLPack(module);
-  bindLaunchArguments(module);
   bindLaunchSettings(module);
   bindCompilerObjects(module);
   bindCompiler(module);

@@ -52,6 +52,15 @@ TEST_F(Discovery, FollowsTheDocumentedOrder) {
   EXPECT_EQ(find(Component::Libdevice), box.path("mine.bc"));
 }
 
+TEST_F(Discovery, FindsTheWheelsBesideThePackage) {
+  std::string file =
+      box.write("site/nvidia/cu13/nvvm/libdevice/libdevice.10.bc");
+  EXPECT_EQ(
+      discover(Component::Libdevice, {[](const char *) { return ""; },
+                                      box.path("site/kjit/lib"), box.root}),
+      file);
+}
+
 TEST_F(Discovery, KnowsDebiansLayout) {
   std::string libdevice =
       box.write("usr/lib/nvidia-cuda-toolkit/libdevice/libdevice.10.bc");

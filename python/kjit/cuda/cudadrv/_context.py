@@ -130,12 +130,12 @@ class Context:
         return MemoryPointer(self, address, buffer.size, None, release, host_pointer=host_pointer)
 
     def memalloc(self, bytesize: int) -> MemoryPointer:
-        buffer = self.deallocations.allocate(lambda: self.native.allocate(bytesize))
+        buffer = self.deallocations.allocate(self.native.allocate, bytesize)
         return self._own(buffer, buffer.address)
 
     def memallocmanaged(self, bytesize: int, attach_global: bool = True) -> MemoryPointer:
         buffer = self.deallocations.allocate(
-            lambda: self.native.allocate_managed(bytesize, bool(attach_global))
+            self.native.allocate_managed, bytesize, bool(attach_global)
         )
         return self._own(buffer, buffer.address, buffer.address)
 
@@ -143,7 +143,7 @@ class Context:
         self, bytesize: int, mapped: bool = False, portable: bool = False, wc: bool = False
     ) -> MemoryPointer:
         buffer = self.deallocations.allocate(
-            lambda: self.native.allocate_pinned(bytesize, bool(mapped), bool(portable), bool(wc))
+            self.native.allocate_pinned, bytesize, bool(mapped), bool(portable), bool(wc)
         )
         address = self.native.mapped_address(buffer) if mapped else buffer.address
         return self._own(buffer, address, buffer.address)

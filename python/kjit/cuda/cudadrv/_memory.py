@@ -124,17 +124,21 @@ class PendingFrees:
         except IndexError:
             return
 
-    def allocate(self, attempt: Callable[[], _native.Buffer]) -> _native.Buffer:
+    def allocate(
+        self, attempt: Callable[..., _native.Buffer], size: int, *options: bool
+    ) -> _native.Buffer:
         """Calls `attempt`, and again after freeing if there was no room."""
+        if not 0 <= size < 2**63:
+            raise ValueError(f"no allocation can have {size} bytes")
         if len(self) >= config.CUDA_DEALLOCS_COUNT:
             self.clear()
         try:
-            return attempt()
+            return attempt(size, *options)
         except CudaAPIError as error:
             if error.code != OUT_OF_MEMORY:
                 raise
         self.clear()
-        return attempt()
+        return attempt(size, *options)
 
     @property
     def is_disabled(self) -> bool:
