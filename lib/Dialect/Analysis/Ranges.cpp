@@ -30,25 +30,44 @@ void Ranges::addGuard(Value value, Guard guard) {
     addGuard(narrow, guard);
 }
 
+/// The test of a `range` whose step is not constant selects a comparison by the
+/// step's sign, which the ranges often know: `cuda.gridsize(1)` is positive.
 void Ranges::collectGuards(CondBranchOp branch) {
-  auto compare = branch.getCondition().getDefiningOp<CmpOp>();
+  auto select = branch.getCondition().getDefiningOp<SelectOp>();
+  if (!select)
+    return collectGuards(branch, branch.getCondition(), {}, true);
+  collectGuards(branch, select.getTrueValue(), select.getCondition(), true);
+  collectGuards(branch, select.getFalseValue(), select.getCondition(), false);
+}
+
+void Ranges::collectGuards(CondBranchOp branch, Value condition, Value premise,
+                           bool premiseValue) {
+  auto compare = condition.getDefiningOp<CmpOp>();
   if (!compare || !isTracked(compare.getLhs()))
     return;
   auto guardEdge = [&](Block *scope, Comparison comparison) {
     if (!scope->hasOneUse())
       return;
-    addGuard(compare.getLhs(), {scope, comparison, compare.getRhs()});
-    addGuard(compare.getRhs(), {scope, mirror(comparison), compare.getLhs()});
+    addGuard(compare.getLhs(),
+             {scope, comparison, compare.getRhs(), premise, premiseValue});
+    addGuard(compare.getRhs(), {scope, mirror(comparison), compare.getLhs(),
+                                premise, premiseValue});
   };
   guardEdge(branch.getTrueDest(), compare.getComparison());
   guardEdge(branch.getFalseDest(), inverse(compare.getComparison()));
 }
 
 Interval Ranges::at(Value value, Block *block) const {
+  auto applies = [&](const Guard &guard) {
+    return dominance.dominates(guard.scope, block) &&
+           (!guard.premise ||
+            of(guard.premise)
+                .isWithin({guard.premiseValue, guard.premiseValue}));
+  };
   Interval interval = of(value);
   if (auto found = guards.find(value); found != guards.end())
     for (const Guard &guard : found->second)
-      if (dominance.dominates(guard.scope, block))
+      if (applies(guard))
         interval = interval.satisfying(guard.comparison, of(guard.bound));
   return interval;
 }

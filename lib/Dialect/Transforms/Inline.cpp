@@ -86,14 +86,18 @@ struct Inline : kj::impl::InlineBase<Inline> {
   }
 
   void inlineInto(FuncOp function, SymbolTable &symbols) {
+    // Copies of copies would multiply, so a caller takes only so many.
+    constexpr size_t largestCopies = 20;
+    size_t room = largestCopies * budget;
     // From the end, so that each split moves few operations.
     SmallVector<CallOp> calls = collect<CallOp>(function);
     for (CallOp call : llvm::reverse(calls)) {
       auto callee = symbols.lookup<FuncOp>(call.getCallee());
-      bool pays = budget && (numCalls[callee.getNameAttr()] == 1 ||
-                             sizeOf(callee) <= budget);
+      size_t copied = numCalls[callee.getNameAttr()] == 1 ? 0 : sizeOf(callee);
+      bool pays = budget && copied <= std::min<size_t>(budget, room);
       if (call->getParentOp() == function && (pays || mustInline(callee))) {
         inlineCall(call, callee);
+        room -= std::min(room, copied);
         ++numInlined;
       }
     }

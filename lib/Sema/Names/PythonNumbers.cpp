@@ -244,6 +244,12 @@ static std::optional<bool> compareNumbers(Comparison comparison, Type lhs,
   ScalarType type = numpyCommonType(lhs, rhs);
   if (type.isComplex())
     return std::nullopt;
+  // Python does not round an int to compare it with a float. That matters only
+  // where rounding would make the two equal.
+  std::optional<double> real = python::asReal(lhs);
+  if (lhs.weak && rhs.weak && (a || b) && real == python::asReal(rhs))
+    if (std::optional<Type> whole = python::truncate(*real))
+      return compareNumbers(comparison, a ? lhs : *whole, b ? rhs : *whole);
   return evaluate(comparison, *asNumpyScalar(lhs, type).constant,
                   *asNumpyScalar(rhs, type).constant);
 }

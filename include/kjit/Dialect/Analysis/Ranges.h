@@ -29,9 +29,14 @@ private:
     mlir::Block *scope;
     Comparison comparison;
     mlir::Value bound;
+    /// If set, the guard counts only while this bool is always `premiseValue`.
+    mlir::Value premise;
+    bool premiseValue;
   };
 
   void collectGuards(CondBranchOp branch);
+  void collectGuards(CondBranchOp branch, mlir::Value condition,
+                     mlir::Value premise, bool premiseValue);
   void addGuard(mlir::Value value, Guard guard);
   Interval transfer(mlir::OpResult result) const;
   Interval transfer(mlir::BlockArgument argument) const;
