@@ -1,7 +1,5 @@
 """A failure names its place and cause, ends with status 1, and leaves every file as it was."""
 
-import re
-
 import numpy as np
 import pytest
 
@@ -37,35 +35,38 @@ def old_files(kjit):
 
 
 @pytest.mark.parametrize(
-    ("statement", "columns", "cause"),
+    ("statement", "column", "name", "cause"),
     [
-        pytest.param("x[0] = 1 +* 2", {15}, r"expected|syntax", id="syntax"),
-        pytest.param("x[0] = missing", {12}, r"'missing'", id="name"),
-        pytest.param("x[0, 1] = 1", range(5, 12), r"indices|index", id="type"),
-        pytest.param("try: pass\n    except: pass", {5}, r"\btry\b", id="unsupported"),
+        ("x[0] = 1 +* 2", 15, "invalid-syntax", "expected an expression, but found '*'"),
+        ("x[0] = missing", 12, "unknown-name", "name 'missing' is not defined"),
+        ("x[0, 1] = 1", 5, "too-many-indices", "float32[::1] has 1 dimension, but got 2"),
+        ("try: pass\n    except: pass", 5, "unsupported", "a 'try' statement is not supported"),
     ],
+    ids=["syntax", "name", "type", "unsupported"],
 )
-def test_fault_in_the_source(kjit, statement, columns, cause):
+def test_fault_in_the_source(kjit, statement, column, name, cause):
     write_kernel(kjit, statement)
     signature = "void(float32[::1], int32[::1])"
     for error in (fail_to_run(kjit), fail_to_compile(kjit, "--sig", signature)):
         assert (error.file, error.line) == ("kernel.py", 4)
-        assert error.column in columns
+        assert (error.column, error.name) == (column, name)
         assert error.source == statement.splitlines()[0]
-        assert re.search(cause, error.message)
+        assert cause in error.message
 
 
 @pytest.mark.parametrize(
-    ("signature", "cause"),
+    ("signature", "name", "cause"),
     [
-        ("void(float33[::1], int32[::1])", r"float33"),
-        ("void(float32[::1], int32[::1]", r"signature|closed|expected"),
-        ("void(float32[::1])", r"2 (argument|parameter)s"),
+        ("void(float33[::1], int32[::1])", "bad-signature", "did you mean 'float32'?"),
+        ("void(float32[::1], int32[::1]", "unclosed-bracket", "this '(' is never closed"),
+        ("void(float32[::1])", "signature-mismatch", "'k' takes 2 arguments"),
     ],
 )
-def test_bad_signature(kjit, signature, cause):
+def test_bad_signature(kjit, signature, name, cause):
     write_kernel(kjit, GOOD)
-    assert re.search(cause, fail_to_compile(kjit, "--sig", signature).message)
+    error = fail_to_compile(kjit, "--sig", signature)
+    assert error.name == name
+    assert cause in error.message
 
 
 def test_bad_signature_in_a_decorator(kjit):

@@ -1,0 +1,75 @@
+// RUN: kjit-opt %s --kj-fuse-expressions | FileCheck %s
+
+!row = !kj.array<f32, 1, c, global>
+!heap = !kj.array<f32, 1, c, generic, owned>
+!expr = !kj.expr<f32, 1>
+
+// CHECK-LABEL: @only_read
+// CHECK-NEXT:    %[[X:.*]] = kj.load %arg0[%arg1]
+// CHECK-NEXT:    kj.store %[[X]]
+kj.func @only_read(%a: !row, %n: si64) {
+  %e = kj.elemental [%n] : !expr {
+  ^body(%i: si64):
+    %x = kj.load %a[%i] : !row
+    kj.yield %x : f32
+  }
+  %t = kj.materialize %e : !expr to !heap
+  %y = kj.load %t[%n] : !heap
+  kj.store %y, %a[%n] : !row
+  kj.return
+}
+
+// CHECK-LABEL: @store_between
+// CHECK:         kj.materialize
+kj.func private @store_between(%a: !row, %n: si64, %v: f32) -> f32 {
+  %e = kj.elemental [%n] : !expr {
+  ^body(%i: si64):
+    %x = kj.load %a[%i] : !row
+    kj.yield %x : f32
+  }
+  %t = kj.materialize %e : !expr to !heap
+  kj.store %v, %a[%n] : !row
+  %y = kj.load %t[%n] : !heap
+  kj.return %y : f32
+}
+
+// CHECK-LABEL: @barrier_between
+// CHECK:         kj.materialize
+kj.func private @barrier_between(%a: !row, %n: si64) -> f32 {
+  %e = kj.elemental [%n] : !expr {
+  ^body(%i: si64):
+    %x = kj.load %a[%i] : !row
+    kj.yield %x : f32
+  }
+  %t = kj.materialize %e : !expr to !heap
+  kj.barrier
+  %y = kj.load %t[%n] : !heap
+  kj.return %y : f32
+}
+
+// CHECK-LABEL: @read_in_another_block
+// CHECK:         kj.materialize
+kj.func private @read_in_another_block(%a: !row, %n: si64) -> f32 {
+  %e = kj.elemental [%n] : !expr {
+  ^body(%i: si64):
+    %x = kj.load %a[%i] : !row
+    kj.yield %x : f32
+  }
+  %t = kj.materialize %e : !expr to !heap
+  kj.br ^next
+^next:
+  %y = kj.load %t[%n] : !heap
+  kj.return %y : f32
+}
+
+// CHECK-LABEL: @returned
+// CHECK:         kj.materialize
+kj.func private @returned(%a: !row, %n: si64) -> !heap {
+  %e = kj.elemental [%n] : !expr {
+  ^body(%i: si64):
+    %x = kj.load %a[%i] : !row
+    kj.yield %x : f32
+  }
+  %t = kj.materialize %e : !expr to !heap
+  kj.return %t : !heap
+}

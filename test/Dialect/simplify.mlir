@@ -1,0 +1,115 @@
+// RUN: kjit-opt %s --kj-simplify | FileCheck %s
+
+!row = !kj.array<f32, 1, c, global>
+!matrix = !kj.array<f32, 2, c, global>
+!turned = !kj.array<f32, 2, fortran, global>
+
+// CHECK-LABEL: @constants
+// CHECK-DAG:     %[[FLOOR:.*]] = kj.constant -4 : si64
+// CHECK-DAG:     %[[WRAPPED:.*]] = kj.constant 249 : ui8
+// CHECK-DAG:     %[[SATURATED:.*]] = kj.constant 127 : si8
+// CHECK:         kj.return %[[FLOOR]], %[[WRAPPED]], %[[SATURATED]]
+kj.func private @constants() -> (si64, ui8, si8) {
+  %a = kj.constant -7 : si64
+  %b = kj.constant 2 : si64
+  %large = kj.constant 1.0e9 : f32
+  %0 = kj.floordiv %a, %b : si64
+  %1 = kj.cast %a : si64 to ui8
+  %2 = kj.cast %large : f32 to si8
+  kj.return %0, %1, %2 : si64, ui8, si8
+}
+
+// CHECK-LABEL: @identities
+// CHECK-NEXT:    kj.return %arg0, %arg1
+kj.func private @identities(%i: si32, %x: f32) -> (si32, f32) {
+  %one = kj.constant 1 : si32
+  %0 = kj.mul %one, %i : si32
+  %1 = kj.cast %0 : si32 to si64
+  %2 = kj.cast %1 : si64 to si32
+  %same = kj.cmp le %2, %i : si32
+  %3 = kj.select %same, %2, %one : si32
+  %z = kj.complex %x, %x : complex<f32>
+  %4 = kj.imag %z : complex<f32>
+  %5 = kj.neg %4 : f32
+  %6 = kj.neg %5 : f32
+  kj.return %3, %6 : si32, f32
+}
+
+// -0.0, NaN, lost bits and another libm each forbid one of these.
+// CHECK-LABEL: @not_identities
+// CHECK:         kj.add
+// CHECK:         kj.cmp eq
+// CHECK:         kj.cast %arg0 : si64 to si32
+// CHECK:         kj.cast %{{.*}} : si32 to si64
+// CHECK:         kj.math "cos"
+kj.func private @not_identities(%i: si64, %x: f32) -> (f32, i1, si64, f32) {
+  %zero = kj.constant 0.0 : f32
+  %0 = kj.add %x, %zero : f32
+  %1 = kj.cmp eq %x, %x : f32
+  %2 = kj.cast %i : si64 to si32
+  %3 = kj.cast %2 : si32 to si64
+  %4 = kj.math "cos"(%zero) : f32
+  kj.return %0, %1, %3, %4 : f32, i1, si64, f32
+}
+
+// CHECK-LABEL: @extent_of_a_view
+// CHECK-NEXT:    %[[N:.*]] = kj.dim %arg0 axis 1
+// CHECK-NEXT:    kj.return %[[N]]
+kj.func private @extent_of_a_view(%m: !matrix, %i: si64) -> si64 {
+  %t = kj.transpose %m : !matrix to !turned
+  %row = kj.pick %t axis 1 at %i : !turned to !row
+  %n = kj.dim %row axis 0 : !row
+  kj.return %n : si64
+}
+
+// CHECK-LABEL: @decided_control
+// CHECK-NEXT:    kj.return %arg0
+kj.func private @decided_control(%x: f32, %y: f32) -> f32 {
+  %true = kj.constant true
+  kj.check %true, "ValueError" ["never"]
+  kj.cond_br %true, ^yes, ^no
+^yes:
+  kj.br ^exit(%x : f32)
+^no:
+  kj.br ^exit(%y : f32)
+^exit(%result: f32):
+  kj.return %result : f32
+}
+
+// CHECK-LABEL: @barriers_stay_apart
+// CHECK:         kj.load
+// CHECK-COUNT-2: kj.barrier
+// CHECK:         kj.load
+kj.func private @barriers_stay_apart(%a: !row, %i: si64, %c: i1) -> (f32, f32) {
+  %before = kj.load %a[%i] : !row
+  kj.cond_br %c, ^left, ^right
+^left:
+  kj.barrier
+  kj.br ^exit
+^right:
+  kj.barrier
+  kj.br ^exit
+^exit:
+  %after = kj.load %a[%i] : !row
+  kj.return %before, %after : f32, f32
+}
+
+// CHECK-LABEL: @expressions_stay_with_their_consumers
+// CHECK-COUNT-2: kj.elemental
+kj.func @expressions_stay_with_their_consumers(%a: !row, %n: si64, %x: f32, %c: i1) {
+  %first = kj.elemental [%n] : !kj.expr<f32, 1> {
+  ^body(%i: si64):
+    kj.yield %x : f32
+  }
+  kj.assign %first to %a : !kj.expr<f32, 1> to !row
+  kj.cond_br %c, ^again, ^exit
+^again:
+  %second = kj.elemental [%n] : !kj.expr<f32, 1> {
+  ^body(%i: si64):
+    kj.yield %x : f32
+  }
+  kj.assign %second to %a : !kj.expr<f32, 1> to !row
+  kj.br ^exit
+^exit:
+  kj.return
+}

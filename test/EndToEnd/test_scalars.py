@@ -1,0 +1,182 @@
+"""Every operator and cast, on the edge values of every real type."""
+
+import itertools
+import re
+
+import numpy as np
+import pytest
+import scalar_rules as rules
+from scalar_rules import BOOL, COMPARISONS, EDGE_COUNT, FLOATS, OPERATORS, REALS, edges, spelled
+
+PARAMETERS = ", ".join(f"{dtype}_values" for dtype in REALS)
+PAIRS = list(itertools.product(REALS, REALS))
+
+
+def check_cases(kjit, opt, cases):
+    """A case is an expression in `a_TYPE` and `b_TYPE`, and its value for two edges' numbers."""
+    with np.errstate(all="ignore"):
+        expected = [
+            np.array([[value(i, j) for j in range(EDGE_COUNT)] for i in range(EDGE_COUNT)])
+            for _, value in cases
+        ]
+    lines = [f"a_{dtype}, b_{dtype} = {dtype}_values[i], {dtype}_values[j]" for dtype in REALS]
+    for number, ((text, _), wanted) in enumerate(zip(cases, expected, strict=True)):
+        lines.append(
+            f"{'floats' if wanted.dtype.kind == 'f' else 'whole'}[{number}, i, j] = {text}"
+        )
+    source = f"@cuda.jit\ndef k(whole, floats, {PARAMETERS}):\n    i, j = cuda.grid(2)\n"
+    source += "".join(f"    {line}\n" for line in lines)
+
+    shape = (len(cases), EDGE_COUNT, EDGE_COUNT)
+    whole, floats = np.zeros(shape, np.int64), np.zeros(shape)
+    kjit.run(source, whole, floats, *map(edges, REALS), block=shape[1:], opt=opt)
+    for (text, _), wanted, as_whole, as_float in zip(cases, expected, whole, floats, strict=True):
+        if wanted.dtype.kind == "f":
+            np.testing.assert_array_equal(as_float, wanted, err_msg=text)
+            assert (np.signbit(as_float) == np.signbit(wanted))[wanted == 0].all(), text
+        else:
+            np.testing.assert_array_equal(as_whole, wanted.astype(np.int64), err_msg=text)
+
+
+def always(value):
+    return lambda i, j: value
+
+
+def of_one(function, dtype):
+    values = edges(dtype)
+    return lambda i, j: function(values[i])
+
+
+def of_two(function, a, b):
+    left, right = edges(a), edges(b)
+    return lambda i, j: function(left[i], right[j])
+
+
+def inferred_types(kjit, expressions):
+    names = [*map(spelled, REALS), "complex64", "complex128"]
+    parameters = ", ".join(f"a_{name}".replace("boolean", "bool") for name in names)
+    source = f"@cuda.jit(device=True)\ndef probe(x): pass\n@cuda.jit\ndef k({parameters}):\n"
+    source += "".join(f"    probe({text})\n" for text in expressions)
+    module = kjit.compile(source, f"void({', '.join(names)})", kernel="k", emit="mlir")
+    found = re.findall(r"kj\.call @probe.* : \((.*)\) ->", module)
+    spellings = {"i1": "bool", "complex<f32>": "complex64", "complex<f64>": "complex128"}
+    for prefix, name in (("si", "int"), ("ui", "uint"), ("f", "float")):
+        spellings |= {f"{prefix}{bits}": f"{name}{bits}" for bits in (8, 16, 32, 64)}
+    return {text: spellings[each] for text, each in zip(expressions, found, strict=True)}
+
+
+@pytest.mark.parametrize("symbol", [*OPERATORS, *COMPARISONS])
+def test_binary_operator(kjit, opt, symbol):
+    cases = [
+        (f"a_{a} {symbol} b_{b}", of_two(lambda x, y: rules.apply(symbol, x, y), a, b))
+        for a, b in PAIRS
+        if rules.result_type(symbol, a, b) is not None
+    ]
+    # The last bits of a float's quotient and remainder are libdevice's.
+    if symbol in ("//", "%"):
+        cases = [case for case in cases if "float" not in case[0]]
+    check_cases(kjit, opt, cases)
+
+
+def test_binary_result_types(kjit):
+    expected = {
+        f"a_{a} {symbol} a_{b}": dtype.name
+        for symbol in [*OPERATORS, "<"]
+        for a, b in PAIRS
+        if (dtype := rules.result_type(symbol, a, b)) is not None
+    }
+    assert inferred_types(kjit, list(expected)) == expected
+
+
+def test_other_result_types(kjit):
+    by_type = {
+        "bool": ["~a_bool", "not a_float32", "math.isnan(a_int8)", "a_bool and a_bool"],
+        "int8": ["abs(a_int8)", "int(a_int8)", "min(a_int8, a_int8)"],
+        "int32": ["cuda.threadIdx.x", "cuda.gridDim.z", "cuda.laneid", "max(a_int32, a_uint8)"],
+        "int64": [
+            *("1", "cuda.grid(1)", "cuda.gridsize(1)", "round(a_float32)", "int(a_float32)"),
+            *("-a_int8", "~a_int32", "-a_bool", "a_int32 if a_bool else a_uint32", "a_int8 ** 2"),
+        ],
+        "uint64": ["-a_uint8", "~a_uint32", "a_uint64 if a_bool else 0", "1 << 63"],
+        "float32": [
+            *("a_float32 ** 2", "a_float32 ** a_int64", "math.sqrt(a_float32)", "-a_float32"),
+            *("float(a_float32)", "math.floor(a_float32)", "abs(a_complex64)", "a_complex64.imag"),
+        ],
+        "float64": [
+            *("1.0", "a_float32 * 2", "a_float32 * 2.0", "math.sqrt(a_int8)", "float(a_int8)"),
+            *("a_int32 if a_bool else a_float32", "math.ceil(a_int64)", "max(a_float32, 0)"),
+        ],
+        "complex64": ["a_complex64 * a_float32", "complex(a_float32, a_float32)"],
+        "complex128": ["a_complex64 * 2", "a_float32 * 1j", "complex(a_int8, a_int8)"],
+    }
+    expected = {text: name for name, texts in by_type.items() for text in texts}
+    assert inferred_types(kjit, list(expected)) == expected
+
+
+def test_casts(kjit, opt):
+    cases = [
+        (f"{spelled(to)}(a_{dtype})", of_one(lambda x, to=to: rules.cast(x, to), dtype))
+        for dtype, to in PAIRS
+    ]
+    check_cases(kjit, opt, cases)
+
+
+def test_unary_operators_widen_after_they_wrap(kjit, opt):
+    cases = [("-a_bool", of_one(lambda x: np.int64(-int(x)), BOOL))]
+    cases += [(f"-a_{dtype}", of_one(np.negative, dtype)) for dtype in REALS if dtype != BOOL]
+    cases += [(f"~a_{dtype}", of_one(np.invert, dtype)) for dtype in REALS if dtype.kind != "f"]
+    cases += [(f"+a_{dtype}", of_one(lambda x: x, dtype)) for dtype in REALS]
+    cases += [(f"not a_{dtype}", of_one(np.logical_not, dtype)) for dtype in REALS]
+    cases += [(f"abs(a_{dtype})", of_one(np.abs, dtype)) for dtype in REALS]
+    cases += [
+        (f"round(a_{dtype})", of_one(lambda x: rules.cast(np.rint(x), np.dtype("i8")), dtype))
+        for dtype in FLOATS
+    ]
+    check_cases(kjit, opt, cases)
+
+
+def test_min_and_max(kjit, opt):
+    def choose(function, x, y):
+        dtype = np.result_type(x, y)
+        both = [dtype.type(x), dtype.type(y)]
+        if not x.dtype.kind == y.dtype.kind == "f":
+            return function(both)
+        numbers = [value for value in both if not np.isnan(value)] or both
+        return function(numbers, key=lambda value: (value, not np.signbit(value)))
+
+    cases = [
+        (f"{f.__name__}(a_{a}, b_{b})", of_two(lambda x, y, f=f: choose(f, x, y), a, b))
+        for f in (min, max)
+        for a, b in PAIRS
+    ]
+    double = FLOATS[1]
+    cases += [("max(a_float64, b_float64, b_float64)", of_two(max, double, double))]
+    cases += [("min((a_float64, b_float64))", of_two(min, double, double))]
+    check_cases(kjit, opt, cases)
+
+
+def test_a_constant_operand_changes_nothing(kjit, opt):
+    constants = [0, 1, -1, 2, 3, -4, 64, 2**31, 2**63 - 1, -(2**63)]
+    cases = [
+        (
+            f"a_{dtype} {symbol} ({constant})",
+            of_one(lambda x, s=symbol, c=constant: rules.apply(s, x, np.int64(c)), dtype),
+        )
+        for dtype in map(np.dtype, ("int8", "uint32", "int64", "uint64"))
+        for symbol in ("+", "*", "//", "%", "&", "<<", ">>", "<")
+        for constant in constants
+    ]
+    check_cases(kjit, opt, cases)
+
+
+def test_folding_agrees_with_run_time(kjit, opt):
+    cases = [
+        (
+            f"{dtype}({x.item()}) {symbol} {dtype}({y.item()})",
+            always(rules.apply(symbol, x, y)),
+        )
+        for dtype in map(np.dtype, ("int64", "uint64"))
+        for symbol in ("-", "*", "//", "%", "<<", ">>")
+        for x, y in itertools.product(edges(dtype)[[0, 6, 7, 8, 9]], repeat=2)
+    ]
+    check_cases(kjit, opt, cases)
