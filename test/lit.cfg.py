@@ -16,6 +16,7 @@ config.excludes = {"Conformance", "EndToEnd", "Inputs", "Python", "__pycache__"}
 config.excludes |= {"conftest.py", "lit.cfg.py"}
 config.excludes |= {path.name for path in root.rglob("test_*.py")}
 config.substitutions.append(("%python", shlex.quote(config.python)))
+config.substitutions.append(("%build", shlex.quote(str(Path(config.kjit_bin_dir).parent))))
 
 # `not` and `split-file` lie beside FileCheck.
 folders = [config.kjit_bin_dir, str(Path(config.filecheck).resolve().parent)]
