@@ -25,6 +25,10 @@ class SourceNotFoundError(TypingError):
     """kjit compiles source, and this function's cannot be found."""
 
 
+class SignatureMismatchError(TypingError, TypeError):
+    """The arguments fit none of the signatures that the kernel declares."""
+
+
 class NumbaWarning(Warning):
     """The kernel compiles, but may not mean what was intended."""
 
@@ -63,6 +67,8 @@ def compile_error(kind: type[NumbaError], text: str) -> NumbaError:
 def from_diagnostics(text: str, name: str, file: str, line: int, column: int) -> NumbaError:
     """The exception for rendered diagnostics, given the name and the place of the first."""
     kind = UnsupportedError if name.startswith("unsupported") else TypingError
+    if name == "no-matching-signature":
+        kind = SignatureMismatchError
     error = compile_error(kind, text.rstrip("\n"))
     error.diagnostic, error.filename, error.lineno, error.column = name, file, line, column
     return error

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import builtins
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -204,5 +204,6 @@ def typeof(value: Any) -> Type:
     return Array(from_dtype(value.dtype), value.ndim, layout)
 
 
-#: What `from numba import *` gives.
-__all__ = [name for name, value in dict(globals()).items() if isinstance(value, Type)]
+# What `from numba import *` gives. A type checker sees the assignments above instead.
+if not TYPE_CHECKING:
+    __all__ = [name for name, value in dict(globals()).items() if isinstance(value, Type)]

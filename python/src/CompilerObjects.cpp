@@ -16,7 +16,9 @@ using namespace nb::literals;
 
 nb::object python::toPython(const ValueType &type) {
   nb::module_ types = nb::module_::import_("kjit.types");
-  auto element = [&] { return types.attr(type.data.element.name().c_str()); };
+  auto element = [&] {
+    return nb::getattr(types, type.data.element.name().c_str());
+  };
   switch (type.kind) {
   case ValueType::Kind::None:
     return types.attr("none");

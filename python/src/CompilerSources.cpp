@@ -16,7 +16,11 @@ static int forwardCompiles(const char *event, PyObject *arguments,
   PyObject *result =
       PyObject_CallObject(static_cast<PyObject *>(recorder), arguments);
   Py_XDECREF(result);
-  return result ? 0 : -1;
+  // Failing to record must not fail the program's own compile.
+  if (!result && !PyErr_ExceptionMatches(PyExc_Exception))
+    return -1;
+  PyErr_Clear();
+  return 0;
 }
 
 /// Python reads a piped script through C's buffer and keeps no copy, so that

@@ -87,6 +87,11 @@ def test_the_current_device_has_a_target():
     assert ".entry" in cuda.compile_ptx_for_current_device(waves, (float32[:], float32[:]))[0]
 
 
+@pytest.mark.parametrize(("name", "symbol"), [("a.b c", "a_2Eb_20c"), ("2d", "kjit_2d")])
+def test_any_name_gives_a_symbol(name, symbol):
+    assert f" {symbol}(" in cuda.compile(add, (int32, int32), abi_info={"abi_name": name})[0]
+
+
 def test_refusals():
     with pytest.raises(NotImplementedError, match="C ABI"):
         cuda.compile(waves, (float32[:], float32[:]), device=False)

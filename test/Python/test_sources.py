@@ -4,6 +4,7 @@ import ast
 import linecache
 import pickle
 import sys
+from collections import deque
 
 import numpy as np
 import pytest
@@ -75,9 +76,9 @@ def test_a_notebook_cell(monkeypatch):
     members = {}
     for statement in ast.parse(cell).body:
         exec(compile(ast.Module([statement], []), "<cell 3>", "exec"), members)
-    monkeypatch.setattr(sources, "_records", ())
+    monkeypatch.setattr(sources, "_records", deque())
+    monkeypatch.setattr(sources, "_recorded_bytes", 0)
     assert stored_by(members["put"]) == 9
-    monkeypatch.undo()
 
 
 def import_file(path, monkeypatch):
@@ -122,7 +123,7 @@ def test_python_c():
 
 
 def test_standard_input(tmp_path):
-    assert run(sys.executable, "-", input=SCRIPT).stdout == "42\n"
+    assert run(sys.executable, "-", input=SCRIPT, env={"PYTHONUNBUFFERED": None}).stdout == "42\n"
     with write(tmp_path / "script.py", SCRIPT).open() as file:
         assert run(sys.executable, stdin=file).stdout == "42\n"
 

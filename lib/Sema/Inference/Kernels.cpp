@@ -14,7 +14,7 @@ using namespace kjit::sema;
 std::string sema::portableName(std::string_view name) {
   std::string portable;
   for (char byte : name)
-    portable += llvm::isASCII(byte)
+    portable += llvm::isAlnum(byte) || byte == '_'
                     ? std::string(1, byte)
                     : "_" + llvm::toHex(llvm::StringRef(&byte, 1));
   return portable;
@@ -23,7 +23,8 @@ std::string sema::portableName(std::string_view name) {
 /// The kernel's own name, unless PTX, the runtime or the driver has taken it.
 std::string Specializer::entrySymbol(std::string_view name) {
   std::string base = portableName(name);
-  if (base.starts_with("__") || base.starts_with("NRT_") ||
+  if (base.empty() || llvm::isDigit(base[0]) || base.starts_with("__") ||
+      base.starts_with("NRT_") ||
       llvm::is_contained({"_", "malloc", "free", "vprintf", "memcpy", "memmove",
                           "memset", "WARP_SZ", "function_name", "inlined_at"},
                          base))

@@ -124,8 +124,10 @@ def _match_alone(code: CodeType, node: ast.FunctionDef | ast.Lambda, flags: int)
     wrapped = _parse(f"def _({cells}): pass")
     assert isinstance(wrapped.body[0], ast.FunctionDef)
     wrapped.body[0].body = _parse(text).body
-    wanted = _behaviour(code)
-    return text if any(_behaviour(c) == wanted for c in _compile(wrapped, flags)[1:]) else None
+    # The wrapper's last constant that is code comes after any lambda among the defaults.
+    wrapper = _compile(wrapped, flags)[:1]
+    own = [item for outer in wrapper for item in outer.co_consts if isinstance(item, CodeType)]
+    return text if own and _behaviour(own[-1]) == _behaviour(code) else None
 
 
 def _functions_at(tree: ast.AST, line: int) -> Iterator[ast.FunctionDef | ast.Lambda]:

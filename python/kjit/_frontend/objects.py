@@ -224,7 +224,7 @@ def specialize(
     try:
         code = _native.specialize(
             describer.describe_function(compilable),
-            name or compilable.function.__name__,
+            name or compilable.function.__name__.strip("<>"),
             signatures.spell(parameters),
             linkage,
             opt_level=3 if compilable.options.opt else 0,

@@ -57,4 +57,33 @@ any_sync = Stub("any_sync")
 ballot_sync = Stub("ballot_sync")
 eq_sync = Stub("eq_sync")
 
-__all__ = [name for name, value in dict(globals()).items() if isinstance(value, Stub)]
+__all__ = [
+    "all_sync",
+    "any_sync",
+    "atomic",
+    "ballot_sync",
+    "blockDim",
+    "blockIdx",
+    "eq_sync",
+    "fma",
+    "grid",
+    "gridDim",
+    "gridsize",
+    "laneid",
+    "local",
+    "shared",
+    "shfl_down_sync",
+    "shfl_sync",
+    "shfl_up_sync",
+    "shfl_xor_sync",
+    "syncthreads",
+    "syncthreads_and",
+    "syncthreads_count",
+    "syncthreads_or",
+    "syncwarp",
+    "threadIdx",
+    "threadfence",
+    "threadfence_block",
+    "threadfence_system",
+    "warpsize",
+]
