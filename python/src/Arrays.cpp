@@ -92,7 +92,7 @@ ArrayDescription python::readCudaInterface(nb::handle interface) {
   nb::object typeString = get("typestr");
   setTypeString(array, readItem<std::string_view>(typeString, "typestr"));
   auto data = readItem<nb::sequence>(get("data"), "data");
-  array.isReadOnly = bool(nb::bool_(nb::object(data[1])));
+  array.isReadOnly = isTrue(data[1]);
   // An empty array may have None.
   auto address = readItem<std::optional<DevicePointer>>(data[0], "data");
   array.view = ArrayView::contiguous(

@@ -23,6 +23,10 @@ struct ArrayDescription {
   void setElement(char kind, size_t bytes);
 };
 
+/// Python's truth value. `nb::bool_` would take an attribute for a bool as it
+/// is.
+inline bool isTrue(nb::handle object) { return bool(nb::bool_(object)); }
+
 /// A NumPy array or scalar, by `__array_struct__`. The result is valid while
 /// `holder` is.
 ArrayDescription readNumPy(nb::handle object, nb::object &holder);

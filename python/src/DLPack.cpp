@@ -105,11 +105,24 @@ static const FunctionTable *tableOf(nb::handle type) {
   return table && table->describe ? table : nullptr;
 }
 
+/// PyTorch may leave a conjugation or a negation undone, and its table does not
+/// say so.
+static void checkMaterialised(nb::handle tensor) {
+  static const std::array tests{PyUnicode_InternFromString("is_conj"),
+                                PyUnicode_InternFromString("is_neg")};
+  for (PyObject *test : tests)
+    if (_PyType_Lookup(Py_TYPE(tensor.ptr()), test) &&
+        isTrue(tensor.attr(nb::handle(test))()))
+      throw nb::value_error("the tensor's memory does not hold its values yet; "
+                            "pass tensor.resolve_conj().resolve_neg()");
+}
+
 std::optional<ArrayDescription>
 python::readThroughDLPackTable(nb::handle object) {
   const FunctionTable *table = tableOf(object.type());
   if (!table)
     return std::nullopt;
+  checkMaterialised(object);
   Tensor tensor;
   if (table->describe(object.ptr(), &tensor) != 0)
     throw nb::python_error();

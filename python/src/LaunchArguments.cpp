@@ -161,8 +161,8 @@ static void checkWritable(const KernelInfo &kernel, size_t index) {
 }
 
 static bool orderingIsOn() {
-  return bool(nb::bool_(nb::module_::import_("kjit.cuda.config")
-                            .attr("CUDA_ARRAY_INTERFACE_SYNC")));
+  nb::object config = nb::module_::import_("kjit.cuda.config");
+  return isTrue(config.attr("CUDA_ARRAY_INTERFACE_SYNC"));
 }
 
 void LaunchArguments::launch(Kernel &kernel, const LaunchConfig &config) {

@@ -5,6 +5,7 @@
 
 #include "StandInDriver.h"
 
+#include <cstdio>
 #include <cstring>
 #include <type_traits>
 #include <utility>
@@ -34,6 +35,9 @@ template <typename Body>
 static CUresult serve(const char *name, Needs needs, Body body) {
   StandInDriver &state = standIn();
   state.calls.emplace_back(name);
+  // For tests in Python, which cannot read `calls`.
+  if (std::getenv("STAND_IN_TRACE"))
+    std::fprintf(stderr, "%s\n", name);
   if (state.calls.size() - 1 == state.failingCall)
     return state.failure;
   if (needs != Needs::Nothing && !state.initialised)

@@ -10,8 +10,7 @@ import pytest
 
 from kjit import cuda
 from kjit.cuda.cudadrv.error import CudaAPIError, CudaSupportError
-
-from .processes import run, write
+from processes import run, write
 
 
 @cuda.jit

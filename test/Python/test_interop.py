@@ -147,6 +147,8 @@ def test_torch_both_ways(torch):
         assert back.tolist() == [-1, 2, 2, 6, 4, 10]
     with pytest.raises(TypeError, match="argument 1"):
         double[1, 1](theirs.bfloat16())
+    with pytest.raises(ValueError, match="resolve_conj"):
+        double[1, 1](theirs.cfloat().conj())
 
 
 @pytest.mark.parametrize("library", ["cupy", "torch"])

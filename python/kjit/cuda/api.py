@@ -55,7 +55,7 @@ def get_current_device() -> Device:
 
 
 def close() -> None:
-    """Waits, frees what is no longer used, and leaves this thread without a current device."""
+    """Frees what is no longer used, and leaves this thread without a current device."""
     devices.reset()
 
 

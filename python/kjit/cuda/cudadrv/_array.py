@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -27,8 +27,8 @@ class _Indexable(DeviceNDArrayBase):
 
     def _as_array(
         self, offset: int, shape: _layout.Ints, strides: _layout.Ints, dtype: np.dtype[Any]
-    ) -> Any:
-        return self._derive(offset, shape, strides, dtype, DeviceNDArray)
+    ) -> DeviceNDArray:
+        return cast(DeviceNDArray, self._derive(offset, shape, strides, dtype, DeviceNDArray))
 
     def getitem(self, key: Any, stream: StreamLike = 0) -> Any:
         """A view, or the value of a single number."""

@@ -105,7 +105,7 @@ def index(shape: Ints, strides: Ints, key: Any) -> tuple[int, Ints, Ints]:
             offset += picked.start * stride if picked else 0
             axes.append((len(picked), stride * picked.step if len(picked) > 1 else stride))
             continue
-        if isinstance(item, bool | np.bool_ | list) or getattr(item, "ndim", 0):
+        if isinstance(item, bool | np.bool_ | list) or getattr(item, "shape", ()) != ():
             raise TypeError("a device array takes only integers and slices as indices")
         position = operator.index(item)
         if not -extent <= position < extent:

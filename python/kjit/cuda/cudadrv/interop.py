@@ -108,4 +108,6 @@ def as_plain_array(obj: Any) -> DeviceNDArrayBase | NDArray[Any] | None:
         # A kernel would ignore a mask.
         return None if hasattr(obj, "_mask") else np.asarray(obj)
     array = as_device_array(obj)
-    return np.from_dlpack(obj) if array is None and hasattr(obj, "__dlpack__") else array
+    if array is not None or not hasattr(obj, "__dlpack__"):
+        return array
+    return from_dlpack(obj) if _native.is_cpu() else np.from_dlpack(obj)

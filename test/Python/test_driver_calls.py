@@ -1,0 +1,54 @@
+"""What the package asks of the driver, seen through a stand-in that has no GPU."""
+
+import sys
+
+import pytest
+
+from processes import BUILD, run, write
+
+STAND_IN = BUILD / "test/Cuda/stand-in"
+pytestmark = pytest.mark.skipif(not STAND_IN.exists(), reason="needs a build folder")
+
+PROGRAM = """
+    import os
+    from kjit import cuda
+
+    @cuda.jit
+    def kernel(values):
+        values[0] = 1
+
+    class Foreign:
+        def __init__(self, array):
+            self.__cuda_array_interface__ = array.__cuda_array_interface__
+
+    stream = cuda.stream()
+    array = cuda.device_array(4, stream=stream)
+    foreign = Foreign(array)
+    kernel[1, 1](array)
+    os.environ["STAND_IN_TRACE"] = "1"
+    {action}
+    del os.environ["STAND_IN_TRACE"]
+"""
+ORDER = ["cuEventRecord", "cuStreamWaitEvent"]
+LAUNCH = ["cuLaunchKernel"]
+BOOKKEEPING = ("cuCtxGet", "cuStreamIsCapturing", "cuEventCreate", "cuEventDestroy")
+
+
+@pytest.mark.parametrize(
+    ("action", "expected"),
+    [
+        ("kernel[1, 1](array)", LAUNCH),
+        ("kernel[1, 1, stream](foreign)", LAUNCH),
+        ("kernel[1, 1](foreign)", ORDER + LAUNCH + ORDER),
+        ("kernel[1, 1](cuda.as_cuda_array(foreign)[1:])", ORDER + LAUNCH + ORDER),
+        ("kernel[1, 1](cuda.as_cuda_array(foreign, sync=False))", LAUNCH),
+        ("cuda.config.CUDA_ARRAY_INTERFACE_SYNC = 0; kernel[1, 1](foreign)", LAUNCH),
+        ("array.__dlpack__(stream=1)", ORDER),
+        ("array.__dlpack__(stream=-1)", []),
+        ("del array, foreign", []),
+    ],
+)
+def test_streams_are_ordered_and_the_host_never_waits(tmp_path, action, expected):
+    script = write(tmp_path / "program.py", PROGRAM.format(action=action))
+    done = run(sys.executable, script, env={"LD_LIBRARY_PATH": STAND_IN, "KJIT_DEVICE": "cuda"})
+    assert [call for call in done.stderr.split() if not call.startswith(BOOKKEEPING)] == expected
