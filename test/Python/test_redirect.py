@@ -12,8 +12,11 @@ from kjit import _native
 from processes import BUILD, environment_with_numpy, redirected, run, write
 
 CHILDREN = """
-    import multiprocessing, os, subprocess, sys
+    import importlib.util, multiprocessing, subprocess, sys
+    import numba.cuda.cudadrv.driver
     from numba import cuda
+
+    assert importlib.util.find_spec("numba.cuda.no_such_module") is None
 
     def name():
         return cuda.__name__
@@ -73,20 +76,21 @@ def test_plain_python_is_not_redirected():
     run(sys.executable, "-c", source)
 
 
-def test_wins_over_a_finder_that_is_installed_first_or_last(tmp_path):
-    """Like numba-cuda's, this finder passes the others a path of its own."""
+def test_wins_over_numba_cudas_finder(tmp_path):
+    """This one acts as that does. It is installed before kjit's here, and after it in children."""
     write(tmp_path / "other/cuda/__init__.py", "")
+    write(tmp_path / "sitecustomize.py", "import _numba_cuda_redirector")
     write(
-        tmp_path / "sitecustomize.py",
+        tmp_path / "_numba_cuda_redirector.py",
         """
         import os, sys
 
         class Finder:
             def find_spec(self, name, path, target=None):
-                if name == "numba.cuda":
-                    others = [finder for finder in sys.meta_path if finder is not self]
-                    specs = (f.find_spec(name, [os.path.abspath("other")]) for f in others)
-                    return next(filter(None, specs))
+                if name.startswith("numba.cuda") and "/other" not in path[0]:
+                    if path[0].endswith("/numba"):
+                        path = [os.path.abspath("other")]
+                    return next(filter(None, (f.find_spec(name, path) for f in sys.meta_path)), None)
 
         sys.meta_path.insert(0, Finder())
         """,

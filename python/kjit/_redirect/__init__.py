@@ -43,6 +43,12 @@ class _CudaFinder:
             return None
         from importlib.util import find_spec
 
+        # That finder recurses without end on the path of our package.
+        sys.meta_path[:] = [
+            finder
+            for finder in sys.meta_path
+            if type(finder).__module__ != "_numba_cuda_redirector"
+        ]
         ours = "kjit" + name.removeprefix("numba")
         return _Alias(ours).spec(name) if ours in sys.modules or find_spec(ours) else None
 
