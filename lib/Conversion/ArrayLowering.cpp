@@ -46,7 +46,7 @@ Descriptor Lowering::stridedDescriptor(Value array) {
   return result;
 }
 
-void Lowering::define(Value array, Descriptor descriptor) {
+void Lowering::define(Value array, const Descriptor &descriptor) {
   Parts lowered;
   if (typeOf(array).getOwned())
     lowered.push_back(descriptor.owner ? descriptor.owner
@@ -115,7 +115,7 @@ void Lowering::lowerSlice(kj::SliceOp op) {
   if (op.getStep())
     view.strides[axis] =
         LLVM::MulOp::create(e, view.strides[axis], scalar(op.getStep()));
-  define(op, std::move(view));
+  define(op, view);
 }
 
 void Lowering::lowerPick(kj::PickOp op) {
@@ -126,7 +126,7 @@ void Lowering::lowerPick(kj::PickOp op) {
                         /*inBounds=*/true);
   view.shape.erase(view.shape.begin() + axis);
   view.strides.erase(view.strides.begin() + axis);
-  define(op, std::move(view));
+  define(op, view);
 }
 
 void Lowering::lowerWiden(kj::WidenOp op) {
@@ -134,7 +134,7 @@ void Lowering::lowerWiden(kj::WidenOp op) {
   Type pointer = e.pointerType(platform->addressSpace(op.getType().getSpace()));
   if (view.data.getType() != pointer)
     view.data = LLVM::AddrSpaceCastOp::create(e, pointer, view.data);
-  define(op, std::move(view));
+  define(op, view);
 }
 
 template <typename Op>
@@ -177,13 +177,13 @@ bool Lowering::lowerArray(Operation *op) {
         Descriptor view = stridedDescriptor(expand.getSource());
         view.shape.insert(view.shape.begin() + expand.getAxis(), e.i64(1));
         view.strides.insert(view.strides.begin() + expand.getAxis(), e.i64(0));
-        define(expand, std::move(view));
+        define(expand, view);
       })
       .Case([&](kj::TransposeOp transpose) {
         Descriptor view = descriptor(transpose.getSource());
         std::reverse(view.shape.begin(), view.shape.end());
         std::reverse(view.strides.begin(), view.strides.end());
-        define(transpose, std::move(view));
+        define(transpose, view);
       })
       .Default([&](Operation *) { known = false; });
   return known;

@@ -54,7 +54,7 @@ private:
   Descriptor descriptor(Value array);
   /// With the strides that a contiguous layout implies.
   Descriptor stridedDescriptor(Value array);
-  void define(Value array, Descriptor descriptor);
+  void define(Value array, const Descriptor &descriptor);
   void defineStatic(Value array, Value data, ArrayRef<int64_t> shape);
   /// The address at the given indices, of which a null one stands for 0. They
   /// may lie beyond an empty slice unless `inBounds`.

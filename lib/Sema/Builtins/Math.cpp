@@ -45,6 +45,10 @@ static Value numpyMath(Call &call, const MathFunction &function) {
     if (call[index].element().isComplex())
       call.refuse(index, "real");
   }
+  // NumPy leaves whole numbers in their own type.
+  if (call[0].type.isArray() && call[0].element().isIntegerOrBool() &&
+      llvm::is_contained({"floor", "ceil", "trunc"}, function.name))
+    return mapElements(b, operands, [](const Values &x) { return x[0]; });
   ScalarType type =
       commonType(numpyCommonType(operands.front().type, operands.back().type),
                  dtype::float32);

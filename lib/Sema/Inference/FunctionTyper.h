@@ -38,7 +38,7 @@ private:
   /// `binder` binds, and returns false.
   bool attempt(const ast::Node &binder, llvm::function_ref<void()> work);
   /// Leaves the current path with `value` in the extra slot.
-  Paths suspendWith(Value value);
+  Paths suspendWith(const Value &value);
   Value resumeWithValue(Paths paths, std::string_view subject);
   void finish();
 

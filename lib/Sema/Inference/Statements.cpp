@@ -129,7 +129,7 @@ void FunctionTyper::returnValue(Value value) {
       value = cast(value, declared->element).withWeak(false);
   }
   // Nothing but the result outlives a return.
-  for (Path &path : suspendWith(std::move(value)))
+  for (Path &path : suspendWith(value))
     returns.push_back({path.block, {path.variables.back()}});
 }
 

@@ -135,7 +135,7 @@ bool FunctionTyper::attempt(const ast::Node &binder,
   return false;
 }
 
-Paths FunctionTyper::suspendWith(Value value) {
+Paths FunctionTyper::suspendWith(const Value &value) {
   Paths paths = flow.suspend();
   for (Path &path : paths)
     path.variables.push_back(flow.keep({.value = value, .assignedAt = where}));

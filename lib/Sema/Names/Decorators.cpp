@@ -13,15 +13,16 @@
 using namespace kjit;
 using namespace kjit::sema;
 
-static const ast::Expr &withoutCalls(const ast::Expr &expr) {
+/// What `f` stands for in `f`, `f(...)` or `f(...)(...)`.
+static Type evaluateCallee(const ast::Expr &expr, Resolver &resolver) {
   const auto *call = llvm::dyn_cast<ast::Call>(&expr);
-  return call ? withoutCalls(*call->func) : expr;
+  return call ? evaluateCallee(*call->func, resolver)
+              : evaluateConstant(expr, resolver);
 }
 
 bool sema::isCudaJit(const ast::Expr &decorator, Resolver &resolver) {
   try {
-    return evaluateConstant(withoutCalls(decorator), resolver)
-        .isLibrary("numba.cuda.jit");
+    return evaluateCallee(decorator, resolver).isLibrary("numba.cuda.jit");
   } catch (const Error &) {
     return false;
   }
@@ -74,7 +75,7 @@ static void applyOption(Function &function, const ast::Keyword &option,
 static Function applyJit(Function function, const ast::Expr &decorator,
                          const ast::Call *call, const Type *first,
                          Resolver &resolver) {
-  Type jit = evaluateConstant(withoutCalls(decorator), resolver);
+  Type jit = evaluateCallee(decorator, resolver);
   if (!jit.isLibrary("numba.cuda.jit") && !jit.isLibrary("numba.jit"))
     throw Error("unsupported-decorator"_diag, decorator.range,
                 "kjit cannot tell what this decorator does to a function; use "

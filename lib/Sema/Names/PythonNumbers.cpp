@@ -234,8 +234,8 @@ std::optional<Type> python::unary(ast::UnaryOperator op, const Type &operand) {
                       : asNumpyScalar(integer(*whole), operand.element);
 }
 
-static std::optional<bool> compareNumbers(Comparison comparison, Type lhs,
-                                          Type rhs) {
+static std::optional<bool> compareNumbers(Comparison comparison,
+                                          const Type &lhs, const Type &rhs) {
   std::optional<WideInt> a = python::asInteger(lhs);
   std::optional<WideInt> b = python::asInteger(rhs);
   if (a && b)

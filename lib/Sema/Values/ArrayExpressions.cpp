@@ -181,6 +181,9 @@ struct Ufunc {
   Ufunc(Builder &b, ast::Operator op, const Value &lhs, const Value &rhs)
       : op(op), type(numpyOperatorType(op, lhs.type, rhs.type)),
         isSquare(op == ast::Operator::Pow && rhs.type.constantInteger() == 2) {
+    // NumPy takes `a ** 2` for `np.square(a)`.
+    if (isSquare && rhs.type.weak)
+      type = numpyOperatorType(op, lhs.type, lhs.type);
     if (op == ast::Operator::MatMult)
       b.fail("unsupported"_diag,
              "operator '@' is not supported; write (a * b).sum() or a loop");

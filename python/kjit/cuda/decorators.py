@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Callable
-from types import FunctionType
+from collections.abc import Callable, Sequence
 from typing import Any, overload
 
+from kjit import types
 from kjit._frontend import signatures
 from kjit._frontend.functions import python_function
 
@@ -26,9 +26,11 @@ def _decorate(value: Any, declared: list[Any], options: dict[str, Any]) -> CUDAD
 
 
 @overload
-def jit(func_or_sig: FunctionType | CUDADispatcher, **options: Any) -> CUDADispatcher: ...
+def jit(func_or_sig: Callable[..., object], **options: Any) -> CUDADispatcher: ...
 @overload
-def jit(func_or_sig: Any = None, **options: Any) -> Any: ...
+def jit(
+    func_or_sig: str | Sequence[object] | types.Signature | None = None, **options: Any
+) -> Callable[[Callable[..., object]], CUDADispatcher]: ...
 def jit(func_or_sig: Any = None, **options: Any) -> CUDADispatcher | Callable[..., CUDADispatcher]:
     """Makes a kernel, or with `device=True` a function that kernels call.
 
