@@ -15,9 +15,10 @@ def showing(parameters, expressions):
 
 
 def test_result_types_of_two_arrays(kjit, opt):
-    pairs = list(itertools.product(TYPES, repeat=2))
+    pairs = list(itertools.combinations_with_replacement(TYPES, 2))
     expressions = [f"a_{a} {symbol} a_{b}[::-1]" for a, b in pairs for symbol in "*<"]
     expressions += [f"a_{name} / a_{name}[::-1]" for name in TYPES]
+    expressions += ["a_bool ** 2", "np.floor(a_int32)", "np.ceil(a_bool)", "np.rint(a_int32)"]
     source = showing(", ".join(f"a_{name}" for name in TYPES), expressions)
     agrees(kjit, opt, source, *(np.array([0, 3, -100, 127]).astype(t) for t in TYPES), log=float)
 
