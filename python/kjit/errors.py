@@ -2,6 +2,7 @@
 
 import functools
 import sys
+from typing import Any
 
 
 class NumbaError(Exception):
@@ -46,7 +47,7 @@ exception_classes: dict[str, type[BaseException]] = {}
 
 
 @functools.cache
-def _also_numbas(own: type[NumbaError], numbas: type[Exception]) -> type[NumbaError]:
+def _also_numbas(own: Any, numbas: Any) -> type[NumbaError]:
     return type(
         own.__name__,
         (own, numbas),
@@ -61,12 +62,13 @@ def _also_numbas(own: type[NumbaError], numbas: type[Exception]) -> type[NumbaEr
 def compile_error(kind: type[NumbaError], text: str) -> NumbaError:
     """An error that `except numba.TypingError` catches too, if the program uses Numba."""
     numbas = getattr(sys.modules.get("numba.core.errors"), "TypingError", TypingError)
-    return (kind if numbas is TypingError else _also_numbas(kind, numbas))(text)
+    own: Any = kind
+    return kind(text) if numbas is TypingError else _also_numbas(own, numbas)(text)
 
 
 def from_diagnostics(text: str, name: str, file: str, line: int, column: int) -> NumbaError:
     """The exception for rendered diagnostics, given the name and the place of the first."""
-    kind = UnsupportedError if name.startswith("unsupported") else TypingError
+    kind: type[TypingError] = UnsupportedError if name.startswith("unsupported") else TypingError
     if name == "no-matching-signature":
         kind = SignatureMismatchError
     error = compile_error(kind, text.rstrip("\n"))

@@ -61,8 +61,27 @@ public:
     return index;
   }
 
+  /// The arguments once each extension has had its turn.
+  nb::tuple extend(nb::handle self, nb::handle stream, const nb::args &given,
+                   nb::handle afterwards) const {
+    if (extensions.empty())
+      return given;
+    return nb::tuple(self.attr("_extend")(given, stream, afterwards));
+  }
+
+  void launch(nb::handle self, const LaunchSettings &settings,
+              const nb::args &given) {
+    if (extensions.empty())
+      return launch(self, settings.config, given);
+    nb::list afterwards;
+    launch(self, settings.config,
+           extend(self, streamOf(settings), given, afterwards));
+    for (nb::handle retrieve : afterwards)
+      retrieve();
+  }
+
   void launch(nb::handle self, const LaunchConfig &config,
-              const nb::args &objects) {
+              const nb::tuple &objects) {
     LaunchArguments arguments(itemsOf(objects));
     Overload &overload = overloads[select(self, arguments)];
     std::shared_ptr<Device> device = currentDevice();
@@ -80,10 +99,15 @@ public:
     return kernel.attributes();
   }
 
-  static std::span<PyObject *const> itemsOf(const nb::args &objects) {
+  static std::span<PyObject *const> itemsOf(const nb::tuple &objects) {
     return {PySequence_Fast_ITEMS(objects.ptr()), objects.size()};
   }
 
+  static nb::object streamOf(const LaunchSettings &settings) {
+    return settings.stream ? settings.stream : nb::int_(0);
+  }
+
+  nb::list extensions;
   bool canCompile = true;
   /// A launch waits for its kernel, and so raises what that raised.
   bool waits = false;
@@ -117,7 +141,7 @@ static void bindConfiguredKernel(nb::module_ &module) {
   nb::class_<ConfiguredKernel>(module, "ConfiguredKernel")
       .def("__call__",
            [](Self self, const nb::args &objects) {
-             self.dispatcher->launch(self.self, self.settings.config, objects);
+             self.dispatcher->launch(self.self, self.settings, objects);
            })
       .def_ro("dispatcher", &ConfiguredKernel::self)
       .def_prop_ro("griddim",
@@ -128,7 +152,7 @@ static void bindConfiguredKernel(nb::module_ &module) {
       .def_prop_ro("sharedmem",
                    [](Self self) { return self.settings.config.sharedBytes; })
       .def_prop_ro("stream", [](Self self) {
-        return self.settings.stream ? self.settings.stream : nb::int_(0);
+        return Dispatcher::streamOf(self.settings);
       });
 }
 
@@ -146,12 +170,15 @@ void python::bindDispatcher(nb::module_ &module) {
   using Self = nb::pointer_and_handle<Dispatcher>;
   nb::class_<Dispatcher>(module, "Dispatcher")
       .def(nb::init<>())
+      .def_ro("extensions", &Dispatcher::extensions)
       .def_rw("_can_compile", &Dispatcher::canCompile)
       .def_rw("_waits", &Dispatcher::waits)
       .def("_add", &Dispatcher::add)
       .def("_attributes", &Dispatcher::attributes)
       .def("_select",
-           [](Self self, const nb::args &objects) {
+           [](Self self, const nb::args &given) {
+             nb::tuple objects =
+                 self.p->extend(self.h, nb::int_(0), given, nb::list());
              LaunchArguments arguments(Dispatcher::itemsOf(objects));
              return self.p->select(self.h, arguments);
            })

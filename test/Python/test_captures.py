@@ -36,6 +36,7 @@ def test_globals_modules_and_classes():
     assert result_of(lambda: cuda.local.array(settings.SIZE, "f4").size) == 4
     assert result_of(lambda: Limits.TOP, dtype=np.uint64) == 2**63
     assert result_of(lambda: sqrt(9.0) + math.pi + types.int8(257)) == 4 + math.pi
+    assert result_of(lambda: cuda.uint8(-1)) == 255
 
 
 def test_names_imported_from_cuda():
@@ -189,6 +190,6 @@ def test_numbas_functions_and_types():
 
     out = np.zeros(1, np.float32)
     kernel[1, 1](out)
-    assert out[0] == 9
+    assert out[0] == 9 and kernel.overloads[numba.float32[::1],].entry_name == "kernel"
     with pytest.raises(numba.TypingError):
         result_of(lambda: cube())

@@ -115,6 +115,19 @@ def test_forall_covers_the_tasks():
         kernel.forall(-1)
 
 
+def test_an_extension_replaces_arguments():
+    class Unbox:
+        def prepare_args(self, kind, value, stream, retr):
+            if isinstance(value, dict):
+                retr.append(lambda: value.update(launched=True))
+                return types.typeof(value["array"]), value["array"]
+            return kind, value
+
+    box = {"array": np.ones(2)}
+    cuda.jit(scale, extensions=[Unbox()]).forall(2)(box, 3)
+    assert box["array"].tolist() == [3, 3] and box["launched"]
+
+
 def test_specialize_gives_a_dispatcher_for_those_types_alone():
     kernel = cuda.jit(scale)
     x = np.ones(2)

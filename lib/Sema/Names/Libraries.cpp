@@ -23,6 +23,7 @@ static void addTypes(Members &members) {
   for (ScalarType type : dtype::all) {
     members["numpy." + type.name()] = Type::ofDType(type);
     members["numba." + type.name()] = Type::ofDType(type);
+    members["numba.cuda." + type.name()] = Type::ofDType(type);
     members["numba." + codeOf(type)] = Type::ofDType(type);
   }
   const std::pair<const char *, ScalarType> otherNames[] = {

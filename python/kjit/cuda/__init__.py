@@ -55,6 +55,7 @@ from kjit.cuda.cudadrv.interop import (
 from kjit.cuda.cudadrv.runtime import runtime
 from kjit.cuda.decorators import jit, jit_source
 from kjit.cuda.stubs import *  # noqa: F403
+from kjit.types import *  # noqa: F403
 
 __all__ = [
     "CudaSupportError",

@@ -35,6 +35,16 @@ def _rebuild(identity: str) -> CUDADispatcher:
     return dispatcher
 
 
+class _Overloads(dict[Types, Overload]):
+    """Also finds an overload by a signature in any other spelling."""
+
+    def __missing__(self, signature: Any) -> Overload:
+        overload = self.get(signatures.normalize(signature)[0])
+        if overload is None:
+            raise KeyError(signature)
+        return overload
+
+
 class CUDADispatcher(_native.Dispatcher):
     """A kernel or a device function, compiled for each set of argument types that it meets."""
 
@@ -57,7 +67,7 @@ class CUDADispatcher(_native.Dispatcher):
         self._identity = identity
         self._lock = threading.RLock()
         self._declared: list[signatures.Normalized] = []
-        self.overloads: dict[Types, Overload] = {}
+        self.overloads = _Overloads()
         self.specializations: dict[Types, CUDADispatcher] = {}
         self.specialized = False
 
@@ -66,6 +76,7 @@ class CUDADispatcher(_native.Dispatcher):
         self.py_func = py_func
         self.targetoptions = targetoptions
         self._compilable = Compilable(py_func, source, options.for_compiler(targetoptions))
+        self.extensions.extend(targetoptions["extensions"])
         self._waits = self._compilable.options.debug
 
     def __repr__(self) -> str:
@@ -135,9 +146,10 @@ class CUDADispatcher(_native.Dispatcher):
         """A dispatcher for these arguments' types alone."""
         if self.specialized:
             raise RuntimeError("Dispatcher already specialized")
-        parameters = _native.argument_types(*args)
+        parameters = _native.argument_types(*self._extend(args, 0, []))
         if parameters not in self.specializations:
             only = CUDADispatcher(self.py_func, self.targetoptions, self._compilable.source)
+            only.extensions[:] = self.extensions
             only._declare([(parameters, None)])
             only.specialized = True
             self.specializations[parameters] = only
@@ -150,6 +162,19 @@ class CUDADispatcher(_native.Dispatcher):
             "Kernel launch configuration was not specified. Use the syntax:\n\n"
             f"{self.__name__}[blockspergrid, threadsperblock](arg0, arg1, ..., argn)"
         )
+
+    def _extend(self, args: tuple[Any, ...], stream: Any, afterwards: list[Any]) -> list[Any]:
+        """Lets each extension, last first, replace an argument or ask for a call afterwards."""
+        extended = []
+        for value in args:
+            try:
+                kind = types.typeof(value)
+            except (NotImplementedError, ValueError):
+                kind = types.Type(type(value).__name__)
+            for extension in reversed(self.extensions):
+                kind, value = extension.prepare_args(kind, value, stream=stream, retr=afterwards)
+            extended.append(value)
+        return extended
 
     def configure(
         self, griddim: Any, blockdim: Any, stream: Any = 0, sharedmem: int = 0
@@ -174,7 +199,7 @@ class CUDADispatcher(_native.Dispatcher):
 
     def _inspect(self, signature: Any, read: Callable[[Overload], Any]) -> Any:
         if signature is not None:
-            return read(self.overloads[signatures.normalize(signature)[0]])
+            return read(self.overloads[signature])
         return {parameters: read(overload) for parameters, overload in self.overloads.items()}
 
     def inspect_asm(self, signature: Any = None) -> Any:
@@ -220,7 +245,8 @@ class CUDADispatcher(_native.Dispatcher):
     def __reduce__(self) -> tuple[Any, ...]:
         _unpickled[self._identity] = self
         function = pickling.by_value(self.py_func)
-        state = (function, self.targetoptions, self._compilable.source, self._declared)
+        targetoptions = self.targetoptions | {"extensions": self.extensions}
+        state = (function, targetoptions, self._compilable.source, self._declared)
         return _rebuild, (self._identity,), (*state, self.specialized)
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:

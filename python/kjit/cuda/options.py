@@ -14,7 +14,6 @@ _HINTS = frozenset({"cache", "forceinline", "inline", "lineinfo", "lto", "nopyth
 _UNSUPPORTED = {
     "link": "write the linked function as a device function",
     "boundscheck": "check the index with `assert`",
-    "extensions": "pass arrays and numbers",
     "promotion": "cast literals instead, as in float32(2)",
 }
 DEFAULTS: dict[str, Any] = {
@@ -27,6 +26,7 @@ DEFAULTS: dict[str, Any] = {
     "forceinline": False,
     "cache": False,
     "lto": False,
+    "extensions": (),
     "max_registers": None,
     "launch_bounds": None,
 }
