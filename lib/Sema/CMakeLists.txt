@@ -13,6 +13,7 @@ kjit_library(Sema
     Inference/Expressions.cpp
     Inference/Flow.cpp
     Inference/Kernels.cpp
+    Inference/LocalLifetimes.cpp
     Inference/Loops.cpp
     Inference/Specializer.cpp
     Inference/Statements.cpp

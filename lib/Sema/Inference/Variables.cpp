@@ -1,6 +1,7 @@
 // A function's entry, its variables and its result.
 
 #include "Inference/FunctionTyper.h"
+#include "Inference/LocalLifetimes.h"
 #include "Names/Scopes.h"
 #include "Values/Iteration.h"
 
@@ -21,7 +22,11 @@ void FunctionTyper::run() {
   declareLocals();
   typeBody(instance.function->definition->body);
   where = function.where;
-  attempt(*instance.function->definition->args, [&] { finish(); });
+  attempt(*instance.function->definition->args, [&] {
+    finish();
+    if (!findings.hasErrors())
+      checkLocalLifetimes(function);
+  });
 }
 
 void FunctionTyper::declareLocals() {
