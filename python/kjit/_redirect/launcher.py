@@ -1,6 +1,7 @@
 """Runs a script, a module or a command as `python` itself would."""
 
 import builtins
+import linecache
 import pkgutil
 import runpy
 import sys
@@ -50,7 +51,11 @@ def _run_command(text: str) -> None:
     _set_first_path("")
     if sys.version_info >= (3, 14):
         text = textwrap.dedent(text)
-    exec(compile(text, "<string>", "exec"), vars(_new_main()))
+    code = compile(text, "<string>", "exec")
+    # Newer Pythons show a command's lines in tracebacks.
+    if hasattr(linecache, "_interactive_cache"):
+        vars(linecache)["_register_code"](code, text, "<string>")
+    exec(code, vars(_new_main()))
 
 
 def _run_standard_input() -> None:
