@@ -2,6 +2,7 @@
 
 import pytest
 
+import conformance
 from conformance import MODULES, run_module, surprises
 
 
@@ -9,3 +10,38 @@ from conformance import MODULES, run_module, surprises
 def test_outcomes_are_as_listed(module):
     found = [f"{surprise}\n{detail}" for surprise, detail in surprises(module, run_module(module))]
     assert not found, "\n\n".join(found)
+
+
+SAMPLE = """
+import os, unittest
+from numba.cuda import cudaimpl
+
+class T(unittest.TestCase):
+    def test_1_crash(self):
+        os._exit(0)
+
+    def test_2_pass(self):
+        self.assertEqual(1 + 1, 2)
+
+    def test_3_subtest(self):
+        for i in range(2):
+            with self.subTest(i=i):
+                self.assertEqual(i, 1)
+
+    def test_4_expects_an_error_from_a_missing_name(self):
+        with self.assertRaises(Exception):
+            cudaimpl.lower()
+
+    def test_5_skip(self):
+        self.skipTest("why")
+"""
+
+
+def test_adapter_reports_whatever_does_not_pass(tmp_path, monkeypatch):
+    (tmp_path / "tests").mkdir()
+    (tmp_path / "tests/test_sample.py").write_text(SAMPLE)
+    monkeypatch.setattr(conformance, "FOLDER", tmp_path)
+    results = run_module("test_sample")
+    outcomes = [outcome for outcome, _ in results.values()]
+    assert outcomes == ["crashed", "passed", "failed", "failed", "skipped"]
+    assert len(list(surprises("test_sample", results))) == 4

@@ -90,7 +90,8 @@ def test_wins_over_numba_cudas_finder(tmp_path):
                 if name.startswith("numba.cuda") and "/other" not in path[0]:
                     if path[0].endswith("/numba"):
                         path = [os.path.abspath("other")]
-                    return next(filter(None, (f.find_spec(name, path) for f in sys.meta_path)), None)
+                    specs = (finder.find_spec(name, path) for finder in sys.meta_path)
+                    return next(filter(None, specs), None)
 
         sys.meta_path.insert(0, Finder())
         """,
