@@ -152,6 +152,8 @@ private:
         items.push_back(import(item, name, use));
       return sema::checkedItems(Type::Kind::Tuple, std::move(items), use);
     }
+    case Object::Kind::Array:
+      return {.kind = Type::Kind::ConstantArray, .table = object.array};
     case Object::Kind::Library:
       return sema::libraryAt(object.text);
     case Object::Kind::ExceptionClass:

@@ -118,6 +118,16 @@ static LLVM::AtomicBinOp updateOf(kj::AtomicKind kind, ScalarType element) {
     return element.isSigned() ? Update::min : Update::umin;
   case kj::AtomicKind::max:
     return element.isSigned() ? Update::max : Update::umax;
+  case kj::AtomicKind::nan_min:
+    return element.isFloat() ? Update::fmin
+                             : updateOf(kj::AtomicKind::min, element);
+  case kj::AtomicKind::nan_max:
+    return element.isFloat() ? Update::fmax
+                             : updateOf(kj::AtomicKind::max, element);
+  case kj::AtomicKind::increment:
+    return Update::uinc_wrap;
+  case kj::AtomicKind::decrement:
+    return Update::udec_wrap;
   case kj::AtomicKind::bit_and:
     return Update::_and;
   case kj::AtomicKind::bit_or:

@@ -4,8 +4,6 @@
 
 #include "llvm/ADT/TypeSwitch.h"
 
-#include <numeric>
-
 using namespace kjit;
 using namespace kjit::lowering;
 
@@ -137,23 +135,28 @@ void Lowering::lowerWiden(kj::WidenOp op) {
   define(op, view);
 }
 
-template <typename Op>
-static int64_t bytesOf(Op op) {
-  return std::accumulate(op.getShape().begin(), op.getShape().end(),
-                         uint64_t(elementOf(op).bytes), std::multiplies<>());
-}
-
 bool Lowering::lowerArray(Operation *op) {
   bool known = true;
   llvm::TypeSwitch<Operation *>(op)
       .Case([&](kj::LocalOp local) {
-        defineStatic(local, e.allocateInFrame(bytesOf(local)),
-                     local.getShape());
+        defineStatic(
+            local,
+            e.allocateInFrame(kj::bytesOf(local.getType(), local.getShape())),
+            local.getShape());
       })
       .Case([&](kj::SharedOp shared) {
+        defineStatic(shared,
+                     platform->sharedBuffer(
+                         shared.getBuffer(),
+                         kj::bytesOf(shared.getType(), shared.getShape())),
+                     shared.getShape());
+      })
+      .Case([&](kj::TableOp table) {
         defineStatic(
-            shared, platform->sharedBuffer(shared.getBuffer(), bytesOf(shared)),
-            shared.getShape());
+            table,
+            e.constantBytes(table.getBytes(),
+                            platform->addressSpace(AddressSpace::Global)),
+            table.getShape());
       })
       .Case([&](kj::DynamicSharedOp shared) {
         auto [data, bytes] = platform->dynamicShared();

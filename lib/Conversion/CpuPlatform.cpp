@@ -74,6 +74,13 @@ public:
 
   Value approximate(StringRef, ValueRange) override { return {}; }
 
+  /// Straight to the descriptor, so that nothing is left in C's buffer.
+  void print(Value format, ValueRange values) override {
+    SmallVector<Value> arguments{e.i32(1), format};
+    llvm::append_range(arguments, values);
+    e.callExternal("dprintf", e.getI32Type(), arguments, /*numFixed=*/2);
+  }
+
   Value sharedBuffer(StringRef name, int64_t bytes) override {
     auto [entry, isNew] =
         sharedOffsets.try_emplace(name, binary.staticSharedBytes);

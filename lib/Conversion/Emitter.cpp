@@ -86,21 +86,24 @@ Value Emitter::intrinsic(const llvm::Twine &name, Type result,
 
 LLVM::LLVMFuncOp Emitter::declare(StringRef name, Type result,
                                   ArrayRef<Type> parameters,
-                                  LLVM::Linkage linkage) {
+                                  LLVM::Linkage linkage, bool isVariadic) {
   InsertionGuard guard(*this);
   setInsertionPointToEnd(module.getBody());
   auto type = LLVM::LLVMFunctionType::get(
-      result ? result : LLVM::LLVMVoidType::get(getContext()), parameters);
+      result ? result : LLVM::LLVMVoidType::get(getContext()), parameters,
+      isVariadic);
   auto function = LLVM::LLVMFuncOp::create(*this, name, type, linkage);
   function.setNoUnwind(true);
   return function;
 }
 
-Value Emitter::callExternal(StringRef name, Type result, ValueRange arguments) {
+Value Emitter::callExternal(StringRef name, Type result, ValueRange arguments,
+                            size_t numFixed) {
   LLVM::LLVMFuncOp &callee = externals[name];
   if (!callee)
-    callee = declare(name, result, llvm::to_vector(arguments.getTypes()),
-                     LLVM::Linkage::External);
+    callee = declare(name, result,
+                     llvm::to_vector(arguments.take_front(numFixed).getTypes()),
+                     LLVM::Linkage::External, numFixed != SIZE_MAX);
   return LLVM::CallOp::create(*this, callee, arguments).getResult();
 }
 
@@ -117,6 +120,20 @@ Block *Emitter::addBlock(mlir::TypeRange arguments) {
   for (Type type : arguments)
     block->addArgument(type, getLoc());
   return block;
+}
+
+Value Emitter::constantBytes(StringRef bytes, unsigned addressSpace) {
+  LLVM::GlobalOp &global = constants[bytes];
+  if (!global) {
+    InsertionGuard guard(*this);
+    setInsertionPointToStart(module.getBody());
+    global = LLVM::GlobalOp::create(
+        *this, LLVM::LLVMArrayType::get(getI8Type(), bytes.size() + 1),
+        /*isConstant=*/true, LLVM::Linkage::Internal,
+        "kjit$constant" + std::to_string(constants.size()),
+        getStringAttr(bytes.str() + '\0'), storageAlignment, addressSpace);
+  }
+  return LLVM::AddressOfOp::create(*this, global);
 }
 
 Value Emitter::allocateInFrame(int64_t bytes) {

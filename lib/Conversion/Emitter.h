@@ -61,7 +61,9 @@ public:
 
   /// A null `result` stands for void, and gives a null value.
   Value intrinsic(const llvm::Twine &name, Type result, ValueRange arguments);
-  Value callExternal(StringRef name, Type result, ValueRange arguments);
+  /// The function is variadic after its first `numFixed` parameters.
+  Value callExternal(StringRef name, Type result, ValueRange arguments,
+                     size_t numFixed = SIZE_MAX);
   /// Null until it has been called.
   LLVM::LLVMFuncOp external(StringRef name) const {
     return externals.lookup(name);
@@ -73,6 +75,8 @@ public:
                                  LLVM::Linkage linkage);
   /// Adds a block to the current function, but does not move there.
   Block *addBlock(mlir::TypeRange arguments = {});
+  /// The address of a global that holds `bytes` and then a zero.
+  Value constantBytes(StringRef bytes, unsigned addressSpace);
   /// Memory in the current function's frame.
   Value allocateInFrame(int64_t bytes);
 
@@ -80,9 +84,11 @@ public:
 
 private:
   LLVM::LLVMFuncOp declare(StringRef name, Type result,
-                           ArrayRef<Type> parameters, LLVM::Linkage linkage);
+                           ArrayRef<Type> parameters, LLVM::Linkage linkage,
+                           bool isVariadic = false);
 
   llvm::StringMap<LLVM::LLVMFuncOp> externals;
+  llvm::StringMap<LLVM::GlobalOp> constants;
 };
 
 /// Of every array that a kernel declares or allocates: enough for any load.

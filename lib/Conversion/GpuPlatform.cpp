@@ -72,6 +72,17 @@ public:
     return {};
   }
 
+  void print(Value format, ValueRange values) override {
+    constexpr int64_t slot = 8;
+    Value packed = values.empty()
+                       ? e.zero(e.pointerType())
+                       : e.allocateInFrame(slot * int64_t(values.size()));
+    for (auto [index, value] : llvm::enumerate(values))
+      LLVM::StoreOp::create(
+          e, value, e.offsetBytes(packed, e.i64(slot * int64_t(index))));
+    e.callExternal("vprintf", e.getI32Type(), {format, packed});
+  }
+
   Value sharedBuffer(StringRef name, int64_t bytes) override {
     // PTX has no empty array but the dynamic one.
     return sharedGlobal(name, std::max<int64_t>(bytes, 1),

@@ -78,7 +78,10 @@ private:
   bool lowerRuntime(Operation *op);
   Value callRuntime(StringRef name, Type result, ValueRange arguments);
   void lowerAlloc(kj::AllocOp op);
+  /// A real scalar in 64 bits.
+  Value widened(Value value);
   void lowerReport(kj::ReportOp op);
+  void lowerPrint(kj::PrintOp op);
 
   Emitter e;
   Binary binary;

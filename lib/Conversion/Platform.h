@@ -28,6 +28,8 @@ public:
   /// A fast float32 version of a math function or of "div"; null if there is
   /// none.
   virtual Value approximate(StringRef name, ValueRange arguments) = 0;
+  /// As `printf`. Each value takes 8 bytes.
+  virtual void print(Value format, ValueRange values) = 0;
   virtual Value sharedBuffer(StringRef name, int64_t bytes) = 0;
   /// The pointer, and the size in bytes.
   virtual std::pair<Value, Value> dynamicShared() = 0;

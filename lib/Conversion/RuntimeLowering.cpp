@@ -1,4 +1,4 @@
-// Calls into the device runtime: allocation, counts and errors.
+// Calls into the device runtime: allocation, counts, errors and output.
 
 #include "Lowering.h"
 #include "kjit/Runtime/Context.h"
@@ -49,6 +49,12 @@ void Lowering::lowerAlloc(kj::AllocOp op) {
   define(op, {owner, done->getArgument(0), shape});
 }
 
+Value Lowering::widened(Value value) {
+  ScalarType type = kj::scalarTypeOf(value.getType());
+  return convertScalar(e, scalar(value), type,
+                       type.isFloat() ? dtype::float64 : dtype::int64);
+}
+
 void Lowering::lowerReport(kj::ReportOp op) {
   SmallVector<Value> arguments{e.i32(int64_t(binary.errorSites.size()))};
   for (kj::Coordinate coordinate :
@@ -64,13 +70,40 @@ void Lowering::lowerReport(kj::ReportOp op) {
     site.location = {place.getFilename().str(), place.getLine(),
                      place.getColumn()};
   for (Value value : op.getValues()) {
-    ScalarType type =
-        site.values.emplace_back(kj::scalarTypeOf(value.getType()));
-    ScalarType wide = type.isFloat() ? dtype::float64 : dtype::int64;
-    arguments.push_back(e.bitsOf(convertScalar(e, scalar(value), type, wide)));
+    site.values.push_back(kj::scalarTypeOf(value.getType()));
+    arguments.push_back(e.bitsOf(widened(value)));
   }
   arguments.append(runtime::maxErrorValues - op.getValues().size(), e.i64(0));
   callRuntime("NRT_report_error", {}, arguments);
+}
+
+void Lowering::lowerPrint(kj::PrintOp op) {
+  auto string = [&](StringRef text) -> Value {
+    Value address =
+        e.constantBytes(text, platform->addressSpace(AddressSpace::Global));
+    if (address.getType() == e.pointerType())
+      return address;
+    return LLVM::AddrSpaceCastOp::create(e, e.pointerType(), address);
+  };
+  std::string format;
+  SmallVector<Value> values;
+  for (auto [index, text] :
+       llvm::enumerate(op.getText().getAsValueRange<mlir::StringAttr>())) {
+    for (char byte : text)
+      format += byte == '%' ? "%%" : byte == 0 ? "\\x00" : std::string(1, byte);
+    if (index == op.getValues().size())
+      break;
+    Value value = op.getValues()[index];
+    ScalarType type = kj::scalarTypeOf(value.getType());
+    format += type.isBool()     ? "%s"
+              : type.isFloat()  ? "%f"
+              : type.isSigned() ? "%lld"
+                                : "%llu";
+    Value no = type.isBool() ? string("False") : Value();
+    values.push_back(no ? e.select(scalar(value), string("True"), no)
+                        : widened(value));
+  }
+  platform->print(string(format), values);
 }
 
 bool Lowering::lowerRuntime(Operation *op) {
@@ -78,6 +111,8 @@ bool Lowering::lowerRuntime(Operation *op) {
     lowerAlloc(alloc);
   } else if (auto report = dyn_cast<kj::ReportOp>(op)) {
     lowerReport(report);
+  } else if (auto print = dyn_cast<kj::PrintOp>(op)) {
+    lowerPrint(print);
   } else if (auto test = dyn_cast<kj::HasOwnerOp>(op)) {
     Value hasOwner = e.isNonZero(descriptor(test.getArray()).owner);
     parts[test] = {hasOwner};

@@ -148,6 +148,17 @@ static Value lowerIntegerBinary(Emitter &e, kj::BinaryOp op, ScalarType type,
   llvm_unreachable("not an operation on integers");
 }
 
+static Value lowerBits(Emitter &e, kj::BitsKind kind, Value input) {
+  SmallVector<Value> arguments{input};
+  // Their second argument would make zero undefined.
+  if (kind == kj::BitsKind::leading_zeros ||
+      kind == kj::BitsKind::trailing_zeros)
+    arguments.push_back(e.integer(e.getI1Type(), 0));
+  return e.intrinsic(
+      std::array{"ctpop", "ctlz", "cttz", "bitreverse"}[size_t(kind)],
+      input.getType(), arguments);
+}
+
 static Value lowerComparison(Emitter &e, Comparison comparison, ScalarType type,
                              Value lhs, Value rhs) {
   auto index = size_t(comparison);
@@ -201,6 +212,9 @@ bool Lowering::lowerScalar(Operation *op) {
           })
           .Case([&](kj::NegOp neg) -> Parts {
             return {LLVM::FNegOp::create(e, scalar(neg.getInput()))};
+          })
+          .Case([&](kj::BitsOp bits) -> Parts {
+            return {lowerBits(e, bits.getKind(), scalar(bits.getInput()))};
           })
           .Case([&](kj::FmaOp fma) -> Parts {
             return {

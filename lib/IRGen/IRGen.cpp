@@ -125,9 +125,10 @@ private:
     return withBody(ElementalOp::create(b, type, shape), body);
   }
 
-  ArrayAttr textOf(const code::Raise &error) {
+  template <typename Message>
+  ArrayAttr textOf(const Message &message) {
     return b.getStrArrayAttr(
-        SmallVector<StringRef>(error.text.begin(), error.text.end()));
+        SmallVector<StringRef>(message.text.begin(), message.text.end()));
   }
 
 #define KJIT_PLAIN(Name)                                                       \
@@ -166,6 +167,9 @@ private:
     return MathOp::create(b, p.results[0], op.function, p.operands,
                           source.options.fastmath);
   }
+  Operation *emit(code::Bits op, const Parts &p) {
+    return BitsOp::create(b, symbolizeBitsKind(op.kind).value(), p[0]);
+  }
   Operation *emit(code::Cmp op, const Parts &p) {
     return CmpOp::create(b, op.comparison, p[0], p[1]);
   }
@@ -180,6 +184,9 @@ private:
   }
   Operation *emit(const code::Shared &op, const Parts &p) {
     return SharedOp::create(b, p.results[0], op.buffer, op.shape);
+  }
+  Operation *emit(const code::Table &op, const Parts &p) {
+    return TableOp::create(b, p.results[0], op.data->shape, op.data->bytes);
   }
   Operation *emit(code::Dim op, const Parts &p) {
     return DimOp::create(b, p[0], op.axis);
@@ -247,6 +254,9 @@ private:
   }
   Operation *emit(code::CondBranch op, const Parts &p) {
     return CondBranchOp::create(b, p[0], blocks[op.ifTrue], blocks[op.ifFalse]);
+  }
+  Operation *emit(const code::Print &op, const Parts &p) {
+    return PrintOp::create(b, textOf(op), p.operands);
   }
   Operation *emit(const code::Raise &op, const Parts &p) {
     return RaiseOp::create(b, op.exception, textOf(op), p.operands);

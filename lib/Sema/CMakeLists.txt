@@ -3,10 +3,12 @@ kjit_embed(prelude preludeSource ${PROJECT_SOURCE_DIR}/runtime/prelude.py)
 kjit_library(Sema
   SOURCES
     Builtins/Arrays.cpp
+    Builtins/Bits.cpp
     Builtins/Builtins.cpp
     Builtins/Math.cpp
     Builtins/Memory.cpp
     Builtins/NumPy.cpp
+    Builtins/Print.cpp
     Builtins/Python.cpp
     Builtins/Threads.cpp
     Inference/Conditions.cpp

@@ -67,6 +67,7 @@ std::optional<bool> Type::constantTruth() const {
   case Kind::Scalar:
     return constant ? std::optional(constant->isTrue()) : std::nullopt;
   case Kind::Array:
+  case Kind::ConstantArray:
   case Kind::Range:
   case Kind::Library:
     return std::nullopt;
@@ -182,6 +183,8 @@ std::ostream &sema::operator<<(std::ostream &out, const Type &type) {
     return out << "the type " << type.element;
   case Kind::List:
     return out << "a list";
+  case Kind::ConstantArray:
+    return out << "an array from outside the kernel";
   case Kind::WideInteger:
     return out << "an integer of more than 64 bits";
   case Kind::ArraySpec:
@@ -214,6 +217,7 @@ static std::optional<Join> joinArrays(const Type &a, const Type &b) {
   if (traits.space != b.array.space)
     traits.space = AddressSpace::Generic;
   traits.owned |= b.array.owned;
+  traits.readOnly |= b.array.readOnly;
   return Join{Type::ofArray(a.element, traits)};
 }
 

@@ -119,6 +119,15 @@ static Object makeNumber(std::string_view dtype, nb::handle value,
   return object;
 }
 
+static Object makeArray(std::string_view dtype, std::vector<int64_t> shape,
+                        const nb::bytes &bytes) {
+  return {.kind = Object::Kind::Array,
+          .array = std::make_shared<ConstantArray>(
+              ConstantArray{ScalarType::fromName(dtype).value(),
+                            std::move(shape),
+                            {bytes.c_str(), bytes.size()}})};
+}
+
 static Object makeFunction(std::shared_ptr<SourceText> source, unsigned line,
                            std::optional<unsigned> lambdaColumn,
                            nb::object globals, nb::object defaults,
@@ -136,6 +145,7 @@ static Object makeFunction(std::shared_ptr<SourceText> source, unsigned line,
 
 void python::bindCompilerObjects(nb::module_ &module) {
   using Kind = Object::Kind;
+  module.attr("MAX_CAPTURED_BYTES") = ConstantArray::maxBytes;
   nb::class_<SourceText>(module, "SourceText")
       .def(nb::init<std::string, std::string>());
 
@@ -143,6 +153,7 @@ void python::bindCompilerObjects(nb::module_ &module) {
       .def_static("none", [] { return Object(); })
       .def_static("ellipsis", [] { return Object{Kind::Ellipsis}; })
       .def_static("number", makeNumber, "dtype"_a, "value"_a, "is_pythons"_a)
+      .def_static("array", makeArray)
       .def_static("string", withText(Kind::String))
       .def_static("library", withText(Kind::Library))
       .def_static("exception_class", withText(Kind::ExceptionClass))

@@ -44,6 +44,10 @@ kj.func private @scalars(%i: si64, %x: f32) -> f32 {
   %13 = kj.add_sat %i, %five : si64
   // CHECK: kj.neg %{{.+}} : f32
   %14 = kj.neg %x : f32
+  // CHECK: kj.bits count_ones %{{.+}} : si64
+  %ones = kj.bits count_ones %i : si64
+  // CHECK: kj.print ["x is ", "\0A"](%{{.+}} : f32)
+  kj.print ["x is ", "\0A"](%x : f32)
   // CHECK: kj.fma %{{.+}}, %{{.+}}, %{{.+}} : f32
   %15 = kj.fma %x, %x, %x : f32
   // CHECK: kj.math "atan2"(%{{.+}}, %{{.+}}) : f32
@@ -71,6 +75,8 @@ kj.func @arrays(%m: !matrix, %i: si64, %x: f32) {
   %heap = kj.alloc unchecked [%i] : !heap
   // CHECK: kj.local [3, 3] : !kj.array<ui8, 2, c, local>
   %local = kj.local [3, 3] : !kj.array<ui8, 2, c, local>
+  // CHECK: kj.table [2] "\01\02" : !kj.array<ui8, 1, c, global>
+  %table = kj.table [2] "\01\02" : !kj.array<ui8, 1, c, global>
   // CHECK: kj.shared "tile" [] : !kj.array<i1, 0, c, shared>
   %tile = kj.shared "tile" [] : !kj.array<i1, 0, c, shared>
   // CHECK: kj.dynamic_shared : !kj.array<si32, 1, c, shared>

@@ -39,6 +39,41 @@ def test_globals_modules_and_classes():
     assert result_of(lambda: cuda.uint8(-1)) == 255
 
 
+@pytest.mark.parametrize("opt", [False, True])
+def test_a_captured_array_is_a_constant(opt):
+    weights = np.arange(12, dtype=">i4").reshape(3, 4).T[::-1]
+    pair = (np.array([True, False]), np.array(2 + 3j), np.zeros(0))
+
+    @cuda.jit(opt=opt)
+    def weigh(out):
+        g = cuda.grid(1)
+        table = cuda.const.array_like(weights)
+        out[g] = table[g, -1] + table[g].sum() + pair[0][g % 2] + pair[1][()].imag + pair[2].size
+
+    expected = weights[:, -1] + weights.sum(axis=1) + [4, 3, 4, 3]
+    for _ in range(2):
+        out = np.zeros(4)
+        weigh[2, 2](out)
+        assert out.tolist() == expected.tolist()
+        weights[...] = 0
+    assert "malloc" not in weigh.inspect_asm((types.float64[::1],))
+
+
+def test_a_captured_array_cannot_be_written():
+    table = np.zeros(3)
+
+    @cuda.jit
+    def spoil(out):
+        table[0] = 1
+        table[1:] += 1
+        (table if out[0] else out).fill(2)
+        cuda.atomic.add(table[::-1], 0, 1)
+
+    with pytest.raises(errors.TypingError) as caught:
+        spoil[1, 1](np.zeros(1))
+    assert str(caught.value).count("[read-only-array]") == 4
+
+
 def test_names_imported_from_cuda():
     @cuda.jit
     def mark(out):
@@ -105,7 +140,8 @@ def test_defaults_are_those_of_the_live_function():
 @pytest.mark.parametrize(
     ("value", "advice"),
     [
-        (np.zeros(2), "pass it as an argument"),
+        (np.zeros(2**18), "pass it as an argument"),
+        (np.zeros(2, "f2"), "no ndarray of float16"),
         ([1], "make it a tuple"),
         (2**64, "64 bits"),
         (object(), "of type object"),

@@ -101,3 +101,25 @@ def test_refusals():
         cuda.compile_ptx(add, (int32, int32))
     with pytest.raises(errors.UnsupportedError, match="exported function"):
         cuda.compile(lambda x: x[1:], (int32[:],))
+
+
+@pytest.mark.parametrize(
+    ("function", "arguments", "expected"),
+    [
+        (math.pow, "(int8, int16)", float32),
+        (math.pow, "(uint8, int32)", float32),
+        (math.pow, "(float32, uint16)", float32),
+        (math.pow, "(int8, uint16)", float64),
+        (math.pow, "(float32, int64)", float64),
+        (math.copysign, "(int16, uint8)", float32),
+        (math.fmod, "(uint16, uint16)", float64),
+        (math.hypot, "(int8, int8)", float64),
+    ],
+)
+def test_math_on_small_integers_has_numba_cudas_types(function, arguments, expected):
+    assert cuda.compile(lambda x, y: function(x, y), arguments)[1] == expected
+
+
+def test_a_literal_too_large_for_an_integer():
+    with pytest.raises(errors.TypingError, match="integer-too-large"):
+        cuda.compile(lambda: 1 << 200, ())

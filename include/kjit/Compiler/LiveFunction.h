@@ -5,6 +5,7 @@
 #define KJIT_COMPILER_LIVEFUNCTION_H
 
 #include "kjit/Compiler/Specialization.h"
+#include "kjit/Support/ConstantArray.h"
 #include "kjit/Support/FunctionOptions.h"
 #include "kjit/Support/Scalar.h"
 
@@ -24,6 +25,7 @@ struct Object {
     NumPyScalar,
     String,
     Tuple,
+    Array,
     /// `text` is the dotted path of a module or a function: "math.sqrt".
     Library,
     /// `text` is its name.
@@ -41,6 +43,7 @@ struct Object {
   Scalar number;
   std::string text;
   std::vector<Object> items;
+  std::shared_ptr<const ConstantArray> array;
   std::shared_ptr<Namespace> members;
   /// Two of these are one function if they have one address.
   std::shared_ptr<const LiveFunction> function;

@@ -31,6 +31,7 @@ struct Binary { BinaryKind kind; };
 struct Neg {};
 struct Fma {};
 struct Math { std::string_view function; };
+struct Bits { std::string_view kind; };
 struct Cmp { Comparison comparison; };
 struct Select {};
 struct Complex {};
@@ -43,6 +44,7 @@ struct Alloc {};
 struct Local { std::vector<int64_t> shape; };
 struct Shared { std::string buffer; std::vector<int64_t> shape; };
 struct DynamicShared {};
+struct Table { std::shared_ptr<const ConstantArray> data; };
 struct Dim { unsigned axis; };
 struct Stride { unsigned axis; };
 struct Slice { unsigned axis; };
@@ -76,6 +78,7 @@ struct Branch { BlockId to; };
 struct CondBranch { BlockId ifTrue; BlockId ifFalse; };
 struct Raise { std::string exception; std::vector<std::string> text; };
 struct Check { Raise error; };
+struct Print { std::vector<std::string> text; };
 // clang-format on
 
 using Operation =
@@ -85,7 +88,7 @@ using Operation =
                  Transpose, Widen, Load, Store, Materialize, Assign, Reduce,
                  Yield, Position, Lane, Barrier, BarrierTally, Fence, SyncWarp,
                  Shuffle, Vote, Atomic, Call, Return, Branch, CondBranch, Raise,
-                 Check>;
+                 Check, Bits, Table, Print>;
 
 struct Instruction {
   Operation operation;

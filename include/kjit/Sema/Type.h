@@ -3,8 +3,10 @@
 
 #include "kjit/Support/Arithmetic.h"
 #include "kjit/Support/ArrayLayout.h"
+#include "kjit/Support/ConstantArray.h"
 #include "kjit/Support/Source.h"
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,6 +23,7 @@ struct ArrayTraits {
   AddressSpace space = AddressSpace::Generic;
   /// Whether it may have an owner whose references are counted.
   bool owned = false;
+  bool readOnly = false;
 
   bool operator==(const ArrayTraits &) const = default;
 };
@@ -54,6 +57,8 @@ struct Type {
     DType,
     /// The rest exist only at module level.
     List,
+    /// In a kernel it becomes a read-only `Array`.
+    ConstantArray,
     WideInteger,
     /// `float32[:, ::1]`.
     ArraySpec,
@@ -74,6 +79,7 @@ struct Type {
   const Function *function = nullptr;
   Overloads *overloads = nullptr;
   Resolver *module = nullptr;
+  std::shared_ptr<const ConstantArray> table;
   std::vector<Type> items;
 
   static Type ofScalar(ScalarType element, bool weak = false);

@@ -45,7 +45,7 @@ FlowGraph::FlowGraph(ModuleOp module) {
   SymbolTable symbols(module);
   module.walk([&](Operation *op) {
     TypeSwitch<Operation *>(op)
-        .Case<AllocOp, LocalOp, MaterializeOp>(
+        .Case<AllocOp, LocalOp, MaterializeOp, TableOp>(
             [&](auto storage) { addSource(storage); })
         .Case(
             [&](SharedOp shared) { addShared(shared, shared.getBufferAttr()); })

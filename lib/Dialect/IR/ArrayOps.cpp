@@ -41,6 +41,12 @@ LogicalResult SharedOp::verify() {
   return verifyStaticStorage(*this, AddressSpace::Shared);
 }
 
+LogicalResult TableOp::verify() {
+  if (getBytes().size() != bytesOf(getType(), getShape()))
+    return emitOpError("has the wrong number of bytes for its shape");
+  return verifyStaticStorage(*this, AddressSpace::Global);
+}
+
 LogicalResult DynamicSharedOp::verify() {
   return verifyStorage(*this, getType().getElementType(), 1,
                        AddressSpace::Shared);
@@ -77,7 +83,7 @@ OpFoldResult DimOp::fold(FoldAdaptor) {
       .Case([&](AllocOp op) { return op.getShape()[axis]; })
       .Case(
           [&](MaterializeOp op) { return op.getElemental().getShape()[axis]; })
-      .Case<LocalOp, SharedOp>(
+      .Case<LocalOp, SharedOp, TableOp>(
           [&](auto op) { return constant(op.getShape()[axis]); })
       .Case([&](SliceOp op) {
         return op.getAxis() == axis ? OpFoldResult(op.getCount())
@@ -171,6 +177,9 @@ LogicalResult AtomicOp::verify() {
   if (getType().isFloat() &&
       llvm::is_contained({bit_and, bit_or, bit_xor}, getKind()))
     return emitOpError("needs integer elements");
+  if (!getType().isUnsignedInteger() &&
+      (getKind() == increment || getKind() == decrement))
+    return emitOpError("needs unsigned elements");
   return verifyIndices(*this);
 }
 

@@ -95,15 +95,21 @@ LogicalResult CondBranchOp::canonicalize(CondBranchOp op,
   return success();
 }
 
-template <typename ErrorOp>
-static LogicalResult verifyMessage(ErrorOp op) {
-  if (op.getValues().size() > runtime::maxErrorValues)
-    return op.emitOpError("has more values than an error record holds");
+template <typename Op>
+static LogicalResult verifyText(Op op) {
   if (op.getText().size() != op.getValues().size() + 1)
     return op.emitOpError("needs one more piece of text than it has values");
   return success();
 }
 
+template <typename ErrorOp>
+static LogicalResult verifyMessage(ErrorOp op) {
+  if (op.getValues().size() > runtime::maxErrorValues)
+    return op.emitOpError("has more values than an error record holds");
+  return verifyText(op);
+}
+
+LogicalResult PrintOp::verify() { return verifyText(*this); }
 LogicalResult RaiseOp::verify() { return verifyMessage(*this); }
 LogicalResult CheckOp::verify() { return verifyMessage(*this); }
 LogicalResult ReportOp::verify() { return verifyMessage(*this); }

@@ -52,6 +52,13 @@ Type kj::toMLIRType(MLIRContext *context, ScalarType type) {
   return Float64Type::get(context);
 }
 
+uint64_t kj::bytesOf(ArrayType type, ArrayRef<int64_t> shape) {
+  uint64_t bytes = scalarTypeOf(type.getElementType()).bytes;
+  for (int64_t extent : shape)
+    bytes *= extent;
+  return bytes;
+}
+
 TypedAttr kj::toAttribute(MLIRContext *context, const Scalar &value) {
   Type type = toMLIRType(context, value.type());
   if (value.type().isFloat())

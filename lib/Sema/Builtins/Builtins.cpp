@@ -15,14 +15,16 @@ void BuiltinTable::function(const std::string &path,
   Builtin &builtin = entries[path];
   assert(!builtin.emit && "defined twice");
   builtin = {.path = path, .emit = std::move(emit)};
+  Parameter::Kind kind = Parameter::Kind::Ordinary;
   for (llvm::StringRef text : llvm::split(parameters, ", ")) {
     if (text.empty())
       continue;
     bool isStar = text.consume_front("*");
     bool isOptional = text.consume_back("=");
     builtin.parameters.push_back(
-        {text.str(), isStar ? Parameter::Kind::Star : Parameter::Kind::Ordinary,
-         isOptional});
+        {text.str(), isStar ? Parameter::Kind::Star : kind, isOptional});
+    if (isStar)
+      kind = Parameter::Kind::KeywordOnly;
   }
 }
 
@@ -37,6 +39,8 @@ static const auto &allBuiltins() {
     BuiltinTable table;
     addPythonBuiltins(table);
     addMathBuiltins(table);
+    addBitBuiltins(table);
+    addPrintBuiltin(table);
     addArrayBuiltins(table);
     addNumPyBuiltins(table);
     addMemoryBuiltins(table);

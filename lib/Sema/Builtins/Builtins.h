@@ -67,6 +67,8 @@ public:
 
 void addPythonBuiltins(BuiltinTable &table);
 void addMathBuiltins(BuiltinTable &table);
+void addBitBuiltins(BuiltinTable &table);
+void addPrintBuiltin(BuiltinTable &table);
 void addArrayBuiltins(BuiltinTable &table);
 void addNumPyBuiltins(BuiltinTable &table);
 void addMemoryBuiltins(BuiltinTable &table);

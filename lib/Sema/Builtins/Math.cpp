@@ -12,10 +12,12 @@
 using namespace kjit;
 using namespace kjit::sema;
 
-/// The arguments, as the float type that numba-cuda computes them in.
-static Values floatArguments(Call &call, unsigned count) {
-  ScalarType type = call.real(0).element();
-  for (unsigned index = 1; index < count; ++index)
+/// The arguments, as the float type that numba-cuda computes them in. Where it
+/// has no version of the function for integers, small ones go to float32.
+static Values floatArguments(Call &call, unsigned count,
+                             bool takesIntegers = true) {
+  ScalarType type = takesIntegers ? call.real(0).element() : dtype::float32;
+  for (unsigned index = 0; index < count; ++index)
     type = arithmeticType(type, call.real(index).element());
   Values values;
   for (unsigned index = 0; index < count; ++index)
@@ -27,9 +29,15 @@ static Values floatArguments(Call &call, unsigned count) {
 static Value mathPow(Call &call) {
   Builder &b = call.b;
   if (!call.real(1).element().isInteger())
-    return b.math("pow", floatArguments(call, 2));
-  bool isSingle = call.real(0).element() == dtype::float32 &&
-                  commonType(call[1].element(), dtype::int32) == dtype::int32;
+    return b.math("pow", floatArguments(call, 2, false));
+  ScalarType own = call.real(0).element();
+  ScalarType exponent = call[1].element();
+  auto isSmall = [](ScalarType type) {
+    return arithmeticType(type, dtype::float32) == dtype::float32;
+  };
+  bool isSingle =
+      isSmall(own) && (isSmall(exponent) || exponent == dtype::int32 ||
+                       (own.isFloat() && exponent == dtype::uint16));
   Value base = b.cast(call[0], dtype::float64);
   Value result = call[1].type.constantInteger() == 2
                      ? b.binary(BinaryKind::Mul, base, base)
@@ -94,11 +102,14 @@ void sema::addMathBuiltins(BuiltinTable &table) {
     if (!function.mathName.empty())
       table.function(
           concat("math.", function.mathName), parameters, [&](Call &call) {
+            bool takesIntegers =
+                !llvm::is_contained({"copysign", "fmod"}, function.name);
             Value result =
                 function.name == "pow"
                     ? mathPow(call)
-                    : call.b.math(function.name,
-                                  floatArguments(call, function.arity));
+                    : call.b.math(
+                          function.name,
+                          floatArguments(call, function.arity, takesIntegers));
             return result.withWeak(true);
           });
     if (!function.numpyName.empty())

@@ -1,4 +1,4 @@
-// CUDA's shared and local arrays, and atomics.
+// CUDA's shared, local and constant arrays, and atomics.
 
 #include "Builtins/Builtins.h"
 #include "Values/Indexing.h"
@@ -51,6 +51,9 @@ static Value atomic(Call &call, std::string_view kind, const Value &index,
       !(element.isInteger() || (takesFloats && element.isFloat())))
     call.refuse(0, takesFloats ? "an array of 32- or 64-bit integers or floats"
                                : "an array of 32- or 64-bit integers");
+  if (kind.ends_with("crement") && !element.isUnsigned())
+    call.refuse(0, "an array of uint32 or uint64");
+  requireWritable(b, call[0]);
   if (call[0].type.array.space == AddressSpace::Local)
     b.fail("atomic-on-local"_diag, "a GPU has no atomics on local arrays, and "
                                    "no other thread sees one; assign to it");
@@ -79,10 +82,17 @@ void sema::addMemoryBuiltins(BuiltinTable &table) {
     return call.b.emit(code::Local{array.shape}, {}, array.type);
   });
 
+  table.function("numba.cuda.const.array_like", "ndarray", [](Call &call) {
+    if (!call.array(0).type.array.readOnly)
+      call.refuse(0, "a NumPy array that the kernel captures");
+    return call[0];
+  });
+
   const std::pair<const char *, std::string_view> updates[] = {
-      {"add", "add"},     {"sub", "sub"},      {"min", "min"},
-      {"max", "max"},     {"and_", "bit_and"}, {"or_", "bit_or"},
-      {"xor", "bit_xor"}, {"exch", "exchange"}};
+      {"add", "add"},        {"sub", "sub"},       {"min", "min"},
+      {"max", "max"},        {"and_", "bit_and"},  {"or_", "bit_or"},
+      {"xor", "bit_xor"},    {"exch", "exchange"}, {"nanmin", "nan_min"},
+      {"nanmax", "nan_max"}, {"inc", "increment"}, {"dec", "decrement"}};
   for (auto update : updates)
     table.function(
         concat("numba.cuda.atomic.", update.first), "ary, idx, val",

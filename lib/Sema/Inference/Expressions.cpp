@@ -23,12 +23,16 @@ static std::optional<Type> foldLiterals(const ast::Expr &expr,
   try {
     return evaluateConstant(expr, globals);
   } catch (const Error &) {
-    // `1 // 0` is left to run time.
-    const auto *binary = dyn_cast<ast::BinOp>(&expr);
-    if (isa<ast::Constant>(expr) ||
-        (binary && (binary->op == ast::Operator::Pow ||
-                    binary->op == ast::Operator::LShift)))
+    if (isa<ast::Constant>(expr))
       throw;
+    // Python would leave these to run time, where they would wrap in silence.
+    const auto *binary = dyn_cast<ast::BinOp>(&expr);
+    if (binary && (binary->op == ast::Operator::Pow ||
+                   binary->op == ast::Operator::LShift))
+      throw Error("integer-too-large"_diag, expr.range,
+                  "this is too large for an integer, or has no value; write it "
+                  "as a float");
+    // `1 // 0` is 0, as with any other operands.
     return std::nullopt;
   }
 }
@@ -65,6 +69,18 @@ Values FunctionTyper::evaluateAll(ast::Exprs exprs) {
 }
 
 Value FunctionTyper::admit(Type type) {
+  if (const std::shared_ptr<const ConstantArray> &table = type.table)
+    return emit(
+        code::Table{table}, {},
+        Type::ofArray(table->element, {.rank = unsigned(table->shape.size()),
+                                       .space = AddressSpace::Global,
+                                       .readOnly = true}));
+  if (type.is(Kind::Tuple)) {
+    Values items;
+    for (Type &item : type.items)
+      items.push_back(admit(std::move(item)));
+    return tuple(items);
+  }
   if (type.kind >= Kind::List)
     fail(type.is(Kind::WideInteger) ? "integer-too-large"_diag
                                     : "unsupported"_diag,
@@ -72,8 +88,6 @@ Value FunctionTyper::admit(Type type) {
          type.is(Kind::List)          ? "; make it a tuple"
          : type.is(Kind::WideInteger) ? "; write it as a float"
                                       : "");
-  for (const Type &item : type.items)
-    admit(item);
   const Builtin *builtin =
       type.is(Kind::Library) ? findBuiltin(type.text) : nullptr;
   if (builtin && builtin->isProperty)

@@ -72,7 +72,8 @@ private:
   // Expressions.cpp
   Value evaluate(const ast::Expr &expr);
   Values evaluateAll(ast::Exprs exprs);
-  /// Reads a property, and refuses what exists only at module level.
+  /// A global as a value. Reads a property, and refuses what exists only at
+  /// module level.
   Value admit(Type type);
   Value visit(const ast::Name &name);
   Value visit(const ast::Attribute &attribute);

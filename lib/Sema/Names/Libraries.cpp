@@ -162,10 +162,10 @@ Type sema::resolveGlobal(
     return *value;
   // Python has these, so they are unsupported rather than unknown.
   for (const char *other :
-       {"all",    "any",     "bin",     "bytes", "chr",  "dict",  "filter",
-        "format", "getattr", "hasattr", "hash",  "hex",  "input", "isinstance",
-        "iter",   "list",    "map",     "next",  "open", "ord",   "print",
-        "repr",   "set",     "sorted",  "str",   "sum",  "tuple", "type"})
+       {"all",    "any",     "bin",     "bytes", "chr",   "dict",  "filter",
+        "format", "getattr", "hasattr", "hash",  "hex",   "input", "isinstance",
+        "iter",   "list",    "map",     "next",  "open",  "ord",   "repr",
+        "set",    "sorted",  "str",     "sum",   "tuple", "type"})
     if (name == other)
       return libraryMember(builtins, name);
 

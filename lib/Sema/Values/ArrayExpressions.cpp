@@ -122,6 +122,7 @@ Value sema::reduceElements(Builder &b, const Value &array, const Value &initial,
 /// `elementAt` takes the indices.
 static void emitAssign(Builder &b, const Value &destination, Values shape,
                        ElementFunction elementAt) {
+  requireWritable(b, destination);
   auto [body, element] =
       b.emitBody(indexTypes(shape.size()), [&](const Values &indices) {
         return b.cast(elementAt(indices), destination.element());

@@ -36,7 +36,7 @@ struct Value {
 
 using Values = std::vector<Value>;
 
-/// The pieces of a run-time error's message.
+/// The pieces of a run-time error's message, or of a printed line.
 class Message {
 public:
   Message &operator<<(std::string_view piece);

@@ -12,6 +12,13 @@ using Kind = Type::Kind;
 
 static const Type indexType = Type::ofScalar(dtype::int64, /*weak=*/true);
 
+void sema::requireWritable(Builder &b, const Value &array) {
+  if (array.type.array.readOnly)
+    b.fail("read-only-array"_diag,
+           "this array may be a captured one, which is a constant; "
+           "pass it as an argument to change it");
+}
+
 Value sema::extentOf(Builder &b, const Value &array, unsigned axis) {
   return b.emit(code::Dim{axis}, array, indexType);
 }
@@ -251,6 +258,7 @@ void sema::setItem(Builder &b, const Value &object, const Value &index,
   if (!object.type.isArray())
     b.fail("not-assignable"_diag, "cannot assign to an item of ", object.type,
            "; only arrays can be changed");
+  requireWritable(b, object);
   std::optional<Values> operands = elementOperands(b, object, index);
   if (!operands)
     return assignElements(b, viewOf(b, object, indexItems(index)), value);

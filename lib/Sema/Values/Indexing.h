@@ -16,6 +16,9 @@ void setItem(Builder &b, const Value &object, const Value &index,
 std::optional<Values> elementOperands(Builder &b, const Value &array,
                                       const Value &index);
 
+/// Refuses an array that may be a captured one.
+void requireWritable(Builder &b, const Value &array);
+
 Value extentOf(Builder &b, const Value &array, unsigned axis);
 Values shapeOf(Builder &b, const Value &array);
 Value sizeOf(Builder &b, const Value &array);

@@ -84,6 +84,14 @@ def _number(value: Any) -> Object:
     return Object.number("int64" if value < 2**63 else "uint64", value, is_pythons=True)
 
 
+def _array(value: np.ndarray[Any, Any]) -> Object:
+    if not hasattr(types, value.dtype.name) or isinstance(value, np.ma.MaskedArray):
+        return Object.unusable(f"kernels have no {type(value).__name__} of {value.dtype}")
+    if value.nbytes > _native.MAX_CAPTURED_BYTES or value.ndim > 32:
+        return Object.unusable("it is too large to be copied into the code; pass it as an argument")
+    return Object.array(value.dtype.name, value.shape, value.astype(value.dtype.name).tobytes())
+
+
 def _library_path(value: Any) -> str | None:
     if isinstance(value, ModuleType):
         return _LIBRARIES.get(value.__name__)
@@ -113,14 +121,14 @@ def _exception_class(value: type[BaseException]) -> Object:
 
 def _advice(value: object) -> str:
     if hasattr(value, "shape") and hasattr(value, "dtype"):
-        return "it is an array from outside the kernel; pass it as an argument"
+        return "only a NumPy array can be captured; pass it as an argument"
     if isinstance(value, FunctionType):
         return "it is a host function; decorate it with @cuda.jit(device=True)"
     if isinstance(value, list):
         return "it is a list; make it a tuple"
     return (
         f"it is of type {type(value).__name__}; a kernel can capture numbers, strings, tuples, "
-        "dtypes, modules, classes and device functions"
+        "NumPy arrays, dtypes, modules, classes and device functions"
     )
 
 
@@ -161,6 +169,8 @@ class Describer:
     def _describe_other(self, value: Any) -> Object:
         if isinstance(value, type) and issubclass(value, BaseException):
             return _exception_class(value)
+        if isinstance(value, np.ndarray):
+            return _array(value)
         if path := _library_path(value):
             return Object.library(path)
         if isinstance(compilable := getattr(value, "_compilable", None), Compilable):

@@ -4,6 +4,8 @@ from typing import Any, Protocol
 
 from kjit.types import Type
 
+MAX_CAPTURED_BYTES: int
+
 class SourceText:
     def __init__(self, path: str, text: str, /) -> None: ...
 
@@ -18,6 +20,8 @@ class Object:
     def ellipsis() -> Object: ...
     @staticmethod
     def number(dtype: str, value: complex, is_pythons: bool) -> Object: ...
+    @staticmethod
+    def array(dtype: str, shape: Sequence[int], data: bytes, /) -> Object: ...
     @staticmethod
     def string(text: str, /) -> Object: ...
     @staticmethod

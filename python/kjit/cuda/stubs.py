@@ -39,7 +39,12 @@ gridsize = Stub("gridsize")
 shared = Stub("shared")
 local = Stub("local")
 atomic = Stub("atomic")
+const = Stub("const")
 fma = Stub("fma")
+brev = Stub("brev")
+clz = Stub("clz")
+ffs = Stub("ffs")
+popc = Stub("popc")
 syncthreads = Stub("syncthreads")
 syncthreads_and = Stub("syncthreads_and")
 syncthreads_count = Stub("syncthreads_count")
@@ -64,13 +69,18 @@ __all__ = [
     "ballot_sync",
     "blockDim",
     "blockIdx",
+    "brev",
+    "clz",
+    "const",
     "eq_sync",
+    "ffs",
     "fma",
     "grid",
     "gridDim",
     "gridsize",
     "laneid",
     "local",
+    "popc",
     "shared",
     "shfl_down_sync",
     "shfl_sync",

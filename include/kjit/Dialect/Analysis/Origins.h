@@ -10,8 +10,8 @@ namespace kjit::kj {
 /// Which memory each array in a module may be a view of.
 ///
 /// An origin is a kernel's parameter, a shared buffer, dynamic shared memory,
-/// or an operation that allocates. Arrays are followed through views, branches,
-/// calls and returns.
+/// a table, or an operation that allocates. Arrays are followed through views,
+/// branches, calls and returns.
 class Origins {
 public:
   using Set = llvm::SparseBitVector<>;

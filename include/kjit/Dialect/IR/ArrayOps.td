@@ -62,6 +62,21 @@ def KJ_DynamicSharedOp : KJ_Op<"dynamic_shared", [Pure]> {
   let hasVerifier = 1;
 }
 
+def KJ_TableOp : KJ_Op<"table", [Pure]> {
+  let summary = "An array of constants, which nothing writes";
+  let description = [{
+    The bytes are the elements in C order, as the device stores them.
+
+    ```mlir
+    %t = kj.table [3] "\01\02\03" : !kj.array<ui8, 1, c, global>
+    ```
+  }];
+  let arguments = (ins DenseI64ArrayAttr:$shape, StrAttr:$bytes);
+  let results = (outs KJ_Array:$result);
+  let assemblyFormat = "$shape $bytes attr-dict `:` qualified(type($result))";
+  let hasVerifier = 1;
+}
+
 class KJ_AxisQueryOp<string mnemonic, string meaning> : KJ_Op<mnemonic, [Pure]> {
   let summary = meaning;
   let description = "```mlir\n%n = kj." # mnemonic #

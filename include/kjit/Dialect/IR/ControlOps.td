@@ -1,4 +1,4 @@
-// Functions, branches and errors.
+// Functions, branches, errors and output.
 
 include "kjit/Dialect/IR/Base.td"
 include "mlir/IR/OpAsmInterface.td"
@@ -151,4 +151,18 @@ def KJ_ReportOp : KJ_ErrorOp<"report"> {
     kj.report "MemoryError" ["out of memory"]
     ```
   }];
+}
+
+def KJ_PrintOp : KJ_Op<"print"> {
+  let summary = "Writes to the process's standard output, in one piece";
+  let description = [{
+    The values stand between the pieces of text. A float has six decimals.
+
+    ```mlir
+    kj.print ["x is ", "\0A"] (%x : f32)
+    ```
+  }];
+  let arguments = (ins StrArrayAttr:$text, Variadic<KJ_Real>:$values);
+  let assemblyFormat = "$text (`(` $values^ `:` type($values) `)`)? attr-dict";
+  let hasVerifier = 1;
 }

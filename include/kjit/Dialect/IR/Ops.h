@@ -28,6 +28,9 @@ bool isScalar(mlir::Type type);
 ScalarType scalarTypeOf(mlir::Type type);
 mlir::Type toMLIRType(mlir::MLIRContext *context, ScalarType type);
 
+/// The size of a contiguous array.
+uint64_t bytesOf(ArrayType type, llvm::ArrayRef<int64_t> shape);
+
 /// Constants are real: a complex one is built from its parts.
 mlir::TypedAttr toAttribute(mlir::MLIRContext *context, const Scalar &value);
 std::optional<Scalar> constantOf(mlir::Attribute attribute);

@@ -147,6 +147,23 @@ def KJ_MathOp : KJ_Op<"math", [Pure, SameOperandsAndResultType]> {
   let hasVerifier = 1;
 }
 
+def KJ_BitsKind : KJ_Enum<"BitsKind",
+    ["count_ones", "leading_zeros", "trailing_zeros", "reverse"]>;
+
+def KJ_BitsOp : KJ_Op<"bits", [Pure, SameOperandsAndResultType]> {
+  let summary = "Counts or reverses an integer's bits";
+  let description = [{
+    Zero has as many leading and trailing zeros as it has bits.
+
+    ```mlir
+    %n = kj.bits count_ones %x : ui32
+    ```
+  }];
+  let arguments = (ins KJ_BitsKind:$kind, KJ_Integer:$input);
+  let results = (outs KJ_Integer:$result);
+  let assemblyFormat = "$kind $input attr-dict `:` type($result)";
+}
+
 // In the order of kjit::Comparison.
 def KJ_Predicate : KJ_Enum<"Predicate", ["eq", "ne", "lt", "le", "gt", "ge"]>;
 

@@ -116,7 +116,8 @@ def KJ_VoteOp : KJ_Op<"vote"> {
 }
 
 def KJ_AtomicKind : KJ_Enum<"AtomicKind", ["add", "sub", "min", "max",
-    "bit_and", "bit_or", "bit_xor", "exchange", "compare_exchange"]>;
+    "bit_and", "bit_or", "bit_xor", "exchange", "compare_exchange",
+    "nan_min", "nan_max", "increment", "decrement"]>;
 
 def KJ_AtomicOp : KJ_Op<"atomic", [AttrSizedOperandSegments,
     KJ_ElementOf<"array", "value">, KJ_ElementOf<"array", "result">,
@@ -125,8 +126,9 @@ def KJ_AtomicOp : KJ_Op<"atomic", [AttrSizedOperandSegments,
   let summary = "Updates an element atomically, and gives its old value";
   let description = [{
     It is relaxed: only a fence or a barrier orders it. `min` and `max` change
-    nothing if either side is NaN. Only `compare_exchange` takes an expected
-    value, which it compares by bits.
+    nothing if either side is NaN, while `nan_min` and `nan_max` replace a NaN.
+    `increment` and `decrement` count round from 0 to the value. Only
+    `compare_exchange` takes an expected value, which it compares by bits.
 
     ```mlir
     %old = kj.atomic add %a[%i], %one : !kj.array<si32, 1, c, global>

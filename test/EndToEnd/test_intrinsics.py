@@ -1,0 +1,77 @@
+"""print, the intrinsics on bits, and the atomics that count round or skip NaN."""
+
+import numpy as np
+import pytest
+
+
+def test_print(kjit, opt):
+    source = """
+        @cuda.jit
+        def show(n, big, x):
+            print("100% %s", n, big, x, n > 0, n < 0, 1.5, None, (n, (x,)))
+            print()
+            print(1, n, sep="", end="!\\n")
+    """
+    result = kjit.run(source, np.int8(-3), np.uint64(2**64 - 1), np.float32(0.25), opt=opt)
+    printed = [
+        line for line in result.stdout.splitlines() if not line.startswith(("alloc", "frees"))
+    ]
+    assert printed == [
+        "100% %s -3 18446744073709551615 0.250000 False True 1.500000 None (-3, (0.250000,))",
+        "",
+        "1-3!",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "name"),
+    [("x", "bad-argument"), ("x[0], " * 33, "too-many-arguments"), ("sep=1", "bad-argument")],
+)
+def test_what_print_refuses(kjit, arguments, name):
+    source = f"@cuda.jit\ndef show(x):\n    print({arguments})"
+    assert kjit.compile_error(source, "void(int32[:])").name == name
+
+
+@pytest.mark.parametrize("dtype", ["i1", "u2", "i4", "u4", "i8", "u8"])
+def test_bits(kjit, opt, dtype):
+    source = """
+        @cuda.jit
+        def count(x, out):
+            for i, v in enumerate(x):
+                out[i] = cuda.popc(v), cuda.clz(v), cuda.ffs(v), cuda.brev(uint32(v))
+    """
+    limits = np.iinfo(dtype)
+    x = np.array([0, 1, 12, limits.min, limits.max, limits.max // 3], dtype)
+    out = np.zeros((x.size, 4), np.int64)
+    kjit.run(source, x, out, opt=opt)
+    for value, row in zip(x.tolist(), out.tolist(), strict=True):
+        bits = value % 2**limits.bits
+        backward = int(f"{value % 2**32:032b}"[::-1], 2)
+        lowest = (bits & -bits).bit_length()
+        assert row == [bits.bit_count(), limits.bits - bits.bit_length(), lowest, backward]
+
+
+@pytest.mark.parametrize("dtype", ["u4", "u8"])
+def test_atomics_that_count_round(kjit, opt, dtype):
+    source = """
+        @cuda.jit
+        def count(x):
+            cuda.atomic.inc(x, 0, 6)
+            cuda.atomic.dec(x, 1, 6)
+    """
+    x = np.zeros(2, dtype)
+    kjit.run(source, x, grid=4, block=25, opt=opt)
+    assert x.tolist() == [100 % 7, -100 % 7]
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_atomics_that_skip_nan(kjit, opt, dtype):
+    source = """
+        @cuda.jit
+        def extremes(x, out):
+            cuda.atomic.nanmin(out, 0, x[cuda.grid(1)])
+            cuda.atomic.nanmax(out, 1, x[cuda.grid(1)])
+    """
+    out = np.full(2, np.nan, dtype)
+    kjit.run(source, np.array([np.nan, 3, -2, np.nan], dtype), out, block=4, opt=opt)
+    assert out.tolist() == [-2, 3]
