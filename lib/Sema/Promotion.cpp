@@ -59,3 +59,14 @@ ScalarType sema::numpyOperatorType(ast::Operator op, const Type &a,
                    op == BitOr || op == BitXor;
   return type.isBool() && !keepsBool ? dtype::int8 : type;
 }
+
+std::optional<ScalarType> sema::adoptedType(const Type &literal,
+                                            const Type &other) {
+  if (!literal.weak || !literal.constant || other.weak)
+    return std::nullopt;
+  ScalarType type = numpyCommonType(literal, other);
+  if (type.isInteger() &&
+      toWide(literal.constant->cast(type)) != toWide(*literal.constant))
+    return std::nullopt;
+  return type;
+}

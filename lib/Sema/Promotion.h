@@ -26,6 +26,10 @@ ScalarType numpyCommonType(const Type &a, const Type &b);
 /// The type that NumPy 2 computes `a <op> b` in, and gives.
 ScalarType numpyOperatorType(ast::Operator op, const Type &a, const Type &b);
 
+/// The type that `literal` takes beside `other` under NumPy's promotion, if it
+/// is a Python constant that keeps its value there, to a float's rounding.
+std::optional<ScalarType> adoptedType(const Type &literal, const Type &other);
+
 /// NumPy's "same_kind" casting, which in-place operators ask for.
 inline bool castsWithinKind(ScalarType from, ScalarType to) {
   return from.kind <= to.kind;

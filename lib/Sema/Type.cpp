@@ -195,7 +195,11 @@ std::ostream &sema::operator<<(std::ostream &out, const Type &type) {
   return out;
 }
 
-static Join joinScalars(const Type &a, const Type &b) {
+static Join joinScalars(const Type &a, const Type &b, bool numpyPromotion) {
+  for (std::optional<ScalarType> adopted :
+       {adoptedType(a, b), adoptedType(b, a)})
+    if (numpyPromotion && adopted)
+      return {Type::ofScalar(*adopted)};
   auto isNaturalLiteral = [](const Type &type) {
     return type.weak && type.constantInteger().value_or(-1) >= 0;
   };
@@ -221,13 +225,14 @@ static std::optional<Join> joinArrays(const Type &a, const Type &b) {
   return Join{Type::ofArray(a.element, traits)};
 }
 
-std::optional<Join> sema::joinTypes(const Type &a, const Type &b) {
+std::optional<Join> sema::joinTypes(const Type &a, const Type &b,
+                                    bool numpyPromotion) {
   if (a == b)
     return Join{a};
   if (a.kind != b.kind)
     return std::nullopt;
   if (a.isScalar())
-    return joinScalars(a, b);
+    return joinScalars(a, b, numpyPromotion);
   if (a.isArray())
     return joinArrays(a, b);
   if (a.items.empty() || a.items.size() != b.items.size() || a.text != b.text)
@@ -235,7 +240,8 @@ std::optional<Join> sema::joinTypes(const Type &a, const Type &b) {
 
   Join whole{a};
   for (size_t index = 0; index < a.items.size(); ++index) {
-    std::optional<Join> item = joinTypes(a.items[index], b.items[index]);
+    std::optional<Join> item =
+        joinTypes(a.items[index], b.items[index], numpyPromotion);
     // A range of floats would mean nothing.
     if (!item || (item->losesPrecision && a.is(Type::Kind::Range)))
       return std::nullopt;

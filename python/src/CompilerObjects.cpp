@@ -132,7 +132,8 @@ static Object makeFunction(std::shared_ptr<SourceText> source, unsigned line,
                            std::optional<unsigned> lambdaColumn,
                            nb::object globals, nb::object defaults,
                            std::vector<std::string> signatures, bool debug,
-                           bool fastmath, unsigned maxRegisters,
+                           bool fastmath, bool numpyPromotion,
+                           unsigned maxRegisters,
                            std::array<unsigned, 3> launchBounds) {
   return {.kind = Object::Kind::Function,
           .function = std::make_shared<LiveFunction>(LiveFunction{
@@ -140,7 +141,8 @@ static Object makeFunction(std::shared_ptr<SourceText> source, unsigned line,
               std::make_shared<PythonNamespace>(std::move(globals)),
               std::make_shared<PythonNamespace>(std::move(defaults)),
               std::move(signatures),
-              FunctionOptions{debug, fastmath, maxRegisters, launchBounds}})};
+              FunctionOptions{debug, fastmath, numpyPromotion, maxRegisters,
+                              launchBounds}})};
 }
 
 void python::bindCompilerObjects(nb::module_ &module) {
@@ -180,6 +182,6 @@ void python::bindCompilerObjects(nb::module_ &module) {
                   })
       .def_static("function", makeFunction, "source"_a, "line"_a,
                   "lambda_column"_a.none(), "globals"_a, "defaults"_a,
-                  "signatures"_a, "debug"_a, "fastmath"_a, "max_registers"_a,
-                  "launch_bounds"_a);
+                  "signatures"_a, "debug"_a, "fastmath"_a, "numpy_promotion"_a,
+                  "max_registers"_a, "launch_bounds"_a);
 }

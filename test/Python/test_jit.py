@@ -99,6 +99,16 @@ def test_options_are_checked():
         cuda.jit(launch_bounds=(0, 1))(scale)
 
 
+def test_promotion_is_an_option():
+    def twice(x):
+        return x * 2.0
+
+    assert cuda.compile(twice, (float32,), promotion="numpy")[1] == float32
+    assert cuda.compile(twice, (float32,), promotion="numba")[1] == float64
+    with pytest.raises(ValueError, match="'numba' or 'numpy'"):
+        cuda.jit(twice, promotion="c")
+
+
 def test_a_call_without_a_configuration_says_how():
     with pytest.raises(ValueError, match=r"scale\[blockspergrid"):
         cuda.jit(scale)(np.ones(1), 1)

@@ -161,7 +161,7 @@ def test_text_compiles_directly():
 
 def test_a_wrong_line_is_an_error():
     source = _native.SourceText("a.py", "\n" + TEMPLATE.format(1))
-    function = _native.Object.function(source, 1, None, 0, 0, [], False, False, 0, (0, 0, 0))
+    function = _native.Object.function(source, 1, None, 0, 0, [], False, False, False, 0, (0, 0, 0))
     with pytest.raises(errors.TypingError, match="no-such-function"):
         _native.specialize(function, "put", "()", _native.Linkage.KERNEL, 3)
 

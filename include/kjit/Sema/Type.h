@@ -133,7 +133,8 @@ struct Join {
   /// int64 met uint64, and became float64.
   bool losesPrecision = false;
 };
-std::optional<Join> joinTypes(const Type &a, const Type &b);
+std::optional<Join> joinTypes(const Type &a, const Type &b,
+                              bool numpyPromotion);
 
 } // namespace kjit::sema
 

@@ -12,6 +12,8 @@ struct FunctionOptions {
   bool debug = false;
   /// A GPU may approximate float32 division and math, in callees too.
   bool fastmath = false;
+  /// Scalars follow NumPy 2's rules rather than numba-cuda's.
+  bool numpyPromotion = false;
   /// For a kernel; 0 sets no limit.
   unsigned maxRegisters = 0;
   /// Likewise: the most threads in a block, the fewest blocks on a

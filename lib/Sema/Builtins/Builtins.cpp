@@ -70,7 +70,13 @@ std::vector<std::string> sema::builtinsUnder(std::string_view prefix) {
 Value sema::callBuiltin(Builder &b, const Builtin &builtin,
                         const Arguments &arguments) {
   Call call(b, builtin, arguments);
-  return builtin.emit(call);
+  Value result = builtin.emit(call);
+  // As a Python float, `math.sqrt(x)` would take a literal beside it to
+  // float64.
+  if (b.function.options.numpyPromotion && result.type.isScalar() &&
+      result.element().part() == dtype::float32)
+    result.type.weak = false;
+  return result;
 }
 
 Call::Call(Builder &b, const Builtin &builtin, const Arguments &arguments)

@@ -103,7 +103,9 @@ static Value extreme(Call &call, Comparison beats) {
     call.refuse(0, "real numbers (an array has .min() and .max())");
   Value best = values.front();
   for (const Value &other : llvm::ArrayRef(values).drop_front()) {
-    ScalarType type = commonType(best.element(), other.element());
+    ScalarType type = b.function.options.numpyPromotion
+                          ? joinTypes(best.type, other.type, true)->type.element
+                          : commonType(best.element(), other.element());
     best = b.cast(best, type);
     Value rival = b.cast(other, type);
     best = skipsNaN ? b.binary(beats == Comparison::Lt ? BinaryKind::Min

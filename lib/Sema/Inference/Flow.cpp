@@ -29,7 +29,7 @@ std::pair<Paths, Paths> Flow::branch(const Value &condition) {
 }
 
 std::optional<Variable> Flow::merge(const std::optional<Variable> &a,
-                                    const Variable *b) {
+                                    const Variable *b) const {
   auto isUsable = [](const Variable *variable) {
     return variable && variable->state != State::Poisoned;
   };
@@ -47,7 +47,8 @@ std::optional<Variable> Flow::merge(const std::optional<Variable> &a,
     return a->state == State::Conflicted ? *a : *b;
 
   Variable merged = *a;
-  std::optional<Join> join = joinTypes(a->value.type, b->value.type);
+  std::optional<Join> join = joinTypes(a->value.type, b->value.type,
+                                       this->b.function.options.numpyPromotion);
   if (!join || join->losesPrecision)
     merged.disagreement = {{a->assignedAt, a->value.type},
                            {b->assignedAt, b->value.type}};

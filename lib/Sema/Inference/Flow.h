@@ -66,8 +66,8 @@ public:
 
   /// The types that a block must take to receive both `a` and `b`. Its value
   /// has no registers. Nothing stands for unbound.
-  static std::optional<Variable> merge(const std::optional<Variable> &a,
-                                       const Variable *b);
+  std::optional<Variable> merge(const std::optional<Variable> &a,
+                                const Variable *b) const;
   /// Starts a block that takes the variables in `slots` as arguments, and has
   /// the rest of `common`.
   Path openBlock(Environment common, llvm::ArrayRef<size_t> slots,

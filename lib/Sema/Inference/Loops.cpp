@@ -46,11 +46,12 @@ void FunctionTyper::visit(const ast::For &loop) {
 }
 
 /// Makes `head` able to receive `variable`, and says whether that changed it.
-static bool widen(std::optional<Variable> &head, const Variable *variable) {
+static bool widen(const Flow &flow, std::optional<Variable> &head,
+                  const Variable *variable) {
   // An error may only mean that the variable it read is not typed yet.
   if (!head && variable && variable->state == Variable::State::Poisoned)
     return false;
-  std::optional<Variable> merged = Flow::merge(head, variable);
+  std::optional<Variable> merged = flow.merge(head, variable);
   bool changed = merged && (!head || merged->state != head->state ||
                             merged->value.type != head->value.type);
   if (changed)
@@ -71,9 +72,9 @@ void FunctionTyper::typeLoop(const ast::Stmt &loop, ast::Body body,
                                          : std::nullopt);
   for (auto [type, earlier] : llvm::zip(head, loopHeads[&loop]))
     if (earlier && earlier->state != Variable::State::Poisoned)
-      widen(type, &*earlier);
+      widen(flow, type, &*earlier);
   carried.push_back(slots.size());
-  head.push_back(Flow::merge(std::nullopt, entry.variables.back()));
+  head.push_back(flow.merge(std::nullopt, entry.variables.back()));
 
   size_t numBlocks = function.blocks.size();
   size_t numReturns = returns.size();
@@ -96,7 +97,7 @@ void FunctionTyper::typeLoop(const ast::Stmt &loop, ast::Body body,
     bool widened = false;
     for (const Path &path : again)
       for (auto [type, slot] : llvm::zip(head, carried))
-        widened |= widen(type, path.variables[slot]);
+        widened |= widen(flow, type, path.variables[slot]);
     if (widened) {
       function.blocks.resize(numBlocks);
       returns.resize(numReturns);

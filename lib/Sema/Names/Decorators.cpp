@@ -61,6 +61,9 @@ static void applyOption(Function &function, const ast::Keyword &option,
     options.debug = true;
   else if (isSet && option.arg == "fastmath")
     options.fastmath = true;
+  else if (option.arg == "promotion" &&
+           (value.text == "numpy" || value.text == "numba"))
+    options.numpyPromotion = value.text == "numpy";
   else if (option.arg == "max_registers")
     readLimits(value, {&options.maxRegisters, 1}, option);
   else if (option.arg == "launch_bounds")

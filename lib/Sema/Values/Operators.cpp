@@ -20,9 +20,18 @@ Value sema::truthOf(Builder &b, const Value &value) {
   return b.cast(value, dtype::boolean);
 }
 
+/// Whether an operator takes these as numba-cuda takes scalars. Under NumPy's
+/// promotion, any that Python would not hold itself act as arrays of rank 0.
+static bool arePlainScalars(const Builder &b, const Value &lhs,
+                            const Value &rhs) {
+  return lhs.type.isScalar() && rhs.type.isScalar() &&
+         (!b.function.options.numpyPromotion ||
+          (lhs.type.weak && rhs.type.weak));
+}
+
 Value sema::applyBinary(Builder &b, ast::Operator op, const Value &lhs,
                         const Value &rhs) {
-  if (lhs.type.isScalar() && rhs.type.isScalar())
+  if (arePlainScalars(b, lhs, rhs))
     return scalarBinary(b, op, lhs, rhs);
   if (isNumeric(lhs) && isNumeric(rhs))
     return arrayBinary(b, op, lhs, rhs);
@@ -39,9 +48,9 @@ Value sema::applyUnary(Builder &b, ast::UnaryOperator op,
                        const Value &operand) {
   if (op == ast::UnaryOperator::Not)
     return b.logicalNot(truthOf(b, operand)).withWeak(true);
-  if (operand.type.isScalar())
+  if (arePlainScalars(b, operand, operand))
     return scalarUnary(b, op, operand);
-  if (!operand.type.isArray() ||
+  if (!isNumeric(operand) ||
       (operand.element().isBool() && op != ast::UnaryOperator::Invert))
     b.fail("bad-operands"_diag, "operator '", spelling(op), "' does not take ",
            operand.type);
@@ -71,7 +80,7 @@ Value sema::applyComparison(Builder &b, ast::CmpOperator op, const Value &lhs,
                             const Value &rhs) {
   using enum ast::CmpOperator;
   std::optional<Comparison> comparison = python::comparisonOf(op);
-  if (comparison && lhs.type.isScalar() && rhs.type.isScalar())
+  if (comparison && arePlainScalars(b, lhs, rhs))
     return scalarCompare(b, *comparison, lhs, rhs);
   if (comparison && isNumeric(lhs) && isNumeric(rhs))
     return arrayCompare(b, *comparison, lhs, rhs);

@@ -18,6 +18,7 @@ class Options:
     debug: bool = False
     opt: bool = True
     fastmath: bool = False
+    numpy_promotion: bool = False
     max_registers: int = 0
     launch_bounds: tuple[int, int, int] = (0, 0, 0)
 

@@ -218,6 +218,7 @@ class Describer:
             signatures=list(compilable.signatures),
             debug=options.debug,
             fastmath=options.fastmath,
+            numpy_promotion=options.numpy_promotion,
             max_registers=options.max_registers,
             launch_bounds=options.launch_bounds,
         )

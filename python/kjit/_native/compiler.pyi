@@ -46,6 +46,7 @@ class Object:
         signatures: Sequence[str],
         debug: bool,
         fastmath: bool,
+        numpy_promotion: bool,
         max_registers: int,
         launch_bounds: tuple[int, int, int],
     ) -> Object: ...

@@ -14,13 +14,13 @@ _HINTS = frozenset({"cache", "forceinline", "inline", "lineinfo", "lto", "nopyth
 _UNSUPPORTED = {
     "link": "write the linked function as a device function",
     "boundscheck": "check the index with `assert`",
-    "promotion": "cast literals instead, as in float32(2)",
 }
 DEFAULTS: dict[str, Any] = {
     "device": False,
     "debug": False,
     "opt": True,
     "fastmath": False,
+    "promotion": "numba",
     "lineinfo": False,
     "inline": "never",
     "forceinline": False,
@@ -44,7 +44,7 @@ def complete(given: dict[str, Any]) -> dict[str, Any]:
     """The options with their defaults. Refuses those that kjit does not have."""
     for name, value in given.items():
         if name in _UNSUPPORTED:
-            if value and (name, value) != ("promotion", "numba"):
+            if value:
                 raise errors.compile_error(
                     errors.UnsupportedError,
                     f"the option '{name}' is not supported; {_UNSUPPORTED[name]}",
@@ -55,11 +55,14 @@ def complete(given: dict[str, Any]) -> dict[str, Any]:
 
 
 def for_compiler(options: dict[str, Any]) -> Options:
+    if options["promotion"] not in ("numba", "numpy"):
+        raise ValueError(f"promotion is 'numba' or 'numpy', not {options['promotion']!r}")
     threads, blocks, cluster = _limits("launch_bounds", options["launch_bounds"], 3)
     return Options(
         debug=bool(options["debug"]),
         opt=bool(options["opt"]),
         fastmath=bool(options["fastmath"]),
+        numpy_promotion=options["promotion"] == "numpy",
         max_registers=_limits("max_registers", options["max_registers"], 1)[0],
         launch_bounds=(threads, blocks, cluster),
     )
