@@ -57,6 +57,8 @@ std::string kjit::runBackend(mlir::ModuleOp module, const Target &target,
       backend::translate(module, *machine, context);
   backend::linkLibraries(*translated);
   optimise(*translated, *machine, optLevel);
+  if (machine->getTargetTriple().isNVPTX())
+    backend::avoidGpuMiscompiles(*translated);
 
   llvm::SmallString<0> text;
   llvm::raw_svector_ostream out(text);

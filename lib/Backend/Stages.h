@@ -24,6 +24,9 @@ std::unique_ptr<llvm::Module> translate(mlir::ModuleOp module,
 /// internal ones, so that they inline and leave no symbol.
 void linkLibraries(llvm::Module &module);
 
+/// Comes after optimisation, which would undo it.
+void avoidGpuMiscompiles(llvm::Module &module);
+
 } // namespace kjit::backend
 
 #endif // KJIT_LIB_BACKEND_STAGES_H

@@ -117,8 +117,11 @@ Binary Specialization::State::compile(const Target &target, LaunchFacts facts,
   std::scoped_lock lock(mutex);
   return onLargeStack([&] {
     OwnedModule variant = general->clone();
-    if (options.optLevel > 0)
-      kj::setFacts(*variant, facts);
+    // The oracle assumes only what it needs in order to run at all.
+    kj::setFacts(*variant,
+                 options.optLevel > 0
+                     ? facts
+                     : LaunchFacts{.maxBlockThreads = facts.maxBlockThreads});
     run(*variant, kj::addVariantPasses);
 
     mlir::FailureOr<Binary> binary = lowerToLLVM(*variant, target);
