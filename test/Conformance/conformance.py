@@ -1,6 +1,15 @@
-"""Runs numba-cuda's own tests against kjit, and compares the outcomes with expected.toml.
+"""Runs numba-cuda's own tests against kjit, and compares the outcomes with those in expected/.
 
     python test/Conformance/conformance.py [-v] [-j JOBS] [--json FILE] [MODULE...]
+
+Each file there gives the group that its modules count in, their numbers of tests, and the tests
+that do not pass. An exception with `device` holds on that device alone. Its class is one of:
+
+    upstream-skips   is skipped by its own conditions, as it is on numba-cuda with one GPU
+    internals        checks how Numba is built, not what a program sees
+    missing-feature  needs a feature that kjit does not have yet
+    needs-gpu        cannot run on the CPU device
+    failure          should pass, and counts against kjit
 
 KJIT_DEVICE names the device, the CPU by default. KJIT_CONFORMANCE_DIR names a folder with the
 wheel's `tests` and `testing.py`, by default the one that tools/dev fills.
@@ -13,7 +22,7 @@ import subprocess
 import sys
 import tempfile
 import tomllib
-from collections import Counter
+from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -21,8 +30,10 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 FOLDER = Path(os.environ.get("KJIT_CONFORMANCE_DIR", HERE.parents[1] / "build/conformance"))
 DEVICE = os.environ.get("KJIT_DEVICE", "cpu")
-EXPECTED = tomllib.loads((HERE / "expected.toml").read_text())
-MODULES = EXPECTED["modules"]
+LISTS = [tomllib.loads(path.read_text()) for path in sorted(HERE.glob("expected/*.toml"))]
+MODULES = {module: count for part in LISTS for module, count in part["modules"].items()}
+GROUPS = {module: part["group"] for part in LISTS for module in part["modules"]}
+EXCEPTIONS = [entry for part in LISTS for entry in part.get("exceptions", [])]
 
 LEFT_OUT = ("upstream-skips", "internals", "missing-feature", "needs-gpu")
 CLASSES = (*LEFT_OUT, "failure")
@@ -63,8 +74,8 @@ def run_module(module):
 
 
 def exception_for(module, test):
-    """The entry of expected.toml that says why this test does not pass, or None."""
-    for entry in EXPECTED.get("exceptions", []):
+    """The entry that says why this test does not pass, or None."""
+    for entry in EXCEPTIONS:
         assert entry["class"] in CLASSES and entry["reason"], entry
         if entry["module"] == module and entry.get("device", DEVICE) == DEVICE:
             if any(fnmatchcase(test, pattern) for pattern in entry["tests"]):
@@ -73,13 +84,13 @@ def exception_for(module, test):
 
 
 def surprises(module, results):
-    """Yields (what differs from expected.toml, its detail)."""
+    """Yields (what differs from the lists, its detail)."""
     if module in MODULES and len(results) != MODULES[module]:
         yield f"{module} has {len(results)} tests, not {MODULES[module]}", ""
     for test, (outcome, detail) in results.items():
         listed = exception_for(module, test)
         if outcome == "passed" and listed:
-            yield f"{module} {test} passes: take it out of expected.toml", ""
+            yield f"{module} {test} passes: take it out of expected/", ""
         elif outcome == "crashed" or (outcome != "passed" and not listed):
             yield f"{module} {test} {outcome}", detail
 
@@ -108,21 +119,22 @@ def main():
     if options.json:
         options.json.write_text(json.dumps(runs, indent=1))
 
-    status, counts = 0, Counter()
+    status, groups = 0, defaultdict(Counter)
     for module, results in runs.items():
+        counts = groups[GROUPS.get(module, "unlisted")]
         counts.update(class_of(module, test, outcome) for test, (outcome, _) in results.items())
         for surprise, detail in surprises(module, results):
             status = 1
             errors = [line for line in detail.splitlines() if line.startswith("E ")]
             print(surprise, detail if options.verbose else (errors or [detail])[0][:200], sep="\n ")
 
-    counted = counts["passed"] + counts["failure"]
-    print(f"On {DEVICE}, of {counts.total()} tests {counts.total() - counted} are left out:")
-    for name in LEFT_OUT:
-        print(f"  {counts[name]:4} {name}")
-    print(
-        f"{counts['passed']} of the other {counted} pass ({counts['passed'] / (counted or 1):.1%})"
-    )
+    for group, counts in groups.items():
+        counted = counts["passed"] + counts["failure"]
+        left_out = ", ".join(f"{counts[name]} {name}" for name in LEFT_OUT if counts[name])
+        print(
+            f"{group} on {DEVICE}: {counts['passed']} of {counted} pass",
+            f"({counts['passed'] / (counted or 1):.1%}); left out: {left_out or 'none'}",
+        )
     return status
 
 

@@ -1,4 +1,4 @@
-"""Holds each of numba-cuda's tests to the outcome that expected.toml gives it."""
+"""Holds each of numba-cuda's tests to the outcome that expected/ gives it."""
 
 import pytest
 
