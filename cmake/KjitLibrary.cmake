@@ -1,12 +1,14 @@
-# kjit_library(Name SOURCES ... [USES Other ...] [LLVM component ...]
+# kjit_library(Name [GENERATED source ...] [USES Other ...] [LLVM component ...]
 #              [MLIR MLIRTarget ...] [LINK target ...])
 #
-# Declares the static library kjitName. One that names MLIR targets shares
-# the precompiled MLIR header.
+# Declares the static library kjitName, of all the sources in this folder. One
+# that names MLIR targets shares the precompiled MLIR header, and the others a
+# smaller one.
 function(kjit_library name)
-  cmake_parse_arguments(ARG "" "" "SOURCES;USES;LLVM;MLIR;LINK" ${ARGN})
+  cmake_parse_arguments(ARG "" "" "GENERATED;USES;LLVM;MLIR;LINK" ${ARGN})
   set(target kjit${name})
-  add_library(${target} STATIC ${ARG_SOURCES})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  add_library(${target} STATIC ${sources} ${ARG_GENERATED})
   target_include_directories(${target} PUBLIC
     ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/runtime/include)
   target_include_directories(${target} SYSTEM PUBLIC
@@ -24,6 +26,11 @@ function(kjit_library name)
       ${PROJECT_SOURCE_DIR}/cmake/PrecompiledMLIR.h)
   elseif(ARG_MLIR)
     target_precompile_headers(${target} REUSE_FROM kjitDialect)
+  elseif(name STREQUAL "Support")
+    target_precompile_headers(${target} PRIVATE
+      ${PROJECT_SOURCE_DIR}/cmake/PrecompiledBasics.h)
+  else()
+    target_precompile_headers(${target} REUSE_FROM kjitSupport)
   endif()
 endfunction()
 

@@ -3,18 +3,8 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS
-  src/Compiler.cpp
-  src/CompilerObjects.cpp
-  src/CompilerSources.cpp
-  src/Dispatcher.cpp
-  src/Arrays.cpp
-  src/Devices.cpp
-  src/DLPack.cpp
-  src/Errors.cpp
-  src/LaunchArguments.cpp
-  src/LaunchSettings.cpp
-  src/Module.cpp)
+file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
+nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(_native PRIVATE libkjit)
 set_target_properties(_native PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/python/kjit)

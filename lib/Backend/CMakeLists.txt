@@ -1,5 +1,4 @@
 kjit_library(Backend
-  SOURCES Backend.cpp Linking.cpp Machines.cpp Translate.cpp Workarounds.cpp
   USES Cuda Target
   LLVM BitReader ipo Linker Passes NVPTXCodeGen NVPTXDesc NVPTXInfo nativecodegen
   LINK kjitRuntimeBitcode)

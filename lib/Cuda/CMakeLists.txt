@@ -11,13 +11,6 @@ if(NOT KJIT_CUDA_INCLUDE_DIR)
 endif()
 
 kjit_library(Cuda
-  SOURCES
-    Discovery.cpp
-    Driver.cpp
-    Machine.cpp
-    Nvrtc.cpp
-    Ptxas.cpp
-    SharedLibrary.cpp
   USES Target
   LINK ${CMAKE_DL_LIBS})
 target_include_directories(kjitCuda SYSTEM PUBLIC ${KJIT_CUDA_INCLUDE_DIR})

@@ -14,33 +14,6 @@ kjit_tablegen(Transforms/Passes.td Transforms/Passes.md -gen-pass-doc)
 add_custom_target(kjitDialectGenerated DEPENDS ${KJIT_GENERATED})
 
 kjit_library(Dialect
-  SOURCES
-    Analysis/Interval.cpp
-    Analysis/Order.cpp
-    Analysis/Origins.cpp
-    Analysis/Ownership.cpp
-    Analysis/Ranges.cpp
-    IR/ArrayOps.cpp
-    IR/ControlOps.cpp
-    IR/Dialect.cpp
-    IR/Facts.cpp
-    IR/ScalarBuilder.cpp
-    IR/ScalarOps.cpp
-    IR/Types.cpp
-    Transforms/ApplyRanges.cpp
-    Transforms/ContractFloats.cpp
-    Transforms/ElideCounts.cpp
-    Transforms/ExpandExpressions.cpp
-    Transforms/ExpandIndices.cpp
-    Transforms/FuseExpressions.cpp
-    Transforms/Inline.cpp
-    Transforms/InsertCounts.cpp
-    Transforms/LowerErrors.cpp
-    Transforms/Pipelines.cpp
-    Transforms/PrintAnalyses.cpp
-    Transforms/ResolveOverlap.cpp
-    Transforms/Simplify.cpp
-    Transforms/VerifyCounts.cpp
   USES Support
   MLIR MLIRIR MLIRPass MLIRTransforms MLIRTransformUtils MLIRFunctionInterfaces
     MLIRControlFlowInterfaces MLIRInferTypeOpInterface MLIRSideEffectInterfaces)

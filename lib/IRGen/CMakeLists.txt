@@ -1,1 +1,1 @@
-kjit_library(IRGen SOURCES IRGen.cpp USES Dialect Sema MLIR MLIRIR)
+kjit_library(IRGen USES Dialect Sema MLIR MLIRIR)

@@ -1,8 +1,1 @@
-kjit_library(Support SOURCES
-  Arithmetic.cpp
-  Diagnostics.cpp
-  MathFunctions.cpp
-  Scalar.cpp
-  ScalarType.cpp
-  Signature.cpp
-  Source.cpp)
+kjit_library(Support)

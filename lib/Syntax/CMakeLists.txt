@@ -2,24 +2,7 @@
 find_library(KJIT_UTF8PROC NAMES libutf8proc.a utf8proc REQUIRED)
 find_path(KJIT_UTF8PROC_INCLUDE_DIR utf8proc.h REQUIRED)
 
-kjit_library(Syntax SOURCES
-  AST.cpp
-  Decode.cpp
-  Dump.cpp
-  LexLiteral.cpp
-  Lexer.cpp
-  Literal.cpp
-  LiteralValue.cpp
-  ParseCompound.cpp
-  ParseDefinition.cpp
-  ParseExpression.cpp
-  ParsePattern.cpp
-  ParsePrimary.cpp
-  ParseStatement.cpp
-  ParseString.cpp
-  Parser.cpp
-  Token.cpp
-  Unicode.cpp
+kjit_library(Syntax
   USES Support
   LINK ${KJIT_UTF8PROC})
 target_include_directories(kjitSyntax SYSTEM PRIVATE

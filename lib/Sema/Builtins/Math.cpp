@@ -41,7 +41,7 @@ static Value mathPow(Call &call) {
   Value base = b.cast(call[0], dtype::float64);
   Value result = call[1].type.constantInteger() == 2
                      ? b.binary(BinaryKind::Mul, base, base)
-                     : b.callPrelude("exact_power", {base, call[1]});
+                     : b.callPrelude("arithmetic.exact_power", {base, call[1]});
   return b.cast(result, isSingle ? dtype::float32 : dtype::float64);
 }
 

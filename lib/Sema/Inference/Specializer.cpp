@@ -14,12 +14,6 @@ using namespace kjit;
 using namespace kjit::sema;
 using Kind = Type::Kind;
 
-namespace kjit {
-std::string_view preludeSource();
-} // namespace kjit
-
-static constexpr const char *preludePath = "<prelude>";
-
 bool Findings::hasErrors() const {
   return llvm::any_of(diagnostics, [](const Diagnostic &diagnostic) {
     return diagnostic.severity == Severity::Error;
@@ -38,13 +32,6 @@ void Findings::report(Diagnostic diagnostic) {
   if ((diagnostics.size() < limits::diagnostics || isFirstError) &&
       llvm::none_of(diagnostics, isRepeat))
     diagnostics.push_back(std::move(diagnostic));
-}
-
-const Function &Specializer::preludeFunction(std::string_view name) {
-  if (!prelude)
-    prelude = std::make_shared<SourceModules>(
-        ast::parseModule(preludePath, preludeSource()));
-  return *prelude->globals().lookup(name, {})->function;
 }
 
 /// Each parameter with its default, if it has one.
@@ -226,7 +213,7 @@ const Instance &Specializer::instantiate(const Function &function,
                                          std::optional<Type> declaredResult,
                                          SourceRange use) {
   // The prelude's functions depend on exact rounding.
-  bool isLibrary = function.where().file->path() == preludePath;
+  bool isLibrary = Prelude::holds(function);
   auto isFast = [](const Function *other) { return other->options.fastmath; };
   bool fastmath =
       !isLibrary && (isFast(&function) || llvm::any_of(callStack, isFast));

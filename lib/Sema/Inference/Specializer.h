@@ -1,9 +1,9 @@
 #ifndef KJIT_LIB_SEMA_INFERENCE_SPECIALIZER_H
 #define KJIT_LIB_SEMA_INFERENCE_SPECIALIZER_H
 
+#include "Names/Prelude.h"
 #include "Values/Arguments.h"
 #include "kjit/Sema/Inference.h"
-#include "kjit/Sema/SourceModules.h"
 
 #include <deque>
 #include <set>
@@ -50,7 +50,8 @@ public:
              const Arguments &arguments);
   Value call(Builder &b, Findings &findings, Overloads &callee,
              const Arguments &arguments);
-  const Function &preludeFunction(std::string_view name);
+
+  const std::shared_ptr<Prelude> prelude = std::make_shared<Prelude>();
 
   /// One name for each declaration and each set of types that Numba would
   /// compile it at.
@@ -66,7 +67,6 @@ private:
   KernelInfo inferKernel(const KernelToInfer &kernel, Findings &findings);
   std::string entrySymbol(std::string_view name);
 
-  std::shared_ptr<SourceModules> prelude;
   std::deque<Instance> instances;
   std::map<const Function *, std::vector<const Instance *>> byFunction;
   /// The functions being typed, outermost first.

@@ -158,7 +158,7 @@ Value FunctionTyper::callPrelude(std::string_view name, Values arguments) {
   // The weakness of the arguments would only multiply the instances.
   for (Value &argument : arguments)
     argument.type.weak = false;
-  return specializer.call(*this, findings, specializer.preludeFunction(name),
+  return specializer.call(*this, findings, specializer.prelude->function(name),
                           {std::move(arguments)});
 }
 

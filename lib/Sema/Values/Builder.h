@@ -55,7 +55,7 @@ public:
   explicit Builder(code::Function &function) : function(function) {}
   virtual ~Builder() = default;
 
-  /// Calls a function of runtime/prelude.py.
+  /// Calls a function of runtime/prelude: "arithmetic.exact_power".
   virtual Value callPrelude(std::string_view name, Values arguments) = 0;
   /// The buffer for the shared array being declared here.
   virtual std::string reserveShared(int64_t bytes) = 0;

@@ -49,9 +49,9 @@ static std::optional<Value> power(Builder &b, const Value &lhs,
     return b.binary(Div, constantOf(1, type),
                     constantPower(b, base, -exponent));
   if (isWhole) {
-    const char *name = type.isInteger() ? "integer_power"
-                       : type.isFloat() ? "float_whole_power"
-                                        : "whole_power";
+    const char *name = type.isInteger() ? "arithmetic.integer_power"
+                       : type.isFloat() ? "arithmetic.float_whole_power"
+                                        : "arithmetic.whole_power";
     Value count = b.cast(rhs, widened(rhs.element()));
     return b.cast(b.callPrelude(name, {base, count, constantOf(1, type)}),
                   type);
@@ -66,7 +66,7 @@ static std::optional<Value> complexBinary(Builder &b, BinaryKind kind,
   if (kind == Mul)
     return multiply(b, lhs, rhs);
   if (kind == Div)
-    return b.callPrelude("complex_divide", {lhs, rhs});
+    return b.callPrelude("arithmetic.complex_divide", {lhs, rhs});
   if (kind != Add && kind != Sub)
     return std::nullopt;
   Value x = b.real(lhs), y = b.imag(lhs), u = b.real(rhs), v = b.imag(rhs);
@@ -96,7 +96,8 @@ static std::optional<Value> arithmetic(Builder &b, BinaryKind kind,
   if (type.isComplex())
     return complexBinary(b, kind, left, right);
   if (type.isFloat() && (kind == FloorDiv || kind == Mod))
-    return b.callPrelude(kind == Mod ? "float_modulo" : "float_floor_divide",
+    return b.callPrelude(kind == Mod ? "arithmetic.float_modulo"
+                                     : "arithmetic.float_floor_divide",
                          {left, right});
   return b.binary(kind, left, right);
 }

@@ -1,4 +1,4 @@
-"""Library functions in the kernel language, embedded in the compiler.
+"""The arithmetic that is too long for one instruction.
 
 Each is compiled only into kernels that need it. None may raise: they also run
 inside array expressions. Literals are int64 and float64, so a function that
