@@ -44,6 +44,7 @@ static const auto &allBuiltins() {
     addArrayBuiltins(table);
     addNumPyBuiltins(table);
     addMemoryBuiltins(table);
+    addAtomicBuiltins(table);
     addThreadBuiltins(table);
     return table;
   }();

@@ -72,6 +72,7 @@ void addPrintBuiltin(BuiltinTable &table);
 void addArrayBuiltins(BuiltinTable &table);
 void addNumPyBuiltins(BuiltinTable &table);
 void addMemoryBuiltins(BuiltinTable &table);
+void addAtomicBuiltins(BuiltinTable &table);
 void addThreadBuiltins(BuiltinTable &table);
 
 const Builtin *findBuiltin(std::string_view path);

@@ -1,7 +1,6 @@
-// CUDA's shared, local and constant arrays, and atomics.
+// CUDA's shared, local and constant arrays.
 
 #include "Builtins/Builtins.h"
-#include "Values/Indexing.h"
 
 #include "llvm/Support/MathExtras.h"
 
@@ -41,32 +40,6 @@ struct StaticArray {
 
 } // namespace
 
-/// `values` are the indices of the arguments that follow the element.
-static Value atomic(Call &call, std::string_view kind, const Value &index,
-                    std::initializer_list<size_t> values) {
-  Builder &b = call.b;
-  ScalarType element = call.array(0).element();
-  bool takesFloats = !kind.starts_with("bit_") && kind != "compare_exchange";
-  if (element.bytes < 4 ||
-      !(element.isInteger() || (takesFloats && element.isFloat())))
-    call.refuse(0, takesFloats ? "an array of 32- or 64-bit integers or floats"
-                               : "an array of 32- or 64-bit integers");
-  if (kind.ends_with("crement") && !element.isUnsigned())
-    call.refuse(0, "an array of uint32 or uint64");
-  requireWritable(b, call[0]);
-  if (call[0].type.array.space == AddressSpace::Local)
-    b.fail("atomic-on-local"_diag, "a GPU has no atomics on local arrays, and "
-                                   "no other thread sees one; assign to it");
-  std::optional<Values> operands = elementOperands(b, call[0], index);
-  if (!operands)
-    b.fail("bad-index"_diag, "an atomic needs an integer for each of the ",
-           counted(call[0].rank(), "dimension"), " of its array, not ",
-           index.type);
-  for (size_t value : values)
-    operands->push_back(b.cast(call.real(value), element));
-  return b.emit(code::Atomic{kind}, *operands, Type::ofScalar(element));
-}
-
 void sema::addMemoryBuiltins(BuiltinTable &table) {
   table.function("numba.cuda.shared.array", "shape, dtype", [](Call &call) {
     StaticArray array(call, AddressSpace::Shared);
@@ -87,21 +60,4 @@ void sema::addMemoryBuiltins(BuiltinTable &table) {
       call.refuse(0, "a NumPy array that the kernel captures");
     return call[0];
   });
-
-  const std::pair<const char *, std::string_view> updates[] = {
-      {"add", "add"},        {"sub", "sub"},       {"min", "min"},
-      {"max", "max"},        {"and_", "bit_and"},  {"or_", "bit_or"},
-      {"xor", "bit_xor"},    {"exch", "exchange"}, {"nanmin", "nan_min"},
-      {"nanmax", "nan_max"}, {"inc", "increment"}, {"dec", "decrement"}};
-  for (auto update : updates)
-    table.function(
-        concat("numba.cuda.atomic.", update.first), "ary, idx, val",
-        [=](Call &call) { return atomic(call, update.second, call[1], {2}); });
-  table.function("numba.cuda.atomic.cas", "ary, idx, old, val", [](Call &call) {
-    return atomic(call, "compare_exchange", call[1], {3, 2});
-  });
-  table.function(
-      "numba.cuda.atomic.compare_and_swap", "ary, old, val", [](Call &call) {
-        return atomic(call, "compare_exchange", Value::integer(0), {2, 1});
-      });
 }
