@@ -10,6 +10,7 @@ import os
 from pathlib import Path
 
 import pytest
+from tolerance import MissingError
 
 import upstream
 
@@ -31,7 +32,7 @@ class Module(pytest.Module):
         parts = self.path.relative_to(upstream.FOLDER).with_suffix("").parts
         try:
             return importlib.import_module(".".join(["upstream", *parts]))
-        except upstream.MissingError as error:
+        except MissingError as error:
             raise ImportError(error) from error
 
 

@@ -16,7 +16,18 @@ SAMPLE = """
 import os, unittest
 from numba.cuda import cudaimpl
 
+registry = cudaimpl.Registry()
+
+@registry.register
+class U(unittest.TestCase):
+    def test_of_a_class_that_is_not_defined(self):
+        pass
+
 class T(unittest.TestCase):
+    @unittest.skipIf(registry.is_empty, "why")
+    def test_6_is_not_defined(self):
+        pass
+
     def test_1_crash(self):
         os._exit(0)
 
@@ -43,5 +54,5 @@ def test_adapter_reports_whatever_does_not_pass(tmp_path, monkeypatch):
     monkeypatch.setattr(conformance, "FOLDER", tmp_path)
     results = run_module("test_sample")
     outcomes = [outcome for outcome, _ in results.values()]
-    assert outcomes == ["crashed", "passed", "failed", "failed", "skipped"]
-    assert len(list(surprises("test_sample", results))) == 4
+    assert outcomes == ["failed", "crashed", "passed", "failed", "failed", "skipped", "failed"]
+    assert len(list(surprises("test_sample", results))) == 6

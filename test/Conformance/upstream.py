@@ -6,77 +6,76 @@ imports and kjit lacks fails the tests that use it, rather than the whole module
 
 import builtins
 import os
+import shutil
 import sys
 from importlib.machinery import PathFinder, SourceFileLoader
-from importlib.util import find_spec
 from pathlib import Path
 from types import SimpleNamespace
 
-import numpy as np
+import tolerance
+from tolerance import Missing
+
+from kjit import cuda, types
 
 FOLDER = Path(os.environ["KJIT_CONFORMANCE_DIR"])
 __path__ = [str(FOLDER)]
+sys.path.append(str(FOLDER / "packages"))
 
-# Facts about the machine, which their test support reads from Numba's internals.
+# These come from the wheel. The last is their table of libdevice, from which they generate tests.
+_THEIRS = ("numba.cuda.tests", "numba.cuda.testing", "numba.cuda.libdevicefuncs")
+
+
+def _include_folder():
+    nvcc = shutil.which("nvcc")
+    if not nvcc:
+        raise FileNotFoundError("nvcc")
+    return str(Path(nvcc).resolve().parents[1] / "include")
+
+
+# What their tests read from Numba's internals to decide what to skip, or to spell a type.
 _FACTS = {
-    ("numba.cuda", "HAS_NUMBA"): find_spec("numba") is not None,
-    ("numba.cuda.np", "numpy_support"): SimpleNamespace(
-        numpy_version=tuple(map(int, np.__version__.split(".")[:2]))
+    ("cuda", "pathfinder"): SimpleNamespace(find_nvidia_binary_utility=shutil.which),
+    # Grid groups need no cudadevrt here, so it is never missing.
+    ("numba.cuda.cudadrv", "libs"): SimpleNamespace(
+        get_cudalib=lambda name, static: name,
+        check_static_lib=lambda path: None,
+        get_cuda_include_dir=_include_folder,
     ),
-    ("numba.cuda.typing", "cffi_utils"): SimpleNamespace(SUPPORTED=find_spec("cffi") is not None),
+    ("numba.cuda.typing", "cffi_utils"): SimpleNamespace(
+        SUPPORTED=PathFinder.find_spec("cffi") is not None
+    ),
+    ("numba.cuda.typing.templates", "signature"): lambda result, *args: result(*args),
+    ("numba.cuda.typing.typeof", "typeof"): types.typeof,
     ("numba.cuda.utils", "PYVERSION"): sys.version_info[:2],
 }
-# Modules import these for a test or two.
-_OPTIONAL = ("cffi",)
-_SUPPORT = ("upstream.testing", "upstream.tests.support")
+# numba-cuda depends on nvJitLink, so its tests of linking are never skipped for want of it.
+vars(cuda.driver).setdefault("_have_nvjitlink", lambda: True)
 
 
-class MissingError(BaseException):
-    """Not an Exception, so that no test passes by expecting one."""
-
-
-class Missing:
-    """Stands for a name that could not be imported, until it is used."""
-
-    def __init__(self, name):
-        self._name = name
-
-    def __getattr__(self, name):
-        if name.startswith("_") or name == "pytestmark":
-            raise AttributeError(name)
-        return Missing(f"{self._name}.{name}")
-
-    def _fail(self, *args, **kwargs):
-        raise MissingError(f"{self._name} is missing")
-
-    __bool__ = __call__ = __eq__ = __getitem__ = __instancecheck__ = __mro_entries__ = _fail
-    __hash__ = object.__hash__
-
-
-def _import_name(module, name, importer):
-    if importer in _SUPPORT and (module, name) in _FACTS:
+def _import_name(module, name):
+    if (module, name) in _FACTS:
         return _FACTS[module, name]
     try:
         return getattr(builtins.__import__(module, fromlist=[name]), name)
-    except (ImportError, AttributeError):
-        return Missing(f"{module}.{name}")
+    except (ImportError, AttributeError) as error:
+        return Missing(f"{module}.{name}", error)
 
 
 def _import(module, globals=None, locals=None, fromlist=(), level=0):
-    if fromlist and module.startswith(("numba.cuda.tests", "numba.cuda.testing")):
+    if fromlist and module.startswith(_THEIRS):
         module = module.replace("numba.cuda", __name__, 1)
     is_top_level = locals is globals and not level
-    if is_top_level and not fromlist and module in _OPTIONAL and not find_spec(module):
-        return Missing(module)
     if not is_top_level or not fromlist or "*" in fromlist:
         return builtins.__import__(module, globals, locals, fromlist, level)
-    importer = globals["__name__"]
-    return SimpleNamespace(**{name: _import_name(module, name, importer) for name in fromlist})
+    return SimpleNamespace(**{name: _import_name(module, name) for name in fromlist})
 
 
 class _Loader(SourceFileLoader):
+    def get_code(self, name):
+        return tolerance.compile_module(self.get_data(self.path), self.path)
+
     def exec_module(self, module):
-        module.__builtins__ = {**vars(builtins), "__import__": _import}
+        module.__builtins__ = {**vars(builtins), **tolerance.BUILTINS, "__import__": _import}
         super().exec_module(module)
 
 

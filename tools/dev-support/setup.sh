@@ -77,7 +77,7 @@ link_package() {
   printf '%s\n' "$root/python" "import kjit_checkout" >"$site/kjit-checkout.pth"
 }
 
-# Only the tests leave numba-cuda's wheel, so nothing else of it can be imported.
+# Only the tests and a table that they read leave numba-cuda's wheel, so nothing else of it can be imported.
 fetch_conformance_tests() {
   local list=$support/requirements-conformance.txt folder=$build/conformance
   cmp -s "$list" "$folder/fetched" && return
@@ -85,7 +85,9 @@ fetch_conformance_tests() {
   rm -rf "$folder"
   "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --no-deps --no-compile \
     --only-binary=:all: --target "$folder/wheel" --requirement "$list" >&2
-  mv "$folder"/wheel/numba_cuda/numba/cuda/{tests,testing.py} "$folder"
+  mv "$folder"/wheel/numba_cuda/numba/cuda/{tests,testing.py,libdevicefuncs.py} "$folder"
+  mkdir "$folder/packages"
+  mv "$folder/wheel/filecheck" "$folder/packages"
   rm -rf "$folder/wheel"
   cp "$list" "$folder/fetched"
 }

@@ -42,6 +42,7 @@ from kjit.cuda.compiler import (
     compile_ptx,
     compile_ptx_for_current_device,
 )
+from kjit.cuda.config import HAS_NUMBA
 from kjit.cuda.cudadrv import devicearray, devices, driver
 from kjit.cuda.cudadrv.devices import get_context as current_context
 from kjit.cuda.cudadrv.devices import gpus, require_context
@@ -58,6 +59,7 @@ from kjit.cuda.stubs import *  # noqa: F403
 from kjit.types import *  # noqa: F403
 
 __all__ = [
+    "HAS_NUMBA",
     "CudaSupportError",
     "In",
     "InOut",

@@ -1,12 +1,16 @@
 """The settings that programs read and write as `numba.cuda.config`."""
 
 import os
+from importlib.machinery import PathFinder
 
 
 def _integer(name: str, default: int) -> int:
     text = os.environ.get(f"NUMBA_{name}", "")
     return int(text) if text.isdecimal() else default
 
+
+# Whether Numba itself is installed.
+HAS_NUMBA = PathFinder.find_spec("numba") is not None
 
 # Whether kjit orders its work with the stream of another library's array.
 CUDA_ARRAY_INTERFACE_SYNC = _integer("CUDA_ARRAY_INTERFACE_SYNC", 1)
@@ -17,6 +21,7 @@ CUDA_DEALLOCS_RATIO = 0.2
 DISABLE_CUDA = _integer("DISABLE_CUDA", 0)
 
 # These change nothing. The CPU device is not Numba's simulator, and kjit gives no such warnings.
+CUDA_ENABLE_NRT = 1
 CUDA_LOW_OCCUPANCY_WARNINGS = 0
 CUDA_MEMORY_MANAGER = "default"
 CUDA_PER_THREAD_DEFAULT_STREAM = 0

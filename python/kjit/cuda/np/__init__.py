@@ -1,0 +1,1 @@
+"""`numba.cuda.np`: of it, programs use `numpy_support`."""
