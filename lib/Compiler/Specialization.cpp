@@ -8,6 +8,7 @@
 #include "kjit/Dialect/Transforms/Passes.h"
 #include "kjit/IRGen/IRGen.h"
 #include "kjit/Support/Text.h"
+#include "kjit/Target/Requirement.h"
 
 #include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassManager.h"
@@ -54,6 +55,7 @@ struct Specialization::State {
 
   void rememberLines(const code::Module &code);
   void findWrittenParameters();
+  Binary lower(mlir::ModuleOp variant, const Target &target);
   Binary compile(const Target &target, LaunchFacts facts, BackendOutput output);
 
   CompileOptions options;
@@ -112,6 +114,26 @@ Specialization kjit::specialize(std::span<const sema::KernelToInfer> kernels,
   return Specialization(std::move(state));
 }
 
+Binary Specialization::State::lower(mlir::ModuleOp variant,
+                                    const Target &target) {
+  auto addText = [&](Location &place) {
+    place.lineText = lines[place.file][place.line];
+  };
+  try {
+    mlir::FailureOr<Binary> binary = lowerToLLVM(variant, target);
+    require(binary);
+    verify(variant);
+    for (ErrorSite &site : binary->errorSites)
+      addText(site.location);
+    return std::move(*binary);
+  } catch (UnmetRequirements &unmet) {
+    for (Requirement &requirement : unmet.requirements)
+      addText(requirement.location);
+    throw UnmetRequirements(std::move(unmet.requirements),
+                            std::get<PtxTarget>(target));
+  }
+}
+
 Binary Specialization::State::compile(const Target &target, LaunchFacts facts,
                                       BackendOutput output) {
   std::scoped_lock lock(mutex);
@@ -124,13 +146,9 @@ Binary Specialization::State::compile(const Target &target, LaunchFacts facts,
                      : LaunchFacts{.maxBlockThreads = facts.maxBlockThreads});
     run(*variant, kj::addVariantPasses);
 
-    mlir::FailureOr<Binary> binary = lowerToLLVM(*variant, target);
-    require(binary);
-    verify(*variant);
-    for (ErrorSite &site : binary->errorSites)
-      site.location.lineText = lines[site.location.file][site.location.line];
-    binary->code = runBackend(*variant, target, options.optLevel, output);
-    return std::move(*binary);
+    Binary binary = lower(*variant, target);
+    binary.code = runBackend(*variant, target, options.optLevel, output);
+    return binary;
   });
 }
 

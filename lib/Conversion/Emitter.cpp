@@ -3,6 +3,25 @@
 using namespace kjit;
 using namespace kjit::lowering;
 
+bool Emitter::offers(unsigned capability, PtxVersion version) const {
+  const auto *gpu = std::get_if<PtxTarget>(&target);
+  return gpu && Requirement{{}, capability, version}.isMetBy(*gpu);
+}
+
+void Emitter::require(StringRef feature, unsigned capability,
+                      PtxVersion version) {
+  if (std::holds_alternative<PtxTarget>(target) && !offers(capability, version))
+    unmetRequirements.push_back(
+        {feature.str(), capability, version, sourceLocation()});
+}
+
+Location Emitter::sourceLocation() const {
+  auto place = getLoc()->findInstanceOf<mlir::FileLineColLoc>();
+  if (!place)
+    return {};
+  return {place.getFilename().str(), place.getLine(), place.getColumn()};
+}
+
 Type Emitter::registerType(ScalarType type) {
   return type.isInteger() ? getIntegerType(type.bits())
                           : kj::toMLIRType(getContext(), type.part());

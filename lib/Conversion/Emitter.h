@@ -2,6 +2,7 @@
 #define KJIT_LIB_CONVERSION_EMITTER_H
 
 #include "kjit/Dialect/IR/Ops.h"
+#include "kjit/Target/Requirement.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 
@@ -20,9 +21,18 @@ using mlir::ValueRange;
 /// Builds the LLVM dialect, and declares what it calls.
 class Emitter : public mlir::ImplicitLocOpBuilder {
 public:
-  explicit Emitter(mlir::ModuleOp module)
+  Emitter(mlir::ModuleOp module, const Target &target)
       : ImplicitLocOpBuilder(module.getLoc(), module.getContext()),
-        module(module) {}
+        module(module), target(target) {}
+
+  /// Whether the target is a GPU of at least this compute capability, times
+  /// ten, and this PTX version. It chooses among lowerings.
+  bool offers(unsigned capability, PtxVersion version = {}) const;
+  /// For a feature that has no other lowering. If the GPU target lacks it, the
+  /// module never reaches LLVM, and the error names the current line.
+  void require(StringRef feature, unsigned capability, PtxVersion version = {});
+  /// The current line, without its text.
+  Location sourceLocation() const;
 
   LLVM::LLVMPointerType pointerType(unsigned addressSpace = 0) {
     return LLVM::LLVMPointerType::get(getContext(), addressSpace);
@@ -81,6 +91,8 @@ public:
   Value allocateInFrame(int64_t bytes);
 
   mlir::ModuleOp module;
+  const Target target;
+  std::vector<Requirement> unmetRequirements;
 
 private:
   LLVM::LLVMFuncOp declare(StringRef name, Type result,

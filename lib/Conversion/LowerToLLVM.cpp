@@ -2,6 +2,7 @@
 
 #include "Lowering.h"
 #include "kjit/Dialect/Analysis/Order.h"
+#include "kjit/Target/Tables.h"
 
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Pass/Pass.h"
@@ -10,7 +11,7 @@ using namespace kjit;
 using namespace kjit::lowering;
 
 Lowering::Lowering(mlir::ModuleOp module, const Target &target)
-    : e(module), facts(kj::factsOf(module)), origins(module) {
+    : e(module, target), facts(kj::factsOf(module)), origins(module) {
   module.getContext()->loadDialect<LLVM::LLVMDialect>();
   const auto *gpu = std::get_if<PtxTarget>(&target);
   platform = gpu ? makeGpuPlatform(e, gpu->arch) : makeCpuPlatform(e, binary);
@@ -28,6 +29,9 @@ mlir::FailureOr<Binary> Lowering::run() {
       exportFunction(function);
     function.erase();
   }
+  if (!e.unmetRequirements.empty())
+    throw UnmetRequirements(std::move(e.unmetRequirements),
+                            std::get<PtxTarget>(e.target));
   return std::move(binary);
 }
 
@@ -54,9 +58,15 @@ struct LowerToLLVMPass
   }
 
   void runOnOperation() override {
-    Target target = host ? Target(HostTarget()) : PtxTarget{Arch{sm}};
-    if (failed(lowerToLLVM(getOperation(), target)))
+    Target target =
+        host ? Target(HostTarget()) : PtxTarget{Arch{sm}, newestPtxOfLLVM};
+    try {
+      if (failed(lowerToLLVM(getOperation(), target)))
+        signalPassFailure();
+    } catch (const Error &error) {
+      getOperation().emitError(error.diagnostics().front().message);
       signalPassFailure();
+    }
   }
 
   Option<bool> host{*this, "host", llvm::cl::desc("Lower for the CPU device")};

@@ -1,23 +1,25 @@
 #include "kjit/Target/Choice.h"
 
-#include "kjit/Support/Diagnostics.h"
+#include "Reasoning.h"
 #include "kjit/Support/Text.h"
 #include "kjit/Target/Tables.h"
 
 using namespace kjit;
 
 namespace {
-template <typename T>
-struct Reasoned {
-  T value;
-  std::string reason;
-};
-
 /// A program that will read the PTX.
 struct Consumer {
   DiagnosticName tooOld;
   std::string_view name;
   std::optional<CudaVersion> release;
+};
+
+struct Ceiling {
+  PtxVersion version;
+  /// "LLVM", or the consumer's name.
+  std::string_view name;
+  /// "the driver (CUDA 12.0) takes".
+  std::string phrase;
 };
 } // namespace
 
@@ -26,8 +28,8 @@ static Reasoned<Arch> archForGpu(Arch gpu) {
   for (Arch arch : knownArchs())
     if (!arch.suffix && arch.number <= gpu.number)
       best = arch;
-  std::string capability = concat("the GPU has compute capability ",
-                                  gpu.number / 10, ".", gpu.number % 10);
+  std::string capability =
+      "the GPU has compute capability " + capabilityOf(gpu);
   if (!best)
     throw Error("gpu-too-old"_diag, concat(capability, ", but kjit needs ",
                                            knownArchs().front(), " or newer"));
@@ -37,6 +39,14 @@ static Reasoned<Arch> archForGpu(Arch gpu) {
 }
 
 static Reasoned<Arch> chooseArch(const TargetRequest &request) {
+  if (request.arch && request.gpu && !ptxRunsOn(*request.arch, *request.gpu))
+    throw Error("arch-not-for-gpu"_diag,
+                concat(*request.arch,
+                       " was asked for, but its code does not run on the GPU, "
+                       "which has compute capability ",
+                       capabilityOf(*request.gpu),
+                       "; unset KJIT_ARCH, or set it to ",
+                       archForGpu(*request.gpu).value));
   if (request.arch)
     return {*request.arch, "it was asked for"};
   if (request.gpu)
@@ -45,14 +55,13 @@ static Reasoned<Arch> chooseArch(const TargetRequest &request) {
 }
 
 /// The newest PTX that LLVM and each known consumer take, and who set it.
-static Reasoned<PtxVersion> findCeiling(const TargetRequest &request,
-                                        Arch arch) {
+static Ceiling findCeiling(const TargetRequest &request, Arch arch,
+                           const Consumer &assembler) {
   PtxVersion floor = oldestPtxFor(arch);
-  Reasoned<PtxVersion> ceiling{newestPtxOfLLVM, "LLVM emits"};
+  Ceiling ceiling{newestPtxOfLLVM, "LLVM", "LLVM emits"};
   // The last wins a tie, and the driver is the most telling reason.
   const Consumer consumers[] = {
-      {"ptxas-too-old"_diag, "ptxas", request.assembler},
-      {"driver-too-old"_diag, "the driver", request.driver}};
+      assembler, {"driver-too-old"_diag, "the driver", request.driver}};
   for (const auto &[tooOld, name, release] : consumers) {
     if (!release)
       continue;
@@ -65,38 +74,86 @@ static Reasoned<PtxVersion> findCeiling(const TargetRequest &request,
       throw Error(tooOld,
                   concat(who, " takes PTX up to ", *newest, ", but ", arch,
                          " needs PTX ", floor, "; use one of CUDA ",
-                         firstCudaFor(floor),
+                         firstCudaFor(floor).value(),
                          " or newer, or compile for an older architecture"));
-    if (*newest <= ceiling.value)
-      ceiling = {*newest, who + " takes"};
+    if (*newest <= ceiling.version)
+      ceiling = {*newest, name, who + " takes"};
   }
   return ceiling;
 }
 
+/// The oldest PTX that the architecture and every line allow.
+static Reasoned<PtxVersion> findFloor(const TargetRequest &request, Arch arch,
+                                      const Ceiling &ceiling) {
+  Reasoned<PtxVersion> floor{oldestPtxFor(arch), concat(arch)};
+  for (const Requirement &line : request.requirements) {
+    checkCapability(request, arch, line);
+    if (line.version > ceiling.version)
+      refuseVersion(request, line,
+                    concat(ceiling.phrase, " at most ", ceiling.version),
+                    concat("update ", ceiling.name, " to CUDA ",
+                           firstCudaFor(line.version).value(), " or newer"));
+    if (request.version && line.version > *request.version)
+      refuseVersion(request, line, concat(*request.version, " was asked for"),
+                    "ask for that or newer");
+    if (line.version > floor.value)
+      floor = {line.version, line.feature};
+  }
+  return floor;
+}
+
 static Reasoned<PtxVersion> chooseVersion(const TargetRequest &request,
-                                          Arch arch) {
-  Reasoned<PtxVersion> ceiling = findCeiling(request, arch);
+                                          Arch arch,
+                                          const Consumer &assembler) {
+  Ceiling ceiling = findCeiling(request, arch, assembler);
+  Reasoned<PtxVersion> floor = findFloor(request, arch, ceiling);
   if (request.version) {
-    if (*request.version > ceiling.value)
+    if (*request.version > ceiling.version)
       throw Error("ptx-version-too-new"_diag,
                   concat("PTX ", *request.version, " was asked for, but ",
-                         ceiling.reason, " at most ", ceiling.value,
+                         ceiling.phrase, " at most ", ceiling.version,
                          "; ask for that or older"));
     return {*request.version, "it was asked for"};
   }
-  if (!request.driver && !request.assembler)
-    return {oldestPtxFor(arch),
-            concat("it is the oldest for ", arch,
-                   ", and neither a driver nor ptxas is known")};
-  return {ceiling.value, "it is the newest that " + ceiling.reason};
+  if (!request.driver)
+    return {floor.value, concat("it is the oldest for ", floor.reason,
+                                ", and no driver is known")};
+  return {ceiling.version, "it is the newest that " + ceiling.phrase};
+}
+
+static std::string_view nameOf(Route route) {
+  switch (route) {
+  case Route::None:
+    return "no machine code";
+  case Route::Driver:
+    return "compiled by the driver";
+  case Route::DriverLinker:
+    return "linked by the driver";
+  case Route::NvJitLink:
+    return "linked by nvJitLink";
+  case Route::Ptxas:
+    break;
+  }
+  return "assembled by ptxas";
 }
 
 TargetChoice kjit::chooseTarget(const TargetRequest &request) {
   Reasoned<Arch> arch = chooseArch(request);
-  Reasoned<PtxVersion> version = chooseVersion(request, arch.value);
+  Arch machine = request.gpu && !arch.value.suffix ? *request.gpu : arch.value;
+  Consumer assembler{"ptxas-too-old"_diag, "ptxas", request.assembler};
+  // What is too old for the architecture says so first.
+  findCeiling(request, arch.value, request.link ? Consumer() : assembler);
+
+  Reasoned<Route> route = chooseRoute(request, machine);
+  if (route.value == Route::NvJitLink)
+    assembler = {"no-linker"_diag, "nvJitLink", request.link->nvJitLink};
+  Reasoned<PtxVersion> version = chooseVersion(request, arch.value, assembler);
   PtxTarget target{arch.value, version.value};
   checkTarget(target);
   return {target,
           {concat(arch.value, ": ", arch.reason),
-           concat("PTX ", version.value, ": ", version.reason)}};
+           concat("PTX ", version.value, ": ", version.reason),
+           concat(nameOf(route.value), ": ", route.reason)},
+          route.value,
+          machine};
 }

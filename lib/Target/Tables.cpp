@@ -3,6 +3,8 @@
 #include "kjit/Support/Diagnostics.h"
 #include "kjit/Support/Text.h"
 
+#include <algorithm>
+
 using namespace kjit;
 
 namespace {
@@ -50,11 +52,19 @@ std::optional<PtxVersion> kjit::newestPtxOf(CudaVersion cuda) {
   return newest;
 }
 
-CudaVersion kjit::firstCudaFor(PtxVersion version) {
+bool kjit::mayTakePtx(CudaVersion cuda, PtxVersion version) {
+  return cuda > std::rbegin(releases)->cuda || newestPtxOf(cuda) >= version;
+}
+
+std::optional<CudaVersion> kjit::firstCudaFor(PtxVersion version) {
   for (const Release &release : releases)
     if (release.newestPtx >= version)
       return release.cuda;
-  throw InternalError(concat("no CUDA release takes PTX ", version));
+  return std::nullopt;
+}
+
+std::string kjit::wheelName(std::string_view name, unsigned major) {
+  return major < 13 ? concat(name, "-cu", major) : std::string(name);
 }
 
 std::vector<PtxVersion> kjit::knownPtxVersions() {
@@ -80,4 +90,27 @@ PtxVersion kjit::oldestPtxFor(Arch arch) {
   throw Error("unknown-arch"_diag,
               concat("unknown architecture ", arch, "; the known ones are ",
                      join(knownArchs())));
+}
+
+bool kjit::isKnown(Arch arch) {
+  return std::ranges::any_of(
+      archRows, [&](const ArchRow &row) { return row.arch == arch; });
+}
+
+bool kjit::hasDropped(CudaVersion cuda, Arch arch) {
+  return cuda.major >= 13 && (arch.number < 75 || arch.number == 101);
+}
+
+bool kjit::toolkitSupports(CudaVersion cuda, Arch arch) {
+  return newestPtxOf(cuda) >= oldestPtxFor(arch) && !hasDropped(cuda, arch);
+}
+
+bool kjit::ptxRunsOn(Arch code, Arch gpu) {
+  return code.suffix ? cubinRunsOn(code, gpu) : code.number <= gpu.number;
+}
+
+bool kjit::cubinRunsOn(Arch code, Arch gpu) {
+  if (code.suffix == 'a')
+    return code.number == gpu.number;
+  return code.number / 10 == gpu.number / 10 && code.number <= gpu.number;
 }

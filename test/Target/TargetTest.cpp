@@ -35,6 +35,7 @@ TEST(Choice, TakesTheFloorWhenNothingIsKnown) {
   EXPECT_EQ(choose({.arch = Arch{90, 'a'}}), "sm_90a 8.0");
   EXPECT_EQ(choose({.arch = Arch{100, 'f'}}), "sm_100f 8.8");
   EXPECT_EQ(choose({.arch = Arch{120}}), "sm_120 8.7");
+  EXPECT_EQ(choose({.arch = Arch{80}, .assembler = {{12, 4}}}), "sm_80 7.8");
 }
 
 TEST(Choice, FollowsTheDriver) {
@@ -56,9 +57,9 @@ TEST(Choice, NamesTheLowestCeiling) {
   };
   EXPECT_THAT(
       reasons({12, 0}, {12, 4}),
-      ElementsAre(
-          "sm_61: the GPU has compute capability 6.1",
-          "PTX 8.0: it is the newest that the driver (CUDA 12.0) takes"));
+      ElementsAre("sm_61: the GPU has compute capability 6.1",
+                  "PTX 8.0: it is the newest that the driver (CUDA 12.0) takes",
+                  "compiled by the driver: nothing is linked"));
   EXPECT_EQ(reasons({13, 0}, {12, 4})[1],
             "PTX 8.4: it is the newest that ptxas (CUDA 12.4) takes");
   EXPECT_EQ(reasons({13, 2}, {13, 1})[1],
@@ -100,4 +101,46 @@ TEST(CheckTarget, RefusesWhatWouldAbortLLVM) {
   EXPECT_FAILS(checkTarget({{90}, {9, 1}}), "unknown-ptx-version", "9.1");
   EXPECT_FAILS(checkTarget({{90, 'f'}, {9, 0}}), "unknown-arch", "sm_90f");
   EXPECT_FAILS(checkTarget({{91}, {9, 0}}), "unknown-arch", "sm_90, sm_90a");
+}
+
+TEST(Choice, RefusesAnArchitectureThatTheGpuCannotRun) {
+  EXPECT_EQ(choose({.arch = Arch{100, 'f'}, .gpu = Arch{103}}), "sm_100f 8.8");
+  for (Arch arch : {Arch{121}, Arch{100, 'f'}, Arch{90, 'a'}})
+    EXPECT_FAILS(choose({.arch = arch, .gpu = Arch{120}}), "arch-not-for-gpu",
+                 "set it to sm_120");
+}
+
+/// Chooses for code that needs sm_90 and PTX 8.1, and tells so as lowering
+/// does.
+static std::string chooseForFeature(const TargetRequest &request) {
+  Requirement line{"feature()", 90, {8, 1}, {"k.py", 7, 5, "    feature()"}};
+  return compileForBestTarget(request, [&](const TargetChoice &choice) {
+    if (!line.isMetBy(choice.target))
+      throw UnmetRequirements({line}, choice.target);
+    return choice.reasons[1];
+  });
+}
+
+TEST(Requirements, RaiseTheFloor) {
+  EXPECT_EQ(chooseForFeature({.arch = Arch{90}}),
+            "PTX 8.1: it is the oldest for feature(), and no driver is known");
+  EXPECT_EQ(chooseForFeature({.arch = Arch{100}}),
+            "PTX 8.6: it is the oldest for sm_100, and no driver is known");
+}
+
+TEST(Requirements, NameTheLineTheDriverTheGpuAndTheRemedy) {
+  for (const char *text :
+       {"k.py:7:5", "needs PTX 8.1", "driver (CUDA 12.0) takes at most 8.0",
+        "update the driver to CUDA 12.1", "GPU has compute capability 9.0",
+        "a PTX version is not a compute capability"})
+    EXPECT_FAILS(chooseForFeature({.gpu = Arch{90}, .driver = {{12, 0}}}),
+                 "target-lacks-feature", text);
+  EXPECT_FAILS(chooseForFeature({.gpu = Arch{61}, .driver = {{12, 4}}}),
+               "target-lacks-feature", "the GPU has 6.1; run it on a newer");
+  EXPECT_FAILS(chooseForFeature({.arch = Arch{80}}), "target-lacks-feature",
+               "compile for sm_90");
+  EXPECT_FAILS(chooseForFeature({.arch = Arch{90}, .version = {{8, 0}}}),
+               "target-lacks-feature", "8.0 was asked for");
+  EXPECT_FAILS(chooseForFeature({.arch = Arch{90}, .assembler = {{11, 8}}}),
+               "target-lacks-feature", "update ptxas to CUDA 12.1");
 }

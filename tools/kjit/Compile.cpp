@@ -68,7 +68,8 @@ static std::string generate(const CompileCommand &command) {
   if (command.emit == Emit::Mlir)
     return specialization.emitMLIR();
 
-  auto [target, reasons] = cuda::chooseTargetForFile(command.target);
+  auto [target, reasons, route, machine] =
+      cuda::chooseTargetForFile(command.target);
   if (command.verbose)
     printTarget(target, reasons);
   if (command.emit == Emit::Llvm)

@@ -29,6 +29,7 @@ public:
   std::string emitMLIR() const;
   /// Optimised LLVM IR.
   std::string emitLLVM(const Target &target, LaunchFacts facts = {}) const;
+  /// Throws `UnmetRequirements` if a line needs a newer GPU target.
   Binary compile(const Target &target, LaunchFacts facts = {}) const;
 
 private:

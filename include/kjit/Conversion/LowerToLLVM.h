@@ -10,7 +10,8 @@ namespace kjit {
 
 /// Replaces the kj functions of `module`, as `kj::addVariantPasses` leaves
 /// them, with the LLVM and NVVM dialects. Returns all of the binary but its
-/// code; the error sites have no line text.
+/// code; the error sites have no line text. Throws `UnmetRequirements` if the
+/// code needs a newer target.
 mlir::FailureOr<Binary> lowerToLLVM(mlir::ModuleOp module,
                                     const Target &target);
 

@@ -5,6 +5,7 @@
 
 #include "kjit/Target/Target.h"
 
+#include <string>
 #include <vector>
 
 namespace kjit {
@@ -18,8 +19,14 @@ inline constexpr Arch defaultArch{75};
 /// release that the table lacks counts as the one before it.
 std::optional<PtxVersion> newestPtxOf(CudaVersion cuda);
 
-/// The first release that takes `version`, which LLVM must be able to emit.
-CudaVersion firstCudaFor(PtxVersion version);
+/// False only if the table shows that `cuda` is too old for `version`.
+bool mayTakePtx(CudaVersion cuda, PtxVersion version);
+
+/// The first release that takes `version`, if the table has one.
+std::optional<CudaVersion> firstCudaFor(PtxVersion version);
+
+/// The name of one of NVIDIA's wheels in a major release of CUDA.
+std::string wheelName(std::string_view name, unsigned major);
 
 /// The versions that kjit can emit, oldest first.
 std::vector<PtxVersion> knownPtxVersions();
@@ -30,6 +37,16 @@ std::vector<Arch> knownArchs();
 /// The oldest PTX that kjit emits for `arch`. Throws `Error` for an
 /// architecture that is not known.
 PtxVersion oldestPtxFor(Arch arch);
+
+bool isKnown(Arch arch);
+/// Whether the compilers of a release no longer have `arch`.
+bool hasDropped(CudaVersion cuda, Arch arch);
+/// Whether they have it, for an architecture that is known.
+bool toolkitSupports(CudaVersion cuda, Arch arch);
+
+/// Whether PTX, or a cubin, for the architecture `code` runs on `gpu`.
+bool ptxRunsOn(Arch code, Arch gpu);
+bool cubinRunsOn(Arch code, Arch gpu);
 
 } // namespace kjit
 
