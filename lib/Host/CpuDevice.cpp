@@ -1,6 +1,7 @@
 #include "DeviceBase.h"
 #include "GridRunner.h"
 #include "HostObject.h"
+#include "Pool.h"
 
 #include "kjit/Support/Text.h"
 
@@ -41,10 +42,26 @@ private:
   std::optional<std::chrono::steady_clock::time_point> moment;
 };
 
+class HostResource final : public MemoryResource {
+public:
+  DevicePointer allocate(size_t bytes, StreamHandle stream) override {
+    void *memory = nullptr;
+    if (posix_memalign(&memory, alignment, bytes) != 0)
+      return 0;
+    return reinterpret_cast<DevicePointer>(memory);
+  }
+  void deallocate(DevicePointer address, size_t bytes,
+                  StreamHandle stream) noexcept override {
+    std::free(reinterpret_cast<void *>(address));
+  }
+  bool isSynchronous() const override { return true; }
+};
+
 /// Its memory is the process's, and a launch ends before it returns.
 class CpuDevice final : public DeviceBase {
 public:
   CpuDevice() {
+    startResources(std::make_shared<HostResource>(), /*pools=*/false);
     auto hostRecord = std::make_shared<runtime::ErrorRecord>();
     startRuntime(hostRecord, reinterpret_cast<DevicePointer>(hostRecord.get()));
   }
@@ -60,20 +77,24 @@ public:
   uintptr_t contextHandle() const override {
     return reinterpret_cast<uintptr_t>(this);
   }
+  int ordinal() const override { return 0; }
+  bool isLost() const override { return false; }
 
-  Buffer allocate(size_t bytes) override {
-    constexpr size_t alignment = 256;
-    void *memory = nullptr;
-    if (posix_memalign(&memory, alignment, std::max<size_t>(bytes, 1)) != 0)
-      throwOutOfMemory(bytes);
-    return {{memory, std::free}, bytes};
+  std::shared_ptr<MemoryResource>
+  createPool(std::shared_ptr<MemoryResource> upstream) const override {
+    return makePool(std::move(upstream),
+                    [] { return std::make_unique<CpuEvent>(/*timed=*/false); });
   }
 
+  Buffer allocate(size_t bytes) override { return allocateOn(0, bytes); }
+  Buffer allocateOn(StreamHandle stream, size_t bytes) override {
+    return allocateFrom(memoryResource(), stream, bytes);
+  }
   Buffer allocatePinned(size_t bytes, PinOptions options) override {
-    return allocate(bytes);
+    return allocateFrom(directResource(), 0, bytes);
   }
   Buffer allocateManaged(size_t bytes, bool attachGlobally) override {
-    return allocate(bytes);
+    return allocateFrom(directResource(), 0, bytes);
   }
   Buffer pin(std::span<std::byte> memory, PinOptions options) override {
     return {{memory.data(), [](void *) {}}, memory.size()};
@@ -96,6 +117,18 @@ public:
            errno != EFAULT;
   }
 
+  std::optional<int> otherGpuOf(DevicePointer address) const override {
+    return std::nullopt;
+  }
+  void enablePeerAccess(Device &peer) override { refuseSharing(); }
+  AddressRange allocationAround(DevicePointer address) override {
+    refuseSharing();
+  }
+  IpcHandle exportMemory(DevicePointer address) override { refuseSharing(); }
+  Buffer importMemory(const IpcHandle &handle, size_t bytes) override {
+    refuseSharing();
+  }
+
   void enqueueCopy(uint64_t to, uint64_t from, size_t bytes,
                    StreamHandle stream) override {
     if (bytes)
@@ -113,6 +146,7 @@ public:
     return std::make_unique<CpuEvent>(timed);
   }
   bool isDone(StreamHandle stream) override { return true; }
+  bool isKnownIdle() override { return true; }
   bool isCapturing(StreamHandle stream) override { return false; }
   void order(StreamHandle first, StreamHandle then) override {}
 
@@ -153,6 +187,21 @@ public:
   }
 
 private:
+  [[noreturn]] static void refuseSharing() {
+    throw Error("needs-gpu"_diag,
+                "the CPU device cannot share memory with other processes or "
+                "devices; use the CUDA device");
+  }
+
+  Buffer allocateFrom(const std::shared_ptr<MemoryResource> &source,
+                      StreamHandle stream, size_t bytes) const {
+    size_t size = std::max<size_t>(bytes, 1);
+    DevicePointer address = takeFrom(*source, size, stream);
+    return {{reinterpret_cast<void *>(address),
+             [=](void *) { source->deallocate(address, size, stream); }},
+            bytes};
+  }
+
   void waitUntilIdle() override { std::scoped_lock lock(busy); }
   void waitFor(StreamHandle stream) override { waitUntilIdle(); }
 

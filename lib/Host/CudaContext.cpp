@@ -2,27 +2,93 @@
 
 using namespace kjit;
 
+void kjit::throwContextLost() {
+  throw Error("context-lost"_diag,
+              "the CUDA context was reset or destroyed, and its memory, "
+              "streams and kernels went with it; make them again");
+}
+
+AllocationId::AllocationId(CUdeviceptr address) : address(address) {
+  cuda::Driver::get().pointerGetAttribute(&id, CU_POINTER_ATTRIBUTE_BUFFER_ID,
+                                          address);
+}
+
+bool AllocationId::isLive() const {
+  const cuda::Driver &driver = cuda::Driver::get();
+  uint64_t now = 0;
+  CUpointer_attribute which = CU_POINTER_ATTRIBUTE_BUFFER_ID;
+  void *result = &now;
+  // Unlike the singular form, this takes a dead address without an error,
+  // which compute-sanitizer would report.
+  driver.pointerGetAttributes(1, &which, &result, address);
+  return now == id;
+}
+
+PrimaryContext::PrimaryContext(CUdevice gpu) : gpu(gpu) {
+  cuda::Driver::get().primaryCtxRetain(&handle, gpu);
+}
+
+PrimaryContext::~PrimaryContext() {
+  cuda::Driver::get().primaryCtxRelease.unchecked(gpu);
+}
+
+PushedContext::PushedContext(uintptr_t handle) {
+  cuda::checkNotForked();
+  cuda::Driver::get().ctxPushCurrent(reinterpret_cast<CUcontext>(handle));
+}
+
+PushedContext::~PushedContext() {
+  CUcontext popped = nullptr;
+  cuda::Driver::get().ctxPopCurrent.unchecked(&popped);
+}
+
 CudaContext::CudaContext()
     : driver(cuda::Driver::get()), gpu(driver.currentGpu()) {
   driver.ctxGetCurrent(&handle);
-  if (!handle) {
-    driver.primaryCtxRetain(&handle, gpu);
-    retained = true;
-  }
+  unsigned flags = 0;
+  int isActive = 0;
+  driver.primaryCtxGetState(gpu, &flags, &isActive);
+  // To retain a primary context that is not active would create it.
+  if (!handle || isActive)
+    primary.emplace(gpu);
+  if (!handle)
+    handle = primary->handle;
+  else if (primary && primary->handle != handle)
+    primary.reset();
+  placeSentinel();
 }
 
 CudaContext::CudaContext(CUdevice gpu)
-    : driver(cuda::Driver::get()), gpu(gpu), retained(true) {
-  driver.primaryCtxRetain(&handle, gpu);
+    : driver(cuda::Driver::get()), gpu(gpu), primary(std::in_place, gpu),
+      handle(primary->handle) {
+  placeSentinel();
+}
+
+void CudaContext::placeSentinel() {
+  Scope scope(*this);
+  OutsideCapture outside(*this);
+  CUdeviceptr address = 0;
+  driver.memAlloc(&address, 1);
+  try {
+    sentinel.emplace(address);
+  } catch (const Error &) {
+    driver.memFree.unchecked(address);
+    throw;
+  }
 }
 
 CudaContext::~CudaContext() {
-  if (retained)
-    driver.primaryCtxRelease.unchecked(gpu);
+  releaseWith([&] { driver.memFree(sentinel->address); });
+}
+
+bool CudaContext::isLost() const {
+  cuda::checkNotForked();
+  return sentinel && !sentinel->isLive();
 }
 
 CudaContext::Scope::Scope(const CudaContext &context) : driver(context.driver) {
-  cuda::checkNotForked();
+  if (context.isLost())
+    throwContextLost();
   CUcontext current = nullptr;
   driver.ctxGetCurrent(&current);
   if (current != context.handle) {

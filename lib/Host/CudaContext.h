@@ -2,18 +2,53 @@
 #define KJIT_LIB_HOST_CUDACONTEXT_H
 
 #include "kjit/Cuda/Driver.h"
+#include "kjit/Host/Stream.h"
 #include "kjit/Support/Diagnostics.h"
 
+#include <atomic>
 #include <memory>
+#include <optional>
 
 namespace kjit {
+
+[[noreturn]] void throwContextLost();
+
+/// Tells an allocation of the driver's from any later one at its address.
+class AllocationId {
+public:
+  explicit AllocationId(CUdeviceptr address);
+  /// Needs no context.
+  bool isLive() const;
+
+  CUdeviceptr address;
+
+private:
+  uint64_t id = 0;
+};
+
+/// A reference to a GPU's primary context.
+struct PrimaryContext {
+  explicit PrimaryContext(CUdevice gpu);
+  PrimaryContext(const PrimaryContext &) = delete;
+  ~PrimaryContext();
+
+  CUdevice gpu;
+  CUcontext handle = nullptr;
+};
+
+/// Makes a user's context current for a while.
+struct PushedContext {
+  explicit PushedContext(uintptr_t handle);
+  PushedContext(const PushedContext &) = delete;
+  ~PushedContext();
+};
 
 /// The context that was current when this was made, or else a reference to the
 /// first GPU's primary context.
 class CudaContext : public std::enable_shared_from_this<CudaContext> {
 public:
   /// Makes the context current on this thread, and leaves the thread's stack of
-  /// contexts as it found it.
+  /// contexts as it found it. Throws `Error` if the context is lost.
   class Scope {
   public:
     explicit Scope(const CudaContext &context);
@@ -47,32 +82,54 @@ public:
   CudaContext(const CudaContext &) = delete;
   ~CudaContext();
 
-  /// Owns something of the driver's. The last owner calls `release(resource)`
-  /// with the context current, and ignores failure: a context that is broken or
-  /// gone has nothing left to release.
+  /// Calls `release` with the context current, and ignores failure: a context
+  /// that is broken or gone has nothing left to release.
+  template <typename Release>
+  void releaseWith(Release release) const {
+    try {
+      Scope scope(*this);
+      release();
+    } catch (const Error &) {
+      return;
+    }
+  }
+
+  /// Owns something of the driver's. The last owner calls `release(resource)`.
   template <typename T, typename Release>
   std::shared_ptr<T> own(T *resource, Release release) const {
     return {resource, [self = shared_from_this(), release](T *owned) {
-              try {
-                Scope scope(*self);
-                release(owned);
-              } catch (const Error &) {
-                return;
-              }
+              self->releaseWith([&] { release(owned); });
             }};
   }
 
   CUcontext get() const { return handle; }
+  bool isPrimary() const { return primary.has_value(); }
+  /// Whether it has been reset or destroyed.
+  bool isLost() const;
   int attribute(CUdevice_attribute which) const {
     return driver.attribute(gpu, which);
   }
 
   const cuda::Driver &driver;
   const CUdevice gpu;
+  /// Work went to a stream other than the default one since the last wait for
+  /// all of it.
+  mutable std::atomic<bool> usesOtherStreams = false;
+
+  CUstream queueOn(StreamHandle stream) const {
+    if (!isSameStream(stream, 0))
+      usesOtherStreams.store(true, std::memory_order_relaxed);
+    return reinterpret_cast<CUstream>(stream);
+  }
 
 private:
+  void placeSentinel();
+
+  std::optional<PrimaryContext> primary;
   CUcontext handle = nullptr;
-  bool retained = false;
+  /// A reset keeps the handle, and a new context may get that of a destroyed
+  /// one. So an allocation stands for the context.
+  std::optional<AllocationId> sentinel;
 };
 
 } // namespace kjit

@@ -15,6 +15,7 @@ CudaDevice::CudaDevice(std::shared_ptr<CudaContext> context)
   Scope scope(*cudaContext);
   CudaContext::OutsideCapture outside(*cudaContext);
   sideStream = makeStream(CU_STREAM_NON_BLOCKING);
+  startMemory();
 
   // A failing thread writes straight to the host, so a wait needs no copy.
   void *memory = nullptr;
@@ -99,4 +100,9 @@ void CudaDevice::sizeHeapOnce() {
 
 std::shared_ptr<Device> kjit::openCudaDevice() {
   return std::make_shared<CudaDevice>(std::make_shared<CudaContext>());
+}
+
+std::shared_ptr<Device> kjit::openCudaContext(uintptr_t context) {
+  PushedContext pushed(context);
+  return openCudaDevice();
 }

@@ -24,6 +24,10 @@ public:
     return reinterpret_cast<uintptr_t>(cudaContext->get());
   }
 
+  int ordinal() const override { return cudaContext->gpu; }
+  bool isLost() const override { return cudaContext->isLost(); }
+  bool isPrimary() const { return cudaContext->isPrimary(); }
+
   std::shared_ptr<Function> load(const Binary &binary,
                                  const KernelInfo &kernel) override;
   std::shared_ptr<Function> loadForeign(const std::string &code,
@@ -32,12 +36,15 @@ public:
 
   // In CudaMemory.cpp.
   Buffer allocate(size_t bytes) override;
+  Buffer allocateOn(StreamHandle stream, size_t bytes) override;
   Buffer allocatePinned(size_t bytes, PinOptions options) override;
   Buffer allocateManaged(size_t bytes, bool attachGlobally) override;
   Buffer pin(std::span<std::byte> memory, PinOptions options) override;
   DevicePointer mappedAddress(const Buffer &pinned) override;
   MemoryInfo memoryInfo() override;
   bool mayReach(DevicePointer address) const override { return true; }
+  std::optional<int> otherGpuOf(DevicePointer address) const override;
+  void enablePeerAccess(Device &peer) override;
   void fillWithZeros(DevicePointer to, size_t bytes) override;
   void copyToDevice(DevicePointer to, std::span<const std::byte> from) override;
   void enqueueCopy(uint64_t to, uint64_t from, size_t bytes,
@@ -45,7 +52,15 @@ public:
   void enqueueFill(DevicePointer to, uint8_t value, size_t bytes,
                    StreamHandle stream) override;
 
+  // In CudaIpc.cpp.
+  AddressRange allocationAround(DevicePointer address) override;
+  IpcHandle exportMemory(DevicePointer address) override;
+  Buffer importMemory(const IpcHandle &handle, size_t bytes) override;
+
   // In CudaStreams.cpp.
+  std::shared_ptr<MemoryResource>
+  createPool(std::shared_ptr<MemoryResource> upstream) const override;
+  bool isKnownIdle() override;
   Stream createStream() override;
   bool isDone(StreamHandle stream) override;
   bool isCapturing(StreamHandle stream) override;
@@ -61,6 +76,15 @@ private:
   void read(std::span<std::byte> to, DevicePointer from) override;
   void writeAside(DevicePointer to, std::span<const std::byte> from) override;
 
+  /// Owns memory that any of the device's work may use.
+  template <typename Release>
+  std::shared_ptr<void> ownUntilIdle(void *memory, Release release) const {
+    return cudaContext->own(memory, [&api = driver, release](void *owned) {
+      api.ctxSynchronize.unchecked();
+      release(owned);
+    });
+  }
+  void startMemory();
   /// Owns the result of an allocation, which `release` frees.
   template <typename Release>
   Buffer adopt(CUresult result, const char *function, void *memory,
@@ -72,7 +96,9 @@ private:
   std::shared_ptr<CudaContext> cudaContext;
   const cuda::Driver &driver = cudaContext->driver;
   TargetChoice choice;
-  /// For `writeAside`. No other stream waits for it, nor it for them.
+  bool hasPeers = false;
+  /// For `writeAside` and `allocate`. No other stream waits for it, nor it for
+  /// them.
   std::shared_ptr<CUstream_st> sideStream;
   std::mutex heapMutex;
   std::atomic<bool> heapIsSized = false;

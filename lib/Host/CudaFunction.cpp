@@ -107,7 +107,7 @@ void CudaFunction::launch(const LaunchConfig &config,
   const Dim3 &block = config.block;
   CUresult result = context->driver.launchKernel.unchecked(
       function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
-      config.sharedBytes, reinterpret_cast<CUstream>(config.stream),
+      config.sharedBytes, context->queueOn(config.stream),
       addresses.empty() ? nullptr : addresses.data(), /*extra=*/nullptr);
   if (result != CUDA_SUCCESS)
     throw Error("launch-failed"_diag, location,

@@ -2,6 +2,47 @@
 
 using namespace kjit;
 
+namespace {
+class DriverResource final : public MemoryResource {
+public:
+  explicit DriverResource(std::shared_ptr<CudaContext> context)
+      : context(std::move(context)) {}
+
+  DevicePointer allocate(size_t bytes, StreamHandle stream) override {
+    CudaContext::Scope scope(*context);
+    CUdeviceptr address = 0;
+    CUresult result = driver.memAlloc.unchecked(&address, bytes);
+    if (result != CUDA_SUCCESS && result != CUDA_ERROR_OUT_OF_MEMORY)
+      cuda::throwDriverError(driver.memAlloc.name, result);
+    return result == CUDA_SUCCESS ? address : 0;
+  }
+
+  void deallocate(DevicePointer address, size_t bytes,
+                  StreamHandle stream) noexcept override {
+    context->releaseWith([&] {
+      // Freeing does not promise to wait.
+      driver.streamSynchronize.unchecked(toDriver(stream));
+      driver.memFree(address);
+    });
+  }
+
+  bool isSynchronous() const override { return true; }
+
+private:
+  std::shared_ptr<CudaContext> context;
+  const cuda::Driver &driver = context->driver;
+};
+} // namespace
+
+void CudaDevice::startMemory() {
+  int gpus = 0;
+  driver.deviceGetCount(&gpus);
+  hasPeers = gpus > 1;
+  const char *pools = std::getenv("KJIT_POOL");
+  startResources(std::make_shared<DriverResource>(cudaContext),
+                 !pools || std::string_view(pools) != "0");
+}
+
 template <typename Release>
 Buffer CudaDevice::adopt(CUresult result, const char *function, void *memory,
                          size_t bytes, Release release) {
@@ -9,26 +50,37 @@ Buffer CudaDevice::adopt(CUresult result, const char *function, void *memory,
     throwOutOfMemory(bytes);
   if (result != CUDA_SUCCESS)
     cuda::throwDriverError(function, result);
-  auto waitAndRelease = [&api = driver, release](void *owned) {
-    // A kernel or a copy may still use it, and freeing does not promise to
-    // wait.
-    api.ctxSynchronize.unchecked();
-    release(owned);
-  };
-  return {cudaContext->own(memory, waitAndRelease), bytes};
-}
-
-static void freeOnDevice(void *memory) {
-  cuda::Driver::get().memFree(reinterpret_cast<CUdeviceptr>(memory));
+  return {ownUntilIdle(memory, release), bytes};
 }
 
 Buffer CudaDevice::allocate(size_t bytes) {
   Scope scope(*cudaContext);
-  CUdeviceptr address = 0;
-  CUresult result =
-      driver.memAlloc.unchecked(&address, std::max<size_t>(bytes, 1));
-  return adopt(result, driver.memAlloc.name, reinterpret_cast<void *>(address),
-               bytes, freeOnDevice);
+  CudaContext::OutsideCapture outside(*cudaContext);
+  std::shared_ptr<MemoryResource> source = memoryResource();
+  Stream side(sideStream);
+  size_t size = std::max<size_t>(bytes, 1);
+  DevicePointer address = takeFrom(*source, size, side.handle());
+  std::shared_ptr<void> memory =
+      ownUntilIdle(reinterpret_cast<void *>(address), [=](void *) {
+        source->deallocate(address, size, side.handle());
+      });
+  waitFor(side.handle());
+  return {std::move(memory), bytes};
+}
+
+Buffer CudaDevice::allocateOn(StreamHandle stream, size_t bytes) {
+  Scope scope(*cudaContext);
+  if (isCapturing(stream))
+    throw Error("allocation-in-capture"_diag,
+                "a graph cannot capture an allocation; make it beforehand");
+  CudaContext::OutsideCapture outside(*cudaContext);
+  std::shared_ptr<MemoryResource> source = memoryResource();
+  size_t size = std::max<size_t>(bytes, 1);
+  DevicePointer address = takeFrom(*source, size, stream);
+  return {cudaContext->own(
+              reinterpret_cast<void *>(address),
+              [=](void *) { source->deallocate(address, size, stream); }),
+          bytes};
 }
 
 Buffer CudaDevice::allocateManaged(size_t bytes, bool attachGlobally) {
@@ -38,7 +90,8 @@ Buffer CudaDevice::allocateManaged(size_t bytes, bool attachGlobally) {
       &address, std::max<size_t>(bytes, 1),
       attachGlobally ? CU_MEM_ATTACH_GLOBAL : CU_MEM_ATTACH_HOST);
   return adopt(result, driver.memAllocManaged.name,
-               reinterpret_cast<void *>(address), bytes, freeOnDevice);
+               reinterpret_cast<void *>(address), bytes,
+               [&api = driver, address](void *) { api.memFree(address); });
 }
 
 Buffer CudaDevice::allocatePinned(size_t bytes, PinOptions options) {
@@ -81,6 +134,34 @@ MemoryInfo CudaDevice::memoryInfo() {
   return info;
 }
 
+std::optional<int> CudaDevice::otherGpuOf(DevicePointer address) const {
+  if (!hasPeers)
+    return std::nullopt;
+  Scope scope(*cudaContext);
+  unsigned type = 0;
+  int gpu = 0;
+  CUdeviceptr usable = 0;
+  CUpointer_attribute which[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                                 CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+                                 CU_POINTER_ATTRIBUTE_DEVICE_POINTER};
+  void *results[] = {&type, &gpu, &usable};
+  driver.pointerGetAttributes(std::size(which), which, results, address);
+  if (type != CU_MEMORYTYPE_DEVICE || gpu == ordinal() || usable)
+    return std::nullopt;
+  return gpu;
+}
+
+void CudaDevice::enablePeerAccess(Device &peer) {
+  if (peer.kind() != DeviceKind::Cuda || peer.isLost())
+    throw Error("no-such-device"_diag, "a GPU's peer must be a live GPU");
+  Scope scope(*cudaContext);
+  CUresult result = driver.ctxEnablePeerAccess.unchecked(
+      reinterpret_cast<CUcontext>(peer.contextHandle()), 0);
+  if (result != CUDA_SUCCESS &&
+      result != CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED)
+    cuda::throwDriverError(driver.ctxEnablePeerAccess.name, result);
+}
+
 void CudaDevice::fillWithZeros(DevicePointer to, size_t bytes) {
   Scope scope(*cudaContext);
   if (bytes)
@@ -112,13 +193,13 @@ void CudaDevice::enqueueCopy(uint64_t to, uint64_t from, size_t bytes,
                              StreamHandle stream) {
   Scope scope(*cudaContext);
   if (bytes)
-    cuda::checkWork(
-        driver.memcpyAsync.unchecked(to, from, bytes, toDriver(stream)));
+    cuda::checkWork(driver.memcpyAsync.unchecked(to, from, bytes,
+                                                 cudaContext->queueOn(stream)));
 }
 
 void CudaDevice::enqueueFill(DevicePointer to, uint8_t value, size_t bytes,
                              StreamHandle stream) {
   Scope scope(*cudaContext);
   if (bytes)
-    driver.memsetD8Async(to, value, bytes, toDriver(stream));
+    driver.memsetD8Async(to, value, bytes, cudaContext->queueOn(stream));
 }

@@ -1,4 +1,5 @@
 #include "CudaDevice.h"
+#include "Pool.h"
 
 using namespace kjit;
 
@@ -12,9 +13,7 @@ static bool isReady(CUresult result) {
 namespace {
 class CudaEvent final : public Event {
 public:
-  CudaEvent(std::shared_ptr<DeviceBase> owner, const CudaContext &context,
-            bool timed)
-      : device(std::move(owner)), context(context) {
+  CudaEvent(const CudaContext &context, bool timed) : context(context) {
     Scope scope(context);
     CUevent made = nullptr;
     driver.eventCreate(&made,
@@ -57,8 +56,7 @@ public:
 private:
   using Scope = CudaContext::Scope;
 
-  /// Keeps `context` alive.
-  std::shared_ptr<DeviceBase> device;
+  /// `event` keeps it alive.
   const CudaContext &context;
   const cuda::Driver &driver = context.driver;
   std::shared_ptr<CUevent_st> event;
@@ -66,7 +64,14 @@ private:
 } // namespace
 
 std::unique_ptr<Event> CudaDevice::createEvent(bool timed) {
-  return std::make_unique<CudaEvent>(shared_from_this(), *cudaContext, timed);
+  return std::make_unique<CudaEvent>(*cudaContext, timed);
+}
+
+std::shared_ptr<MemoryResource>
+CudaDevice::createPool(std::shared_ptr<MemoryResource> upstream) const {
+  return makePool(std::move(upstream), [context = cudaContext] {
+    return std::make_unique<CudaEvent>(*context, /*timed=*/false);
+  });
 }
 
 std::shared_ptr<CUstream_st> CudaDevice::makeStream(unsigned flags) const {
@@ -82,7 +87,12 @@ Stream CudaDevice::createStream() {
 
 void CudaDevice::waitUntilIdle() {
   Scope scope(*cudaContext);
+  cudaContext->usesOtherStreams = false;
   cuda::checkWork(driver.ctxSynchronize.unchecked());
+}
+
+bool CudaDevice::isKnownIdle() {
+  return !cudaContext->usesOtherStreams && isDone(0);
 }
 
 void CudaDevice::waitFor(StreamHandle stream) {
@@ -107,7 +117,7 @@ bool CudaDevice::isCapturing(StreamHandle stream) {
 void CudaDevice::order(StreamHandle first, StreamHandle then) {
   if (isSameStream(first, then) || isCapturing(first) != isCapturing(then))
     return;
-  CudaEvent event(shared_from_this(), *cudaContext, /*timed=*/false);
+  CudaEvent event(*cudaContext, /*timed=*/false);
   event.record(first);
   event.delay(then);
 }

@@ -32,6 +32,13 @@ public:
     runtime::U32 moduleId;
   };
 
+  // In DeviceMemory.cpp.
+  std::shared_ptr<MemoryResource> memoryResource() const final;
+  void setMemoryResource(std::shared_ptr<MemoryResource> chosen) final;
+  std::shared_ptr<MemoryResource> directResource() const final {
+    return direct;
+  }
+
   void copyToHost(std::span<std::byte> to, DevicePointer from) final;
   Buffer borrowScratch(size_t bytes) final;
   void returnScratch(Buffer buffer) final;
@@ -42,12 +49,17 @@ public:
   AllocationCounts allocationCounts() final;
 
 protected:
+  /// For the constructor, before `startRuntime`.
+  void startResources(std::shared_ptr<MemoryResource> unpooled, bool pools);
+  /// Never 0.
+  DevicePointer takeFrom(MemoryResource &source, size_t bytes,
+                         StreamHandle stream) const;
+
   /// For the constructor. `record` is memory of the host that the device
   /// reaches at `recordOnDevice`.
   void startRuntime(std::shared_ptr<runtime::ErrorRecord> record,
                     DevicePointer recordOnDevice);
 
-  virtual void waitUntilIdle() = 0;
   virtual void waitFor(StreamHandle stream) = 0;
   /// Writes at once, whatever the streams are doing or capturing.
   virtual void writeAside(DevicePointer to,
@@ -66,6 +78,11 @@ private:
   /// Moves a recorded error to `pending`, and frees the record for the next.
   /// The caller holds `mutex`.
   void collectError();
+
+  mutable std::mutex resourceMutex;
+  std::shared_ptr<MemoryResource> direct;
+  std::shared_ptr<MemoryResource> initialResource;
+  std::shared_ptr<MemoryResource> resource;
 
   Buffer context;
   std::shared_ptr<runtime::ErrorRecord> record;

@@ -19,19 +19,26 @@ public:
   std::optional<int> attribute(int ordinal, int which) const override {
     return std::nullopt;
   }
+  bool canAccessPeer(int ordinal, int peer) const override { return false; }
 
   std::shared_ptr<Device> open(int ordinal) override {
     checkOrdinal(ordinal);
     return device;
   }
-  std::optional<int> active() override { return activeOnThread; }
-  void activate(std::optional<int> ordinal) override {
-    checkOrdinal(ordinal.value_or(0));
-    activeOnThread = ordinal;
+  std::shared_ptr<Device> adopt(uintptr_t context) override {
+    if (context != device->contextHandle())
+      throw Error("needs-gpu"_diag, "the CPU device cannot use a CUDA context; "
+                                    "use the CUDA device");
+    return device;
   }
+  std::shared_ptr<Device> active() override { return depth ? device : nullptr; }
+  void activate(const Device *chosen) override {
+    depth = chosen ? std::max(depth, 1) : std::max(depth - 1, 0);
+  }
+  void push(const Device &chosen) override { ++depth; }
 
 private:
-  static inline thread_local std::optional<int> activeOnThread;
+  static inline thread_local int depth = 0;
   std::shared_ptr<Device> device = openCpuDevice();
 };
 
@@ -41,11 +48,11 @@ public:
     driver.currentGpu();
     int gpus = 0;
     driver.deviceGetCount(&gpus);
-    devices.resize(gpus);
+    primaries.resize(gpus);
   }
 
   DeviceKind kind() const override { return DeviceKind::Cuda; }
-  int count() const override { return int(devices.size()); }
+  int count() const override { return int(primaries.size()); }
 
   DeviceIdentity identity(int ordinal) override {
     DeviceIdentity result{driver.name(gpuAt(ordinal))};
@@ -63,35 +70,48 @@ public:
     return value;
   }
 
+  bool canAccessPeer(int ordinal, int peer) const override {
+    int can = 0;
+    driver.deviceCanAccessPeer(&can, gpuAt(ordinal), gpuAt(peer));
+    return can;
+  }
+
   std::shared_ptr<Device> open(int ordinal) override {
     checkOrdinal(ordinal);
     std::scoped_lock lock(mutex);
-    if (!devices[ordinal])
-      devices[ordinal] = std::make_shared<CudaDevice>(
-          std::make_shared<CudaContext>(gpuAt(ordinal)));
-    return devices[ordinal];
+    if (primaries[ordinal] && !primaries[ordinal]->isLost())
+      return primaries[ordinal];
+    return add(std::make_shared<CudaContext>(gpuAt(ordinal)));
   }
 
-  std::optional<int> active() override {
+  std::shared_ptr<Device> adopt(uintptr_t context) override {
+    PushedContext pushed(context);
+    return active();
+  }
+
+  std::shared_ptr<Device> active() override {
     cuda::checkNotForked();
     CUcontext context = nullptr;
     driver.ctxGetCurrent(&context);
     if (!context)
-      return std::nullopt;
-    // The driver's handle of a GPU is its ordinal.
-    CUdevice gpu = 0;
-    driver.ctxGetDevice(&gpu);
-    if (contextOf(gpu) != context)
-      throw Error("foreign-context"_diag,
-                  concat("the current CUDA context is not the primary context "
-                         "of GPU ",
-                         gpu, "; pop it, or select the device again"));
-    return gpu;
+      return nullptr;
+    std::scoped_lock lock(mutex);
+    auto known = byContext.find(context);
+    if (known != byContext.end() && !known->second->isLost())
+      return known->second;
+    // After a reset, a primary context is unusable until it is retained again.
+    if (known != byContext.end() && known->second->isPrimary())
+      return add(std::make_shared<CudaContext>(known->second->ordinal()));
+    return add(std::make_shared<CudaContext>());
   }
 
-  void activate(std::optional<int> ordinal) override {
+  void activate(const Device *device) override {
     cuda::checkNotForked();
-    driver.ctxSetCurrent(ordinal ? contextOf(*ordinal) : nullptr);
+    driver.ctxSetCurrent(device ? contextOf(*device) : nullptr);
+  }
+
+  void push(const Device &device) override {
+    driver.ctxPushCurrent(contextOf(device));
   }
 
 private:
@@ -103,13 +123,29 @@ private:
     return gpu;
   }
 
-  CUcontext contextOf(int ordinal) {
-    return reinterpret_cast<CUcontext>(open(ordinal)->contextHandle());
+  static CUcontext contextOf(const Device &device) {
+    if (device.isLost())
+      throwContextLost();
+    return reinterpret_cast<CUcontext>(device.contextHandle());
+  }
+
+  /// The caller holds `mutex`.
+  std::shared_ptr<Device> add(const std::shared_ptr<CudaContext> &context) {
+    auto device = std::make_shared<CudaDevice>(context);
+    std::erase_if(byContext, [](const auto &entry) {
+      return !entry.second->isPrimary() && entry.second->isLost();
+    });
+    byContext[context->get()] = device;
+    // The driver's handle of a GPU is its ordinal.
+    if (context->isPrimary())
+      primaries[context->gpu] = device;
+    return device;
   }
 
   const cuda::Driver &driver = cuda::Driver::get();
   std::mutex mutex;
-  std::vector<std::shared_ptr<Device>> devices;
+  std::vector<std::shared_ptr<CudaDevice>> primaries;
+  std::map<CUcontext, std::shared_ptr<CudaDevice>> byContext;
 };
 } // namespace
 
@@ -121,10 +157,12 @@ void DeviceSet::checkOrdinal(int ordinal) const {
 }
 
 std::shared_ptr<Device> DeviceSet::current() {
-  std::optional<int> ordinal = active();
-  if (!ordinal)
-    activate(0);
-  return open(ordinal.value_or(0));
+  std::shared_ptr<Device> device = active();
+  if (!device) {
+    device = open(0);
+    activate(device.get());
+  }
+  return device;
 }
 
 SelectedDevices kjit::selectDevices(DeviceRequest request) {

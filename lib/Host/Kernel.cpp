@@ -1,5 +1,7 @@
 #include "kjit/Host/Kernel.h"
 
+#include "kjit/Support/Text.h"
+
 #include "llvm/Support/MathExtras.h"
 
 using namespace kjit;
@@ -34,10 +36,27 @@ const Kernel::Variant *Kernel::variantFor(LaunchFacts facts, bool mayCompile) {
   return &(variants[facts] = {std::move(function), attributes});
 }
 
+static void checkPlaces(const Device &device, const KernelInfo &kernel,
+                        std::span<const Argument> arguments) {
+  for (size_t index = 0; index < arguments.size(); ++index) {
+    const auto *array = std::get_if<ArrayView>(&arguments[index]);
+    if (!array || array->isEmpty())
+      continue;
+    if (std::optional<int> gpu = device.otherGpuOf(array->data))
+      throw Error("wrong-gpu"_diag, kernel.location,
+                  concat("the argument '", kernel.parameters[index].name,
+                         "' is on GPU ", *gpu, ", but the launch is on GPU ",
+                         device.ordinal(),
+                         "; select that GPU, copy the array, or enable peer "
+                         "access"));
+  }
+}
+
 std::optional<PreparedLaunch>
 Kernel::tryPrepare(const LaunchConfig &config,
                    std::span<const Argument> arguments, bool mayCompile) {
   checkArguments(info(), arguments);
+  checkPlaces(*owner, info(), arguments);
   LaunchFacts facts = computeFacts(info(), config, arguments);
   std::unique_lock lock(mutex, std::defer_lock);
   if (mayCompile)

@@ -1,4 +1,5 @@
 #include "Launching.h"
+#include "PluginResource.h"
 
 #include "kjit/Cuda/Machine.h"
 #include "kjit/Host/DeviceSet.h"
@@ -76,10 +77,18 @@ static void bindDeviceSet(nb::module_ &module) {
   });
   module.def("open_device",
              [](int ordinal) { return devicesForWork().open(ordinal); });
-  module.def("active_device", [] { return selection().devices->active(); });
-  module.def("activate_device", [](std::optional<int> ordinal) {
-    devicesForWork().activate(ordinal);
+  module.def("can_access_peer", [](int ordinal, int peer) {
+    return selection().devices->canAccessPeer(ordinal, peer);
   });
+  module.def("adopt_context",
+             [](uintptr_t context) { return devicesForWork().adopt(context); });
+  module.def("active_device", [] { return selection().devices->active(); });
+  module.def(
+      "activate_device",
+      [](const Device *device) { devicesForWork().activate(device); },
+      nb::arg().none());
+  module.def("push_device",
+             [](const Device &device) { devicesForWork().push(device); });
 }
 
 static void bindMemory(nb::module_ &module, nb::class_<Device> &device) {
@@ -99,6 +108,18 @@ static void bindMemory(nb::module_ &module, nb::class_<Device> &device) {
       });
 
   device.def("allocate", &Device::allocate, WithoutGil())
+      .def(
+          "trim", [](Device &self) { self.memoryResource()->trim(); },
+          WithoutGil())
+      .def(
+          "allocate_with",
+          [](Device &self, nb::handle allocate) {
+            auto resource =
+                allocate.is_none() ? nullptr : resourceOver(allocate);
+            nb::gil_scoped_release release;
+            self.setMemoryResource(std::move(resource));
+          },
+          nb::arg().none())
       .def("allocate_managed", &Device::allocateManaged, WithoutGil())
       .def(
           "allocate_pinned",
@@ -125,6 +146,29 @@ static void bindMemory(nb::module_ &module, nb::class_<Device> &device) {
       .def("fill", &Device::enqueueFill, WithoutGil());
 }
 
+static void bindSharing(nb::class_<Device> &device) {
+  device.def("enable_peer_access", &Device::enablePeerAccess)
+      .def("allocation_around",
+           [](Device &self, DevicePointer address) {
+             auto [start, bytes] = self.allocationAround(address);
+             return nb::make_tuple(start, start + bytes);
+           })
+      .def("export_memory",
+           [](Device &self, DevicePointer address) {
+             auto [bytes, offset] = self.exportMemory(address);
+             return nb::make_tuple(nb::bytes(bytes.data(), bytes.size()),
+                                   offset);
+           })
+      .def("import_memory", [](Device &self, const nb::bytes &bytes,
+                               uint64_t offset, size_t size) {
+        IpcHandle handle{.offset = offset};
+        if (bytes.size() != handle.bytes.size())
+          throw nb::value_error("an IPC handle has 64 bytes");
+        std::copy_n(bytes.c_str(), bytes.size(), handle.bytes.begin());
+        return self.importMemory(handle, size);
+      });
+}
+
 static void bindStreams(nb::module_ &module, nb::class_<Device> &device) {
   nb::class_<Stream>(module, "OwnedStream")
       .def_prop_ro("handle", &Stream::handle);
@@ -139,8 +183,10 @@ static void bindStreams(nb::module_ &module, nb::class_<Device> &device) {
   device.def("create_stream", &Device::createStream)
       .def("create_event", &Device::createEvent)
       .def("is_done", &Device::isDone)
+      .def("is_known_idle", &Device::isKnownIdle)
       .def("is_capturing", &Device::isCapturing)
       .def("order", &Device::order)
+      .def("wait_until_idle", &Device::waitUntilIdle, WithoutGil())
       .def("synchronize", &Device::synchronize, WithoutGil())
       .def("synchronize_stream", &Device::synchronizeStream, WithoutGil())
       .def("raise_kernel_error", &Device::throwKernelError, WithoutGil());
@@ -148,7 +194,10 @@ static void bindStreams(nb::module_ &module, nb::class_<Device> &device) {
 
 void python::bindDevices(nb::module_ &module) {
   nb::class_<Device> device(module, "Device");
-  device.def_prop_ro("context_handle", &Device::contextHandle);
+  device.def_prop_ro("context_handle", &Device::contextHandle)
+      .def_prop_ro("ordinal", &Device::ordinal)
+      .def("is_lost", &Device::isLost);
+  bindSharing(device);
   bindMemory(module, device);
   bindStreams(module, device);
   bindDeviceSet(module);

@@ -43,6 +43,20 @@ static Dim3 readSize(nb::handle object, const char *name) {
           rank > 2 ? axis(object[2]) : 1};
 }
 
+/// An int, a ctypes pointer or integer, or an object of cuda-bindings.
+static std::optional<uintptr_t> readAddress(nb::handle object) {
+  nb::object number = nb::borrow(object);
+  if (nb::hasattr(object, "_type_") && nb::hasattr(object, "value"))
+    number = object.attr("value");
+  else if (nb::hasattr(object, "getPtr") && nb::hasattr(object, "__int__"))
+    number = nb::int_(object);
+  uintptr_t address = 0;
+  if (number.is_none() ||
+      (PyIndex_Check(number.ptr()) && nb::try_cast(number, address)))
+    return address;
+  return std::nullopt;
+}
+
 static StreamHandle readStream(nb::handle stream) {
   if (!stream || stream.is_none())
     return 0;
@@ -56,11 +70,17 @@ static StreamHandle readStream(nb::handle stream) {
     if (StreamHandle handle = 0; nb::try_cast(answer[1], handle))
       return handle;
   }
-  if (readInteger(stream) == 0)
-    return 0;
-  nb::raise_type_error("%s is not a stream; give 0, a cuda.stream(), or "
-                       "cuda.external_stream(handle)",
-                       nb::repr(stream).c_str());
+  // Past the three default streams a handle is an address. A small number is
+  // more likely the shared memory's size in the wrong place, and would crash
+  // the driver.
+  constexpr StreamHandle perThread = 2;
+  constexpr StreamHandle lowestAddress = 1 << 20;
+  std::optional<uintptr_t> handle = readAddress(stream);
+  if (handle && (*handle <= perThread || *handle >= lowestAddress))
+    return *handle;
+  nb::raise_type_error(
+      "%s is not a stream; give 0, a cuda.stream(), or a stream's handle",
+      nb::repr(stream).c_str());
 }
 
 LaunchSettings LaunchSettings::parse(nb::handle grid, nb::handle block,
@@ -93,5 +113,16 @@ void python::bindLaunchSettings(nb::module_ &module) {
   nb::class_<StreamBase>(module, "StreamBase")
       .def(nb::init<StreamHandle>())
       .def_ro("handle", &StreamBase::handle);
+  module.def(
+      "address_of",
+      [](nb::handle object) {
+        std::optional<uintptr_t> address = readAddress(object);
+        if (!address)
+          nb::raise_type_error("%s is not an address; give an int, a ctypes "
+                               "value or an object of cuda-bindings",
+                               nb::repr(object).c_str());
+        return *address;
+      },
+      nb::arg().none());
   module.def("stream_handle", readStream, nb::arg().none());
 }

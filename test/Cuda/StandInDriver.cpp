@@ -30,6 +30,25 @@ struct Module {
 
 static constexpr int optInSharedBytes = 99 * 1024;
 
+/// Any other context is on the first GPU.
+static char primaries[8];
+
+static CUcontext primaryOf(CUdevice gpu) {
+  return reinterpret_cast<CUcontext>(&primaries[gpu]);
+}
+
+static CUdevice gpuOf(CUcontext context) {
+  for (CUdevice gpu = 0; gpu < standIn().gpus; ++gpu)
+    if (context == primaryOf(gpu))
+      return gpu;
+  return 0;
+}
+
+static bool isReset(CUcontext context) {
+  return context == primaryOf(gpuOf(context)) &&
+         !standIn().activePrimaries.contains(gpuOf(context));
+}
+
 /// Notes the call and runs `body`, unless the real driver would refuse it.
 template <typename Body>
 static CUresult serve(const char *name, Needs needs, Body body) {
@@ -44,6 +63,8 @@ static CUresult serve(const char *name, Needs needs, Body body) {
     return CUDA_ERROR_NOT_INITIALIZED;
   if (needs == Needs::Context && state.contextStack.empty())
     return CUDA_ERROR_INVALID_CONTEXT;
+  if (needs == Needs::Context && isReset(state.contextStack.back()))
+    return CUDA_ERROR_CONTEXT_IS_DESTROYED;
   if constexpr (std::is_void_v<decltype(body(state))>) {
     body(state);
     return CUDA_SUCCESS;
@@ -58,8 +79,10 @@ static CUresult serve(const char *name, Needs needs, Body body) {
 
 static Module &moduleOf(void *handle) { return *static_cast<Module *>(handle); }
 
-static int attributeOf(CUdevice_attribute which) {
+static int attributeOf(CUdevice_attribute which, CUdevice gpu) {
   switch (which) {
+  case CU_DEVICE_ATTRIBUTE_PCI_BUS_ID:
+    return gpu;
   case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:
     return standIn().capability / 10;
   case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
@@ -82,14 +105,67 @@ static CUresult allocate(void **memory, size_t bytes) {
     return CUDA_ERROR_INVALID_VALUE;
   if (bytes > size_t(1) << 30)
     return CUDA_ERROR_OUT_OF_MEMORY;
-  *memory = std::memset(std::malloc(bytes), 0xAB, bytes);
-  ++standIn().liveObjects;
+  StandInDriver &state = standIn();
+  *memory = std::aligned_alloc(256, (bytes + 255) / 256 * 256);
+  std::memset(*memory, 0xAB, std::min<size_t>(bytes, 4096));
+  state.allocations[reinterpret_cast<CUdeviceptr>(*memory)] = {
+      bytes, state.contextStack.back(), ++state.lastAllocationId};
+  ++state.liveObjects;
   return CUDA_SUCCESS;
 }
 
 static void release(void *memory) {
+  standIn().allocations.erase(reinterpret_cast<CUdeviceptr>(memory));
   std::free(memory);
   --standIn().liveObjects;
+}
+
+static auto *allocationAround(CUdeviceptr address) {
+  auto &all = standIn().allocations;
+  auto after = all.upper_bound(address);
+  auto *found = after == all.begin() ? nullptr : &*std::prev(after);
+  return found && address - found->first < found->second.bytes ? found
+                                                               : nullptr;
+}
+
+static bool isUsableHere(const StandInDriver::Allocation &allocation) {
+  CUcontext current = standIn().contextStack.back();
+  return gpuOf(current) == gpuOf(allocation.context) ||
+         standIn().peerAccess.contains({current, allocation.context});
+}
+
+static bool arePeers(CUdevice first, CUdevice second) {
+  return first + second == 1;
+}
+
+static void describePointer(void *result, CUpointer_attribute which,
+                            CUdeviceptr address) {
+  auto *found = allocationAround(address);
+  if (which == CU_POINTER_ATTRIBUTE_BUFFER_ID)
+    *static_cast<uint64_t *>(result) = found ? found->second.id : 0;
+  else if (which == CU_POINTER_ATTRIBUTE_MEMORY_TYPE)
+    *static_cast<unsigned *>(result) = found ? CU_MEMORYTYPE_DEVICE : 0;
+  else if (which == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL)
+    *static_cast<int *>(result) = found ? gpuOf(found->second.context) : -2;
+  else if (which == CU_POINTER_ATTRIBUTE_DEVICE_POINTER)
+    *static_cast<CUdeviceptr *>(result) =
+        found && isUsableHere(found->second) ? address : 0;
+}
+
+/// A handle holds the allocation's address. Like the real driver, this opens
+/// only those of other processes: a test marks one so by its last byte.
+static CUresult openHandle(CUdeviceptr *address, const CUipcMemHandle &handle) {
+  std::memcpy(address, handle.reserved, sizeof *address);
+  auto *found = allocationAround(*address);
+  if (!found || !handle.reserved[CU_IPC_HANDLE_SIZE - 1])
+    return CUDA_ERROR_INVALID_CONTEXT;
+  CUcontext current = standIn().contextStack.back();
+  CUcontext owner = found->second.context;
+  if (gpuOf(current) != gpuOf(owner) && !arePeers(gpuOf(current), gpuOf(owner)))
+    return CUDA_ERROR_PEER_ACCESS_UNSUPPORTED;
+  standIn().peerAccess.emplace(current, owner);
+  ++standIn().liveObjects;
+  return CUDA_SUCCESS;
 }
 
 static CUresult loadModule(CUmodule *module, const std::string &code,
@@ -119,6 +195,15 @@ static CUresult successIf(bool condition, CUresult otherwise) {
 #pragma GCC visibility push(default)
 extern "C" {
 
+// For tests in Python.
+int standInStackDepth() { return int(standIn().contextStack.size()); }
+int standInLiveObjects() { return standIn().liveObjects; }
+size_t standInCalls() { return standIn().calls.size(); }
+const char *standInCallName(size_t index) {
+  return standIn().calls[index].c_str();
+}
+void standInFailCall(size_t index) { standIn().failingCall = index; }
+
 CUresult cuGetErrorName(CUresult error, const char **text) {
   *text = error == CUDA_ERROR_NO_DEVICE ? "CUDA_ERROR_NO_DEVICE" : "CUDA_ERROR";
   return CUDA_SUCCESS;
@@ -136,6 +221,8 @@ CUresult cuDriverGetVersion(int *version) {
   SERVE(Nothing, *version = state.version);
 }
 CUresult cuInit(unsigned flags) {
+  if (const char *gpus = std::getenv("STAND_IN_GPUS"))
+    standIn().gpus = std::stoi(gpus);
   SERVE(Nothing, state.initialised = state.hasGpu;
         return successIf(state.hasGpu, CUDA_ERROR_NO_DEVICE));
 }
@@ -143,7 +230,7 @@ CUresult cuInit(unsigned flags) {
 CUresult cuDeviceGet(CUdevice *device, int ordinal) {
   SERVE(Init, *device = ordinal);
 }
-CUresult cuDeviceGetCount(int *count) { SERVE(Init, *count = 1); }
+CUresult cuDeviceGetCount(int *count) { SERVE(Init, *count = state.gpus); }
 CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice device) {
   SERVE(Init, *uuid = {{7}});
 }
@@ -152,12 +239,25 @@ CUresult cuDeviceGetName(char *name, int size, CUdevice device) {
 }
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute which,
                               CUdevice device) {
-  SERVE(Init, *value = attributeOf(which));
+  SERVE(Init, *value = attributeOf(which, device));
+}
+CUresult cuDeviceCanAccessPeer(int *can, CUdevice device, CUdevice peer) {
+  SERVE(Init, *can = arePeers(device, peer));
 }
 
+CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned *flags,
+                                    int *active) {
+  SERVE(Init, *active = state.activePrimaries.contains(device));
+}
+CUresult cuDevicePrimaryCtxReset(CUdevice device) {
+  SERVE(Init, state.activePrimaries.erase(device);
+        std::erase_if(state.allocations, [&](const auto &entry) {
+          return entry.second.context == primaryOf(device);
+        }));
+}
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
-  SERVE(Init, *context = reinterpret_cast<CUcontext>(&state);
-        ++state.liveObjects);
+  SERVE(Init, *context = primaryOf(device);
+        state.activePrimaries.insert(device); ++state.liveObjects);
 }
 CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
   SERVE(Init, --state.liveObjects);
@@ -176,7 +276,9 @@ CUresult cuCtxSetCurrent(CUcontext context) {
   };
   return serve(__func__, Needs::Init, replaceTop);
 }
-CUresult cuCtxGetDevice(CUdevice *device) { SERVE(Context, *device = 0); }
+CUresult cuCtxGetDevice(CUdevice *device) {
+  SERVE(Context, *device = gpuOf(state.contextStack.back()));
+}
 CUresult cuCtxPushCurrent(CUcontext context) {
   SERVE(Init, state.contextStack.push_back(context));
 }
@@ -192,6 +294,36 @@ CUresult cuCtxSetLimit(CUlimit limit, size_t value) {
         return successIf(!state.heapIsFixed, CUDA_ERROR_INVALID_VALUE));
 }
 CUresult cuCtxSynchronize() { SERVE(Context, doQueuedWork()); }
+CUresult cuCtxEnablePeerAccess(CUcontext peer, unsigned flags) {
+  SERVE(Context, state.peerAccess.emplace(state.contextStack.back(), peer));
+}
+
+CUresult cuPointerGetAttribute(void *result, CUpointer_attribute which,
+                               CUdeviceptr address) {
+  SERVE(Init, describePointer(result, which, address));
+}
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *which,
+                                void **results, CUdeviceptr address) {
+  SERVE(Init, for (unsigned i = 0; i < count; ++i)
+                  describePointer(results[i], which[i], address));
+}
+CUresult cuMemGetAddressRange(CUdeviceptr *base, size_t *bytes,
+                              CUdeviceptr address) {
+  SERVE(Context, auto *found = allocationAround(address);
+        if (!found) return CUDA_ERROR_NOT_FOUND; *base = found->first;
+        *bytes = found->second.bytes; return CUDA_SUCCESS);
+}
+CUresult cuIpcGetMemHandle(CUipcMemHandle *handle, CUdeviceptr address) {
+  SERVE(Context, *handle = {};
+        std::memcpy(handle->reserved, &address, sizeof address));
+}
+CUresult cuIpcOpenMemHandle(CUdeviceptr *address, CUipcMemHandle handle,
+                            unsigned flags) {
+  SERVE(Context, return openHandle(address, handle));
+}
+CUresult cuIpcCloseMemHandle(CUdeviceptr address) {
+  SERVE(Context, --state.liveObjects);
+}
 
 CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) {
   SERVE(Context, void *memory = nullptr;

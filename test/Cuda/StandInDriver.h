@@ -3,6 +3,8 @@
 
 #include <cuda.h>
 #include <functional>
+#include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,8 +19,16 @@ struct StandInDriver {
     CUstream stream;
   };
 
+  struct Allocation {
+    size_t bytes;
+    CUcontext context;
+    uint64_t id;
+  };
+
   int version = 12040;
   bool hasGpu = true;
+  /// `STAND_IN_GPUS` sets it at `cuInit`. Only the first two are peers.
+  int gpus = 1;
   int capability = 90;
   int maxThreadsOfKernel = 1024;
   int staticSharedBytes = 0;
@@ -34,6 +44,11 @@ struct StandInDriver {
   CUstream capturingStream = nullptr;
   CUstreamCaptureMode captureMode = CU_STREAM_CAPTURE_MODE_GLOBAL;
   std::vector<CUcontext> contextStack;
+  /// The primary contexts that are retained and not reset, by GPU.
+  std::set<int> activePrimaries;
+  std::set<std::pair<CUcontext, CUcontext>> peerAccess;
+  std::map<CUdeviceptr, Allocation> allocations;
+  uint64_t lastAllocationId = 0;
   /// Allocations, modules, streams, events and references to the primary
   /// context.
   int liveObjects = 0;

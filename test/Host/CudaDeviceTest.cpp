@@ -56,7 +56,7 @@ TEST_F(CudaDevice, UsesTheCurrentContext) {
   openCudaDevice()->load(plain, kernel)->launch({}, {});
   EXPECT_THAT(standIn().calls,
               testing::Each(testing::Not(testing::AnyOf(
-                  HasSubstr("PrimaryCtx"), HasSubstr("PushCurrent")))));
+                  HasSubstr("PrimaryCtxRetain"), HasSubstr("PushCurrent")))));
   standIn().contextStack.pop_back();
 }
 
@@ -85,7 +85,8 @@ TEST_F(CudaDevice, ALaunchAndAWaitCostNoCopy) {
   function->launch({{1, 2, 3}, {4, 5, 6}, 7}, parameters);
   device->synchronize();
   std::erase_if(standIn().calls, [](const std::string &call) {
-    return call.find("Current") != std::string::npos;
+    return call.find("Current") != std::string::npos ||
+           call == "cuPointerGetAttributes";
   });
   EXPECT_THAT(standIn().calls,
               ElementsAre("cuLaunchKernel", "cuCtxSynchronize"));
@@ -153,7 +154,7 @@ TEST_F(CudaDevice, ExplainsTheDriversRefusals) {
 
   auto function = device->load(plain, kernel);
   auto failAfterPush = [] {
-    standIn().failingCall = standIn().calls.size() + 2;
+    standIn().failingCall = standIn().calls.size() + 3;
   };
   failAfterPush();
   EXPECT_FAILS(function->launch({}, {}), "launch-failed", "k.py:2:1");

@@ -116,20 +116,6 @@ TEST_F(Streams, EveryKindOfMemoryIsReleased) {
   EXPECT_EQ(standIn().liveObjects, before);
 }
 
-TEST_F(Streams, TheCurrentDeviceIsAskedOfTheDriver) {
-  auto devices = selectDevices(DeviceRequest::Cuda).devices;
-  EXPECT_EQ(devices->active(), std::nullopt);
-  EXPECT_EQ(devices->current(), devices->open(0));
-  EXPECT_EQ(devices->active(), 0);
-  standIn().contextStack.clear();
-  EXPECT_EQ(devices->active(), std::nullopt);
-
-  int foreign = 0;
-  standIn().contextStack = {reinterpret_cast<CUcontext>(&foreign)};
-  EXPECT_FAILS(devices->current(), "foreign-context", "not the primary");
-  EXPECT_FAILS(devices->open(1), "no-such-device", "has 1 device");
-}
-
 TEST_F(Streams, AChildOfAnotherLibraryDoesNotFallBack) {
   standIn().failingCall = 0;
   standIn().failure = CUDA_ERROR_NOT_INITIALIZED;

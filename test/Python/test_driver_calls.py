@@ -31,7 +31,7 @@ PROGRAM = """
 """
 ORDER = ["cuEventRecord", "cuStreamWaitEvent"]
 LAUNCH = ["cuLaunchKernel"]
-BOOKKEEPING = ("cuCtxGet", "cuStreamIsCapturing", "cuEventCreate", "cuEventDestroy")
+BOOKKEEPING = ("cuCtxGet", "cuPointerGet", "cuStreamIsCapturing", "cuEventCreate", "cuEventDestroy")
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,8 @@
   X(deviceGetUuid, cuDeviceGetUuid, 11040, "_v2")                              \
   X(deviceGetName, cuDeviceGetName, 2000, "")                                  \
   X(deviceGetAttribute, cuDeviceGetAttribute, 2000, "")                        \
+  X(deviceCanAccessPeer, cuDeviceCanAccessPeer, 4000, "")                      \
+  X(primaryCtxGetState, cuDevicePrimaryCtxGetState, 7000, "")                  \
   X(primaryCtxRetain, cuDevicePrimaryCtxRetain, 7000, "")                      \
   X(primaryCtxRelease, cuDevicePrimaryCtxRelease, 11000, "_v2")                \
   X(ctxGetCurrent, cuCtxGetCurrent, 4000, "")                                  \
@@ -31,6 +33,13 @@
   X(ctxGetLimit, cuCtxGetLimit, 3010, "")                                      \
   X(ctxSetLimit, cuCtxSetLimit, 3010, "")                                      \
   X(ctxSynchronize, cuCtxSynchronize, 2000, "")                                \
+  X(ctxEnablePeerAccess, cuCtxEnablePeerAccess, 4000, "")                      \
+  X(pointerGetAttribute, cuPointerGetAttribute, 4000, "")                      \
+  X(pointerGetAttributes, cuPointerGetAttributes, 7000, "")                    \
+  X(ipcGetMemHandle, cuIpcGetMemHandle, 4010, "")                              \
+  X(ipcOpenMemHandle, cuIpcOpenMemHandle, 11000, "_v2")                        \
+  X(ipcCloseMemHandle, cuIpcCloseMemHandle, 4010, "")                          \
+  X(memGetAddressRange, cuMemGetAddressRange, 3020, "_v2")                     \
   X(memAlloc, cuMemAlloc, 3020, "_v2")                                         \
   X(memAllocManaged, cuMemAllocManaged, 6000, "")                              \
   X(memGetInfo, cuMemGetInfo, 3020, "_v2")                                     \

@@ -1,6 +1,7 @@
 #ifndef KJIT_HOST_DEVICE_H
 #define KJIT_HOST_DEVICE_H
 
+#include "kjit/Host/MemoryResource.h"
 #include "kjit/Host/Stream.h"
 #include "kjit/Target/Target.h"
 
@@ -32,6 +33,21 @@ struct PinOptions {
   bool mapped = false;
   bool portable = false;
   bool writeCombined = false;
+};
+
+struct AddressRange {
+  DevicePointer start = 0;
+  size_t bytes = 0;
+};
+
+/// Names a place in a GPU's memory to other processes. It may be copied as
+/// bytes.
+struct IpcHandle {
+  using Bytes = std::array<char, 64>;
+
+  /// The driver's `CUipcMemHandle` of the whole allocation.
+  Bytes bytes{};
+  uint64_t offset = 0;
 };
 
 struct MemoryInfo {
@@ -72,7 +88,7 @@ enum class DeviceKind : uint8_t { Cuda, Cpu };
 
 /// A GPU context or the processor. The work of a stream runs in the order of
 /// the calls, which may come from any thread. The CPU does all work at the
-/// call. Buffers and functions keep their device alive.
+/// call. Buffers and functions may outlive their device.
 class KJIT_EXPORT Device {
 public:
   virtual ~Device() = default;
@@ -85,9 +101,30 @@ public:
   virtual std::vector<std::string> targetReasons() const = 0;
   /// The driver's `CUcontext`.
   virtual uintptr_t contextHandle() const = 0;
+  /// Its GPU's number in this process; 0 for the CPU.
+  virtual int ordinal() const = 0;
+  /// Whether its context has been reset or destroyed. All that needs the
+  /// context is then an `Error`, and the next `openCudaDevice` starts afresh.
+  virtual bool isLost() const = 0;
 
-  /// Uninitialised memory, aligned to 256 bytes.
+  /// Where `allocate`, `allocateOn` and the heap get their memory. It starts as
+  /// a pool on a GPU, unless `KJIT_POOL` is 0, and as the direct one on the
+  /// CPU.
+  virtual std::shared_ptr<MemoryResource> memoryResource() const = 0;
+  /// Null brings the first one back. A buffer keeps the resource it came from.
+  virtual void setMemoryResource(std::shared_ptr<MemoryResource> resource) = 0;
+  /// `cuMemAlloc`, or the C library's allocator.
+  virtual std::shared_ptr<MemoryResource> directResource() const = 0;
+  /// A resource that keeps the memory of `upstream` for later requests.
+  virtual std::shared_ptr<MemoryResource>
+  createPool(std::shared_ptr<MemoryResource> upstream) const = 0;
+
+  /// Uninitialised memory, aligned to 256 bytes, for any stream. To free it
+  /// waits for all the device's work.
   virtual Buffer allocate(size_t bytes) = 0;
+  /// Likewise, but for the work of `stream`, which must outlive it. The host
+  /// does not wait.
+  virtual Buffer allocateOn(StreamHandle stream, size_t bytes) = 0;
   /// Memory of the host that is locked in place, so that copies need not wait.
   virtual Buffer allocatePinned(size_t bytes, PinOptions options) = 0;
   /// Memory that the host and the device use at one address.
@@ -102,6 +139,18 @@ public:
   virtual MemoryInfo memoryInfo() = 0;
   /// False if kernels certainly cannot use another library's address.
   virtual bool mayReach(DevicePointer address) const = 0;
+  /// The GPU that holds `address`, if that is one whose memory kernels here
+  /// cannot use.
+  virtual std::optional<int> otherGpuOf(DevicePointer address) const = 0;
+  /// Lets kernels here use the memory of `peer`.
+  virtual void enablePeerAccess(Device &peer) = 0;
+
+  /// The driver's allocation that holds `address`. The CPU refuses these three.
+  virtual AddressRange allocationAround(DevicePointer address) = 0;
+  virtual IpcHandle exportMemory(DevicePointer address) = 0;
+  /// Maps exported memory, which its exporter must keep meanwhile. That may be
+  /// this process.
+  virtual Buffer importMemory(const IpcHandle &handle, size_t bytes) = 0;
 
   virtual void fillWithZeros(DevicePointer to, size_t bytes) = 0;
   virtual void copyToDevice(DevicePointer to,
@@ -119,6 +168,8 @@ public:
   virtual Stream createStream() = 0;
   virtual std::unique_ptr<Event> createEvent(bool timed) = 0;
   virtual bool isDone(StreamHandle stream) = 0;
+  /// False if work that kjit queued may still run.
+  virtual bool isKnownIdle() = 0;
   /// Whether its work goes into a CUDA graph instead of running.
   virtual bool isCapturing(StreamHandle stream) = 0;
   /// Holds back the later work of `then` until `first` has done what it has
@@ -140,6 +191,8 @@ public:
   virtual void synchronizeStream(StreamHandle stream) = 0;
   /// Likewise, but does not wait.
   virtual void throwKernelError() = 0;
+  /// Waits for all work, but leaves a `KernelError` to the next wait.
+  virtual void waitUntilIdle() = 0;
   /// The seconds that the device spends on the launches that `work` makes, by
   /// events on a GPU. Ends as `synchronize` does.
   virtual double time(const std::function<void()> &work) = 0;
@@ -157,6 +210,8 @@ public:
 /// The context that is current on this thread, or else the first GPU's
 /// primary context. Throws `Error` if there is no usable driver or GPU.
 KJIT_EXPORT std::shared_ptr<Device> openCudaDevice();
+/// The driver's `CUcontext`, which stays its owner's.
+KJIT_EXPORT std::shared_ptr<Device> openCudaContext(uintptr_t context);
 KJIT_EXPORT std::shared_ptr<Device> openCpuDevice();
 
 enum class DeviceRequest : uint8_t { Auto, Cuda, Cpu };

@@ -5,22 +5,22 @@ from __future__ import annotations
 import contextlib
 import functools
 import operator
-import threading
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from kjit import _native
 from kjit.cuda import config
-from kjit.cuda.cudadrv import _attributes, _streams
+from kjit.cuda.cudadrv import _attributes, _managers, _streams
+from kjit.cuda.cudadrv._managers import BaseCUDAMemoryManager, DefaultMemoryManager, MemoryInfo
 from kjit.cuda.cudadrv._memory import MemoryPointer, PendingFrees
 from kjit.cuda.cudadrv._streams import Event, Stream
+from kjit.cuda.cudadrv.error import CudaDriverError
+
+if TYPE_CHECKING:
+    from kjit.cuda.cudadrv._ipc import IpcHandle
 
 # Freeing costs the CPU device no wait, and its memory is shared with everything else.
 _CPU_PENDING_BYTES = 64 << 20
-
-
-class MemoryInfo(NamedTuple):
-    free: int
-    total: int
 
 
 class ComputeCapability(NamedTuple):
@@ -70,45 +70,90 @@ class Device:
     def supports_bfloat16(self) -> bool:
         return self.compute_capability >= (8, 0)
 
+    def get_device_identity(self) -> dict[str, int]:
+        """What names it in every process, whichever devices that sees."""
+        return {
+            "pci_domain_id": self.PCI_DOMAIN_ID,
+            "pci_bus_id": self.PCI_BUS_ID,
+            "pci_device_id": self.PCI_DEVICE_ID,
+        }
+
+    @staticmethod
+    def find(identity: dict[str, int]) -> Device | None:
+        devices = map(Device, range(_native.device_count()))
+        return next((gpu for gpu in devices if gpu.get_device_identity() == identity), None)
+
+    @staticmethod
+    def from_identity(identity: dict[str, int]) -> Device:
+        if device := Device.find(identity):
+            return device
+        raise RuntimeError(f"this process sees no device {identity}; check CUDA_VISIBLE_DEVICES")
+
     def get_primary_context(self) -> Context:
-        return context_of(self.id)
+        return _context_for(_native.open_device(self.id))
 
     def reset(self) -> None:
-        if self.id in _contexts:
-            _contexts[self.id].reset()
-
-
-class _Stack(threading.local):
-    def __init__(self) -> None:
-        self.devices: list[int | None] = []
+        for context in live_contexts():
+            if context.device == self:
+                context.reset()
 
 
 class Context:
-    """A device's primary context."""
+    """A CUDA context, primary or not, or the CPU's stand-in for one."""
 
-    def __init__(self, device: Device) -> None:
-        self.device = device
-        self.native = _native.open_device(device.id)
-        self.handle = self.native.context_handle
-        share = int(config.CUDA_DEALLOCS_RATIO * self.get_memory_info().total)
+    def __new__(cls, device: object, handle: Any) -> Context:
+        """The object for a context that someone else made."""
+        return _context_for(_native.adopt_context(_native.address_of(handle)))
+
+    def _start(self, native: _native.Device) -> None:
+        self.native = native
+        self.device = Device(native.ordinal)
+        self.handle = native.context_handle
+        share = int(config.CUDA_DEALLOCS_RATIO * native.memory_info()[1])
         self.deallocations = PendingFrees(_CPU_PENDING_BYTES if _native.is_cpu() else share)
-        self._displaced = _Stack()
+        self._manager: BaseCUDAMemoryManager = DefaultMemoryManager(context=self)
 
     def __repr__(self) -> str:
         return f"<CUDA context {self.handle:#x} of device {self.device.id}>"
 
     @property
-    def memory_manager(self) -> Context:
-        """The context manages its memory itself."""
-        return self
+    def memory_manager(self) -> BaseCUDAMemoryManager:
+        return self._manager
+
+    @memory_manager.setter
+    def memory_manager(self, manager: BaseCUDAMemoryManager) -> None:
+        self._manager = manager
+        with self._made_current():
+            manager.initialize()
+        self._share_manager()
+
+    def _has_plugin(self) -> bool:
+        return not isinstance(self._manager, DefaultMemoryManager)
+
+    def _share_manager(self) -> None:
+        """Has the heap and staging buffers come from the plugin, starting afresh."""
+        self.native.allocate_with(self._allocate_for_native if self._has_plugin() else None)
+
+    def _allocate_for_native(self, size: int) -> MemoryPointer | None:
+        try:
+            return self._manager.memalloc(size)
+        except MemoryError:
+            return None
+
+    @contextlib.contextmanager
+    def _made_current(self) -> Iterator[None]:
+        self.push()
+        try:
+            yield
+        finally:
+            self.pop()
 
     def push(self) -> None:
         """Makes it current on this thread until `pop`."""
-        self._displaced.devices.append(_native.active_device())
-        _native.activate_device(self.device.id)
+        _native.push_device(self.native)
 
     def pop(self) -> None:
-        _native.activate_device(self._displaced.devices.pop())
+        _native.activate_device(None)
 
     def synchronize(self) -> None:
         self.native.synchronize()
@@ -118,50 +163,78 @@ class Context:
     def reset(self) -> None:
         """Frees what is no longer used. Arrays and kernels that are alive stay valid."""
         self.deallocations.clear()
+        self._share_manager()
+        self._manager.reset()
+        self.native.trim()
 
-    def defer_cleanup(self) -> contextlib.AbstractContextManager[None]:
-        return self.deallocations.disable()
+    @contextlib.contextmanager
+    def defer_cleanup(self) -> Iterator[None]:
+        with self._manager.defer_cleanup(), self.deallocations.disable():
+            yield
 
     def get_memory_info(self) -> MemoryInfo:
-        return MemoryInfo(*self.native.memory_info())
-
-    def _own(self, buffer: _native.Buffer, address: int, host_pointer: int = 0) -> MemoryPointer:
-        release = functools.partial(self.deallocations.add, buffer)
-        return MemoryPointer(self, address, buffer.size, None, release, host_pointer=host_pointer)
+        return self._manager.get_memory_info()
 
     def memalloc(self, bytesize: int) -> MemoryPointer:
-        buffer = self.deallocations.allocate(self.native.allocate, bytesize)
-        return self._own(buffer, buffer.address)
+        if not self._has_plugin():
+            return self._manager.memalloc(bytesize)
+        if bytesize == 0:
+            return MemoryPointer(self, 0, 0)
+        with self._made_current():
+            memory = self.deallocations.allocate(self._manager.memalloc, bytesize)
+        retire = functools.partial(self._retire, [memory])
+        return MemoryPointer(self, memory.device_pointer, bytesize, finalizer=retire)
+
+    def _retire(self, held: list[MemoryPointer]) -> None:
+        """A plugin hands memory out again at once, so it gets none that a kernel may still use."""
+
+        def free() -> None:
+            with contextlib.suppress(CudaDriverError):
+                self.native.wait_until_idle()
+            held.clear()
+
+        with contextlib.suppress(CudaDriverError):
+            if not self.deallocations.is_disabled and self.native.is_known_idle():
+                held.clear()
+            else:
+                self.deallocations.add(free, held[0].size)
 
     def memallocmanaged(self, bytesize: int, attach_global: bool = True) -> MemoryPointer:
-        buffer = self.deallocations.allocate(
-            self.native.allocate_managed, bytesize, bool(attach_global)
-        )
-        return self._own(buffer, buffer.address, buffer.address)
+        manager: Any = self._manager
+        if not hasattr(manager, "memallocmanaged"):
+            manager = DefaultMemoryManager(context=self)
+        memory: MemoryPointer = manager.memallocmanaged(bytesize, attach_global)
+        return memory
 
     def memhostalloc(
         self, bytesize: int, mapped: bool = False, portable: bool = False, wc: bool = False
     ) -> MemoryPointer:
-        buffer = self.deallocations.allocate(
-            self.native.allocate_pinned, bytesize, bool(mapped), bool(portable), bool(wc)
-        )
-        address = self.native.mapped_address(buffer) if mapped else buffer.address
-        return self._own(buffer, address, buffer.address)
+        return self._manager.memhostalloc(bytesize, mapped, portable, wc)
 
     def mempin(self, owner: object, pointer: int, size: int, mapped: bool = False) -> MemoryPointer:
-        """Pins memory of `owner` until the result goes."""
-        buffer = self.native.pin(pointer, size, bool(mapped))
-        address = self.native.mapped_address(buffer) if mapped else pointer
-        return MemoryPointer(self, address, size, owner, buffer.free, host_pointer=pointer)
+        return self._manager.mempin(owner, pointer, size, mapped)
+
+    def get_ipc_handle(self, memory: MemoryPointer) -> IpcHandle:
+        with self._made_current():
+            return self._manager.get_ipc_handle(memory)
+
+    def can_access_peer(self, peer_device: Any) -> bool:
+        return _native.can_access_peer(self.device.id, int(getattr(peer_device, "id", peer_device)))
+
+    def enable_peer_access(self, peer_context: Any, flags: int = 0) -> None:
+        """Lets kernels here use the memory of another GPU's context."""
+        peer = peer_context if isinstance(peer_context, Context) else Context(None, peer_context)
+        self.native.enable_peer_access(peer.native)
 
     def create_stream(self) -> Stream:
         owned = self.native.create_stream()
         return Stream(self, owned.handle, owned)
 
-    def create_external_stream(self, ptr: int) -> Stream:
-        if not isinstance(ptr, int) or ptr < 0:
-            raise TypeError(f"ptr for external stream must be an int, not {ptr!r}")
-        return Stream(self, ptr, external=True)
+    def create_external_stream(self, ptr: Any) -> Stream:
+        try:
+            return Stream(self, _native.address_of(ptr), external=True)
+        except TypeError as error:
+            raise TypeError(f"ptr for external stream must be an int: {error}") from None
 
     def get_default_stream(self) -> Stream:
         return Stream(self, _streams.DEFAULT)
@@ -176,17 +249,40 @@ class Context:
         return Event(self, timing)
 
 
-_contexts: dict[int, Context] = {}
+_contexts: dict[_native.Device, Context] = {}
 
 
-def context_of(ordinal: int) -> Context:
-    return _contexts.get(ordinal) or _contexts.setdefault(ordinal, Context(Device(ordinal)))
+def live_contexts() -> list[Context]:
+    for native in list(_contexts):
+        if native.is_lost():
+            _contexts.pop(native, None)
+    return list(_contexts.values())
+
+
+def _context_for(native: _native.Device) -> Context:
+    if known := _contexts.get(native):
+        return known
+    plugin = _managers.chosen()
+    live_contexts()
+    fresh = object.__new__(Context)
+    fresh._start(native)
+    context = _contexts.setdefault(native, fresh)
+    if context is fresh and plugin is not DefaultMemoryManager:
+        context.memory_manager = plugin(context=context)
+    return context
 
 
 def get_context(devnum: int | None = None) -> Context:
     """The current context, after making that of device `devnum` current if one is given."""
-    ordinal = _native.active_device() if devnum is None else None
-    if ordinal is None:
-        ordinal = operator.index(devnum or 0)
-        _native.activate_device(ordinal)
-    return context_of(ordinal)
+    native = _native.active_device()
+    if native is None or devnum not in (None, native.ordinal):
+        native = _native.open_device(operator.index(devnum or 0))
+        _native.activate_device(native)
+    return _context_for(native)
+
+
+def set_memory_manager(mm_plugin: type[BaseCUDAMemoryManager]) -> None:
+    """From now on every context allocates with an instance of this class."""
+    _managers.choose(mm_plugin)
+    for context in live_contexts():
+        context.memory_manager = mm_plugin(context=context)

@@ -6,7 +6,7 @@ import collections
 import contextlib
 import ctypes
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from kjit import _native
 from kjit.cuda import config
@@ -14,6 +14,8 @@ from kjit.cuda.cudadrv.error import OUT_OF_MEMORY, CudaAPIError
 
 if TYPE_CHECKING:
     from kjit.cuda.cudadrv._context import Context
+
+_Memory = TypeVar("_Memory")
 
 
 class MemoryPointer(_native.MemoryBase):
@@ -37,7 +39,7 @@ class MemoryPointer(_native.MemoryBase):
     ) -> None:
         super().__init__(host_pointer, size)
         self.context = context
-        self.device_pointer = int(getattr(pointer, "value", pointer) or 0)
+        self.device_pointer = _native.address_of(pointer)
         self._owner = owner
         self._finalizer = finalizer
 
@@ -91,6 +93,25 @@ class MemoryPointer(_native.MemoryBase):
             self.context.native.synchronize_stream(handle)
 
 
+class PinnedMemory(MemoryPointer):
+    """For a memory manager: memory that the host can use at `pointer`."""
+
+    def __init__(
+        self,
+        context: Context,
+        pointer: Any,
+        size: int,
+        owner: object = None,
+        finalizer: Callable[[], object] | None = None,
+    ) -> None:
+        address = _native.address_of(pointer)
+        super().__init__(context, address, size, owner, finalizer, host_pointer=address)
+
+
+# With unified addressing, a device reaches all of these at the host's address.
+MappedMemory = ManagedMemory = PinnedMemory
+
+
 class PendingFrees:
     """Memory that nobody refers to any more.
 
@@ -101,16 +122,16 @@ class PendingFrees:
     def __init__(self, capacity: int) -> None:
         self._capacity = capacity
         # The collector may call `add` at any point, so there is no lock.
-        self._buffers: collections.deque[_native.Buffer] = collections.deque()
+        self._frees: collections.deque[Callable[[], object]] = collections.deque()
         self._bytes = 0
         self._holds = 0
 
     def __len__(self) -> int:
-        return len(self._buffers)
+        return len(self._frees)
 
-    def add(self, buffer: _native.Buffer) -> None:
-        self._bytes += buffer.size
-        self._buffers.append(buffer)
+    def add(self, free: Callable[[], object], size: int) -> None:
+        self._bytes += size
+        self._frees.append(free)
         if self._bytes > self._capacity:
             self.clear()
 
@@ -120,13 +141,11 @@ class PendingFrees:
         self._bytes = 0
         try:
             while True:
-                self._buffers.popleft().free()
+                self._frees.popleft()()
         except IndexError:
             return
 
-    def allocate(
-        self, attempt: Callable[..., _native.Buffer], size: int, *options: bool
-    ) -> _native.Buffer:
+    def allocate(self, attempt: Callable[..., _Memory], size: int, *options: bool) -> _Memory:
         """Calls `attempt`, and again after freeing if there was no room."""
         if not 0 <= size < 2**63:
             raise ValueError(f"no allocation can have {size} bytes")
@@ -134,8 +153,8 @@ class PendingFrees:
             self.clear()
         try:
             return attempt(size, *options)
-        except CudaAPIError as error:
-            if error.code != OUT_OF_MEMORY:
+        except (CudaAPIError, MemoryError) as error:
+            if getattr(error, "code", OUT_OF_MEMORY) != OUT_OF_MEMORY:
                 raise
         self.clear()
         return attempt(size, *options)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, ParamSpec, TypeVar
 
 from kjit import _native
-from kjit.cuda.cudadrv._context import Device, context_of, get_context
+from kjit.cuda.cudadrv._context import Device, get_context
 
 __all__ = ["DeviceList", "get_context", "gpus", "require_context", "reset"]
 
@@ -17,11 +17,11 @@ class SelectableDevice(Device):
     """`with cuda.gpus[1]:` makes the device current for the length of the block."""
 
     def __enter__(self) -> Device:
-        context_of(self.id).push()
+        self.get_primary_context().push()
         return self
 
     def __exit__(self, *exception: object) -> None:
-        context_of(self.id).pop()
+        _native.activate_device(None)
 
     def __str__(self) -> str:
         return f"<Managed Device {self.id}>"
@@ -48,8 +48,8 @@ class DeviceList:
 
     @property
     def current(self) -> SelectableDevice | None:
-        ordinal = _native.active_device()
-        return None if ordinal is None else self.lst[ordinal]
+        device = _native.active_device()
+        return None if device is None else self.lst[device.ordinal]
 
 
 gpus = DeviceList()

@@ -1,6 +1,7 @@
 """The driver, and copies of raw memory."""
 
 import contextlib
+import ctypes
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -8,12 +9,21 @@ import numpy as np
 
 from kjit import _native
 from kjit.cuda.cudadrv import _layout
-from kjit.cuda.cudadrv._context import Context, Device, MemoryInfo, context_of, get_context
-from kjit.cuda.cudadrv._memory import MemoryPointer
+from kjit.cuda.cudadrv._context import Context, Device, get_context, set_memory_manager
+from kjit.cuda.cudadrv._ipc import IpcHandle
+from kjit.cuda.cudadrv._managers import (
+    BaseCUDAMemoryManager,
+    GetIpcHandleMixin,
+    HostOnlyCUDAMemoryManager,
+    MemoryInfo,
+)
+from kjit.cuda.cudadrv._memory import ManagedMemory, MappedMemory, MemoryPointer, PinnedMemory
 from kjit.cuda.cudadrv._streams import Event, Stream, StreamLike
 from kjit.cuda.cudadrv.error import CudaAPIError, CudaDriverError, CudaSupportError
 
 __all__ = [
+    "AutoFreePointer",
+    "BaseCUDAMemoryManager",
     "Context",
     "CudaAPIError",
     "CudaDriverError",
@@ -21,9 +31,17 @@ __all__ = [
     "Device",
     "Driver",
     "Event",
+    "GetIpcHandleMixin",
+    "HostOnlyCUDAMemoryManager",
+    "IpcHandle",
+    "ManagedMemory",
+    "MappedMemory",
     "MemoryInfo",
     "MemoryPointer",
+    "PinnedMemory",
     "Stream",
+    "device_ctypes_pointer",
+    "device_extents",
     "device_memory_size",
     "device_memset",
     "device_pointer",
@@ -37,7 +55,11 @@ __all__ = [
     "host_to_device",
     "is_device_memory",
     "require_device_memory",
+    "set_memory_manager",
 ]
+
+# Every pointer frees its memory as it goes.
+AutoFreePointer = MemoryPointer
 
 USE_NV_BINDING = False
 # What the CPU device answers where there is no driver.
@@ -89,8 +111,11 @@ class Driver:
 
     @contextlib.contextmanager
     def get_active_context(self) -> Iterator[ActiveContext]:
-        ordinal = _native.active_device()
-        yield ActiveContext(None if ordinal is None else context_of(ordinal).handle, ordinal)
+        device = _native.active_device()
+        if device is None:
+            yield ActiveContext(None, None)
+        else:
+            yield ActiveContext(device.context_handle, device.ordinal)
 
     def pop_active_context(self) -> int | None:
         with self.get_active_context() as active:
@@ -99,7 +124,7 @@ class Driver:
             return active.context_handle
 
     def cuMemGetInfo(self) -> MemoryInfo:
-        return get_context().get_memory_info()
+        return MemoryInfo(*get_context().native.memory_info())
 
 
 driver = Driver()
@@ -123,6 +148,16 @@ def _memory_of(obj: Any) -> MemoryPointer:
 
 def device_pointer(obj: Any) -> int:
     return _memory_of(obj).device_pointer
+
+
+def device_ctypes_pointer(obj: Any) -> ctypes.c_size_t:
+    return ctypes.c_size_t(0 if obj is None else device_pointer(obj))
+
+
+def device_extents(devmem: Any) -> tuple[int, int]:
+    """Where the driver's allocation round `devmem` begins and ends. It may be a whole pool."""
+    memory = _memory_of(devmem)
+    return (memory.context or get_context()).native.allocation_around(memory.device_pointer)
 
 
 def device_memory_size(obj: Any) -> int:

@@ -37,18 +37,22 @@ class CudaAPIError(CudaDriverError):
 
 _INVALID_VALUE = 1
 OUT_OF_MEMORY = 2
+_CONTEXT_IS_DESTROYED = 709
 _UNKNOWN = 999
 
 # The code of each refusal, unless its message gives the driver's own.
 _CODES = {
+    "context-lost": _CONTEXT_IS_DESTROYED,
     "driver-call-failed": _UNKNOWN,
     "event-without-time": _INVALID_VALUE,
     "gpu-fault": _UNKNOWN,
     "heap-size": _INVALID_VALUE,
     "host-array-in-capture": _INVALID_VALUE,
+    "ipc-range": _INVALID_VALUE,
     "launch-failed": _UNKNOWN,
     "launch-size": _INVALID_VALUE,
     "load-failed": _UNKNOWN,
+    "misaligned-resource": _INVALID_VALUE,
     "out-of-memory": OUT_OF_MEMORY,
     "shared-memory-size": _INVALID_VALUE,
     "too-many-threads": _INVALID_VALUE,
@@ -63,8 +67,8 @@ def from_device(name: str, message: str) -> Exception | None:
         return CudaSupportError(message)
     if name == "forked-after-cuda":
         return CudaDriverError(message)
-    if name == "foreign-context":
-        return RuntimeError(message)
+    if name == "wrong-gpu":
+        return ValueError(message)
     if name not in _CODES:
         return None
     given = re.search(r"\(CUDA_ERROR\w*, (\d+)\)", message)
