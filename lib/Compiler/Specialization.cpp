@@ -6,6 +6,7 @@
 #include "kjit/Conversion/LowerToLLVM.h"
 #include "kjit/Dialect/Analysis/Origins.h"
 #include "kjit/Dialect/Transforms/Passes.h"
+#include "kjit/Dialect/Transforms/Remarks.h"
 #include "kjit/IRGen/IRGen.h"
 #include "kjit/Support/Text.h"
 #include "kjit/Target/Requirement.h"
@@ -29,8 +30,9 @@ struct Specialization::State {
   explicit State(const CompileOptions &options) : options(options) {
     context.getDiagEngine().registerHandler(
         [this](mlir::Diagnostic &diagnostic) {
-          llvm::raw_string_ostream(problems)
-              << diagnostic.getLocation() << ": " << diagnostic << "\n";
+          if (diagnostic.getSeverity() != mlir::DiagnosticSeverity::Remark)
+            llvm::raw_string_ostream(problems)
+                << diagnostic.getLocation() << ": " << diagnostic << "\n";
         });
   }
 
@@ -61,6 +63,8 @@ struct Specialization::State {
   CompileOptions options;
   std::vector<KernelInfo> kernels;
   std::vector<Diagnostic> warnings;
+  /// Those that all variants share.
+  std::vector<Diagnostic> remarks;
   /// The text of each line that has code, by file and number, for error sites.
   std::map<std::string, std::map<unsigned, std::string>> lines;
 
@@ -104,11 +108,13 @@ Specialization kjit::specialize(std::span<const sema::KernelToInfer> kernels,
   auto state = std::make_shared<Specialization::State>(options);
   state->kernels = std::move(inferred.kernels);
   state->warnings = std::move(inferred.warnings);
+  state->remarks = std::move(inferred.remarks);
   state->rememberLines(inferred.code);
 
   state->generated = generateIR(state->context, inferred.code);
   state->verify(*state->generated);
   state->general = state->generated->clone();
+  kj::RemarkCollector collector(state->context, state->remarks);
   state->run(*state->general, kj::addGeneralPasses);
   state->findWrittenParameters();
   return Specialization(std::move(state));
@@ -161,6 +167,21 @@ const std::vector<KernelInfo> &Specialization::kernels() const {
 
 const std::vector<Diagnostic> &Specialization::warnings() const {
   return state->warnings;
+}
+
+std::vector<Diagnostic> Specialization::remarks() const {
+  std::scoped_lock lock(state->mutex);
+  return onLargeStack([&] {
+    std::vector<Diagnostic> remarks = state->remarks;
+    kj::RemarkCollector collector(state->context, remarks);
+    OwnedModule variant = state->general->clone();
+    state->run(*variant, kj::addVariantPasses);
+    kj::sortRemarks(remarks);
+    for (Diagnostic &remark : remarks)
+      remark.location.lineText =
+          state->lines[remark.location.file][remark.location.line];
+    return remarks;
+  });
 }
 
 std::string Specialization::emitMLIR() const {

@@ -45,9 +45,11 @@ Diagnostic Diagnostic::error(DiagnosticName name, Location location,
 }
 
 std::string Diagnostic::render() const {
+  const char *label = severity == Severity::Error     ? "error"
+                      : severity == Severity::Warning ? "warning"
+                                                      : "remark";
   std::string text =
-      renderMessage(location, severity == Severity::Error ? "error" : "warning",
-                    concat(message, " [", name.text, "]"));
+      renderMessage(location, label, concat(message, " [", name.text, "]"));
   for (const Note &note : notes)
     text += renderMessage(note.location, "note", note.message);
   return text;

@@ -65,6 +65,8 @@ static std::string generate(const CompileCommand &command) {
   Program program = command.input.load();
   Specialization specialization =
       command.input.specialize(program, requestsOf(command, program));
+  if (command.remarks)
+    printWarnings(specialization.remarks());
   if (command.emit == Emit::Mlir)
     return specialization.emitMLIR();
 

@@ -16,6 +16,7 @@ struct CompileCommand {
   cuda::TargetOptions target;
   /// Standard output, if none.
   std::optional<std::string> output;
+  bool remarks = false;
   bool verbose = false;
 };
 

@@ -70,6 +70,8 @@ static void addCompile(CLI::App &parent, CompileCommand &command) {
                 "The ptxas that will assemble it");
   addOption(app, "--ptx-version", "8.0", command.target.version,
             parsePtxVersion, "The PTX version to write");
+  app.add_flag("--remarks", command.remarks,
+               "Say what became of each array, and why");
   app.add_flag("--verbose", command.verbose, "Say what the target is, and why");
   app.footer(compileHelp);
   app.callback([&command] { compile(command); });

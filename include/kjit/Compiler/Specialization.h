@@ -24,6 +24,9 @@ public:
 
   const std::vector<KernelInfo> &kernels() const;
   const std::vector<Diagnostic> &warnings() const;
+  /// What the compiler does with each array, for a launch of which nothing is
+  /// known, in the order of the source.
+  std::vector<Diagnostic> remarks() const;
 
   /// The kj dialect, before any pass: the input of `kjit-opt`.
   std::string emitMLIR() const;

@@ -25,6 +25,7 @@ struct InferredModule {
   /// In the order asked for. `mayBeWritten` is left to the dialect's analysis.
   std::vector<KernelInfo> kernels;
   std::vector<Diagnostic> warnings;
+  std::vector<Diagnostic> remarks;
 };
 
 /// Types the kernels and all that they call. Throws one `Error` with every

@@ -20,7 +20,7 @@ inline constexpr unsigned specializations = 20'000;
 /// The items of a tuple, those of tuples within it included.
 inline constexpr size_t tupleItems = 4'096;
 inline constexpr unsigned arrayRank = 32;
-/// Errors and warnings reported in one run.
+/// Diagnostics of each severity reported in one run.
 inline constexpr size_t diagnostics = 50;
 
 /// What every GPU gives a block, and a thread.

@@ -20,7 +20,8 @@ constexpr DiagnosticName operator""_diag(const char *text, size_t size) {
   return {{text, size}};
 }
 
-enum class Severity : uint8_t { Warning, Error };
+/// A remark says what the compiler did, and is shown only on request.
+enum class Severity : uint8_t { Remark, Warning, Error };
 
 struct KJIT_EXPORT Diagnostic {
   struct Note {
@@ -36,6 +37,8 @@ struct KJIT_EXPORT Diagnostic {
 
   static Diagnostic error(DiagnosticName name, Location location,
                           std::string message);
+
+  bool isRemark() const { return severity == Severity::Remark; }
 
   /// `file:line:column: error: message [name]`, the line and a caret, then
   /// the notes likewise. It ends in a newline.

@@ -20,6 +20,9 @@ public:
   Value callPrelude(std::string_view name, Values arguments) override;
   std::string reserveShared(int64_t bytes) override;
   void reserveLocal(int64_t bytes) override;
+  void report(Diagnostic diagnostic) override {
+    findings.report(std::move(diagnostic));
+  }
 
 private:
   /// Where the jumps out of a loop's body gather.

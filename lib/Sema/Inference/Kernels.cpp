@@ -129,6 +129,9 @@ Specializer::inferKernels(std::span<const KernelToInfer> kernels) {
       findings.report(error.diagnostics().front());
     }
   }
+  std::ranges::copy_if(findings.diagnostics, std::back_inserter(module.remarks),
+                       std::mem_fn(&Diagnostic::isRemark));
+  std::erase_if(findings.diagnostics, std::mem_fn(&Diagnostic::isRemark));
   if (findings.hasErrors())
     throw Error(std::move(findings.diagnostics));
   module.warnings = std::move(findings.diagnostics);

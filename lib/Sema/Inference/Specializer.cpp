@@ -28,9 +28,9 @@ void Findings::report(Diagnostic diagnostic) {
   auto isRepeat = [&](const Diagnostic &other) {
     return keyOf(other) == keyOf(diagnostic);
   };
-  bool isFirstError = diagnostic.severity == Severity::Error && !hasErrors();
-  if ((diagnostics.size() < limits::diagnostics || isFirstError) &&
-      llvm::none_of(diagnostics, isRepeat))
+  size_t numAlike = std::ranges::count(diagnostics, diagnostic.severity,
+                                       &Diagnostic::severity);
+  if (numAlike < limits::diagnostics && llvm::none_of(diagnostics, isRepeat))
     diagnostics.push_back(std::move(diagnostic));
 }
 

@@ -66,6 +66,13 @@ public:
     throw Error(name, where, concat(parts...));
   }
 
+  /// For `kjit compile --remarks`.
+  template <typename... Parts>
+  void remark(DiagnosticName name, const Parts &...parts) {
+    report({Severity::Remark, name, where.location(), concat(parts...)});
+  }
+  virtual void report(Diagnostic diagnostic) {}
+
   code::BlockId newBlock();
   /// A value of `type` that arrives as arguments of `block`.
   Value addArguments(code::BlockId block, const Type &type);

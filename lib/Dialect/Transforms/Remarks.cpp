@@ -1,0 +1,48 @@
+#include "kjit/Dialect/Transforms/Remarks.h"
+
+#include "mlir/IR/BuiltinAttributes.h"
+
+using namespace kjit;
+
+void kj::remark(mlir::Location where, DiagnosticName name,
+                std::string_view message) {
+  mlir::InFlightDiagnostic diagnostic = mlir::emitRemark(where, message);
+  diagnostic.getUnderlyingDiagnostic()->getMetadata().emplace_back(
+      llvm::StringRef(name.text));
+}
+
+/// The innermost place that the user wrote. The prelude's paths start with `<`.
+static Location placeInSource(mlir::Location where) {
+  Location place;
+  where->walk([&](mlir::Location part) {
+    auto line = llvm::dyn_cast<mlir::FileLineColLoc>(part);
+    if (!line)
+      return mlir::WalkResult::advance();
+    place = {line.getFilename().str(), line.getLine(), line.getColumn()};
+    return place.file.starts_with('<') ? mlir::WalkResult::advance()
+                                       : mlir::WalkResult::interrupt();
+  });
+  return place;
+}
+
+kj::RemarkCollector::RemarkCollector(mlir::MLIRContext &context,
+                                     std::vector<Diagnostic> &remarks)
+    : handler(&context, [&remarks](mlir::Diagnostic &diagnostic) {
+        if (diagnostic.getSeverity() != mlir::DiagnosticSeverity::Remark ||
+            diagnostic.getMetadata().empty())
+          return mlir::failure();
+        remarks.push_back({Severity::Remark,
+                           {diagnostic.getMetadata().front().getAsString()},
+                           placeInSource(diagnostic.getLocation()),
+                           diagnostic.str()});
+        return mlir::success();
+      }) {}
+
+void kj::sortRemarks(std::vector<Diagnostic> &remarks) {
+  auto keyOf = [](const Diagnostic &remark) {
+    const Location &place = remark.location;
+    return std::tie(place.file, place.line, place.column, remark.message);
+  };
+  std::ranges::sort(remarks, {}, keyOf);
+  remarks.erase(std::ranges::unique(remarks, {}, keyOf).begin(), remarks.end());
+}
