@@ -32,7 +32,9 @@ kjit_runtime_bitcode(nvptx nvptx --target=nvptx64-nvidia-cuda)
 kjit_runtime_bitcode(host host --target=${LLVM_HOST_TRIPLE} -fPIC
   -fno-stack-protector)
 
-add_library(kjitRuntimeBitcode STATIC ${nvptx} ${host})
+kjit_embed(header nrtHeader ${CMAKE_CURRENT_SOURCE_DIR}/include/nrt.cuh)
+
+add_library(kjitRuntimeBitcode STATIC ${nvptx} ${host} ${header})
 target_include_directories(kjitRuntimeBitcode PUBLIC include)
 
 # The same source as ordinary code, for the unit tests.

@@ -1,4 +1,5 @@
 include "kjit/Dialect/IR/ArrayOps.td"
 include "kjit/Dialect/IR/ControlOps.td"
+include "kjit/Dialect/IR/HeapOps.td"
 include "kjit/Dialect/IR/ScalarOps.td"
 include "kjit/Dialect/IR/ThreadOps.td"
