@@ -3,11 +3,13 @@
 #include "LargeStack.h"
 #include "Specialize.h"
 #include "kjit/Backend/Backend.h"
+#include "kjit/Conversion/LineInfo.h"
 #include "kjit/Conversion/LowerToLLVM.h"
 #include "kjit/Dialect/Analysis/Origins.h"
 #include "kjit/Dialect/Transforms/Passes.h"
 #include "kjit/Dialect/Transforms/Remarks.h"
 #include "kjit/IRGen/IRGen.h"
+#include "kjit/Support/PreludePath.h"
 #include "kjit/Support/Text.h"
 #include "kjit/Target/Requirement.h"
 
@@ -67,6 +69,7 @@ struct Specialization::State {
   std::vector<Diagnostic> remarks;
   /// The text of each line that has code, by file and number, for error sites.
   std::map<std::string, std::map<unsigned, std::string>> lines;
+  std::optional<LineInfo> lineInfo;
 
   /// Guards the context and all that is in it.
   std::mutex mutex;
@@ -86,6 +89,23 @@ void Specialization::State::rememberLines(const code::Module &code) {
          ++line)
       texts.try_emplace(line, file.lineText(line));
   }
+}
+
+static std::optional<LineInfo> lineInfoOf(const code::Module &code,
+                                          const CompileOptions &options) {
+  LineInfo info;
+  bool isWanted = options.lineinfo;
+  for (const auto &function : code.functions) {
+    const SourceFile &file = *function->where.file;
+    if (file.path().starts_with(preludePath))
+      continue;
+    isWanted |= function->options.lineinfo || function->options.debug;
+    info.forDebugger |= function->options.debug && options.optLevel == 0;
+    info.functions.push_back({function->symbol, file.path(),
+                              file.lineOf(function->where.begin),
+                              file.lineOf(function->where.end)});
+  }
+  return isWanted ? std::optional(std::move(info)) : std::nullopt;
 }
 
 void Specialization::State::findWrittenParameters() {
@@ -110,6 +130,7 @@ Specialization kjit::specialize(std::span<const sema::KernelToInfer> kernels,
   state->warnings = std::move(inferred.warnings);
   state->remarks = std::move(inferred.remarks);
   state->rememberLines(inferred.code);
+  state->lineInfo = lineInfoOf(inferred.code, options);
 
   state->generated = generateIR(state->context, inferred.code);
   state->verify(*state->generated);
@@ -153,6 +174,8 @@ Binary Specialization::State::compile(const Target &target, LaunchFacts facts,
     run(*variant, kj::addVariantPasses);
 
     Binary binary = lower(*variant, target);
+    if (lineInfo && std::holds_alternative<PtxTarget>(target))
+      lineInfo->attachTo(*variant);
     binary.code = runBackend(*variant, target, options.optLevel, output);
     return binary;
   });

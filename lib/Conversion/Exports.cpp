@@ -6,6 +6,7 @@ using namespace kjit;
 using namespace kjit::lowering;
 
 void Lowering::exportFunction(kj::FuncOp function) {
+  e.setLoc(function.getLoc());
   bool isC = function.getAbi() == kj::Abi::c;
   ArrayRef<Type> resultTypes =
       function.getResultTypes().drop_back(function.getFallible());

@@ -54,6 +54,10 @@ CudaFunction::CudaFunction(std::shared_ptr<DeviceBase> device,
     registration.link(address);
   }
 
+  if (kernel.sharedCarveout >= 0)
+    driver.funcSetAttribute(function,
+                            CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
+                            kernel.sharedCarveout);
   limits.threads = attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
   limits.staticSharedBytes = attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
   int sharedByDefault =

@@ -42,7 +42,8 @@ private:
   void addLimits(FuncOp kernel) {
     auto [threads, blocks, cluster] = source.options.launchBounds;
     if (threads)
-      kernel->setAttr("nvvm.maxntid", b.getDenseI32ArrayAttr(int32_t(threads)));
+      kernel->setAttr("nvvm.maxntid",
+                      b.getDenseI32ArrayAttr({int32_t(threads), 1, 1}));
     for (auto [name, limit] :
          {std::pair("nvvm.maxnreg", source.options.maxRegisters),
           {"nvvm.minctasm", blocks},

@@ -27,7 +27,7 @@ class SourceNotFoundError(TypingError):
 
 
 class SignatureMismatchError(TypingError, TypeError):
-    """The arguments fit none of the signatures that the kernel declares."""
+    """The arguments fit none of a kernel's declared signatures, or it returns a value."""
 
 
 class NumbaWarning(Warning):
@@ -35,12 +35,18 @@ class NumbaWarning(Warning):
 
 
 class NumbaPerformanceWarning(NumbaWarning):
-    """kjit never gives this. Programs filter it."""
+    """A launch may be slow. It is given only where `cuda.config` asks."""
 
 
 class NumbaInvalidConfigWarning(NumbaWarning):
     """kjit never gives this. Programs filter it."""
 
+
+#: The diagnostics that are TypeErrors in numba-cuda, and the words by which programs know them.
+_MISMATCHES = {
+    "kernel-returns-value": "CUDA kernel must have void return type.",
+    "no-matching-signature": "No matching definition.",
+}
 
 #: The exception classes that compiled kernels may raise, by the name that they report.
 exception_classes: dict[str, type[BaseException]] = {}
@@ -69,8 +75,8 @@ def compile_error(kind: type[NumbaError], text: str) -> NumbaError:
 def from_diagnostics(text: str, name: str, file: str, line: int, column: int) -> NumbaError:
     """The exception for rendered diagnostics, given the name and the place of the first."""
     kind: type[TypingError] = UnsupportedError if name.startswith("unsupported") else TypingError
-    if name == "no-matching-signature":
-        kind = SignatureMismatchError
+    if name in _MISMATCHES:
+        kind, text = SignatureMismatchError, f"{_MISMATCHES[name]}\n{text}"
     error = compile_error(kind, text.rstrip("\n"))
     error.diagnostic, error.filename, error.lineno, error.column = name, file, line, column
     return error

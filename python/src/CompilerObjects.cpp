@@ -128,21 +128,33 @@ static Object makeArray(std::string_view dtype, std::vector<int64_t> shape,
                             {bytes.c_str(), bytes.size()}})};
 }
 
+/// From a `kjit._frontend.functions.Options`.
+static FunctionOptions readOptions(nb::handle from) {
+  FunctionOptions options;
+  auto read = [&]<typename T>(const char *name, T &field) {
+    field = nb::cast<T>(from.attr(name));
+  };
+  read("debug", options.debug);
+  read("fastmath", options.fastmath);
+  read("numpy_promotion", options.numpyPromotion);
+  read("max_registers", options.maxRegisters);
+  read("launch_bounds", options.launchBounds);
+  read("lineinfo", options.lineinfo);
+  read("shared_carveout", options.sharedCarveout);
+  return options;
+}
+
 static Object makeFunction(std::shared_ptr<SourceText> source, unsigned line,
                            std::optional<unsigned> lambdaColumn,
                            nb::object globals, nb::object defaults,
-                           std::vector<std::string> signatures, bool debug,
-                           bool fastmath, bool numpyPromotion,
-                           unsigned maxRegisters,
-                           std::array<unsigned, 3> launchBounds) {
+                           std::vector<std::string> signatures,
+                           nb::handle options) {
   return {.kind = Object::Kind::Function,
           .function = std::make_shared<LiveFunction>(LiveFunction{
               std::move(source), line, lambdaColumn,
               std::make_shared<PythonNamespace>(std::move(globals)),
               std::make_shared<PythonNamespace>(std::move(defaults)),
-              std::move(signatures),
-              FunctionOptions{debug, fastmath, numpyPromotion, maxRegisters,
-                              launchBounds}})};
+              std::move(signatures), readOptions(options)})};
 }
 
 void python::bindCompilerObjects(nb::module_ &module) {
@@ -182,6 +194,5 @@ void python::bindCompilerObjects(nb::module_ &module) {
                   })
       .def_static("function", makeFunction, "source"_a, "line"_a,
                   "lambda_column"_a.none(), "globals"_a, "defaults"_a,
-                  "signatures"_a, "debug"_a, "fastmath"_a, "numpy_promotion"_a,
-                  "max_registers"_a, "launch_bounds"_a);
+                  "signatures"_a, "options"_a);
 }

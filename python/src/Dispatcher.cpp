@@ -1,5 +1,6 @@
 // The path of a launch from Python. It calls back only to compile.
 
+#include "Arrays.h"
 #include "CompilerObjects.h"
 #include "Launching.h"
 
@@ -9,6 +10,16 @@
 
 using namespace kjit;
 using namespace kjit::python;
+
+/// Reads a switch of `kjit.cuda.config`, quickly enough for every launch.
+static bool isOn(PyObject *name) {
+  static PyObject *settings = nullptr;
+  if (!settings)
+    settings = PyModule_GetDict(
+        nb::module_::import_("kjit.cuda.config").release().ptr());
+  PyObject *value = PyDict_GetItem(settings, name);
+  return value && isTrue(value);
+}
 
 namespace {
 
@@ -61,21 +72,14 @@ public:
     return index;
   }
 
-  /// The arguments once each extension has had its turn.
-  nb::tuple extend(nb::handle self, nb::handle stream, const nb::args &given,
-                   nb::handle afterwards) const {
-    if (extensions.empty())
-      return given;
-    return nb::tuple(self.attr("_extend")(given, stream, afterwards));
-  }
-
   void launch(nb::handle self, const LaunchSettings &settings,
               const nb::args &given) {
     if (extensions.empty())
       return launch(self, settings.config, given);
     nb::list afterwards;
-    launch(self, settings.config,
-           extend(self, streamOf(settings), given, afterwards));
+    launch(
+        self, settings.config,
+        nb::tuple(self.attr("_extend")(given, streamOf(settings), afterwards)));
     for (nb::handle retrieve : afterwards)
       retrieve();
   }
@@ -83,7 +87,21 @@ public:
   void launch(nb::handle self, const LaunchConfig &config,
               const nb::tuple &objects) {
     LaunchArguments arguments(itemsOf(objects));
-    Overload &overload = overloads[select(self, arguments)];
+    size_t index = 0;
+    try {
+      index = select(self, arguments);
+    } catch (const Error &) {
+      // Only a dispatcher with declared signatures gets here.
+      nb::object matched = self.attr("_match_signs")(objects);
+      if (matched.is_none())
+        throw;
+      return launch(self, config, nb::tuple(matched));
+    }
+    static PyObject *warns =
+        PyUnicode_InternFromString("CUDA_WARN_ON_IMPLICIT_COPY");
+    if (arguments.hasHostArrays() && isOn(warns))
+      self.attr("_warn_of_copies")();
+    Overload &overload = overloads[index];
     std::shared_ptr<Device> device = currentDevice();
     arguments.launch(overload.on(device), config);
     if (waits) {
@@ -143,6 +161,17 @@ static void bindConfiguredKernel(nb::module_ &module) {
            [](Self self, const nb::args &objects) {
              self.dispatcher->launch(self.self, self.settings, objects);
            })
+      .def("__reduce__",
+           [](Self self) {
+             const LaunchConfig &config = self.settings.config;
+             // A stream means nothing in another process.
+             nb::tuple subscript =
+                 nb::make_tuple(toTuple(config.grid), toTuple(config.block), 0,
+                                config.sharedBytes);
+             return nb::make_tuple(
+                 nb::module_::import_("operator").attr("getitem"),
+                 nb::make_tuple(self.self, subscript));
+           })
       .def_ro("dispatcher", &ConfiguredKernel::self)
       .def_prop_ro("griddim",
                    [](Self self) { return toTuple(self.settings.config.grid); })
@@ -176,15 +205,18 @@ void python::bindDispatcher(nb::module_ &module) {
       .def("_add", &Dispatcher::add)
       .def("_attributes", &Dispatcher::attributes)
       .def("_select",
-           [](Self self, const nb::args &given) {
-             nb::tuple objects =
-                 self.p->extend(self.h, nb::int_(0), given, nb::list());
+           [](Self self, const nb::args &objects) {
              LaunchArguments arguments(Dispatcher::itemsOf(objects));
              return self.p->select(self.h, arguments);
            })
       .def("__getitem__", [](Self self, nb::handle subscript) {
+        LaunchSettings settings = LaunchSettings::parseSubscript(subscript);
+        static PyObject *warns =
+            PyUnicode_InternFromString("CUDA_LOW_OCCUPANCY_WARNINGS");
+        if (isOn(warns))
+          self.h.attr("_warn_if_few_blocks")(toTuple(settings.config.grid));
         return ConfiguredKernel{nb::borrow(self.h), self.p,
-                                LaunchSettings::parseSubscript(subscript)};
+                                std::move(settings)};
       });
 
   module.def("argument_types", [](const nb::args &objects) {

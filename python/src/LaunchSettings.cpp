@@ -23,21 +23,25 @@ static std::optional<int64_t> readInteger(nb::handle object) {
 }
 
 static Dim3 readSize(nb::handle object, const char *name) {
+  bool isSequence = PyTuple_Check(object.ptr()) || PyList_Check(object.ptr());
+  auto listed = [&] {
+    return nb::repr(nb::list(isSequence ? object : nb::make_tuple(object)));
+  };
   auto axis = [&](nb::handle item) {
     std::optional<int64_t> value = readInteger(item);
     if (!value)
       nb::raise_type_error("%s must be a sequence of integers, got %s", name,
-                           nb::repr(object).c_str());
+                           listed().c_str());
     return *value;
   };
-  if (!PyTuple_Check(object.ptr()) && !PyList_Check(object.ptr()))
+  if (!isSequence)
     return {axis(object)};
 
   size_t rank = nb::len(object);
   if (rank < 1 || rank > 3)
     throw nb::value_error(
         concat(name, " must be a sequence of 1, 2 or 3 integers, got ",
-               nb::repr(object).c_str())
+               listed().c_str())
             .c_str());
   return {axis(object[0]), rank > 1 ? axis(object[1]) : 1,
           rank > 2 ? axis(object[2]) : 1};

@@ -7,6 +7,8 @@
 
 #include "kjit/Host/Kernel.h"
 
+#include <algorithm>
+
 namespace kjit::python {
 
 /// The device of this thread's current context. The first call chooses between
@@ -38,6 +40,10 @@ public:
   Signature signature() const { return signatureOf(arguments); }
   /// For `typeOf`, and for `chooseSignature` of "kjit/Host/Overloads.h".
   std::span<const Argument> values() const { return arguments; }
+
+  bool hasHostArrays() const {
+    return std::ranges::any_of(specials, &Special::isOnHost);
+  }
 
   /// Gives the scalars the types of `signature`. If an argument does not fit,
   /// it changes nothing and returns false.

@@ -95,7 +95,7 @@ def test_any_name_gives_a_symbol(name, symbol):
 def test_refusals():
     with pytest.raises(NotImplementedError, match="C ABI"):
         cuda.compile(waves, (float32[:], float32[:]), device=False)
-    with pytest.raises(errors.UnsupportedError, match="ltoir"):
+    with pytest.raises(NotImplementedError, match="output='ptx'"):
         cuda.compile(add, (int32, int32), output="ltoir")
     with pytest.raises(errors.TypingError, match="cannot return"):
         cuda.compile_ptx(add, (int32, int32))

@@ -30,6 +30,7 @@ Specialization Input::specialize(const Program &program,
                                  std::span<const KernelRequest> kernels) const {
   CompileOptions options;
   options.optLevel = optLevel ? *optLevel : defaultOptLevel();
+  options.lineinfo = lineinfo;
   Specialization specialization = program.specialize(kernels, options);
   printWarnings(specialization.warnings());
   return specialization;

@@ -11,6 +11,7 @@ struct Input {
   std::string path;
   std::vector<Define> defines;
   std::optional<unsigned> optLevel;
+  bool lineinfo = false;
 
   Program load() const { return Program(path, defines); }
 

@@ -87,6 +87,8 @@ inline void addInputOptions(CLI::App &app, Input &input) {
   addOption(app, "-O", "0..3", input.optLevel, parseLevel,
             "Optimisation level (default: KJIT_OPT, or 3)")
       ->take_last();
+  app.add_flag("--lineinfo", input.lineinfo,
+               "Name the Python lines in the code, for profilers");
 }
 
 inline void addLaunchOptions(CLI::App &app, RunCommand &command) {

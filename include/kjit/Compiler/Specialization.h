@@ -12,6 +12,8 @@ namespace kjit {
 struct CompileOptions {
   /// 0 to 3. Every level gives the same results, to the bit.
   unsigned optLevel = 3;
+  /// As if each function had `lineinfo=True`.
+  bool lineinfo = false;
 };
 
 /// Kernels at fixed signatures, typed and ready for any target and any launch

@@ -8,7 +8,7 @@ namespace kjit {
 
 /// The options of `cuda.jit` that reach the compiler.
 struct FunctionOptions {
-  /// Division by zero raises.
+  /// Division by zero raises. It implies `lineinfo`.
   bool debug = false;
   /// A GPU may approximate float32 division and math, in callees too.
   bool fastmath = false;
@@ -19,6 +19,11 @@ struct FunctionOptions {
   /// Likewise: the most threads in a block, the fewest blocks on a
   /// multiprocessor, and the most blocks in a cluster.
   std::array<unsigned, 3> launchBounds{};
+  /// The code of the whole module names its Python lines.
+  bool lineinfo = false;
+  /// For a kernel: the percentage of a multiprocessor's cache that it would
+  /// like as shared memory, or -1 to let the driver choose.
+  int sharedCarveout = -1;
 };
 
 /// How code from outside reaches a function.

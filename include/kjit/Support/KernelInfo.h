@@ -51,6 +51,8 @@ struct KernelInfo {
   std::vector<Parameter> parameters;
   /// The user has set its registers or its launch bounds.
   bool limitsBlockSize = false;
+  /// As in `FunctionOptions`.
+  int sharedCarveout = -1;
   /// What an exported device function returns.
   ValueType result;
 };

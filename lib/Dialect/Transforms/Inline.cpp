@@ -42,6 +42,10 @@ static void inlineCall(CallOp call, FuncOp callee) {
   mapping.map(callee.getArguments(), call.getInputs());
   callee.getBody().cloneInto(before->getParent(), after->getIterator(),
                              mapping);
+  for (Block &original : callee.getBody())
+    mapping.lookup(&original)->walk([&](Operation *op) {
+      op->setLoc(CallSiteLoc::get(op->getLoc(), call.getLoc()));
+    });
   OpBuilder builder = OpBuilder::atBlockEnd(before);
   BranchOp::create(builder, call.getLoc(), ValueRange(),
                    mapping.lookup(&callee.front()));

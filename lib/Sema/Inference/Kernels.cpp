@@ -105,6 +105,7 @@ KernelInfo Specializer::inferKernel(const KernelToInfer &kernel,
   info.result = instance.result.toValueType();
   info.limitsBlockSize =
       function.options.maxRegisters || function.options.launchBounds[0];
+  info.sharedCarveout = function.options.sharedCarveout;
   return info;
 }
 

@@ -1,6 +1,7 @@
 #include "Names/Prelude.h"
 
 #include "kjit/Support/Diagnostics.h"
+#include "kjit/Support/PreludePath.h"
 #include "kjit/Support/Text.h"
 
 using namespace kjit;
@@ -10,8 +11,6 @@ namespace kjit {
 #define KJIT_PRELUDE(name) std::string_view prelude_##name();
 #include "Prelude.def"
 } // namespace kjit
-
-static constexpr std::string_view pathPrefix = "<prelude>/";
 
 static std::string_view sourceOf(std::string_view module) {
 #define KJIT_PRELUDE(name)                                                     \
@@ -25,11 +24,11 @@ const Function &Prelude::function(std::string_view path) {
   std::string name(path.substr(0, path.find('.')));
   auto module = modules.find(name);
   if (module == modules.end())
-    module =
-        modules
-            .try_emplace(name, ast::parseModule(concat(pathPrefix, name, ".py"),
-                                                sourceOf(name)))
-            .first;
+    module = modules
+                 .try_emplace(name,
+                              ast::parseModule(concat(preludePath, name, ".py"),
+                                               sourceOf(name)))
+                 .first;
   std::optional<Type> found =
       module->second.globals().lookup(path.substr(name.size() + 1), {});
   if (!found || !found->function)
@@ -38,5 +37,5 @@ const Function &Prelude::function(std::string_view path) {
 }
 
 bool Prelude::holds(const Function &function) {
-  return function.where().file->path().starts_with(pathPrefix);
+  return function.where().file->path().starts_with(preludePath);
 }

@@ -21,6 +21,8 @@ class Options:
     numpy_promotion: bool = False
     max_registers: int = 0
     launch_bounds: tuple[int, int, int] = (0, 0, 0)
+    lineinfo: bool = False
+    shared_carveout: int = -1
 
 
 class Source:

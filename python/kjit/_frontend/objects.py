@@ -216,11 +216,7 @@ class Describer:
             ),
             defaults=_Namespace(self, lambda name: defaults.get(name, _MISSING), defaults.keys),
             signatures=list(compilable.signatures),
-            debug=options.debug,
-            fastmath=options.fastmath,
-            numpy_promotion=options.numpy_promotion,
-            max_registers=options.max_registers,
-            launch_bounds=options.launch_bounds,
+            options=options,
         )
 
 

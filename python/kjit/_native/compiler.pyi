@@ -2,6 +2,7 @@ import enum
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
+from kjit._frontend.functions import Options
 from kjit.types import Type
 
 MAX_CAPTURED_BYTES: int
@@ -44,11 +45,7 @@ class Object:
         globals: _Namespace,
         defaults: _Namespace,
         signatures: Sequence[str],
-        debug: bool,
-        fastmath: bool,
-        numpy_promotion: bool,
-        max_registers: int,
-        launch_bounds: tuple[int, int, int],
+        options: Options,
     ) -> Object: ...
 
 class Linkage(enum.Enum):

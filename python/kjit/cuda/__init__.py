@@ -38,6 +38,7 @@ from kjit.cuda.arrays import (
 )
 from kjit.cuda.compiler import (
     compile,
+    compile_all,
     compile_for_current_device,
     compile_ptx,
     compile_ptx_for_current_device,
@@ -67,6 +68,7 @@ __all__ = [
     "as_cuda_array",
     "close",
     "compile",
+    "compile_all",
     "compile_for_current_device",
     "compile_ptx",
     "compile_ptx_for_current_device",

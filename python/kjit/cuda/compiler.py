@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from kjit import _native, errors, types
+from kjit import _native, types
 from kjit._frontend import objects, signatures
 from kjit._frontend.functions import Compilable, Source, python_function
 
@@ -31,7 +31,7 @@ def _compile(
     if abi == "c" and not device:
         raise NotImplementedError("The C ABI is not supported for kernels")
     if output != "ptx":
-        raise errors.compile_error(errors.UnsupportedError, f"the output is PTX, not {output!r}")
+        raise NotImplementedError(f"Unsupported output type: {output}; give output='ptx'")
     function = python_function(pyfunc)
     if function is None:
         raise TypeError(f"only a Python function can be compiled, not {pyfunc!r}")
@@ -68,6 +68,14 @@ def compile_ptx(
 ) -> tuple[str, types.Type]:
     """As `compile`, but by default it is a kernel."""
     return compile(pyfunc, sig, device=device, abi=abi, **options)
+
+
+def compile_all(
+    pyfunc: Any, sig: Any, *, output: str = "ltoir", **options: Any
+) -> tuple[list[Any], types.Type]:
+    """As `compile`, but gives a list: the function's code, and then what it is linked with."""
+    code, result = compile(pyfunc, sig, output=output, **options)
+    return [code], result
 
 
 def compile_for_current_device(

@@ -17,16 +17,21 @@ CUDA_ARRAY_INTERFACE_SYNC = _integer("CUDA_ARRAY_INTERFACE_SYNC", 1)
 # How much memory may wait to be freed: a number of allocations, and a share of the device.
 CUDA_DEALLOCS_COUNT = _integer("CUDA_MAX_PENDING_DEALLOCS_COUNT", 10)
 CUDA_DEALLOCS_RATIO = 0.2
+# The defaults of `debug` and, unless it is 0, of `opt`.
+CUDA_DEBUGINFO_DEFAULT = _integer("CUDA_DEBUGINFO", 0)
+OPT = _integer("OPT", 3)
+# Whether a launch warns of a small grid, and of NumPy arguments. In numba-cuda they start at 1.
+CUDA_LOW_OCCUPANCY_WARNINGS = _integer("CUDA_LOW_OCCUPANCY_WARNINGS", 0)
+CUDA_WARN_ON_IMPLICIT_COPY = _integer("CUDA_WARN_ON_IMPLICIT_COPY", 0)
 # Only the variable has an effect: with it there is no device at all.
 DISABLE_CUDA = _integer("DISABLE_CUDA", 0)
 
-# These change nothing. The CPU device is not Numba's simulator, and kjit gives no such warnings.
+# These change nothing. The CPU device is not Numba's simulator.
 CUDA_ENABLE_NRT = 1
-CUDA_LOW_OCCUPANCY_WARNINGS = 0
 CUDA_MEMORY_MANAGER = "default"
 CUDA_PER_THREAD_DEFAULT_STREAM = 0
 CUDA_USE_NVIDIA_BINDING = 0
-CUDA_WARN_ON_IMPLICIT_COPY = 0
+DEBUGINFO_DEFAULT = 0
 DISABLE_JIT = 0
 DISABLE_PERFORMANCE_WARNINGS = 1
 ENABLE_CUDASIM = 0

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import math
 import operator
 import threading
 import uuid
+import warnings
 import weakref
 from collections.abc import Callable
 from types import FunctionType
@@ -16,7 +18,7 @@ from kjit import _native, errors, types
 from kjit._frontend import objects, pickling, signatures
 from kjit._frontend.functions import Compilable, Source
 
-from . import options
+from . import _signs, options
 from .overload import Overload
 
 Types = tuple[types.Type, ...]
@@ -25,6 +27,8 @@ Types = tuple[types.Type, ...]
 _unpickled: weakref.WeakValueDictionary[str, CUDADispatcher] = weakref.WeakValueDictionary()
 _recently_unpickled: list[CUDADispatcher] = []
 _RECENT = 128
+#: A large GPU has about this many multiprocessors.
+_FEW_BLOCKS = 128
 
 
 def _rebuild(identity: str) -> CUDADispatcher:
@@ -69,7 +73,6 @@ class CUDADispatcher(_native.Dispatcher):
         self._declared: list[signatures.Normalized] = []
         self.overloads = _Overloads()
         self.specializations: dict[Types, CUDADispatcher] = {}
-        self.specialized = False
 
     def _adopt(self, py_func: FunctionType, targetoptions: dict[str, Any], source: Source) -> None:
         functools.update_wrapper(self, py_func, updated=())
@@ -127,9 +130,12 @@ class CUDADispatcher(_native.Dispatcher):
             spelled = tuple(signatures.spell(*signature) for signature in declared)
             self._compilable = dataclasses.replace(self._compilable, signatures=spelled)
             return
-        for parameters, result in declared:
-            self.compile(parameters if result is None else types.Signature(result, parameters))
+        self._compile_declared()
         self.disable_compile()
+
+    def _compile_declared(self) -> None:
+        for parameters, result in self._declared:
+            self.compile(parameters if result is None else types.Signature(result, parameters))
 
     def disable_compile(self, val: bool = True) -> None:
         self._can_compile = not val
@@ -142,16 +148,23 @@ class CUDADispatcher(_native.Dispatcher):
     def nopython_signatures(self) -> list[types.Signature]:
         return [overload.signature for overload in self.overloads.values()]
 
+    @property
+    def specialized(self) -> bool:
+        """Whether it has one signature, and will get no other."""
+        return not self._can_compile and len(self.overloads) == 1
+
     def specialize(self, *args: Any) -> CUDADispatcher:
-        """A dispatcher for these arguments' types alone."""
+        """A dispatcher for these types alone, or for those of these arguments."""
         if self.specialized:
             raise RuntimeError("Dispatcher already specialized")
-        parameters = _native.argument_types(*self._extend(args, 0, []))
+        if all(map(signatures.is_type, args)):
+            parameters = signatures.normalize(args)[0]
+        else:
+            parameters = _native.argument_types(*self._extend(args, 0, []))
         if parameters not in self.specializations:
             only = CUDADispatcher(self.py_func, self.targetoptions, self._compilable.source)
             only.extensions[:] = self.extensions
             only._declare([(parameters, None)])
-            only.specialized = True
             self.specializations[parameters] = only
         return self.specializations[parameters]
 
@@ -176,6 +189,27 @@ class CUDADispatcher(_native.Dispatcher):
             extended.append(value)
         return extended
 
+    def _match_signs(self, args: tuple[Any, ...]) -> list[Any] | None:
+        """Called by a launch that fits no declared signature. Returns arguments that may."""
+        for parameters in self.overloads:
+            if matched := _signs.match(args, parameters):
+                try:
+                    self._select(*matched)
+                except errors.SignatureMismatchError:
+                    continue
+                _signs.warn(self.__name__, args, matched, parameters)
+                return matched
+        return None
+
+    def _warn_if_few_blocks(self, grid: tuple[int, int, int]) -> None:
+        if (blocks := math.prod(grid)) < _FEW_BLOCKS:
+            text = f"Grid size {blocks} leaves a GPU with low occupancy; use more blocks"
+            warnings.warn(text, errors.NumbaPerformanceWarning, stacklevel=2)
+
+    def _warn_of_copies(self) -> None:
+        text = "Host array used in CUDA kernel will incur a copy overhead; pass a device array"
+        warnings.warn(text, errors.NumbaPerformanceWarning, stacklevel=2)
+
     def configure(
         self, griddim: Any, blockdim: Any, stream: Any = 0, sharedmem: int = 0
     ) -> _native.ConfiguredKernel:
@@ -190,14 +224,24 @@ class CUDADispatcher(_native.Dispatcher):
 
         def launch(*args: Any) -> None:
             if ntasks:
-                block = tpb or self._attributes(self._select(*args)).suggested_block_size
+                block = tpb or self._suggest_block_size(args)
                 self[-(-ntasks // block), block, stream, sharedmem](*args)
 
         return launch
 
+    def _suggest_block_size(self, args: tuple[Any, ...]) -> int:
+        extended = tuple(self._extend(args, 0, [])) if self.extensions else args
+        try:
+            index = self._select(*extended)
+        except errors.SignatureMismatchError:
+            index = 0  # The launch matches their signs, or says what is wrong.
+        return self._attributes(index).suggested_block_size
+
     # Inspecting. Without a signature, each gives a dict over the overloads.
 
     def _inspect(self, signature: Any, read: Callable[[Overload], Any]) -> Any:
+        # A declared device function has so far been compiled only into its callers.
+        self._compile_declared()
         if signature is not None:
             return read(self.overloads[signature])
         return {parameters: read(overload) for parameters, overload in self.overloads.items()}
@@ -222,8 +266,7 @@ class CUDADispatcher(_native.Dispatcher):
         if self.targetoptions["device"]:
             raise errors.NumbaError(f"a device function has no {attribute}; ask a kernel")
         found = self._inspect(signature, operator.attrgetter(attribute))
-        has_one = signature is None and not self._can_compile and len(self.overloads) == 1
-        return next(iter(found.values())) if has_one else found
+        return next(iter(found.values())) if signature is None and self.specialized else found
 
     def get_regs_per_thread(self, signature: Any = None) -> Any:
         return self._get(signature, "regs_per_thread")
@@ -247,10 +290,10 @@ class CUDADispatcher(_native.Dispatcher):
         function = pickling.by_value(self.py_func)
         targetoptions = self.targetoptions | {"extensions": self.extensions}
         state = (function, targetoptions, self._compilable.source, self._declared)
-        return _rebuild, (self._identity,), (*state, self.specialized)
+        return _rebuild, (self._identity,), state
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        function, targetoptions, source, declared, self.specialized = state
+        function, targetoptions, source, declared = state
         with self._lock:
             if not hasattr(self, "py_func"):
                 self._adopt(function, targetoptions, source)

@@ -8,8 +8,10 @@ from typing import Any
 from kjit import errors
 from kjit._frontend.functions import Options
 
+from . import config
+
 #: These hint at something, and ignoring them changes no result.
-_HINTS = frozenset({"cache", "forceinline", "inline", "lineinfo", "lto", "nopython", "nogil"})
+_HINTS = frozenset({"cache", "forceinline", "inline", "lto", "nopython", "nogil"})
 #: These are refused when set, each with the way out.
 _UNSUPPORTED = {
     "link": "write the linked function as a device function",
@@ -29,15 +31,34 @@ DEFAULTS: dict[str, Any] = {
     "extensions": (),
     "max_registers": None,
     "launch_bounds": None,
+    "shared_memory_carveout": None,
 }
+_CARVEOUTS = {"default": -1, "maxl1": 0, "maxshared": 100}
 
 
 def _limits(name: str, value: Any, most: int) -> tuple[int, ...]:
     given = () if value is None else value if isinstance(value, tuple) else (value,)
     limits = tuple(map(operator.index, given))
-    if len(limits) > most or not all(0 < limit < 2**31 for limit in limits):
+    if len(limits) > most:
+        words = name.replace("_", " ")
+        raise ValueError(f"Got {len(limits)} {words}: {value!r}; {name} takes at most {most}")
+    if not all(0 < limit < 2**31 for limit in limits):
         raise ValueError(f"{name} takes at most {most} positive integers, not {value!r}")
     return limits + (0,) * (most - len(limits))
+
+
+def _carveout(value: Any) -> int:
+    if isinstance(value, str):
+        if value.lower() not in _CARVEOUTS:
+            raise ValueError(
+                f"Invalid carveout value {value!r}; give 'MaxL1', 'MaxShared', 'default' or a "
+                "percentage"
+            )
+        return _CARVEOUTS[value.lower()]
+    percent = -1 if value is None else operator.index(value)
+    if not -1 <= percent <= 100:
+        raise ValueError(f"shared_memory_carveout must be between -1 and 100, not {percent}")
+    return percent
 
 
 def complete(given: dict[str, Any]) -> dict[str, Any]:
@@ -51,7 +72,9 @@ def complete(given: dict[str, Any]) -> dict[str, Any]:
                 )
         elif name not in DEFAULTS and name not in _HINTS:
             raise TypeError(f"cuda.jit has no option '{name}'; it has {', '.join(DEFAULTS)}")
-    return DEFAULTS | {name: value for name, value in given.items() if value is not None}
+    configured = {"debug": bool(config.CUDA_DEBUGINFO_DEFAULT), "opt": config.OPT != 0}
+    chosen = {name: value for name, value in given.items() if value is not None}
+    return DEFAULTS | configured | chosen
 
 
 def for_compiler(options: dict[str, Any]) -> Options:
@@ -65,4 +88,6 @@ def for_compiler(options: dict[str, Any]) -> Options:
         numpy_promotion=options["promotion"] == "numpy",
         max_registers=_limits("max_registers", options["max_registers"], 1)[0],
         launch_bounds=(threads, blocks, cluster),
+        lineinfo=bool(options["lineinfo"]),
+        shared_carveout=_carveout(options["shared_memory_carveout"]),
     )

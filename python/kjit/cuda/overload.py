@@ -54,7 +54,7 @@ class Overload:
     def _disassemble(self, flag: str) -> str:
         tool = shutil.which("nvdisasm")
         if not tool:
-            raise RuntimeError("nvdisasm is not on the PATH; it comes with the CUDA toolkit")
+            raise RuntimeError("nvdisasm was not found on the PATH; it comes with the CUDA toolkit")
         with tempfile.TemporaryDirectory() as folder:
             cubin = Path(folder, "kernel.cubin")
             cubin.write_bytes(self.get_cubin())
