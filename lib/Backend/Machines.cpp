@@ -26,6 +26,10 @@ static std::string hostFeatures() {
   llvm::SubtargetFeatures features;
   for (const auto &feature : llvm::sys::getHostCPUFeatures())
     features.AddFeature(feature.first(), feature.second);
+  // Their conversion to bfloat16 flushes subnormal numbers to zero.
+  if (llvm::Triple(llvm::sys::getProcessTriple()).isX86())
+    for (const char *inexact : {"avx512bf16", "avxneconvert"})
+      features.AddFeature(inexact, false);
   return features.getString();
 }
 

@@ -23,8 +23,9 @@ Location Emitter::sourceLocation() const {
 }
 
 Type Emitter::registerType(ScalarType type) {
-  return type.isInteger() ? getIntegerType(type.bits())
-                          : kj::toMLIRType(getContext(), type.part());
+  return type.isInteger() || type.isTime()
+             ? getIntegerType(type.bits())
+             : kj::toMLIRType(getContext(), type.part());
 }
 
 Type Emitter::memoryType(ScalarType type) {

@@ -1,5 +1,6 @@
 // Scalar operations. Whatever LLVM leaves undefined is guarded here.
 
+#include "HalfLowering.h"
 #include "Lowering.h"
 #include "kjit/Support/MathFunctions.h"
 
@@ -15,6 +16,17 @@ Value lowering::convertScalar(Emitter &e, Value value, ScalarType from,
   Type type = e.registerType(to);
   if (from == to)
     return value;
+  auto throughSingle = [&](Value exact) {
+    return convertScalar(e, convertScalar(e, exact, from, dtype::float32),
+                         dtype::float32, to);
+  };
+  if (from.isHalf() && to != dtype::float32)
+    return throughSingle(value);
+  // An integer that float32 would round is beyond float16 anyway.
+  if (to.isHalf() && !from.isFloat())
+    return throughSingle(to.isBrainFloat && from.bytes > 2
+                             ? roundToOddSingle(e, value, from.isSigned())
+                             : value);
   if (!from.isFloat()) {
     if (!to.isFloat())
       return to.isBool() ? e.isNonZero(value)
@@ -34,6 +46,32 @@ Value lowering::convertScalar(Emitter &e, Value value, ScalarType from,
   return LLVM::FPTruncOp::create(e, type, value);
 }
 
+/// Applies `compute` to halves as float32, and to other floats as they are.
+static Value inSingleOrWider(Emitter &e, SmallVector<Value> inputs,
+                             llvm::function_ref<Value(ValueRange)> compute) {
+  ScalarType type = kj::scalarTypeOf(inputs[0].getType());
+  ScalarType wide = type.isHalf() ? dtype::float32 : type;
+  for (Value &input : inputs)
+    input = convertScalar(e, input, type, wide);
+  return convertScalar(e, compute(inputs), wide, type);
+}
+
+static Value lowerMath(Emitter &e, Platform &platform, kj::MathOp math,
+                       const SmallVector<Value> &inputs) {
+  StringRef name = math.getFunction();
+  if (name == "fabs" || name == "copysign")
+    return e.intrinsic(name, math.getType(), inputs);
+  return inSingleOrWider(e, inputs, [&](ValueRange wide) {
+    Type type = wide[0].getType();
+    if (math.getApproximate())
+      if (Value fast = platform.approximate(name, wide))
+        return fast;
+    if (findMathFunction(name)->isIntrinsic)
+      return e.intrinsic(name, type, wide);
+    return platform.callMath((name + (type.isF32() ? "f" : "")).str(), wide);
+  });
+}
+
 static Value lowerFloatBinary(Emitter &e, BinaryKind kind, Value lhs,
                               Value rhs) {
   switch (kind) {
@@ -44,9 +82,11 @@ static Value lowerFloatBinary(Emitter &e, BinaryKind kind, Value lhs,
   case BinaryKind::Mul:
     return LLVM::FMulOp::create(e, lhs, rhs);
   case BinaryKind::Min:
-    return e.intrinsic("minimumnum", lhs.getType(), {lhs, rhs});
   case BinaryKind::Max:
-    return e.intrinsic("maximumnum", lhs.getType(), {lhs, rhs});
+    return inSingleOrWider(e, {lhs, rhs}, [&](ValueRange wide) {
+      return e.intrinsic(kind == BinaryKind::Min ? "minimumnum" : "maximumnum",
+                         wide[0].getType(), wide);
+    });
   default:
     llvm_unreachable("not an operation on floats, or lowered elsewhere");
   }
@@ -194,6 +234,10 @@ bool Lowering::lowerScalar(Operation *op) {
             return {convertScalar(e, scalar(cast.getInput()),
                                   typeOf(cast.getInput()), typeOf(cast))};
           })
+          .Case([&](kj::BitcastOp cast) -> Parts {
+            return {e.bitcast(scalar(cast.getInput()),
+                              e.registerType(typeOf(cast)))};
+          })
           .Case([&](kj::DivOp divide) -> Parts {
             SmallVector<Value> inputs = flatten(divide->getOperands());
             Value fast = divide.getApproximate()
@@ -217,19 +261,14 @@ bool Lowering::lowerScalar(Operation *op) {
             return {lowerBits(e, bits.getKind(), scalar(bits.getInput()))};
           })
           .Case([&](kj::FmaOp fma) -> Parts {
-            return {
-                e.intrinsic("fma", fma.getType(), flatten(fma->getOperands()))};
+            SmallVector<Value> x = flatten(fma->getOperands());
+            ScalarType type = typeOf(fma);
+            if (type.isHalf() && !e.offers(type.isBrainFloat ? 80 : 53))
+              return {emulateHalfFma(e, x[0], x[1], x[2])};
+            return {e.intrinsic("fma", fma.getType(), x)};
           })
           .Case([&](kj::MathOp math) -> Parts {
-            StringRef name = math.getFunction();
-            SmallVector<Value> inputs = flatten(math.getInputs());
-            if (math.getApproximate())
-              if (Value fast = platform->approximate(name, inputs))
-                return {fast};
-            if (findMathFunction(name)->isIntrinsic)
-              return {e.intrinsic(name, math.getType(), inputs)};
-            return {platform->callMath(
-                (name + (math.getType().isF32() ? "f" : "")).str(), inputs)};
+            return {lowerMath(e, *platform, math, flatten(math.getInputs()))};
           })
           .Case([&](kj::CmpOp cmp) -> Parts {
             return {lowerComparison(e, cmp.getComparison(),

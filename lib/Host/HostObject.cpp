@@ -2,11 +2,15 @@
 
 #include "kjit/Runtime/Cpu.h"
 #include "kjit/Support/Diagnostics.h"
+#include "kjit/Support/Scalar.h"
 
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
 #include "llvm/ExecutionEngine/Orc/ExecutionUtils.h"
 #include "llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h"
 #include "llvm/ExecutionEngine/Orc/SelfExecutorProcessControl.h"
+
+#include <bit>
+#include <cmath>
 
 using namespace kjit;
 namespace orc = llvm::orc;
@@ -47,6 +51,21 @@ struct HostObject::Session {
   orc::JITDylib &code;
 };
 
+// LLVM calls these two, which libgcc has only from version 13. A bfloat16 is
+// returned in the low bits of a float's register.
+static float singleToBFloat16(float value) {
+  constexpr uint32_t quiet = 0x400000;
+  constexpr uint32_t underHalf = 0x7fff;
+  auto bits = std::bit_cast<uint32_t>(value);
+  bits = std::isnan(value) ? bits | quiet : bits + underHalf + (bits >> 16 & 1);
+  return std::bit_cast<float>(bits >> 16);
+}
+
+static float doubleToBFloat16(double value) {
+  return std::bit_cast<float>(
+      uint32_t(Scalar::ofFloat(dtype::bfloat16, value).bits()));
+}
+
 HostObject::HostObject(std::string_view object, Location location)
     : session(std::make_unique<Session>(std::move(location))) {
   orc::SymbolMap hooks;
@@ -55,6 +74,8 @@ HostObject::HostObject(std::string_view object, Location location)
                                         llvm::JITSymbolFlags::Exported |
                                             llvm::JITSymbolFlags::Callable};
   };
+  define("__truncsfbf2", &singleToBFloat16);
+  define("__truncdfbf2", &doubleToBFloat16);
   define("kjitCpuBarrier", &kjitCpuBarrier);
   define("kjitCpuShuffle", &kjitCpuShuffle);
   define("kjitCpuVote", &kjitCpuVote);

@@ -11,16 +11,6 @@
 using namespace kjit;
 using llvm::StringRef;
 
-/// NumPy's code without the byte order, such as "f4".
-static std::string codeOf(ScalarType type) {
-  char kind = type.isBool()       ? 'b'
-              : type.isUnsigned() ? 'u'
-              : type.isSigned()   ? 'i'
-              : type.isFloat()    ? 'f'
-                                  : 'c';
-  return concat(kind, int(type.bytes));
-}
-
 /// The file's bytes, made safe to show.
 static std::string excerpt(StringRef text) {
   constexpr size_t longest = 24;
@@ -140,19 +130,18 @@ private:
     else if (!code.consume_front("|"))
       code.consume_front("=");
 
-    for (ScalarType type : dtype::all)
-      if (code == codeOf(type)) {
-        header.element = type;
-        return;
-      }
+    if (std::optional<ScalarType> type = ScalarType::fromTypeString(
+            concat(descr.starts_with("|") ? "|" : "<", code.str()))) {
+      header.element = *type;
+      return;
+    }
     const char *what = llvm::StringSwitch<const char *>(code)
-                           .Case("f2", "float16 numbers")
                            .Cases({"f12", "f16", "c24", "c32"}, "long doubles")
                            .StartsWith("O", "Python objects")
                            .StartsWith("S", "strings")
                            .StartsWith("U", "strings")
-                           .StartsWith("M", "dates")
-                           .StartsWith("m", "time spans")
+                           .StartsWith("M", "dates of an unusual unit")
+                           .StartsWith("m", "time spans of an unusual unit")
                            .StartsWith("V", "raw records")
                            .Default("items of an unknown type");
     unsupported(concat(what, " (", excerpt(descr), ")"));
@@ -173,7 +162,7 @@ std::string NpyHeader::print() const {
                    : byteOrder == std::endian::big ? '>'
                                                    : '<';
   return concat(
-      "{'descr': '", orderMark, codeOf(element),
+      "{'descr': '", orderMark, element.code(),
       "', 'fortran_order': ", order == Layout::Fortran ? "True" : "False",
       ", 'shape': (", join(shape), shape.size() == 1 ? "," : "", "), }");
 }

@@ -14,6 +14,8 @@ static bool isNegativeInteger(const Scalar &value) {
 }
 
 std::optional<Scalar> kjit::convert(const Scalar &value, ScalarType type) {
+  if (value.type().isTime() || type.isTime())
+    return value.type() == type ? std::optional(value) : std::nullopt;
   if (value.imag() != 0 && !type.isComplex())
     return std::nullopt;
   if (!type.isIntegerOrBool()) {

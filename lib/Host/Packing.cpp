@@ -7,21 +7,12 @@ using namespace kjit;
 static_assert(std::endian::native == std::endian::little,
               "a slot's address must also be that of its low bytes");
 
-static uint64_t packFloat(ScalarType type, double value) {
-  return type == dtype::float32 ? std::bit_cast<uint32_t>(float(value))
-                                : std::bit_cast<uint64_t>(value);
-}
-
-uint64_t kjit::packScalar(const Scalar &value) {
-  return value.type().isIntegerOrBool()
-             ? value.asUnsigned()
-             : packFloat(value.type().part(), value.real());
-}
+uint64_t kjit::packScalar(const Scalar &value) { return value.bits(); }
 
 static void append(std::vector<uint64_t> &slots, const Scalar &value) {
   slots.push_back(packScalar(value));
   if (value.type().isComplex())
-    slots.push_back(packFloat(value.type().part(), value.imag()));
+    slots.push_back(Scalar::ofFloat(value.type().part(), value.imag()).bits());
 }
 
 static void append(std::vector<uint64_t> &slots, const ArrayView &array) {

@@ -135,7 +135,6 @@ private:
 #define KJIT_PLAIN(Name)                                                       \
   Operation *emit(code::Name, const Parts &p) { return plain<Name##Op>(p); }
   KJIT_PLAIN(Zero)
-  KJIT_PLAIN(Cast)
   KJIT_PLAIN(Neg)
   KJIT_PLAIN(Fma)
   KJIT_PLAIN(Select)
@@ -158,6 +157,11 @@ private:
 
   Operation *emit(const code::Constant &op, const Parts &) {
     return b.constant(op.value).getDefiningOp();
+  }
+  Operation *emit(code::Cast op, const Parts &p) {
+    if (op.keepsBits)
+      return BitcastOp::create(b, p.results[0], p[0]);
+    return CastOp::create(b, p.results[0], p[0]);
   }
   Operation *emit(code::Binary op, const Parts &p) {
     if (op.kind == BinaryKind::Div)

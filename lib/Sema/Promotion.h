@@ -11,12 +11,20 @@ namespace kjit::sema {
 /// NumPy's `promote_types`, which is also how Numba joins two variables.
 ScalarType commonType(ScalarType a, ScalarType b);
 
+/// Whether both convert to their `commonType`, as any two numbers do.
+bool canShareType(ScalarType a, ScalarType b);
+
 /// What numba-cuda computes `a + b` in.
 ScalarType arithmeticType(ScalarType a, ScalarType b);
 
 /// The 64-bit type that an integer or a bool is computed in; others stay.
 inline ScalarType widened(ScalarType type) {
   return arithmeticType(type, type);
+}
+
+/// For what numba-cuda cannot compute in float16 or bfloat16.
+inline ScalarType atLeastSingle(ScalarType type) {
+  return type.isHalf() ? dtype::float32 : type;
 }
 
 /// NumPy 2's `result_type` of two scalars or arrays: a weak scalar decides the
@@ -36,7 +44,8 @@ inline bool castsWithinKind(ScalarType from, ScalarType to) {
 }
 
 inline ScalarType complexOf(ScalarType part) {
-  return part == dtype::float32 ? dtype::complex64 : dtype::complex128;
+  return atLeastSingle(part) == dtype::float32 ? dtype::complex64
+                                               : dtype::complex128;
 }
 
 } // namespace kjit::sema

@@ -231,6 +231,8 @@ std::optional<Join> sema::joinTypes(const Type &a, const Type &b,
     return Join{a};
   if (a.kind != b.kind)
     return std::nullopt;
+  if (a.isScalar() && !canShareType(a.element, b.element))
+    return std::nullopt;
   if (a.isScalar())
     return joinScalars(a, b, numpyPromotion);
   if (a.isArray())

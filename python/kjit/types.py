@@ -6,10 +6,13 @@ kjit also accepts Numba's own objects wherever it takes one of these.
 from __future__ import annotations
 
 import builtins
+import importlib
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+
+_TIME_UNITS = ("", "Y", "M", "W", "D", "h", "m", "s", "ms", "us", "ns", "ps", "fs", "as")
 
 
 class Type:
@@ -43,6 +46,16 @@ class NoneType(Type):
     pass
 
 
+def _dtype_named(name: str) -> np.dtype[Any]:
+    if name != "bfloat16":
+        return np.dtype(name)
+    try:
+        dtype: np.dtype[Any] = np.dtype(importlib.import_module("ml_dtypes").bfloat16)
+    except ImportError:
+        raise TypeError("NumPy has no bfloat16 of its own; install ml_dtypes") from None
+    return dtype
+
+
 class _Scalar(Type):
     def __call__(self, *args: Any) -> Any:
         """Casts a number; with types, makes a signature."""
@@ -53,7 +66,7 @@ class _Scalar(Type):
     @property
     def dtype(self) -> np.dtype[Any]:
         """NumPy looks here, so the type can stand for a dtype."""
-        return np.dtype(self.name)
+        return _dtype_named(self.name)
 
     @property
     def bitwidth(self) -> int:
@@ -86,10 +99,40 @@ class Float(Number):
     pass
 
 
+class Bfloat16(Number):
+    @property
+    def bitwidth(self) -> int:
+        return 16
+
+
 class Complex(Number):
     @property
     def underlying_float(self) -> Float:
         return Float(f"float{self.bitwidth // 2}")
+
+
+class _Time(_Scalar):
+    """`unit` is NumPy's symbol, such as "D" or "ns"; "" takes that of whatever it meets."""
+
+    def __init__(self, family: str, unit: str) -> None:
+        if unit not in _TIME_UNITS:
+            raise ValueError(f"a unit of time is one of {_TIME_UNITS}, not {unit!r}")
+        self.unit = unit
+        super().__init__(f"{family}[{unit}]")
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return np.dtype(self.name.removesuffix("[]"))
+
+
+class NPDatetime(_Time):
+    def __init__(self, unit: str) -> None:
+        super().__init__("datetime64", unit)
+
+
+class NPTimedelta(_Time):
+    def __init__(self, unit: str) -> None:
+        super().__init__("timedelta64", unit)
 
 
 class Array(Type):
@@ -167,6 +210,8 @@ int8 = i1 = char = Integer("int8")
 int16 = i2 = short = Integer("int16")
 int32 = i4 = intc = Integer("int32")
 int64 = i8 = int_ = intp = long_ = longlong = ssize_t = Integer("int64")
+float16 = f2 = Float("float16")
+bfloat16 = Bfloat16("bfloat16")
 float32 = f4 = Float("float32")
 float64 = f8 = double = Float("float64")
 complex64 = c8 = Complex("complex64")
@@ -179,14 +224,22 @@ real_domain = frozenset({float32, float64})
 complex_domain = frozenset({complex64, complex128})
 number_domain = integer_domain | real_domain | complex_domain
 
+#: By NumPy's name, which is also the compiler's.
+_SCALARS: dict[str, Type] = {
+    kind.name.removesuffix("[]"): kind
+    for kind in (
+        *(boolean, float16, bfloat16, *number_domain),
+        *(time(unit) for time in (NPDatetime, NPTimedelta) for unit in _TIME_UNITS),
+    )
+}
+
 
 def from_dtype(dtype: Any) -> Type:
     """The type of a NumPy dtype's items."""
     name = np.dtype(dtype).name
-    for known in (boolean, *number_domain):
-        if known.name == name:
-            return known
-    raise NotImplementedError(f"kernels have no type for {name}")
+    if name not in _SCALARS:
+        raise NotImplementedError(f"kernels have no type for {name}")
+    return _SCALARS[name]
 
 
 def typeof(value: Any) -> Type:

@@ -7,16 +7,13 @@
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
-#include <charconv>
 
 using namespace kjit;
 using namespace kjit::python;
 
 void ArrayDescription::setElement(char kind, size_t bytes) {
-  // In the order of `ScalarType::Kind`.
-  constexpr std::string_view kinds = "buifc";
   const auto *found = std::ranges::find_if(dtype::all, [&](ScalarType type) {
-    return kinds[size_t(type.kind)] == kind && type.bytes == bytes;
+    return type.kindLetter() == kind && type.bytes == bytes;
   });
   hasElement = found != dtype::all.end();
   if (hasElement)
@@ -25,11 +22,10 @@ void ArrayDescription::setElement(char kind, size_t bytes) {
 
 /// `text` is as in "<f4".
 static void setTypeString(ArrayDescription &array, std::string_view text) {
-  size_t bytes = 0;
-  if (text.size() < 3 || text[0] == '>')
-    return;
-  std::from_chars(text.begin() + 2, text.end(), bytes);
-  array.setElement(text[1], bytes);
+  std::optional<ScalarType> type = ScalarType::fromTypeString(text);
+  array.hasElement = type.has_value();
+  if (type)
+    array.view.element = *type;
 }
 
 namespace {
@@ -62,7 +58,10 @@ ArrayDescription python::readNumPy(nb::handle object, nb::object &holder) {
                .strides = {given->strides, given->strides + given->rank}},
       .isOnHost = true,
       .isReadOnly = !(given->flags & ArrayStruct::writable)};
-  if (given->flags & ArrayStruct::nativeByteOrder)
+  // The struct has no unit for a time, and takes bfloat16 for raw bytes.
+  if (given->kind == 'V' || given->kind == 'm' || given->kind == 'M')
+    setTypeString(array, nb::str(object.attr("dtype").attr("str")).c_str());
+  else if (given->flags & ArrayStruct::nativeByteOrder)
     array.setElement(given->kind, given->itemBytes);
   return array;
 }

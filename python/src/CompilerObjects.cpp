@@ -16,8 +16,8 @@ using namespace nb::literals;
 
 nb::object python::toPython(const ValueType &type) {
   nb::module_ types = nb::module_::import_("kjit.types");
-  auto element = [&] {
-    return nb::getattr(types, type.data.element.name().c_str());
+  auto element = [&]() -> nb::object {
+    return types.attr("_SCALARS")[type.data.element.name().c_str()];
   };
   switch (type.kind) {
   case ValueType::Kind::None:
@@ -109,7 +109,7 @@ static Object makeNumber(std::string_view dtype, nb::handle value,
   ScalarType type = ScalarType::fromName(dtype).value();
   Object object{isPythons ? Object::Kind::PythonNumber
                           : Object::Kind::NumPyScalar};
-  if (type.isIntegerOrBool()) {
+  if (!type.isInexact()) {
     object.number = Scalar::ofInteger(
         type, int64_t(PyLong_AsUnsignedLongLongMask(value.ptr())));
   } else {

@@ -61,8 +61,8 @@ struct Exported {
 enum DeviceType : uint8_t { Cpu = 1, Cuda = 2, Pinned = 3, CudaManaged = 13 };
 } // namespace
 
-/// NumPy's kind for each of DLPack's type codes.
-static constexpr std::string_view kinds = "iuf??cb";
+/// NumPy's kind for each of DLPack's type codes; 'V' is bfloat16's.
+static constexpr std::string_view kinds = "iuf?Vcb";
 
 static char kindOf(const Tensor &tensor) {
   bool isPlain = tensor.dtype.code < kinds.size() && tensor.dtype.lanes == 1;

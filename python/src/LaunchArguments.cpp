@@ -25,7 +25,7 @@ static PyTypeObject *numPyScalar = nullptr;
 [[noreturn]] static void refuse(size_t index, const std::string &what) {
   nb::raise_type_error(
       "argument %zu is %s, which no kernel takes; pass a number, or an array "
-      "of bool, integers, float32, float64, complex64 or complex128 in the "
+      "of bool, integers, floats, complex numbers or times in the "
       "machine's byte order",
       index + 1, what.c_str());
 }
@@ -73,8 +73,8 @@ static Scalar loadScalar(const ArrayView &view) {
     std::memcpy(&value, reinterpret_cast<void *>(view.data), type.bytes);
     return value;
   };
-  if (type.isIntegerOrBool())
-    return Scalar::ofInteger(type, load(int64_t(0)));
+  if (!type.isInexact() || type.isHalf())
+    return Scalar::ofBits(type, load(uint64_t(0)));
   if (type.part() == dtype::float32) {
     auto [real, imag] = load(std::array<float, 2>{});
     return Scalar::ofFloat(type, real, imag);

@@ -69,6 +69,13 @@ def exact_power(base, exponent):
 
 
 @cuda.jit(device=True)
+def truncated_quotient(x, y):
+    """Of two integers, rounded toward zero as in C."""
+    quotient = x // y
+    return quotient + (quotient < 0 and quotient * y != x)
+
+
+@cuda.jit(device=True)
 def float_modulo(x, y):
     rest = math.fmod(x, y)
     if rest == 0:

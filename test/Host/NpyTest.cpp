@@ -103,8 +103,8 @@ TEST_F(Npy, NamesOtherKindsOfFile) {
 TEST_F(Npy, NamesUnsupportedTypes) {
   const std::pair<const char *, const char *> cases[] = {
       {"'|O'", "Python objects"},   {"[('a', '<f4')]", "structured"},
-      {"'<f2'", "float16"},         {"'<U5'", "strings ('<U5')"},
-      {"'<M8[s]'", "dates"},        {"'<f16'", "long doubles"},
+      {"'|V2'", "raw records"},     {"'<U5'", "strings ('<U5')"},
+      {"'<M8[5s]'", "dates"},       {"'<f16'", "long doubles"},
       {"'<i3'", "an unknown type"}, {"''", "an unknown type"}};
   for (auto [descr, cause] : cases)
     EXPECT_FAILS(read(npy(header(descr, "()"))), "npy-dtype", cause);

@@ -141,7 +141,7 @@ def test_defaults_are_those_of_the_live_function():
     ("value", "advice"),
     [
         (np.zeros(2**18), "pass it as an argument"),
-        (np.zeros(2, "f2"), "no ndarray of float16"),
+        (np.zeros(2, "O"), "no ndarray of object"),
         ([1], "make it a tuple"),
         (2**64, "64 bits"),
         (object(), "of type object"),

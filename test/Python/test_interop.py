@@ -145,8 +145,9 @@ def test_torch_both_ways(torch):
     for back in (torch.as_tensor(ours, device="cuda"), torch.from_dlpack(ours)):
         assert back.data_ptr() == theirs.data_ptr()
         assert back.tolist() == [-1, 2, 2, 6, 4, 10]
-    with pytest.raises(TypeError, match="argument 1"):
-        double[1, 1](theirs.bfloat16())
+    for halves in (theirs.half(), theirs.bfloat16()):
+        double[1, 8](halves)
+        assert halves.tolist() == [-2, 4, 4, 12, 8, 20]
     with pytest.raises(ValueError, match="resolve_conj"):
         double[1, 1](theirs.cfloat().conj())
 

@@ -4,6 +4,7 @@
 #include "Numbers.h"
 #include "kjit/Host/Overloads.h"
 #include "kjit/Support/Text.h"
+#include "kjit/Support/Time.h"
 
 #include <filesystem>
 #include <map>
@@ -26,9 +27,10 @@ static ScalarType parseType(std::string_view text, std::string_view name) {
 /// `rest` is `PATH:TYPE[SHAPE]`, and the path may hold any character.
 static ArraySpec parseOutput(std::string_view text, std::string_view rest) {
   size_t colon = rest.rfind(':');
-  size_t bracket = rest.find('[', colon);
+  // The type of a time has brackets of its own.
+  size_t bracket = rest.rfind('[');
   std::optional<std::vector<int64_t>> shape;
-  if (bracket != rest.npos && rest.ends_with(']'))
+  if (bracket != rest.npos && bracket > colon && rest.ends_with(']'))
     shape = parseIntegers(rest.substr(bracket + 1, rest.size() - bracket - 2));
   if (!shape || colon == 0)
     refuse(text, "an output has a path, a type and a shape, as in "
@@ -39,6 +41,13 @@ static ArraySpec parseOutput(std::string_view text, std::string_view rest) {
 
 static Scalar parseTypedScalar(std::string_view text, ScalarType type,
                                std::string_view digits) {
+  if (type.isTime()) {
+    std::optional<Scalar> time = parseTime(digits, type);
+    if (!time)
+      refuse(text, "write a time as in datetime64[s]:2005-02-25T03:30:00, "
+                   "timedelta64[D]:7 or datetime64[D]:NaT");
+    return *time;
+  }
   std::optional<Scalar> number = parseNumber(digits);
   if (!number)
     refuse(text, concat("'", digits, "' is not a number"));

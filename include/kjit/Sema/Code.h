@@ -26,7 +26,7 @@ struct Function;
 // clang-format off
 struct Constant { Scalar value; };
 struct Zero {};
-struct Cast {};
+struct Cast { bool keepsBits = false; };
 struct Binary { BinaryKind kind; };
 struct Neg {};
 struct Fma {};

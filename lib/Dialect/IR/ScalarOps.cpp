@@ -40,6 +40,17 @@ OpFoldResult CastOp::fold(FoldAdaptor adaptor) {
   return getResult();
 }
 
+LogicalResult BitcastOp::verify() {
+  if (getInput().getType().getIntOrFloatBitWidth() !=
+      getType().getIntOrFloatBitWidth())
+    return emitOpError("needs two types of one size");
+  return success();
+}
+
+OpFoldResult BitcastOp::fold(FoldAdaptor) {
+  return getInput().getType() == getType() ? getInput() : Value();
+}
+
 /// Folds an operation on integers whose right operand is the constant `rhs`.
 static OpFoldResult foldIdentity(BinaryOp op, const Scalar &rhs) {
   using enum BinaryKind;

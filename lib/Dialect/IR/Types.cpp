@@ -21,6 +21,8 @@ bool kj::isScalar(Type type) {
                : llvm::is_contained({8U, 16U, 32U, 64U}, integer.getWidth());
   if (auto complex = dyn_cast<ComplexType>(type))
     type = complex.getElementType();
+  else if (type.isF16() || type.isBF16())
+    return true;
   return type.isF32() || type.isF64();
 }
 
@@ -35,18 +37,24 @@ ScalarType kj::scalarTypeOf(Type type) {
   return {type.isSignedInteger()     ? Signed
           : type.isUnsignedInteger() ? Unsigned
                                      : Float,
-          uint8_t(type.getIntOrFloatBitWidth() / 8)};
+          uint8_t(type.getIntOrFloatBitWidth() / 8), type.isBF16()};
 }
 
 Type kj::toMLIRType(MLIRContext *context, ScalarType type) {
   if (type.isBool())
     return IntegerType::get(context, 1);
+  if (type.isTime())
+    return toMLIRType(context, dtype::int64);
   if (type.isInteger())
     return IntegerType::get(context, type.bits(),
                             type.isSigned() ? IntegerType::Signed
                                             : IntegerType::Unsigned);
   if (type.isComplex())
     return ComplexType::get(toMLIRType(context, type.part()));
+  if (type == dtype::float16)
+    return Float16Type::get(context);
+  if (type == dtype::bfloat16)
+    return BFloat16Type::get(context);
   if (type == dtype::float32)
     return Float32Type::get(context);
   return Float64Type::get(context);
@@ -65,7 +73,7 @@ TypedAttr kj::toAttribute(MLIRContext *context, const Scalar &value) {
     return FloatAttr::get(type, value.real());
   return IntegerAttr::get(type,
                           APInt(type.getIntOrFloatBitWidth(),
-                                value.asUnsigned(), value.type().isSigned()));
+                                value.asUnsigned(), type.isSignedInteger()));
 }
 
 std::optional<Scalar> kj::constantOf(Attribute attribute) {

@@ -104,7 +104,7 @@ const Value &Call::scalar(size_t index) const {
 }
 
 const Value &Call::real(size_t index) const {
-  if (scalar(index).element().isComplex())
+  if (scalar(index).element().isComplex() || values[index].element().isTime())
     refuse(index, "a real number");
   return values[index];
 }
@@ -131,7 +131,7 @@ const Value &Call::numeric(size_t index) const {
 ScalarType Call::dtype(size_t index) const {
   std::optional<ScalarType> type = asDType(values[index].type);
   if (!type)
-    refuse(index, "bool, or an integer, float32, float64 or complex type");
+    refuse(index, "bool, or an integer, float, complex or time type");
   return *type;
 }
 

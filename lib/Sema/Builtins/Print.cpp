@@ -21,7 +21,8 @@ static void append(Call &call, Message &line, const Value &value) {
     line << "None";
   } else if (type.is(Kind::String)) {
     line << value;
-  } else if (type.isScalar() && !type.element.isComplex()) {
+  } else if (type.isScalar() && !type.element.isComplex() &&
+             !type.element.isTime()) {
     // A constant float must have the same six decimals as any other.
     line << (type.element.isFloat()
                  ? call.b.convert(value, type.withoutConstants())

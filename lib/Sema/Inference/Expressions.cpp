@@ -3,6 +3,7 @@
 #include "Names/Constants.h"
 #include "Names/Libraries.h"
 #include "Nesting.h"
+#include "Values/Casts.h"
 #include "Values/Indexing.h"
 #include "Values/Operators.h"
 
@@ -182,14 +183,8 @@ Value FunctionTyper::callValue(const Value &callee, Arguments arguments) {
     return specializer.call(*this, findings, *type.function, arguments);
   if (type.is(Kind::Overloads))
     return specializer.call(*this, findings, *type.overloads, arguments);
-  if (type.is(Kind::DType)) {
-    Value x = *bindArguments(*this, type.element.name(), Parameter{"x"},
-                             arguments)[0];
-    if (!x.type.isScalar())
-      fail("bad-argument"_diag, type.element, "() takes a number, not ",
-           x.type);
-    return cast(x, type.element).withWeak(false);
-  }
+  if (type.is(Kind::DType))
+    return callDType(*this, type.element, arguments);
   if (!type.is(Kind::Method) && !type.is(Kind::Library))
     fail("not-callable"_diag, type, " cannot be called");
   const Builtin *builtin = findBuiltin(type.text);

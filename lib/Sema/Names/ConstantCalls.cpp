@@ -5,6 +5,7 @@
 #include "Names/PythonNumbers.h"
 #include "kjit/Support/MathFunctions.h"
 #include "kjit/Support/Text.h"
+#include "kjit/Support/Time.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringRef.h"
@@ -16,7 +17,27 @@ using namespace kjit::sema;
 using Kind = Type::Kind;
 using Arguments = std::vector<Type>;
 
+/// `np.datetime64("2005-02")`, `np.timedelta64(3, "s")`.
+static std::optional<Type> constantTime(ScalarType type,
+                                        const Arguments &args) {
+  if (args.size() > 1) {
+    std::optional<TimeUnit> unit = timeUnitOf(args[1].text);
+    if (args.size() > 2 || !args[1].is(Kind::String) || !unit)
+      return std::nullopt;
+    type = type.withUnit(*unit);
+  }
+  std::optional<Scalar> time;
+  if (args[0].is(Kind::String))
+    time = parseTime(args[0].text, type);
+  else if (std::optional<int64_t> count = args[0].constantInteger())
+    time = Scalar::ofInteger(type, *count);
+  return time ? std::optional(Type::ofConstant(*time, false)) : std::nullopt;
+}
+
 static std::optional<Type> callType(const Type &callee, const Arguments &args) {
+  if (callee.is(Kind::DType) && callee.element.isTime() && !args.empty() &&
+      (args[0].constant || args[0].is(Kind::String)))
+    return constantTime(callee.element, args);
   if (callee.is(Kind::DType) && args.size() == 1 && args[0].constant)
     return Type::ofConstant(args[0].constant->cast(callee.element), false);
   Arguments items{callee.isLibrary("numba.void") ? Type() : callee};
@@ -83,6 +104,13 @@ static std::optional<Type> callUnary(std::string_view name, const Type &value) {
     return python::boolean(*value.constantTruth());
   if (name == "float" && value.is(Kind::String))
     return parseSpecialFloat(value.text);
+  if (std::optional<TimeUnit> unit = timeUnitOf(value.text);
+      unit && value.is(Kind::String)) {
+    if (name == "numba.NPDatetime")
+      return Type::ofDType(dtype::datetime64.withUnit(*unit));
+    if (name == "numba.NPTimedelta")
+      return Type::ofDType(dtype::timedelta64.withUnit(*unit));
+  }
   if (std::optional<ScalarType> type = asDType(value)) {
     if (name == "numpy.dtype")
       return Type::ofDType(*type);

@@ -7,6 +7,7 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringMap.h"
 
+#include <cmath>
 #include <limits>
 #include <numbers>
 
@@ -14,18 +15,20 @@ using namespace kjit;
 using namespace kjit::sema;
 using Members = llvm::StringMap<Type>;
 
-/// NumPy's short code: "f4".
-static std::string codeOf(ScalarType type) {
-  return concat("buifc"[size_t(type.kind)], unsigned(type.bytes));
-}
-
 static void addTypes(Members &members) {
-  for (ScalarType type : dtype::all) {
+  for (ScalarType type : dtype::allWithTimes()) {
     members["numpy." + type.name()] = Type::ofDType(type);
     members["numba." + type.name()] = Type::ofDType(type);
     members["numba.cuda." + type.name()] = Type::ofDType(type);
-    members["numba." + codeOf(type)] = Type::ofDType(type);
+    if (type.kindLetter() != 'V' && !type.isTime())
+      members["numba." + type.code()] = Type::ofDType(type);
   }
+  members.erase("numpy.bfloat16");
+  for (const char *path : {"ml_dtypes.bfloat16", "numba.cuda.bf16.bfloat16"})
+    members[path] = Type::ofDType(dtype::bfloat16);
+  members["numpy.half"] = Type::ofDType(dtype::float16);
+  members["numpy.csingle"] = Type::ofDType(dtype::complex64);
+  members["numpy.cdouble"] = Type::ofDType(dtype::complex128);
   const std::pair<const char *, ScalarType> otherNames[] = {
       {"bool_", dtype::boolean},  {"byte", dtype::uint8},
       {"short", dtype::int16},    {"ushort", dtype::uint16},
@@ -46,16 +49,30 @@ static void addTypes(Members &members) {
     members[name] = Type::ofText(Type::Kind::Library, "numba.void");
 }
 
-template <typename Float>
-static void addFloatLimits(Members &members, ScalarType type) {
-  using Limits = std::numeric_limits<Float>;
-  const std::pair<const char *, Float> values[] = {{"max", Limits::max()},
-                                                   {"min", Limits::lowest()},
-                                                   {"eps", Limits::epsilon()},
-                                                   {"tiny", Limits::min()}};
+/// `digits` and `maxExponent` are as in `std::numeric_limits`.
+static void addFloatLimits(Members &members, ScalarType type, int digits,
+                           int maxExponent) {
+  double eps = std::ldexp(1.0, 1 - digits);
+  double max = std::ldexp(2 - eps, maxExponent - 1);
+  double tiny = std::ldexp(1.0, 2 - maxExponent);
+  const std::pair<const char *, double> values[] = {
+      {"max", max},
+      {"min", -max},
+      {"eps", eps},
+      {"epsneg", eps / 2},
+      {"tiny", tiny},
+      {"smallest_normal", tiny},
+      {"smallest_subnormal", tiny * eps}};
+  std::string prefix = limitsOf(type).text + ".";
   for (auto [name, value] : values)
-    members[concat(limitsOf(type).text, ".", name)] =
+    members[prefix + name] =
         Type::ofConstant(Scalar::ofFloat(type, value), /*weak=*/false);
+  const std::pair<const char *, int> counts[] = {{"bits", type.bits()},
+                                                 {"nmant", digits - 1},
+                                                 {"maxexp", maxExponent},
+                                                 {"minexp", 2 - maxExponent}};
+  for (auto [name, count] : counts)
+    members[prefix + name] = Type::ofConstant(Scalar::ofInt64(count), true);
 }
 
 static void addConstants(Members &members) {
@@ -66,24 +83,34 @@ static void addConstants(Members &members) {
     ScalarType type = value > INT64_MAX ? dtype::uint64 : dtype::int64;
     return Type::ofConstant(Scalar::ofInteger(type, int64_t(value)), true);
   };
-  for (std::string library : {"math.", "numpy."}) {
+  for (std::string library : {"math.", "cmath.", "numpy."}) {
     members[library + "pi"] = real(std::numbers::pi);
     members[library + "e"] = real(std::numbers::e);
     members[library + "inf"] = real(std::numeric_limits<double>::infinity());
     members[library + "nan"] = real(std::numeric_limits<double>::quiet_NaN());
   }
-  members["math.tau"] = real(2 * std::numbers::pi);
+  members["math.tau"] = members["cmath.tau"] = real(2 * std::numbers::pi);
+  members["numpy.euler_gamma"] = real(std::numbers::egamma);
+  for (auto [path, imag] :
+       {std::pair("cmath.infj", HUGE_VAL), {"cmath.nanj", std::nan("")}})
+    members[path] =
+        Type::ofConstant(Scalar::ofFloat(dtype::complex128, 0, imag), true);
+  members["numpy.True_"] = Type::ofConstant(Scalar::ofBool(true), false);
+  members["numpy.False_"] = Type::ofConstant(Scalar::ofBool(false), false);
   members["numpy.newaxis"] = Type();
   members["builtins.Ellipsis"] = Type{.kind = Type::Kind::Ellipsis};
   members["numba.cuda.warpsize"] =
       Type::ofConstant(Scalar::ofInteger(dtype::int32, 32), true);
 
-  addFloatLimits<float>(members, dtype::float32);
-  addFloatLimits<double>(members, dtype::float64);
+  addFloatLimits(members, dtype::float16, 11, 16);
+  addFloatLimits(members, dtype::bfloat16, 8, 128);
+  addFloatLimits(members, dtype::float32, 24, 128);
+  addFloatLimits(members, dtype::float64, 53, 1024);
   for (ScalarType type : dtype::all) {
     if (type.isInteger()) {
       members[limitsOf(type).text + ".min"] = integer(lowestOf(type));
       members[limitsOf(type).text + ".max"] = integer(highestOf(type));
+      members[limitsOf(type).text + ".bits"] = integer(type.bits());
     }
   }
 }
@@ -109,6 +136,8 @@ static const Members &knownValues() {
         {"numba.cuda.types", "numba"},
         {"numba.cuda", "numba.cuda"},
         {"numba.cuda.jit", "numba.cuda.jit"},
+        {"numba.NPDatetime", "numba.NPDatetime"},
+        {"numba.NPTimedelta", "numba.NPTimedelta"},
         {"numba.prange", "builtins.range"},
         {"numba.njit", "numba.jit"},
         {"numba.jit", "numba.jit"},
@@ -121,7 +150,8 @@ static const Members &knownValues() {
 }
 
 bool sema::isKnownLibrary(std::string_view topLevelName) {
-  return llvm::is_contained({"numba", "kjit", "numpy", "math", "builtins"},
+  return llvm::is_contained({"numba", "kjit", "numpy", "math", "cmath",
+                             "operator", "ml_dtypes", "builtins"},
                             topLevelName);
 }
 
@@ -205,8 +235,8 @@ std::optional<ScalarType> sema::asDType(const Type &value) {
   for (auto [python, type] : pythonTypes)
     if (name == python)
       return type;
-  for (ScalarType type : dtype::all)
-    if (name == type.name() || name == codeOf(type))
+  for (ScalarType type : dtype::allWithTimes())
+    if (name == type.name() || (name == type.code() && !type.isBrainFloat))
       return type;
   return std::nullopt;
 }

@@ -11,7 +11,8 @@ using namespace kjit::sema;
 using enum ast::Operator;
 
 bool python::isNumber(const Type &value) {
-  return value.constant || value.is(Type::Kind::WideInteger);
+  return (value.constant && !value.element.isTime()) ||
+         value.is(Type::Kind::WideInteger);
 }
 
 Type python::integer(WideInt value) {

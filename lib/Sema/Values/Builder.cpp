@@ -1,6 +1,7 @@
 #include "Values/Builder.h"
 
 #include "Promotion.h"
+#include "Values/Times.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -136,6 +137,8 @@ Value Builder::cast(const Value &value, ScalarType to) {
   ScalarType from = value.element();
   if (from == to)
     return value;
+  if (from.isTime() || to.isTime())
+    return convertTime(*this, value, to);
   if (from.isComplex() && to.isBool()) {
     Value hasReal = cast(real(value), to);
     return binary(BinaryKind::Or, hasReal, cast(imag(value), to));

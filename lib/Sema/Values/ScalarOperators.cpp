@@ -1,15 +1,13 @@
 #include "Names/PythonNumbers.h"
 #include "Promotion.h"
+#include "Values/Casts.h"
 #include "Values/Operators.h"
+#include "Values/Times.h"
 
 using namespace kjit;
 using namespace kjit::sema;
 using enum BinaryKind;
 using Operator = ast::Operator;
-
-static Value constantOf(int64_t value, ScalarType type) {
-  return Value::constant(Scalar::ofInt64(value).cast(type), true);
-}
 
 static Value multiply(Builder &b, const Value &lhs, const Value &rhs) {
   if (!lhs.element().isComplex())
@@ -30,7 +28,7 @@ static Value constantPower(Builder &b, Value base, int64_t exponent) {
     if (exponent > 1)
       base = multiply(b, base, base);
   }
-  return product ? *product : constantOf(1, base.element());
+  return product ? *product : integerAs(1, base.element());
 }
 
 /// Nothing if the operands do not allow it.
@@ -38,23 +36,22 @@ static std::optional<Value> power(Builder &b, const Value &lhs,
                                   const Value &rhs) {
   constexpr int64_t longestUnrolled = 1 << 16;
   bool isWhole = rhs.element().isIntegerOrBool();
-  ScalarType type = isWhole && lhs.element().isFloat()
+  ScalarType type =
+      atLeastSingle(isWhole && lhs.element().isFloat()
                         ? lhs.element()
-                        : arithmeticType(lhs.element(), rhs.element());
+                        : arithmeticType(lhs.element(), rhs.element()));
   Value base = b.cast(lhs, type);
   int64_t exponent = rhs.type.constantInteger().value_or(INT64_MAX);
   if (exponent >= 0 && exponent <= longestUnrolled)
     return constantPower(b, base, exponent);
   if (exponent < 0 && exponent >= -longestUnrolled && type.isFloat())
-    return b.binary(Div, constantOf(1, type),
-                    constantPower(b, base, -exponent));
+    return b.binary(Div, integerAs(1, type), constantPower(b, base, -exponent));
   if (isWhole) {
     const char *name = type.isInteger() ? "arithmetic.integer_power"
                        : type.isFloat() ? "arithmetic.float_whole_power"
                                         : "arithmetic.whole_power";
     Value count = b.cast(rhs, widened(rhs.element()));
-    return b.cast(b.callPrelude(name, {base, count, constantOf(1, type)}),
-                  type);
+    return b.cast(b.callPrelude(name, {base, count, integerAs(1, type)}), type);
   }
   if (type.isComplex())
     return std::nullopt;
@@ -87,6 +84,8 @@ static std::optional<Value> arithmetic(Builder &b, BinaryKind kind,
     type = dtype::boolean;
   else if (kind == Div && type.isInteger())
     type = dtype::float64;
+  else if (kind == FloorDiv || kind == Mod)
+    type = atLeastSingle(type);
 
   Value left = b.cast(lhs, type);
   Value right = b.cast(rhs, type);
@@ -105,7 +104,9 @@ static std::optional<Value> arithmetic(Builder &b, BinaryKind kind,
 Value sema::scalarBinary(Builder &b, Operator op, const Value &lhs,
                          const Value &rhs) {
   std::optional<Value> result;
-  if (op == Operator::Pow)
+  if (lhs.element().isTime() || rhs.element().isTime())
+    result = timeBinary(b, op, lhs, rhs);
+  else if (op == Operator::Pow)
     result = power(b, lhs, rhs);
   else if (std::optional<BinaryKind> kind = python::binaryKindOf(op))
     result = arithmetic(b, *kind, lhs, rhs);
@@ -120,20 +121,24 @@ Value sema::scalarUnary(Builder &b, ast::UnaryOperator op,
   ScalarType own = operand.element();
   ScalarType type = widened(own);
   bool inverts = op == ast::UnaryOperator::Invert;
-  if (inverts && !type.isInteger())
-    b.fail("bad-operands"_diag, "operator '~' does not take ", operand.type);
+  if ((inverts && !type.isInteger()) || own.isDatetime())
+    b.fail("bad-operands"_diag, "operator '", spelling(op), "' does not take ",
+           operand.type);
   if (op == ast::UnaryOperator::UAdd)
     return b.cast(operand, type);
+  // NaT is its own negation.
+  if (own.isTimedelta())
+    return bitcast(b, scalarUnary(b, op, countOf(b, operand)), own);
   // numba-cuda widens the result, not the operand: `~uint8(0)` is 255.
   if (own.isInteger())
-    return b.cast(inverts ? b.binary(Xor, operand, constantOf(-1, own))
-                          : b.binary(Sub, constantOf(0, own), operand),
+    return b.cast(inverts ? b.binary(Xor, operand, integerAs(-1, own))
+                          : b.binary(Sub, integerAs(0, own), operand),
                   type);
   if (inverts)
     return b.logicalNot(operand);
   Value value = b.cast(operand, type);
   if (own.isBool())
-    return b.binary(Sub, constantOf(0, type), value);
+    return b.binary(Sub, integerAs(0, type), value);
   Value real = b.negateFloat(b.real(value));
   return type.isFloat() ? real : b.complex(real, b.negateFloat(b.imag(value)));
 }
@@ -143,7 +148,7 @@ static Value compareMixedSigns(Builder &b, Comparison comparison,
                                const Value &signedOne,
                                const Value &unsignedOne) {
   Value isNegative =
-      b.compare(Comparison::Lt, signedOne, constantOf(0, signedOne.element()));
+      b.compare(Comparison::Lt, signedOne, integerAs(0, signedOne.element()));
   bool ifNegative =
       evaluate(comparison, Scalar::ofInt64(-1), Scalar::ofInt64(0));
   return b.select(
@@ -155,6 +160,8 @@ Value sema::scalarCompare(Builder &b, Comparison comparison, const Value &lhs,
                           const Value &rhs) {
   ScalarType left = lhs.element();
   ScalarType right = rhs.element();
+  if (left.isTime() || right.isTime())
+    return timeCompare(b, comparison, lhs, rhs);
   if (left.isSigned() && right == dtype::uint64)
     return compareMixedSigns(b, comparison, lhs, rhs);
   if (right.isSigned() && left == dtype::uint64)
@@ -178,8 +185,12 @@ Value sema::scalarCompare(Builder &b, Comparison comparison, const Value &lhs,
 
 Value sema::scalarAbs(Builder &b, const Value &value) {
   ScalarType type = value.element();
+  if (type.isDatetime())
+    b.fail("bad-operands"_diag, type, " has no absolute value");
+  if (type.isTimedelta())
+    return bitcast(b, scalarAbs(b, countOf(b, value)), type);
   if (type.isSigned())
-    return b.binary(Max, value, b.binary(Sub, constantOf(0, type), value));
+    return b.binary(Max, value, b.binary(Sub, integerAs(0, type), value));
   if (type.isFloat())
     return b.math("fabs", value);
   return type.isComplex() ? b.math("hypot", {b.real(value), b.imag(value)})

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import builtins
 import functools
-import math
 import sys
 import warnings
 from collections.abc import Callable, Iterable
@@ -26,6 +25,9 @@ _MAX_TUPLE_DEPTH = 64
 _LIBRARIES = {
     "builtins": "builtins",
     "math": "math",
+    "cmath": "cmath",
+    "operator": "operator",
+    "ml_dtypes": "ml_dtypes",
     "numpy": "numpy",
     "kjit.cuda": "numba.cuda",
     "numba.cuda": "numba.cuda",
@@ -74,9 +76,10 @@ def _defaults_of(function: FunctionType) -> dict[str, object]:
 
 def _number(value: Any) -> Object:
     if isinstance(value, np.generic):
-        if not hasattr(types, value.dtype.name):
+        if value.dtype.name not in types._SCALARS:
             return Object.unusable(f"kernels have no {value.dtype.name}")
-        return Object.number(value.dtype.name, value.item(), is_pythons=False)
+        plain = value.view(np.int64) if value.dtype.kind in "mM" else value
+        return Object.number(value.dtype.name, plain.item(), is_pythons=False)
     if isinstance(value, bool | float | complex):
         return Object.number(np.array(value).dtype.name, value, is_pythons=True)
     if not -(2**63) <= value < 2**64:
@@ -85,7 +88,7 @@ def _number(value: Any) -> Object:
 
 
 def _array(value: np.ndarray[Any, Any]) -> Object:
-    if not hasattr(types, value.dtype.name) or isinstance(value, np.ma.MaskedArray):
+    if value.dtype.name not in types._SCALARS or isinstance(value, np.ma.MaskedArray):
         return Object.unusable(f"kernels have no {type(value).__name__} of {value.dtype}")
     if value.nbytes > _native.MAX_CAPTURED_BYTES or value.ndim > 32:
         return Object.unusable("it is too large to be copied into the code; pass it as an argument")
@@ -96,15 +99,16 @@ def _library_path(value: Any) -> str | None:
     if isinstance(value, ModuleType):
         return _LIBRARIES.get(value.__name__)
     if isinstance(value, np.dtype):
-        return f"numpy.{value.name}"
-    if signatures.is_type(value):
         return f"numba.{value.name}"
+    if signatures.is_type(value):
+        return f"numba.{value.name}".removesuffix("[]")
     if isinstance(path := getattr(value, "_kjit_path", None), str):
         return path
     name = getattr(value, "__name__", None)
     if not isinstance(name, str):
         return None
-    for module in (builtins, math, np, sys.modules.get("numba"), sys.modules.get("numba.cuda")):
+    libraries = ("builtins", "math", "cmath", "operator", "numpy", "ml_dtypes", "numba")
+    for module in map(sys.modules.get, (*libraries, "numba.cuda")):
         if module and vars(module).get(name) is value:
             return f"{_LIBRARIES[module.__name__]}.{name}"
     return None

@@ -34,12 +34,12 @@ def from_numba(kind: Any) -> types.Type:
         return types.Array(from_numba(kind.dtype), kind.ndim, layout)
     if hasattr(kind, "types"):
         return types.BaseTuple.from_types(map(from_numba, kind.types))
-    known: object = getattr(types, kind.name, None)
+    known: object = getattr(types, kind.name, types._SCALARS.get(kind.name.removesuffix("[]")))
     if not isinstance(known, types.Type):
         raise errors.compile_error(
             errors.UnsupportedError,
-            f"kernels cannot take {kind}; they take bool, integers, float32, float64, complex "
-            "numbers and arrays of those",
+            f"kernels cannot take {kind}; they take bool, integers, floats, complex numbers, "
+            "times and arrays of those",
         )
     return known
 
@@ -54,6 +54,8 @@ def to_numba(kind: types.Type) -> Any:
         return numba.StringLiteral(kind.literal_value)
     if isinstance(kind, types.NumberClass):
         return numba.NumberClass(to_numba(kind.instance_type))
+    if isinstance(kind, types.NPDatetime | types.NPTimedelta):
+        return getattr(numba, type(kind).__name__)(kind.unit)
     if kind == types.boolean:
         return numba.boolean
     return getattr(numba, kind.name) if hasattr(numba, kind.name) else numba.Opaque(kind.name)
@@ -86,12 +88,14 @@ def _spell_type(kind: types.Type) -> str:
         raise errors.compile_error(
             errors.UnsupportedError, f"kernels cannot take the tuple {kind}; pass its items"
         )
+    if isinstance(kind, types.NPDatetime | types.NPTimedelta):
+        return f"{type(kind).__name__}({kind.unit!r})"
     if not isinstance(kind, types.Array):
         return kind.name
     axes = [":"] * kind.ndim or ["()"]
     if kind.ndim and kind.layout != "A":
         axes[-1 if kind.layout == "C" else 0] = "::1"
-    return f"{kind.dtype}[{', '.join(axes)}]"
+    return f"{_spell_type(kind.dtype)}[{', '.join(axes)}]"
 
 
 def spell(parameters: tuple[types.Type, ...], result: types.Type | None = None) -> str:

@@ -46,6 +46,20 @@ def KJ_CastOp : KJ_Op<"cast", [Pure]> {
   let hasFolder = 1;
 }
 
+def KJ_BitcastOp : KJ_Op<"bitcast", [Pure]> {
+  let summary = "The same bits, as another number of that size";
+  let description = [{
+    ```mlir
+    %bits = kj.bitcast %x : f32 to ui32
+    ```
+  }];
+  let arguments = (ins KJ_Number:$input);
+  let results = (outs KJ_Number:$result);
+  let assemblyFormat = "$input attr-dict `:` type($input) `to` type($result)";
+  let hasFolder = 1;
+  let hasVerifier = 1;
+}
+
 class KJ_BinaryOp<string mnemonic, string kind, Type type, string meaning,
                   list<Trait> traits = []>
     : KJ_Op<mnemonic, traits # [Pure, SameOperandsAndResultType,
@@ -135,6 +149,7 @@ def KJ_MathOp : KJ_Op<"math", [Pure, SameOperandsAndResultType]> {
   let description = [{
     It is never folded: the compiler's libm and the device's may round
     differently. With `approximate`, a GPU may use a faster float32 version.
+    float16 and bfloat16 are computed in float32.
 
     ```mlir
     %angle = kj.math "atan2"(%y, %x) : f64

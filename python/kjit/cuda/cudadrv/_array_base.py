@@ -282,7 +282,8 @@ class DeviceNDArrayBase(_native.ArrayBase):
         """The consumer's `stream` waits, on the device, for the work of the array's stream."""
         dtype, device = self.dtype, self.__dlpack_device__()
         versioned = max_version is not None and max_version[0] >= 1
-        if dtype.kind not in "biufc" or dtype.char in "gG" or not dtype.isnative:
+        is_number = dtype.kind in "biufc" or dtype.name == "bfloat16"
+        if not is_number or dtype.char in "gG" or not dtype.isnative:
             raise BufferError(f"DLPack has no type for {dtype}")
         if dl_device is not None and tuple(dl_device) != device:
             raise BufferError("the array is on another device; use copy_to_host")

@@ -94,7 +94,7 @@ def _overlap(first: DeviceNDArrayBase, second: DeviceNDArrayBase) -> bool:
 
 
 def _kernel_converts(to: np.dtype[Any], source: np.dtype[Any]) -> bool:
-    numbers = "?bBhHiIlLqQfdFD"
+    numbers = "?bBhHiIlLqQefdFD"
     return all(dtype.char in numbers and dtype.isnative for dtype in (to, source)) and (
         source.kind != "c" or to.kind == "c"
     )

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.format import descr_to_dtype
 from numpy.typing import NDArray
 
-from kjit import _native
+from kjit import _native, types
 from kjit.cuda.args import ArgHint, In
 from kjit.cuda.cudadrv import _layout, _streams
 from kjit.cuda.cudadrv._array import DeviceNDArray
@@ -52,7 +52,9 @@ def from_cuda_array_interface(
     """
     address, readonly, stream = _native.read_cuda_interface(desc)
     dtype = np.dtype(desc["typestr"])
-    if dtype.kind == "V" and desc.get("descr"):
+    if desc["typestr"] == "<V2":
+        dtype = types.bfloat16.dtype
+    elif dtype.kind == "V" and desc.get("descr"):
         dtype = descr_to_dtype(desc["descr"])
     shape = tuple(desc["shape"])
     strides = desc.get("strides") or _layout.contiguous_strides(shape, dtype.itemsize)
@@ -79,10 +81,9 @@ def from_dlpack(obj: Any) -> DeviceNDArray:
         capsule = obj.__dlpack__(stream=stream, max_version=(1, 0))
     except TypeError:
         capsule = obj.__dlpack__(stream=stream)
-    address, shape, strides, dtype, readonly, owner = _native.consume_dlpack(capsule)
-    return _adopt(
-        address, tuple(shape), tuple(strides), np.dtype(dtype), readonly, owner, None, stream
-    )
+    address, shape, strides, code, readonly, owner = _native.consume_dlpack(capsule)
+    dtype = types.bfloat16.dtype if code == "V2" else np.dtype(code)
+    return _adopt(address, tuple(shape), tuple(strides), dtype, readonly, owner, None, stream)
 
 
 def as_device_array(obj: Any) -> DeviceNDArrayBase | None:
