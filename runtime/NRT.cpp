@@ -1,4 +1,5 @@
-#include "Platform.h"
+#include "Blocks.h"
+#include "Handles.h"
 
 namespace kjit::runtime {
 
@@ -9,65 +10,122 @@ static constexpr Size paddingFor(Size address, Size alignment) {
   return -address & (alignment - 1);
 }
 
-static void count(U64 Context::*counter) {
-  Context *context = NRT_module.context;
-  if (context && context->countAllocations)
-    __atomic_fetch_add(&(context->*counter), 1, __ATOMIC_RELAXED);
-}
+extern "C" {
 
-void *NRT_Allocate(Size bytes) {
+[[gnu::noinline]] void *NRT_Allocate(Size bytes) {
+  if (bytes >= tooManyBytes)
+    return nullptr;
+  if (Context *context = NRT_module.context)
+    return allocateBlock(*context, bytes);
   // For 0 bytes, malloc may answer null, which would read as a failure.
-  void *block = malloc(bytes ? bytes : 1);
-  if (block)
-    count(&Context::allocations);
-  return block;
+  return malloc(bytes ? bytes : 1);
 }
 
-void NRT_Free(void *block) {
-  if (!block)
-    return;
-  free(block);
-  count(&Context::frees);
+void *NRT_Allocate_External(Size bytes) { return NRT_Allocate(bytes); }
+
+[[gnu::noinline]] void NRT_Free(void *block) {
+  Context *context = NRT_module.context;
+  if (context && holds(context->heap, block))
+    freeBlock(*context, block);
+  else if (block)
+    free(block);
 }
 
-MemInfo *NRT_MemInfo_alloc_aligned(Size bytes, unsigned align) {
+void NRT_MemInfo_init(MemInfo *owner, void *data, Size bytes,
+                      NRT_dtor_function dtor, void *dtorInfo) {
+  *owner = {1, dtor, dtorInfo, data, bytes};
+  count(NRT_module.context, &HeapCounters::ownersMade);
+}
+
+MemInfo *NRT_MemInfo_new(void *data, Size bytes, NRT_dtor_function dtor,
+                         void *dtorInfo) {
+  auto *owner = static_cast<MemInfo *>(NRT_Allocate(sizeof(MemInfo)));
+  if (owner)
+    NRT_MemInfo_init(owner, data, bytes, dtor, dtorInfo);
+  return owner;
+}
+
+[[gnu::noinline]] MemInfo *NRT_MemInfo_alloc_aligned(Size bytes,
+                                                     unsigned align) {
   constexpr Size header =
-      sizeof(MemInfo) + paddingFor(sizeof(MemInfo), mallocAlignment);
-  // No heap is this large, and below it neither our sum nor malloc's own
-  // rounding can wrap.
-  constexpr Size tooLarge = Size(1) << 56;
-  if (bytes >= tooLarge)
+      sizeof(MemInfo) + paddingFor(sizeof(MemInfo), blockAlignment);
+  if (bytes >= tooManyBytes)
     return nullptr;
 
-  Size alignment = align > mallocAlignment ? align : mallocAlignment;
-  Size padding = alignment - mallocAlignment;
+  Size alignment = align > blockAlignment ? align : blockAlignment;
+  Size padding = alignment - blockAlignment;
   auto *block = static_cast<char *>(NRT_Allocate(header + padding + bytes));
   if (!block)
     return nullptr;
   auto *owner = reinterpret_cast<MemInfo *>(block);
   char *data = block + header;
   data += paddingFor(reinterpret_cast<Size>(data), alignment);
-  *owner = {.refct = 1, .data = data, .size = bytes};
+  NRT_MemInfo_init(owner, data, bytes, nullptr, nullptr);
   return owner;
+}
+
+/// `itemDtor` is null, or the destructor that the owner was made with.
+static void freeSeparateData(void *data, Size bytes, void *itemDtor) {
+  if (itemDtor)
+    reinterpret_cast<NRT_dtor_function>(itemDtor)(data, bytes, nullptr);
+  NRT_Free(data);
+}
+
+MemInfo *NRT_MemInfo_new_varsize_dtor(Size bytes, NRT_dtor_function dtor) {
+  void *data = NRT_Allocate(bytes);
+  if (!data)
+    return nullptr;
+  MemInfo *owner = NRT_MemInfo_new(data, bytes, freeSeparateData,
+                                   reinterpret_cast<void *>(dtor));
+  if (!owner)
+    NRT_Free(data);
+  return owner;
+}
+
+MemInfo *NRT_MemInfo_new_varsize(Size bytes) {
+  return NRT_MemInfo_new_varsize_dtor(bytes, nullptr);
 }
 
 void *NRT_MemInfo_data_fast(MemInfo *owner) { return owner->data; }
 
-void NRT_incref(MemInfo *owner) {
-  if (owner)
-    __atomic_fetch_add(&owner->refct, 1, __ATOMIC_RELAXED);
+void NRT_dealloc(MemInfo *owner) { NRT_Free(owner); }
+
+void NRT_MemInfo_destroy(MemInfo *owner) {
+  count(NRT_module.context, &HeapCounters::ownersDestroyed);
+  NRT_dealloc(owner);
 }
 
-void NRT_decref(MemInfo *owner) {
-  if (!owner)
-    return;
-  // Every holder's use of the data comes before the last holder's free.
-  fenceDevice();
-  if (__atomic_fetch_sub(&owner->refct, 1, __ATOMIC_RELAXED) != 1)
-    return;
-  fenceDevice();
-  NRT_Free(owner);
+void NRT_MemInfo_call_dtor(MemInfo *owner) {
+  if (owner->dtor) {
+    // Every holder's use of the data comes before the destructor.
+    fenceDevice();
+    owner->dtor(owner->data, owner->size, owner->dtor_info);
+  }
+  NRT_MemInfo_destroy(owner);
 }
+
+void NRT_incref(MemInfo *owner) {
+  if (owner)
+    addRelaxed(owner->refct, 1);
+}
+
+/// The only holder needs no atomic, since nobody else can add a reference. The
+/// fence in `freeBlock` then orders earlier holders' accesses too.
+[[gnu::noinline]] static void dropReference(MemInfo *owner) {
+  if (loadRelaxed(owner->refct) != 1) {
+    fenceDevice();
+    if (addRelaxed(owner->refct, -1) != 1)
+      return;
+  }
+  NRT_MemInfo_call_dtor(owner);
+}
+
+[[gnu::always_inline]] void NRT_decref(MemInfo *owner) {
+  if (owner)
+    dropReference(owner);
+}
+
+} // extern "C"
 
 [[gnu::noinline, gnu::cold]] void
 NRT_report_error(U32 site, U32 blockX, U32 blockY, U32 blockZ, U32 threadX,
@@ -75,7 +133,7 @@ NRT_report_error(U32 site, U32 blockX, U32 blockY, U32 blockZ, U32 threadX,
   Context *context = NRT_module.context;
   if (!context)
     __builtin_trap();
-  if (__atomic_exchange_n(&context->errorClaimed, 1, __ATOMIC_RELAXED))
+  if (__atomic_exchange_n(&context->failure.errorClaimed, 1, __ATOMIC_RELAXED))
     return;
 
   ErrorRecord &record = *context->error;

@@ -178,8 +178,6 @@ public:
     return elapsed.count();
   }
 
-  void setHeapBytes(size_t bytes) override {}
-
   void run(const CpuKernel &kernel, const LaunchConfig &config,
            std::span<const uint64_t> parameters) {
     std::scoped_lock lock(busy);
@@ -253,6 +251,8 @@ private:
 
 std::shared_ptr<Function> CpuDevice::load(const Binary &binary,
                                           const KernelInfo &kernel) {
+  if (binary.usesHeap)
+    heap().prepare();
   return std::make_shared<CpuFunction>(
       std::static_pointer_cast<CpuDevice>(shared_from_this()), binary, kernel);
 }

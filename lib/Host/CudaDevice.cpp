@@ -2,10 +2,6 @@
 
 #include "CudaFunction.h"
 
-#include "kjit/Support/Text.h"
-
-#include "llvm/ADT/StringRef.h"
-
 using namespace kjit;
 
 CudaDevice::CudaDevice(std::shared_ptr<CudaContext> context)
@@ -32,70 +28,22 @@ std::shared_ptr<Function> CudaDevice::load(const Binary &binary,
                                            const KernelInfo &kernel) {
   Scope scope(*cudaContext);
   CudaContext::OutsideCapture outside(*cudaContext);
-  // NVIDIA's manuals differ on whether the first load or the first launch that
-  // uses malloc fixes the heap's size. Before the load satisfies both.
   if (binary.usesHeap)
-    sizeHeapOnce();
+    heap().prepare();
   return std::make_shared<CudaFunction>(shared_from_this(), cudaContext, binary,
                                         kernel);
 }
 
 std::shared_ptr<Function> CudaDevice::loadForeign(const std::string &code,
                                                   const std::string &entry) {
-  // It may allocate, and would then fix the heap's size for our kernels too.
-  return load({.code = code, .usesHeap = true},
-              {.name = entry, .entry = entry});
+  return load({.code = code}, {.name = entry, .entry = entry});
 }
 
-size_t CudaDevice::heapBytes() const {
-  Scope scope(*cudaContext);
-  size_t bytes = 0;
-  driver.ctxGetLimit(&bytes, CU_LIMIT_MALLOC_HEAP_SIZE);
-  return bytes;
-}
-
-void CudaDevice::setHeapBytes(size_t bytes) {
-  Scope scope(*cudaContext);
-  if (bytes != heapBytes()) {
-    CUresult result =
-        driver.ctxSetLimit.unchecked(CU_LIMIT_MALLOC_HEAP_SIZE, bytes);
-    if (result != CUDA_SUCCESS)
-      throw Error("heap-size"_diag,
-                  concat("cannot give the GPU's heap ", bytes,
-                         " bytes: ", cuda::describe(result),
-                         "; it must fit the GPU, and be set before any kernel "
-                         "allocates"));
-  }
-  heapIsSized = true;
-}
-
-void CudaDevice::sizeHeapOnce() {
-  std::scoped_lock lock(heapMutex);
-  if (heapIsSized)
-    return;
-  if (llvm::StringRef text = std::getenv("KJIT_HEAP_BYTES"); !text.empty()) {
-    size_t bytes = 0;
-    if (text.getAsInteger(10, bytes) || bytes == 0)
-      throw Error("heap-size"_diag,
-                  concat("KJIT_HEAP_BYTES is '", text.str(),
-                         "', but it must be a positive number of bytes"));
-    setHeapBytes(bytes);
-    return;
-  }
-
-  // The driver's 8 MiB is 30 bytes for each thread that a large GPU holds.
-  constexpr size_t bytesPerThread = 2048;
-  constexpr size_t atLeast = size_t(256) << 20;
-  size_t threads =
-      size_t(cudaContext->attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)) *
-      cudaContext->attribute(
-          CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
-  size_t bytes = std::max(threads * bytesPerThread, atLeast);
-  Scope scope(*cudaContext);
-  // If the context's heap is in use already, it has to do as it is.
-  if (heapBytes() < bytes)
-    driver.ctxSetLimit.unchecked(CU_LIMIT_MALLOC_HEAP_SIZE, bytes);
-  heapIsSized = true;
+size_t CudaDevice::residentThreads() const {
+  return size_t(
+             cudaContext->attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)) *
+         cudaContext->attribute(
+             CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
 }
 
 std::shared_ptr<Device> kjit::openCudaDevice() {

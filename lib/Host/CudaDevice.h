@@ -6,8 +6,6 @@
 
 #include "kjit/Target/Choice.h"
 
-#include <atomic>
-
 namespace kjit {
 
 class CudaDevice final : public DeviceBase {
@@ -32,7 +30,6 @@ public:
                                  const KernelInfo &kernel) override;
   std::shared_ptr<Function> loadForeign(const std::string &code,
                                         const std::string &entry) override;
-  void setHeapBytes(size_t bytes) override;
 
   // In CudaMemory.cpp.
   Buffer allocate(size_t bytes) override;
@@ -71,6 +68,7 @@ public:
 private:
   using Scope = CudaContext::Scope;
 
+  size_t residentThreads() const override;
   void waitUntilIdle() override;
   void waitFor(StreamHandle stream) override;
   void read(std::span<std::byte> to, DevicePointer from) override;
@@ -90,8 +88,6 @@ private:
   Buffer adopt(CUresult result, const char *function, void *memory,
                size_t bytes, Release release);
   std::shared_ptr<CUstream_st> makeStream(unsigned flags) const;
-  size_t heapBytes() const;
-  void sizeHeapOnce();
 
   std::shared_ptr<CudaContext> cudaContext;
   const cuda::Driver &driver = cudaContext->driver;
@@ -100,8 +96,6 @@ private:
   /// For `writeAside` and `allocate`. No other stream waits for it, nor it for
   /// them.
   std::shared_ptr<CUstream_st> sideStream;
-  std::mutex heapMutex;
-  std::atomic<bool> heapIsSized = false;
 };
 
 inline CUstream toDriver(StreamHandle stream) {

@@ -70,7 +70,7 @@ void DeviceBase::collectError() {
     return;
   ErrorRecord failure = *record;
   ready.store(0);
-  store(context.data() + offsetof(Context, errorClaimed), runtime::U32(0));
+  store(context.data() + offsetof(Context, failure), runtime::FailureState{});
   if (pending)
     return;
 
@@ -116,21 +116,6 @@ void DeviceBase::returnScratch(Buffer buffer) {
   std::scoped_lock lock(mutex);
   if (buffer.size() > scratch.size() && buffer.size() <= largestKept)
     std::swap(scratch, buffer);
-}
-
-void DeviceBase::countAllocations(bool enabled) {
-  waitUntilIdle();
-  DevicePointer base = context.data();
-  store(base + offsetof(Context, countAllocations), runtime::U32(enabled));
-  store(base + offsetof(Context, allocations), runtime::U64(0));
-  store(base + offsetof(Context, frees), runtime::U64(0));
-}
-
-AllocationCounts DeviceBase::allocationCounts() {
-  waitUntilIdle();
-  Context state{};
-  read(std::as_writable_bytes(std::span(&state, 1)), context.data());
-  return {state.allocations, state.frees};
 }
 
 void DeviceBase::throwOutOfMemory(size_t bytes) const {

@@ -1,6 +1,8 @@
 #ifndef KJIT_LIB_HOST_DEVICEBASE_H
 #define KJIT_LIB_HOST_DEVICEBASE_H
 
+#include "DeviceHeap.h"
+
 #include "kjit/Host/Device.h"
 #include "kjit/Host/KernelError.h"
 #include "kjit/Runtime/Context.h"
@@ -45,8 +47,7 @@ public:
   void synchronize() final;
   void synchronizeStream(StreamHandle stream) final;
   void throwKernelError() final;
-  void countAllocations(bool enabled) final;
-  AllocationCounts allocationCounts() final;
+  DeviceHeap &heap() final { return kernelHeap; }
 
 protected:
   /// For the constructor, before `startRuntime`.
@@ -60,6 +61,8 @@ protected:
   void startRuntime(std::shared_ptr<runtime::ErrorRecord> record,
                     DevicePointer recordOnDevice);
 
+  /// The most threads that can be alive at once, which sizes the heap.
+  virtual size_t residentThreads() const { return 0; }
   virtual void waitFor(StreamHandle stream) = 0;
   /// Writes at once, whatever the streams are doing or capturing.
   virtual void writeAside(DevicePointer to,
@@ -70,6 +73,8 @@ protected:
   [[noreturn]] void throwOutOfMemory(size_t bytes) const;
 
 private:
+  friend DeviceHeap;
+
   template <typename T>
   void store(DevicePointer to, const T &value) {
     writeAside(to, std::as_bytes(std::span(&value, 1)));
@@ -86,6 +91,7 @@ private:
 
   Buffer context;
   std::shared_ptr<runtime::ErrorRecord> record;
+  DeviceHeap kernelHeap{*this};
 
   std::mutex mutex;
   Buffer scratch;

@@ -229,7 +229,7 @@ def test_warnings_go_to_stderr(kjit):
     result = kjit.run(source, True, np.int64(1), np.uint64(2), np.zeros(1))
     (warning,) = result.warnings
     assert "float64" in warning.message
-    assert result.stdout == "allocations: 0\nfrees: 0\n"
+    assert result.stdout == "allocations: 0\nfrees: 0\nlive bytes: 0\npeak bytes: 0\n"
 
 
 @pytest.mark.parametrize("words", [COMPILE, (*RUN, "--stats"), ("--help",)])

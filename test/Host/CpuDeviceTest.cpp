@@ -1,6 +1,7 @@
 #include "../Target/Fails.h"
 
 #include "kjit/Host/Array.h"
+#include "kjit/Host/Heap.h"
 #include "kjit/Host/KernelError.h"
 
 #include <cstring>
@@ -33,6 +34,7 @@ struct CpuDevice : testing::Test {
     return device->load({.code = std::string(testKernelsObject()),
                          .errorSites = {{"AssertionError", {""}}, site},
                          .usesRuntime = true,
+                         .usesHeap = entry == "allocates",
                          .threadsCooperate = entry == "raises"},
                         {entry, entry});
   }
@@ -53,12 +55,12 @@ TEST_F(CpuDevice, RunsAnObjectThatCallsLibm) {
 TEST_F(CpuDevice, CountsAllocationsWhenAsked) {
   auto function = load("allocates");
   function->launch({{1000}}, Slots{1});
-  EXPECT_EQ(device->allocationCounts().allocations, 0U);
-  device->countAllocations(true);
+  EXPECT_EQ(device->heap().statistics().allocations, 0U);
+  device->heap().enableStatistics(true);
   function->launch({{1000}}, Slots{1});
   function->launch({{1}}, Slots{0});
-  EXPECT_EQ(device->allocationCounts().allocations, 2002U);
-  EXPECT_EQ(device->allocationCounts().frees, 2001U);
+  EXPECT_EQ(device->heap().statistics().allocations, 2002U);
+  EXPECT_EQ(device->heap().statistics().frees, 2001U);
 }
 
 TEST_F(CpuDevice, ReportsARaiseOnceAndGoesOn) {

@@ -3,6 +3,7 @@
 #include "../Target/Fails.h"
 
 #include "kjit/Host/Array.h"
+#include "kjit/Host/Heap.h"
 #include "kjit/Runtime/NRT.h"
 
 using namespace kjit;
@@ -11,7 +12,7 @@ using testing::HasSubstr;
 
 static const KernelInfo kernel{"k", "entry", {"k.py", 2, 1}};
 static const Binary plain{"entry"};
-static const Binary allocating{.code = "entry malloc", .usesHeap = true};
+static const Binary allocating{.code = "entry", .usesHeap = true};
 
 static Binary raising(const std::string &exception) {
   return {.code = "entry",
@@ -117,13 +118,12 @@ TEST_F(CudaDevice, KnowsEachKernelsLimits) {
                "shared-memory-size", "the limit is 101376");
 }
 
-TEST_F(CudaDevice, SizesTheHeapBeforeItsFirstUse) {
+TEST_F(CudaDevice, TakesTheHeapAtItsFirstUse) {
   auto device = openCudaDevice();
-  device->load(plain, kernel);
-  EXPECT_EQ(standIn().heapBytes, 8U << 20);
-  device->load(allocating, kernel);
-  EXPECT_EQ(standIn().heapBytes, 528U << 20);
-  EXPECT_FAILS(device->setHeapBytes(1 << 20), "heap-size", "before any kernel");
+  EXPECT_EQ(device->heap().size(), 528U << 20);
+  device->heap().resize(size_t(1) << 40);
+  EXPECT_NO_THROW(device->load(plain, kernel));
+  EXPECT_FAILS(device->load(allocating, kernel), "heap-size", "has no room");
 }
 
 TEST_F(CudaDevice, TheHeapSizeCanBeChosen) {
@@ -132,13 +132,14 @@ TEST_F(CudaDevice, TheHeapSizeCanBeChosen) {
     EXPECT_FAILS(openCudaDevice()->load(allocating, kernel), "heap-size",
                  "'1G'");
   }
-  ScopedVariable size("KJIT_HEAP_BYTES", "4096");
+  ScopedVariable size("KJIT_HEAP_BYTES", "4000");
   auto device = openCudaDevice();
-  device->setHeapBytes(8192);
-  device->loadForeign("entry", "entry");
-  EXPECT_EQ(standIn().heapBytes, 8192U);
-  openCudaDevice()->load(allocating, kernel);
-  EXPECT_EQ(standIn().heapBytes, 4096U);
+  device->load(allocating, kernel);
+  EXPECT_EQ(device->heap().size(), 4096U);
+  device->heap().resize(8192);
+  EXPECT_FAILS(device->heap().resize(size_t(1) << 40), "heap-size", "no room");
+  EXPECT_FAILS(device->heap().resize(0), "heap-size", "from 1 to");
+  EXPECT_EQ(device->heap().size(), 8192U);
 }
 
 TEST_F(CudaDevice, AHeapInUseStaysAsItIs) {

@@ -1,6 +1,7 @@
 #include "Run.h"
 
 #include "Console.h"
+#include "kjit/Host/Heap.h"
 #include "kjit/Host/Overloads.h"
 #include "kjit/Support/Text.h"
 
@@ -50,14 +51,15 @@ PreparedRun command::prepare(const RunCommand &command) {
 void command::run(const RunCommand &command) {
   auto [device, arguments, kernel] = prepare(command);
   if (command.stats)
-    device->countAllocations(true);
+    device->heap().enableStatistics(true);
   kernel.launch();
 
   // The counts come first, because they matter most when the kernel raised.
   if (command.stats) {
-    AllocationCounts counts = device->allocationCounts();
+    HeapStatistics counts = device->heap().statistics();
     print(concat("allocations: ", counts.allocations, "\nfrees: ", counts.frees,
-                 "\n"));
+                 "\nlive bytes: ", counts.liveBytes,
+                 "\npeak bytes: ", counts.peakBytes, "\n"));
   }
   device->synchronize();
   // What the kernel printed is output too.

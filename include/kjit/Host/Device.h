@@ -78,11 +78,7 @@ public:
   virtual FunctionAttributes attributes() const = 0;
 };
 
-/// What kernels took from the heap and gave back.
-struct AllocationCounts {
-  uint64_t allocations = 0;
-  uint64_t frees = 0;
-};
+class Heap;
 
 enum class DeviceKind : uint8_t { Cuda, Cpu };
 
@@ -197,14 +193,8 @@ public:
   /// events on a GPU. Ends as `synchronize` does.
   virtual double time(const std::function<void()> &work) = 0;
 
-  /// Sets the counts to zero, and turns counting on or off. It starts off.
-  virtual void countAllocations(bool enabled) = 0;
-  /// Waits for all work, but leaves a `KernelError` to the next wait.
-  virtual AllocationCounts allocationCounts() = 0;
-  /// Sizes the heap that kernels allocate from, in place of `KJIT_HEAP_BYTES`
-  /// or the default. A GPU allows it until a kernel has used the heap. The CPU
-  /// has the process's heap, and ignores it.
-  virtual void setHeapBytes(size_t bytes) = 0;
+  /// What its kernels allocate from.
+  virtual Heap &heap() = 0;
 };
 
 /// The context that is current on this thread, or else the first GPU's

@@ -8,6 +8,7 @@ namespace kjit::runtime {
 
 using U32 = __UINT32_TYPE__;
 using U64 = __UINT64_TYPE__;
+using I64 = __INT64_TYPE__;
 
 inline constexpr unsigned maxErrorValues = 4;
 
@@ -26,19 +27,55 @@ struct ErrorRecord {
   U64 values[maxErrorValues];
 };
 
-/// The state of one device context, in device memory.
-struct Context {
-  /// The thread that changes this from 0 writes the error record.
+/// What the host clears once it has read the error record.
+struct FailureState {
+  /// The thread that changes this from 0 writes the record.
   U32 errorClaimed;
-  /// Whether `allocations` and `frees` are kept.
-  U32 countAllocations;
-  ErrorRecord *error;
+  /// The units of a request for which a search of the whole heap found no
+  /// room, or 0.
+  U64 refusedUnits;
+};
+
+/// Blocks of the heap are runs of units, and are aligned to one.
+inline constexpr U64 heapUnitBytes = 64;
+inline constexpr U64 unitsPerWord = 64;
+
+struct HeapLayout {
+  char *units;
+  /// A bit for each unit, set while it is taken.
+  U64 *bitmap;
+  /// A multiple of `unitsPerWord`.
+  U64 numUnits;
+};
+
+struct HeapCounters {
   U64 allocations;
   U64 frees;
+  U64 liveBytes;
+  U64 peakBytes;
+  U64 ownersMade;
+  U64 ownersDestroyed;
+};
+
+/// The state of one device context, in device memory.
+struct Context {
+  FailureState failure;
+  ErrorRecord *error;
+  HeapLayout heap;
+  /// Whether `counters` are kept.
+  U32 countsAllocations;
+  /// Changes when the counters are reset.
+  U32 epoch;
+  /// If positive, the allocation that takes this from 1 to 0 fails.
+  I64 allocationsUntilFailure;
+
+  /// Away from the rest, which every allocation reads.
+  alignas(128) HeapCounters counters;
+  U64 lastHandleSerial;
 };
 
 /// The one global of a module that uses the runtime, set by its loader. While
-/// `context` is null, nothing is counted and an error traps.
+/// `context` is null, memory comes from `malloc` and an error traps.
 struct ModuleLink {
   Context *context;
   U32 moduleId;

@@ -1,24 +1,14 @@
-// The functions that generated code calls, under Numba's names.
+// The functions that generated code calls: those of nrt.cuh, and these.
 
 #ifndef KJIT_RUNTIME_NRT_H
 #define KJIT_RUNTIME_NRT_H
 
-#include "kjit/Runtime/Context.h"
+#include "kjit/Runtime/Kept.h"
+#include "nrt.cuh"
 
 namespace kjit::runtime {
 
 using Size = __SIZE_TYPE__;
-
-/// The owner of an array's memory, laid out as Numba's is.
-struct MemInfo {
-  Size refct;
-  /// Null in those that the runtime makes, because an array may outlive the
-  /// module that a destructor would be in.
-  void (*dtor)(void *data, Size size, void *info);
-  void *dtorInfo;
-  void *data;
-  Size size;
-};
 
 static_assert(sizeof(MemInfo) == 40);
 
@@ -26,18 +16,15 @@ extern "C" {
 /// The loader finds this by name, so it must not be internalised.
 extern ModuleLink NRT_module;
 
-/// Null on failure.
-void *NRT_Allocate(Size bytes);
-void NRT_Free(void *block);
-
-/// An owner with one reference and its data, in one block; null on failure.
-/// `align` is a power of two.
-MemInfo *NRT_MemInfo_alloc_aligned(Size bytes, unsigned align);
-void *NRT_MemInfo_data_fast(MemInfo *owner);
-
-/// Both do nothing for null, which stands for an array without an owner.
-void NRT_incref(MemInfo *owner);
-void NRT_decref(MemInfo *owner);
+/// A new handle that holds a reference to `owner`, or a `KeptStatus`.
+I64 NRT_keep(MemInfo *owner, void *data, U64 dtype, U32 rank, const I64 *shape);
+/// Adds a reference, and writes the owner, the data and the shape to `parts`.
+/// They are zero unless the result is `Fine`.
+KeptStatus NRT_kept_view(I64 handle, U64 dtype, U32 rank, U64 *parts);
+KeptStatus NRT_kept_release(I64 handle);
+/// Adds a reference for the host. Gives the owner's address, or a `KeptStatus`.
+I64 NRT_kept_pin(I64 handle);
+KeptStatus NRT_kept_unpin(I64 owner);
 
 /// Records a failure, unless one is recorded already. The caller then ends its
 /// thread.

@@ -1,0 +1,54 @@
+#ifndef KJIT_LIB_HOST_DEVICEHEAP_H
+#define KJIT_LIB_HOST_DEVICEHEAP_H
+
+#include "kjit/Host/Device.h"
+#include "kjit/Host/Heap.h"
+#include "kjit/Runtime/Context.h"
+
+#include <mutex>
+
+namespace kjit {
+
+class DeviceBase;
+
+/// The host's side of the heap in runtime/, on either device.
+class DeviceHeap final : public Heap {
+public:
+  explicit DeviceHeap(DeviceBase &device) : device(device) {}
+
+  /// Takes the block, unless that is done. For the loader.
+  void prepare();
+  /// In the device's addresses. It has no units before `prepare`.
+  runtime::HeapLayout layout();
+
+  size_t size() override;
+  void resize(size_t bytes) override;
+  size_t bytesInUse() override;
+  void enableStatistics(bool enabled) override;
+  bool statisticsEnabled() override;
+  HeapStatistics statistics() override;
+  void resetStatistics() override;
+  void failAllocation(uint64_t nth) override;
+
+private:
+  size_t defaultBytes() const;
+  void takeBlock(size_t bytes);
+  void dropBlock();
+  template <typename Field>
+  void set(Field runtime::Context::*field, const Field &value);
+
+  DeviceBase &device;
+  /// Recursive, because the calls build on each other.
+  std::recursive_mutex mutex;
+  Buffer block;
+  runtime::HeapLayout current{};
+  /// What `resize` asked for.
+  std::optional<size_t> chosenBytes;
+  bool isNeeded = false;
+  bool isCounting = false;
+  runtime::U32 epoch = 0;
+};
+
+} // namespace kjit
+
+#endif // KJIT_LIB_HOST_DEVICEHEAP_H
