@@ -16,12 +16,16 @@ if TYPE_CHECKING:
     from . import errors as errors
     from . import extending as extending
     from . import types as types
+    from .cuda import guvectorize as guvectorize
+    from .cuda import vectorize as vectorize
     from .types import *  # noqa: F403
 else:
 
     def __getattr__(name: str) -> object:
         if name in ("cuda", "errors", "extending", "types"):
             return importlib.import_module(f"{__name__}.{name}")
+        if name in ("guvectorize", "vectorize"):
+            return getattr(importlib.import_module(f"{__name__}.cuda"), name)
         if not name.startswith("_"):
             types = importlib.import_module(f"{__name__}.types")
             if name in types.__all__:

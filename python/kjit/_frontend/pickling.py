@@ -7,16 +7,15 @@ from __future__ import annotations
 
 import builtins
 import contextlib
-import dis
 import importlib
 import importlib.util
 import marshal
-from types import CellType, CodeType, FunctionType, ModuleType
+from types import CellType, FunctionType, ModuleType
 from typing import Any
 
 from kjit import errors
 
-from .functions import Compilable, Source
+from .functions import Compilable, Source, global_names
 from .overloads import jitable_function
 
 
@@ -28,12 +27,6 @@ class _Call:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self._reduced
-
-
-def _names_in(code: CodeType) -> set[str]:
-    inner = [_names_in(item) for item in code.co_consts if isinstance(item, CodeType)]
-    own = {step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL"}
-    return own.union(*inner)
 
 
 def _make_function(
@@ -83,7 +76,7 @@ def by_value(function: FunctionType) -> Any:
     for index, cell in enumerate(function.__closure__ or ()):
         with contextlib.suppress(ValueError):  # The cell is empty.
             cells[index] = _portable(cell.cell_contents)
-    names = sorted(_names_in(code) & function.__globals__.keys())
+    names = sorted(global_names(code) & function.__globals__.keys())
     state = {
         "globals": {name: _portable(function.__globals__[name]) for name in names},
         "defaults": (function.__defaults__, function.__kwdefaults__),

@@ -4,6 +4,7 @@ Its `jit` and `njit` compile nothing for the CPU. Their functions run as plain P
 kernels can call them.
 """
 
+import functools
 import importlib
 
 from kjit.extending import jit as jit
@@ -23,6 +24,9 @@ version_info = (0, 68, 1)
 def __getattr__(name: str) -> object:
     if name in ("core", "cuda", "errors", "extending", "types"):
         return importlib.import_module(f"numba.{name}")
+    if name in ("guvectorize", "vectorize"):
+        # Numba's default target, which these refuse.
+        return functools.partial(getattr(importlib.import_module("kjit"), name), target="cpu")
     if name == "config":
         return importlib.import_module("numba.core.config")
     raise AttributeError(

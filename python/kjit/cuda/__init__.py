@@ -56,8 +56,12 @@ from kjit.cuda.cudadrv.interop import (
 )
 from kjit.cuda.cudadrv.runtime import runtime
 from kjit.cuda.decorators import jit, jit_source
+from kjit.cuda.kernels.reduction import Reduce
 from kjit.cuda.stubs import *  # noqa: F403
+from kjit.cuda.vectorizers import guvectorize, vectorize
 from kjit.types import *  # noqa: F403
+
+reduce = Reduce
 
 __all__ = [
     "HAS_NUMBA",
@@ -65,6 +69,7 @@ __all__ = [
     "In",
     "InOut",
     "Out",
+    "Reduce",
     "as_cuda_array",
     "close",
     "compile",
@@ -91,6 +96,7 @@ __all__ = [
     "from_dlpack",
     "get_current_device",
     "gpus",
+    "guvectorize",
     "is_available",
     "is_cuda_array",
     "is_supported_version",
@@ -109,6 +115,7 @@ __all__ = [
     "profile_start",
     "profile_stop",
     "profiling",
+    "reduce",
     "require_context",
     "runtime",
     "select_device",
@@ -116,5 +123,6 @@ __all__ = [
     "synchronize",
     "to_device",
     "types",
+    "vectorize",
 ]
 __all__ += stubs.__all__

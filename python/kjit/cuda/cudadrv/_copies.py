@@ -87,7 +87,7 @@ def compact(source: DeviceNDArrayBase, stream: int) -> DeviceNDArrayBase:
     return result
 
 
-def _overlap(first: DeviceNDArrayBase, second: DeviceNDArrayBase) -> bool:
+def overlap(first: DeviceNDArrayBase, second: DeviceNDArrayBase) -> bool:
     (a, b), (c, d) = first._byte_range(), second._byte_range()
     distance = second._address - first._address
     return a < d + distance and c + distance < b
@@ -105,11 +105,11 @@ def transfer(to: DeviceNDArrayBase, source: DeviceNDArrayBase, stream: int) -> N
     strides = _layout.broadcast_strides(source.shape, source.strides, to.shape)
     if not to.size:
         return
-    if _overlap(to, source):
+    if overlap(to, source):
         transfer(to, compact(source, stream), stream)
         return
     source = source._derive(0, to.shape, strides)
-    axes = list(zip(to.shape, to.strides, strides, strict=True))
+    axes: list[_layout.Ints] = list(zip(to.shape, to.strides, strides, strict=True))
     if to.dtype == source.dtype and _same_bytes(to, source):
         to._context.native.copy(to._address, source._address, to.nbytes, stream)
     elif to.dtype == source.dtype:
@@ -127,16 +127,11 @@ def transfer(to: DeviceNDArrayBase, source: DeviceNDArrayBase, stream: int) -> N
         upload(to, host.astype(to.dtype), stream)
 
 
-def _merge(axes: list[tuple[int, int, int]]) -> list[tuple[int, int, int]]:
-    """The fewest axes that walk the same elements, in the order of the target's memory."""
-    merged: list[tuple[int, int, int]] = []
-    for extent, to, source in sorted(axes, key=lambda axis: -abs(axis[1])):
-        if extent == 1:
-            continue
-        if merged and merged[-1][1:] == (extent * to, extent * source):
-            extent *= merged.pop()[0]
-        merged.append((extent, to, source))
-    return [(1, 0, 0)] * (_KERNEL_RANK - len(merged)) + merged
+def assign(to: DeviceNDArrayBase, source: DeviceNDArrayBase, stream: Any) -> None:
+    """`transfer` in a stream as programs give it, in order with the arrays' owners."""
+    handle = _native.stream_handle(stream)
+    with ordered(handle, to, source):
+        transfer(to, source, handle)
 
 
 def _run(
@@ -144,20 +139,27 @@ def _run(
     to_type: str,
     source: DeviceNDArrayBase,
     source_type: str,
-    axes: list[tuple[int, int, int]],
+    axes: list[_layout.Ints],
     stream: int,
 ) -> None:
     """Each axis is its extent, the target's stride and the source's."""
-    from kjit.cuda.cudadrv._copy_kernel import copy_elements
+    from kjit.cuda.cudadrv._copy_kernel import TILE, TILE_WARPS, copy_elements, copy_tiles
 
-    axes = _merge(axes)
-    outer = axes[:-_KERNEL_RANK]
-    shape, *strides = zip(*axes[-_KERNEL_RANK:], strict=True)
-    blocks = min(-(-math.prod(shape) // _BLOCK), _MOST_BLOCKS)
+    axes = _layout.merge_axes(sorted(axes, key=lambda axis: -abs(axis[1])))
+    transposes = len(axes) == 2 and 0 < abs(axes[0][2]) < abs(axes[1][2])
+    if transposes and min(axes)[0] >= TILE // 2:
+        kernel, rank, block = copy_tiles, 2, (TILE, TILE_WARPS)
+        blocks = math.prod(-(-axis[0] // TILE) for axis in axes)
+    else:
+        kernel, rank, block = copy_elements, _KERNEL_RANK, (_BLOCK, 1)
+        axes = [(1, 0, 0)] * (rank - len(axes)) + axes
+        blocks = min(-(-math.prod(axis[0] for axis in axes[-rank:]) // _BLOCK), _MOST_BLOCKS)
+    outer = axes[:-rank]
+    shape, *strides = zip(*axes[-rank:], strict=True)
     context = to._context
     context.push()
     try:
-        launch = copy_elements[blocks, _BLOCK, context.create_external_stream(stream)]
+        launch = kernel[blocks, block, context.create_external_stream(stream)]
         for index in np.ndindex(*(axis[0] for axis in outer)):
             views = []
             for side, (array, name) in enumerate([(to, to_type), (source, source_type)]):

@@ -146,6 +146,23 @@ def reshaped_strides(shape: Ints, strides: Ints, itemsize: int, new_shape: Ints)
     return tuple(reversed(result))
 
 
+def merge_axes(axes: list[Ints]) -> list[Ints]:
+    """The fewest axes that walk the same elements. Each is its extent and each array's stride."""
+    merged: list[Ints] = []
+    for extent, *strides in axes:
+        if extent == 1:
+            continue
+        if merged and list(merged[-1][1:]) == [extent * stride for stride in strides]:
+            extent *= merged.pop()[0]
+        merged.append((extent, *strides))
+    return merged
+
+
+def broadcast_shapes(shapes: list[Ints]) -> Ints:
+    different = set(shapes) - {()}
+    return np.broadcast_shapes(*shapes) if len(different) > 1 else next(iter(different), ())
+
+
 def broadcast_strides(shape: Ints, strides: Ints, target: Ints) -> Ints:
     """The strides with which an array stands for one of the shape `target`."""
     added = len(target) - len(shape)

@@ -1,0 +1,1 @@
+"""What `vectorize` and `guvectorize` return, and what the two share."""

@@ -1,0 +1,161 @@
+"""One signature of a ufunc, and the kernels that call its function once for each thread."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from kjit import _native, types
+from kjit._frontend.functions import frozen
+from kjit.cuda.cudadrv import _copies, _layout
+from kjit.cuda.cudadrv._layout import Ints
+from kjit.cuda.decorators import jit, jit_source
+from kjit.cuda.dispatcher import CUDADispatcher
+
+from . import operands
+from .operands import DTypes, Operand
+
+_BLOCK = 256
+# Few threads, each with much to do, spread over more multiprocessors in small blocks.
+_SMALL_BLOCK = 32
+_FEW_THREADS = 1 << 14
+
+_KERNEL = """
+def {name}_ufunc({parameters}):
+    position = cuda.grid(1)
+    if position < {count}:
+        {unravel}
+        {statement}
+"""
+
+
+def device_function(function: Any, options: dict[str, Any]) -> CUDADispatcher:
+    """The ufunc's own copy. Its kernels compile at different times, but must capture the same."""
+    inherited = function.targetoptions if isinstance(function, CUDADispatcher) else {}
+    own: CUDADispatcher = jit(function, **(inherited | options | {"device": True}))
+    return CUDADispatcher(frozen(own.py_func), own.targetoptions, own._compilable.source)
+
+
+@dataclass
+class Loop:
+    function: CUDADispatcher
+    #: Those of the inputs, and then of the outputs.
+    dtypes: DTypes
+    #: The rank of what the function gets or gives for each, or None for a number.
+    ranks: tuple[int | None, ...]
+    inputs: int
+    #: Whether the function returns its one output.
+    returns: bool
+    _kernels: dict[tuple[int, tuple[bool, ...]], CUDADispatcher] = field(default_factory=dict)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_kernels": {}}
+
+    def check(self) -> None:
+        """Compiles the likeliest kernel, so that a fault in the function is raised now."""
+        self._kernel(1, (False,) * len(self.dtypes)).compile(
+            tuple(
+                types.Array(types.from_dtype(dtype), 1 + (rank or 0), "C")
+                for dtype, rank in zip(self.dtypes, self.ranks, strict=True)
+            )
+        )
+
+    def _kernel(self, axes: int, by_value: tuple[bool, ...]) -> CUDADispatcher:
+        if (axes, by_value) not in self._kernels:
+            options: dict[str, Any] = self.function.targetoptions | {"device": False}
+            self._kernels[axes, by_value] = jit_source(
+                self._text(axes, by_value), namespace={"function": self.function}, **options
+            )
+        return self._kernels[axes, by_value]
+
+    def _text(self, axes: int, by_value: tuple[bool, ...]) -> str:
+        names = [f"operand{number}" for number in range(len(by_value))]
+        index = ", ".join(f"i{axis}" for axis in range(axes))
+        items = [
+            name if is_value else f"{name}[{index}]" if rank is None else f"{name}[{index}, ...]"
+            for name, is_value, rank in zip(names, by_value, self.ranks, strict=True)
+        ]
+        extents = [f"{names[-1]}.shape[{axis}]" for axis in range(axes)]
+        steps = [
+            f"position, i{axis} = divmod(position, {extents[axis]})"
+            for axis in range(axes - 1, 0, -1)
+        ]
+        target = f"{items.pop()} = " if self.returns else ""
+        name = self.function.__name__
+        return _KERNEL.format(
+            name=name if name.isidentifier() else "lambda",
+            parameters=", ".join(names),
+            count=" * ".join(extents),
+            unravel="; ".join([*steps, "i0 = position"]),
+            statement=f"{target}function({', '.join(items)})",
+        )
+
+    def run(
+        self,
+        shape: Ints,
+        cores: Sequence[int],
+        inputs: Sequence[Operand],
+        outputs: Sequence[Operand | None],
+        output_shapes: Sequence[Ints],
+        stream: Any,
+    ) -> list[Any]:
+        """Calls the function at each index of `shape`. `cores` counts each operand's other axes."""
+        _native.stream_handle(stream)
+        written = [
+            operands.place_output(given, own, dtype, stream, is_read=not self.returns)
+            for given, own, dtype in zip(
+                outputs, output_shapes, self.dtypes[self.inputs :], strict=True
+            )
+        ]
+        if math.prod(shape):
+            read = [self._place(*each, written, stream) for each in enumerate(inputs)]
+            self._launch(shape, cores, read + written, stream)
+        to_host = not any(map(operands.is_on_device, [*inputs, *outputs]))
+        return [
+            operands.deliver(array, given, to_host, stream)
+            for array, given in zip(written, outputs, strict=True)
+        ]
+
+    def _place(self, number: int, operand: Operand, written: list[Any], stream: Any) -> Operand:
+        dtype = self.dtypes[number]
+        if not operands.is_on_device(operand):
+            if written and self.ranks[number] is None and not operand.ndim and not dtype.names:
+                return operand.astype(dtype)[()]
+            return operands.place_input(operand, dtype, stream)
+        # A thread may read the very elements that it writes, but not another thread's.
+        place = (operand._address, operand.shape, operand.strides)
+        for output in written:
+            if _copies.overlap(operand, output) and (
+                place != (output._address, output.shape, output.strides)
+            ):
+                return operands.copy_as(operand, dtype, stream)
+        return operands.place_input(operand, dtype, stream)
+
+    def _launch(self, shape: Ints, cores: Sequence[int], args: list[Operand], stream: Any) -> None:
+        numbers = [number for number, arg in enumerate(args) if operands.is_on_device(arg)]
+        outer = []
+        for number in numbers:
+            array, split = args[number], args[number].ndim - cores[number]
+            outer.append(
+                _layout.broadcast_strides(array.shape[:split], array.strides[:split], shape)
+            )
+        axes = _layout.merge_axes(list(zip(shape, *outer, strict=True)))
+        extents, *strides = zip(*(axes or [(1,) + (0,) * len(outer)]), strict=True)
+
+        for number, own in zip(numbers, strides, strict=True):
+            array, split = args[number], args[number].ndim - cores[number]
+            # A parameter declared as an array gets a single number as an array of one.
+            added = (self.ranks[number] or 0) - cores[number]
+            layout = (
+                extents + array.shape[split:] + (1,) * added,
+                own + array.strides[split:] + (array.dtype.itemsize,) * added,
+            )
+            if layout != (array.shape, array.strides):
+                args[number] = array._derive(0, *layout)
+
+        count = math.prod(extents)
+        block = _BLOCK if count > _FEW_THREADS else _SMALL_BLOCK
+        by_value = tuple(number not in numbers for number in range(len(args)))
+        self._kernel(len(extents), by_value)[-(-count // block), block, stream](*args)

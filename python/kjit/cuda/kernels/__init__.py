@@ -1,0 +1,1 @@
+"""Kernels that are ready to use: `reduction` and `transpose`."""

@@ -1,0 +1,107 @@
+"""`cuda.reduce`: combines the elements of an array with a function of two."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from kjit import types
+from kjit.cuda import stubs as cuda
+from kjit.cuda.arrays import device_array, to_device
+from kjit.cuda.cudadrv.devicearray import DeviceNDArray
+from kjit.cuda.cudadrv.interop import as_device_array
+from kjit.cuda.decorators import jit
+from kjit.cuda.dispatcher import CUDADispatcher
+
+_BLOCK = 256
+# These two fix the order in which elements are combined, whatever the device.
+_FEWEST_PER_THREAD = 16
+_MOST_BLOCKS = 1024
+
+
+def _make_kernel(combine: Any) -> CUDADispatcher:
+    def reduce_blocks(items: Any, totals: Any, init: Any, has_init: bool) -> None:
+        tile = cuda.shared.array(_BLOCK, items.dtype)
+        thread, step = cuda.threadIdx.x, cuda.gridsize(1)
+        # The function need have no identity, so only threads with an element take part.
+        busy = min(_BLOCK, items.size - cuda.blockIdx.x * _BLOCK)
+        if thread < busy:
+            total = items[cuda.grid(1)]
+            i = cuda.grid(1) + step
+            while i + 3 * step < items.size:  # Four loads are in flight at once.
+                a, b, c, d = items[i], items[i + step], items[i + 2 * step], items[i + 3 * step]
+                total = combine(total, combine(combine(a, b), combine(c, d)))
+                i += 4 * step
+            while i < items.size:
+                total = combine(total, items[i])
+                i += step
+            tile[thread] = total
+        half = _BLOCK // 2
+        while half:
+            cuda.syncthreads()
+            if thread < half and thread + half < busy:
+                tile[thread] = combine(tile[thread], tile[thread + half])
+            half //= 2
+        if thread == 0:
+            totals[cuda.blockIdx.x] = combine(tile[0], init) if has_init else tile[0]
+
+    return jit(reduce_blocks, fastmath=combine.targetoptions["fastmath"])
+
+
+class Reduce:
+    """Wraps a function of two numbers, which must be associative and commutative."""
+
+    def __init__(self, functor: Any) -> None:
+        options = functor.targetoptions if isinstance(functor, CUDADispatcher) else {}
+        self._function: CUDADispatcher = jit(functor, **(options | {"device": True}))
+        self._kernels: dict[np.dtype[Any], CUDADispatcher] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_kernels": {}}
+
+    def __call__(
+        self, arr: Any, size: int | None = None, res: Any = None, init: Any = 0, stream: Any = 0
+    ) -> Any:
+        """Combines `arr[:size]` and `init`, in the array's type.
+
+        With `res`, a device array, it stores the result in `res[0]` and does not wait.
+        """
+        items: Any = as_device_array(arr)
+        items = np.asanyarray(arr) if items is None else items
+        if items.ndim != 1:
+            raise TypeError("reduce needs an array with one axis; ravel it")
+        result: Any = None if res is None else as_device_array(res)
+        if res is not None and (result is None or result.ndim != 1 or not result.size):
+            raise TypeError("res must be a device array with one axis and at least one element")
+        items = items if size is None else items[:size]
+        init = np.array(init, items.dtype)[()]
+        if items.size:
+            return self._combine(to_device(items, stream), init, result, stream)
+        if result is None:
+            return init
+        result.setitem(0, init, stream)
+        return None
+
+    def _kernel(self, dtype: np.dtype[Any]) -> CUDADispatcher:
+        if dtype not in self._kernels:
+            kind = types.from_dtype(dtype)
+            declare = jit(types.Signature(kind, (kind, kind)), **self._function.targetoptions)
+            self._kernels[dtype] = _make_kernel(declare(self._function))
+        return self._kernels[dtype]
+
+    def _combine(
+        self, items: DeviceNDArray, init: Any, result: DeviceNDArray | None, stream: Any
+    ) -> Any:
+        """`items` is not empty. An `init` of None is left out."""
+        kernel = self._kernel(items.dtype)
+        last = np.zeros((), items.dtype)[()] if init is None else init
+        blocks = min(items.size // (_BLOCK * _FEWEST_PER_THREAD), _MOST_BLOCKS)
+        blocks = blocks if blocks > 1 else 0
+        totals = device_array(blocks + 1, items.dtype, stream=stream)
+        if blocks:
+            kernel[blocks, _BLOCK, stream](items, totals, last, False)
+            items = totals[:blocks]
+        total = totals[blocks:] if result is None else result
+        kernel[1, _BLOCK, stream](items, total, last, init is not None)
+        return total[0] if result is None else None

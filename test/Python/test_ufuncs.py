@@ -1,0 +1,222 @@
+"""`vectorize` and `guvectorize`, against NumPy."""
+
+import math
+import pickle
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import kjit
+from kjit import cuda, errors
+
+from .processes import redirected
+
+SIGNATURES = ["int32(int32, int32)", "float32(float32, float32)", "float64(float64, float64)"]
+
+
+@cuda.vectorize(SIGNATURES)
+def minus(a, b):
+    return a - b
+
+
+@cuda.guvectorize(["(f4[:, :], f4[:], f4[:])", "(f8[:, :], f8[:], f8[:])"], "(m,n),(n)->(m)")
+def matvec(matrix, vector, result):
+    for row in range(len(result)):
+        result[row] = (matrix[row] * vector).sum()
+
+
+def numbers(*shape, dtype=np.float64):
+    return (np.arange(math.prod(shape)) * 7 % 23).astype(dtype).reshape(shape)
+
+
+def same(actual, expected):
+    assert_array_equal(np.asarray(actual), expected, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [((70000,), (1,)), ((3, 1, 5), (4, 1)), ((2, 3, 4), (3, 4)), ((), (2, 2)), ((0, 3), (1, 3))],
+)
+def test_shapes_broadcast(first, second):
+    a, b = numbers(*first), numbers(*second) + 1
+    same(minus(a, b), a - b)
+    result = minus(cuda.to_device(a), b)
+    assert cuda.is_cuda_array(result)
+    same(result, a - b)
+
+
+def test_views_are_read_and_written_in_place():
+    host = numbers(6, 8)
+    device, out = cuda.to_device(host), cuda.to_device(np.zeros((6, 8)))
+    view = out[1::2, ::-2]
+    assert minus(device[::-2, 4:], np.asfortranarray(host[:3, :4]), out=view) is view
+    expected = np.zeros((6, 8))
+    expected[1::2, ::-2] = host[::-2, 4:] - host[:3, :4]
+    same(out, expected)
+
+
+def test_an_input_that_overlaps_the_output_is_read_first():
+    host = numbers(50000)
+    device = cuda.to_device(host)
+    minus(device, device[::-1], out=device)
+    same(device, host - host[::-1])
+    minus(device[:-1], device[:1], device[1:])
+    same(device[1:], (host - host[::-1])[:-1] - (host[0] - host[-1]))
+
+
+def test_outputs_of_other_types_and_shapes():
+    a = numbers(3, dtype=np.float32)
+    host, device = np.zeros((2, 3)), cuda.device_array((2, 3), np.complex128)
+    assert minus(a, 1, out=host) is host
+    minus(a, 1, out=device)
+    same(host, np.broadcast_to(a - 1.0, (2, 3)).astype(np.float64))
+    same(device, host.astype(np.complex128))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "other", "result"),
+    [
+        (np.int32, 2, np.int32),
+        (np.int32, 2.0, np.int32),
+        (np.int32, 2.5, np.float64),
+        (np.int32, 2**40, np.float64),
+        (np.float32, 0.5, np.float32),
+        (np.float32, 1e300, np.float64),
+        (np.int8, True, np.int32),
+        (np.int64, 1, np.float64),
+        (">f8", 1, np.float64),
+        (np.float32, np.ones(3, np.int32), np.float64),
+    ],
+)
+def test_no_value_is_lost_in_choosing_a_signature(dtype, other, result):
+    a = numbers(3, dtype=dtype)
+    expected = (a.astype(np.float64) - other).astype(result)
+    same(minus(a, other), expected)
+    same(minus(cuda.to_device(a), other), expected)
+
+
+def test_numbers_alone_give_an_array_of_one():
+    same(minus(3.0, 1.0), np.array([2.0]))
+
+
+def test_a_stream_orders_the_work():
+    stream = cuda.stream()
+    a = cuda.to_device(numbers(1000), stream)
+    result = minus(minus(a, 1, stream=stream), a, stream=stream)
+    assert result.stream is stream
+    same(result, np.full(1000, -1.0))
+
+
+def test_without_signatures_each_call_decides():
+    add = kjit.vectorize(lambda a, b: a + b)
+    same(add(np.float32([1, 2]), np.float32(1)), np.float32([2, 3]))
+    same(add([1j], [2]), np.array([2 + 1j]))
+    assert add.reduce(np.full(3, 2**30, np.int32)) == 3 * 2**30
+
+
+def test_reduce_leaves_its_argument():
+    larger = cuda.vectorize(SIGNATURES, identity=-1)(lambda a, b: max(a, b))
+    host = -numbers(9001, dtype=np.int32) - 5
+    device = cuda.to_device(host)
+    same(larger.reduce(device), np.int32(-5))
+    same(device, host)
+    same(larger.reduce(host[:0]), np.int32(-1))
+    with pytest.raises(TypeError, match="empty array"):
+        minus.reduce(host[:0])
+
+
+def test_what_is_captured_is_read_at_the_decorator():
+    factor = 2
+    scale = cuda.vectorize("f8(f8)")(lambda x: x * factor)
+    factor = 3
+    same(scale(numbers(2, 3)), numbers(2, 3) * 2)
+    same(scale(cuda.to_device(numbers(4, 3))[::2, :2]), numbers(4, 3)[::2, :2] * 2)
+
+
+def test_faults_of_vectorize():
+    a = numbers(3)
+    with pytest.raises(errors.TypingError, match="'unknown' is not defined"):
+        cuda.vectorize("f8(f8)")(lambda x: unknown)  # noqa: F821
+    with pytest.raises(TypeError, match="use guvectorize"):
+        cuda.vectorize("f8(f8[:])")(lambda x: x[0])
+    with pytest.raises(ValueError, match="only target"):
+        cuda.vectorize("f8(f8)", target="parallel")(lambda x: x)
+    with pytest.raises(TypeError, match=r"No matching version of 'minus' for \(complex128, "):
+        minus(a + 1j, a)
+    with pytest.raises(TypeError, match="takes 2 inputs, not 1"):
+        minus(a)
+    with pytest.raises(ValueError, match="broadcast"):
+        minus(a, numbers(4))
+    with pytest.raises(ValueError, match="output shape"):
+        minus(a, a, out=np.zeros(1))
+    with pytest.raises(TypeError, match="int64 cannot hold"):
+        minus(a, a, out=np.zeros(3, np.int64))
+    with pytest.raises(ValueError, match="read-only"):
+        minus(a, a, out=np.broadcast_to(0.0, 3))
+    with pytest.raises(ZeroDivisionError):
+        cuda.vectorize("f8(f8)", debug=True)(lambda x: 1 / x)(a)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), [((), ()), ((5,), ()), ((4, 1), (3,)), ((0,), (1,)), ((1, 1), ())]
+)
+def test_leading_axes_broadcast(first, second):
+    matrix, vector = numbers(*first, 2, 3), numbers(*second, 3)
+    expected = np.einsum("...mn,...n", matrix, vector)
+    same(matvec(matrix, vector), expected)
+    same(matvec(cuda.to_device(matrix), cuda.to_device(vector)[..., ::-1][..., ::-1]), expected)
+
+
+def test_gufunc_outputs_keep_what_is_not_written():
+    @cuda.guvectorize("(i8[:], i8, i8[:], f8[:])", "(n),()->(k),()")
+    def count(values, weight, bins, mean):
+        for value in values:
+            bins[value % len(bins)] += weight
+        mean[0] = values.sum() / len(values)
+
+    values, bins, mean = np.array([[0, 1, 1], [2, 2, 2]]), np.ones((2, 3), int), np.zeros(2)
+    results = count(values, 10, out=(bins, mean))
+    assert results[0] is bins and results[1] is mean
+    same(bins, np.array([[11, 21, 1], [1, 1, 31]]))
+    same(mean, values.mean(axis=1))
+    with pytest.raises(ValueError, match="no input gives the extent 'k'"):
+        count(values, 10)
+
+
+def test_gufunc_narrows_only_values_that_fit():
+    @cuda.guvectorize(["(i4[:], i4[:])"], "(2)->()")
+    def spread(pair, result):
+        result[0] = pair[1] - pair[0]
+
+    same(spread([[1, 5], [2, 3]]), np.int32([4, 1]))
+    for unfit in ([1, 2**40], [1, 2.5], cuda.to_device(np.array([1, 2]))):
+        with pytest.raises(TypeError, match="No matching version"):
+            spread(unfit)
+    with pytest.raises(ValueError, match=r"ends in \(2\)"):
+        spread([1, 2, 3])
+
+
+@pytest.mark.parametrize(
+    ("signature", "layout", "message"),
+    [
+        ("(f8[:], f8[:])", "(n)->n", "is not a layout"),
+        ("(f8[:], f8[:])", "(n),(n)->(n)", "one type for each"),
+        ("(f8[:], f8)", "(n)->()", "needs a 1-D array"),
+        ("(f8[:], f8[:])", "(m,n)->()", "needs a 2-D array"),
+    ],
+)
+def test_faults_of_guvectorize(signature, layout, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        cuda.guvectorize([signature], layout)(lambda a, b: None)
+
+
+def test_another_process_runs_them_and_numbas_decorators(tmp_path):
+    (tmp_path / "ufuncs").write_bytes(pickle.dumps((minus, matvec)))
+    program = """if True:
+        import numba, pickle
+        minus, matvec = pickle.load(open("ufuncs", "rb"))
+        twice = numba.vectorize(["f8(f8)"], target="cuda")(lambda x: 2 * x)
+        print(twice(matvec([[1.0, 2.0]], minus([5.0, 7.0], 1))), type(twice).__module__)
+    """
+    assert redirected("-c", program, cwd=tmp_path).stdout.startswith("[32.] kjit.")
