@@ -92,6 +92,19 @@ fetch_conformance_tests() {
   cp "$list" "$folder/fetched"
 }
 
+# Its wheel has no tests, so this unpacks its source distribution.
+fetch_stumpy() {
+  local list=$support/requirements-stumpy.txt folder=$build/stumpy
+  cmp -s "$list" "$folder/fetched" && return
+  say "Fetching STUMPY's source into build/stumpy"
+  rm -rf "$folder"
+  "$venv/bin/python" -m pip download --quiet --disable-pip-version-check --no-deps \
+    --no-binary=stumpy --dest "$folder" --requirement "$list" >&2
+  tar --extract --file "$folder"/stumpy-*.tar.gz --directory "$folder" --strip-components=1
+  rm "$folder"/stumpy-*.tar.gz
+  cp "$list" "$folder/fetched"
+}
+
 install_tools() {
   choose_llvm
   install_packages
@@ -99,6 +112,7 @@ install_tools() {
   install_requirements requirements.txt
   link_package
   fetch_conformance_tests
+  fetch_stumpy
 }
 
 is_toolkit() {
