@@ -45,13 +45,17 @@ static Parts partAddresses(Emitter &e, Value address, ScalarType element) {
                                  LLVM::GEPNoWrapFlags::inbounds)};
 }
 
+unsigned Lowering::alignmentOf(Value array) {
+  return origins.mayBeMisaligned(array) ? 1 : elementOf(array).part().bytes;
+}
+
 void Lowering::lowerLoad(kj::LoadOp op) {
   ScalarType element = elementOf(op.getArray());
   Parts result =
       partAddresses(e, elementAddress(op.getArray(), op.getIndices()), element);
   for (Value &part : result) {
     auto load = LLVM::LoadOp::create(e, e.memoryType(element.part()), part,
-                                     element.part().bytes);
+                                     alignmentOf(op.getArray()));
     // The back end makes this ld.global.nc.
     load.setInvariant(origins.isInvariant(op.getArray()));
     describeAliasing(load, op.getArray());
@@ -67,7 +71,7 @@ void Lowering::lowerStore(kj::StoreOp op) {
   for (auto [address, part] : llvm::zip(addresses, flatten(op.getValue()))) {
     Value stored = element.isBool() ? e.resize(part, e.getI8Type()) : part;
     describeAliasing(
-        LLVM::StoreOp::create(e, stored, address, element.part().bytes),
+        LLVM::StoreOp::create(e, stored, address, alignmentOf(op.getArray())),
         op.getArray());
   }
 }

@@ -127,6 +127,14 @@ void Lowering::lowerPick(kj::PickOp op) {
   define(op, view);
 }
 
+void Lowering::lowerReinterpret(kj::ReinterpretOp op) {
+  Descriptor view = descriptor(op.getSource());
+  view.data = e.offsetBytes(view.data, scalar(op.getOffset()));
+  view.shape = flatten(op.getShape());
+  view.strides = flatten(op.getStrides());
+  define(op, view);
+}
+
 void Lowering::lowerWiden(kj::WidenOp op) {
   Descriptor view = stridedDescriptor(op.getSource());
   Type pointer = e.pointerType(platform->addressSpace(op.getType().getSpace()));
@@ -141,14 +149,16 @@ bool Lowering::lowerArray(Operation *op) {
       .Case([&](kj::LocalOp local) {
         defineStatic(
             local,
-            e.allocateInFrame(kj::bytesOf(local.getType(), local.getShape())),
+            e.allocateInFrame(kj::bytesOf(local.getType(), local.getShape()),
+                              local.getAlignment()),
             local.getShape());
       })
       .Case([&](kj::SharedOp shared) {
         defineStatic(shared,
                      platform->sharedBuffer(
                          shared.getBuffer(),
-                         kj::bytesOf(shared.getType(), shared.getShape())),
+                         kj::bytesOf(shared.getType(), shared.getShape()),
+                         shared.getAlignment()),
                      shared.getShape());
       })
       .Case([&](kj::TableOp table) {
@@ -159,10 +169,24 @@ bool Lowering::lowerArray(Operation *op) {
             table.getShape());
       })
       .Case([&](kj::DynamicSharedOp shared) {
-        auto [data, bytes] = platform->dynamicShared();
+        auto [data, bytes] = platform->dynamicShared(shared.getAlignment());
         Value extent =
             LLVM::UDivOp::create(e, bytes, e.i32(elementOf(shared).bytes));
         define(shared, {{}, data, {e.resize(extent, e.getI64Type())}});
+      })
+      .Case([&](kj::CapturedOp captured) {
+        Type pointer =
+            e.pointerType(platform->addressSpace(AddressSpace::Global));
+        defineStatic(
+            captured,
+            LLVM::IntToPtrOp::create(e, pointer, e.i64(captured.getAddress())),
+            {});
+      })
+      .Case([&](kj::AddressOp address) {
+        Value data = descriptor(address.getArray()).data;
+        if (data.getType() != e.pointerType())
+          data = LLVM::AddrSpaceCastOp::create(e, e.pointerType(), data);
+        parts[address] = {LLVM::PtrToIntOp::create(e, e.getI64Type(), data)};
       })
       .Case([&](kj::DimOp dim) {
         Value extent = descriptor(dim.getArray()).shape[dim.getAxis()];
@@ -175,6 +199,7 @@ bool Lowering::lowerArray(Operation *op) {
       })
       .Case([&](kj::SliceOp slice) { lowerSlice(slice); })
       .Case([&](kj::PickOp pick) { lowerPick(pick); })
+      .Case([&](kj::ReinterpretOp view) { lowerReinterpret(view); })
       .Case([&](kj::WidenOp widen) { lowerWiden(widen); })
       .Case([&](kj::NewAxisOp expand) {
         Descriptor view = stridedDescriptor(expand.getSource());

@@ -9,7 +9,7 @@ using namespace kjit;
 using namespace kjit::lowering;
 using runtime::CpuThread;
 
-static_assert(storageAlignment == runtime::sharedAlignment);
+static_assert(storageAlignment <= runtime::sharedAlignment);
 
 static size_t offsetOf(kj::Coordinate coordinate, unsigned axis) {
   constexpr std::array fields{
@@ -81,17 +81,19 @@ public:
     e.callExternal("dprintf", e.getI32Type(), arguments, /*numFixed=*/2);
   }
 
-  Value sharedBuffer(StringRef name, int64_t bytes) override {
-    auto [entry, isNew] =
-        sharedOffsets.try_emplace(name, binary.staticSharedBytes);
+  Value sharedBuffer(StringRef name, int64_t bytes,
+                     unsigned alignment) override {
+    auto [entry, isNew] = sharedOffsets.try_emplace(
+        name, llvm::alignTo(binary.staticSharedBytes, std::max(alignment, 1U)));
     if (isNew)
-      binary.staticSharedBytes += llvm::alignTo(bytes, storageAlignment);
+      binary.staticSharedBytes =
+          entry->second + llvm::alignTo(bytes, storageAlignment);
     return e.offsetBytes(
         field(offsetof(CpuThread, staticShared), e.pointerType()),
         e.i64(entry->second));
   }
 
-  std::pair<Value, Value> dynamicShared() override {
+  std::pair<Value, Value> dynamicShared(unsigned) override {
     return {field(offsetof(CpuThread, dynamicShared), e.pointerType()),
             field(offsetof(CpuThread, dynamicSharedBytes), e.getI32Type())};
   }

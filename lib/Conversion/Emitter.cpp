@@ -156,10 +156,10 @@ Value Emitter::constantBytes(StringRef bytes, unsigned addressSpace) {
   return LLVM::AddressOfOp::create(*this, global);
 }
 
-Value Emitter::allocateInFrame(int64_t bytes) {
+Value Emitter::allocateInFrame(int64_t bytes, unsigned alignment) {
   InsertionGuard guard(*this);
   setInsertionPointToStart(&getInsertionBlock()->getParent()->front());
   return LLVM::AllocaOp::create(*this, pointerType(),
                                 LLVM::LLVMArrayType::get(getI8Type(), bytes),
-                                i32(1), storageAlignment);
+                                i32(1), std::max(alignment, storageAlignment));
 }

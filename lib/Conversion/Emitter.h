@@ -88,7 +88,7 @@ public:
   /// The address of a global that holds `bytes` and then a zero.
   Value constantBytes(StringRef bytes, unsigned addressSpace);
   /// Memory in the current function's frame.
-  Value allocateInFrame(int64_t bytes);
+  Value allocateInFrame(int64_t bytes, unsigned alignment = 0);
 
   mlir::ModuleOp module;
   const Target target;

@@ -13,10 +13,10 @@ void Lowering::exportFunction(kj::FuncOp function) {
   Type result = e.packedType(kernelParameterTypes(resultTypes));
   SmallVector<Type> parameters;
   if (isC) {
-    for (Type type : function.getArgumentTypes())
-      parameters.push_back(e.packedType(kernelParameterTypes(type)));
+    for (mlir::BlockArgument argument : function.getArguments())
+      parameters.push_back(e.packedType(kernelParameterTypes(argument)));
   } else {
-    parameters = kernelParameterTypes(function.getArgumentTypes());
+    parameters = kernelParameterTypes(function);
     parameters.insert(parameters.begin(), e.pointerType());
   }
 

@@ -47,10 +47,26 @@ SmallVector<Type> Lowering::kernelParameterTypes(mlir::TypeRange types) {
   return lowered;
 }
 
+SmallVector<Type> Lowering::kernelParameterTypes(mlir::BlockArgument argument) {
+  auto function = llvm::cast<kj::FuncOp>(argument.getOwner()->getParentOp());
+  if (function.getArgAttr(argument.getArgNumber(),
+                          kj::FuncOp::addressAttribute))
+    return {e.pointerType()};
+  return kernelParameterTypes(mlir::TypeRange(argument.getType()));
+}
+
+SmallVector<Type> Lowering::kernelParameterTypes(kj::FuncOp function) {
+  SmallVector<Type> lowered;
+  for (mlir::BlockArgument argument : function.getArguments())
+    lowered.append(kernelParameterTypes(argument));
+  return lowered;
+}
+
 void Lowering::bindKernelParameters(ValueRange parameters, ValueRange lowered) {
   for (Value parameter : parameters) {
-    ValueRange own =
-        lowered.take_front(kernelParameterTypes(parameter.getType()).size());
+    ValueRange own = lowered.take_front(
+        kernelParameterTypes(llvm::cast<mlir::BlockArgument>(parameter))
+            .size());
     lowered = lowered.drop_front(own.size());
     auto array = dyn_cast<kj::ArrayType>(parameter.getType());
     if (!array) {
@@ -59,7 +75,7 @@ void Lowering::bindKernelParameters(ValueRange parameters, ValueRange lowered) {
                              : Parts(own);
       continue;
     }
-    constexpr size_t dataIndex = 4;
+    size_t dataIndex = own.size() == 1 ? 0 : 4;
     Value data = own[dataIndex];
     if (unsigned space = platform->addressSpace(array.getSpace()))
       data = LLVM::AddrSpaceCastOp::create(e, e.pointerType(space), data);
@@ -89,7 +105,7 @@ mlir::LogicalResult Lowering::lowerFunction(kj::FuncOp function) {
   SmallVector<Type> parameters = platform->hiddenParameters();
   size_t numHidden = parameters.size();
   parameters.append(function.isKernel()
-                        ? kernelParameterTypes(function.getArgumentTypes())
+                        ? kernelParameterTypes(function)
                         : partTypes(function.getArgumentTypes()));
   LLVM::LLVMFuncOp lowered = e.startFunction(
       function.isKernel() ? platform->kernelSymbol(function.getName())

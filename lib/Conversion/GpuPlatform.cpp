@@ -83,14 +83,16 @@ public:
     e.callExternal("vprintf", e.getI32Type(), {format, packed});
   }
 
-  Value sharedBuffer(StringRef name, int64_t bytes) override {
+  Value sharedBuffer(StringRef name, int64_t bytes,
+                     unsigned alignment) override {
     // PTX has no empty array but the dynamic one.
-    return sharedGlobal(name, std::max<int64_t>(bytes, 1),
+    return sharedGlobal(name, std::max<int64_t>(bytes, 1), alignment,
                         LLVM::Linkage::Internal);
   }
 
-  std::pair<Value, Value> dynamicShared() override {
-    return {sharedGlobal("kjit$dynamic_shared", 0, LLVM::Linkage::External),
+  std::pair<Value, Value> dynamicShared(unsigned alignment) override {
+    return {sharedGlobal("kjit$dynamic_shared", 0, alignment,
+                         LLVM::Linkage::External),
             NVVM::DynamicSmemSize::create(e, e.getI32Type())};
   }
 
@@ -166,7 +168,8 @@ private:
                        result, arguments);
   }
 
-  Value sharedGlobal(StringRef name, int64_t bytes, LLVM::Linkage linkage) {
+  Value sharedGlobal(StringRef name, int64_t bytes, unsigned alignment,
+                     LLVM::Linkage linkage) {
     LLVM::GlobalOp &global = globals[name];
     if (!global) {
       mlir::OpBuilder::InsertionGuard guard(e);
@@ -176,6 +179,8 @@ private:
           /*isConstant=*/false, linkage, name, mlir::Attribute(),
           storageAlignment, addressSpace(AddressSpace::Shared));
     }
+    if (global.getAlignment() < alignment)
+      global.setAlignment(alignment);
     return LLVM::AddressOfOp::create(e, global);
   }
 

@@ -33,6 +33,9 @@ private:
   mlir::LogicalResult lowerFunction(kj::FuncOp function);
   SmallVector<Type> partTypes(mlir::TypeRange types);
   SmallVector<Type> kernelParameterTypes(mlir::TypeRange types);
+  /// For one argument of a public function.
+  SmallVector<Type> kernelParameterTypes(mlir::BlockArgument argument);
+  SmallVector<Type> kernelParameterTypes(kj::FuncOp function);
   void bindKernelParameters(ValueRange parameters, ValueRange lowered);
   /// Distributes `lowered` over the parts of `values`.
   void bind(ValueRange values, ValueRange lowered);
@@ -61,12 +64,14 @@ private:
   Value addressOf(Value array, ArrayRef<Value> indices, bool inBounds);
   void lowerSlice(kj::SliceOp op);
   void lowerPick(kj::PickOp op);
+  void lowerReinterpret(kj::ReinterpretOp op);
   void lowerWiden(kj::WidenOp op);
 
   // AccessLowering.cpp
   bool lowerAccess(Operation *op);
   Value elementAddress(Value array, ValueRange indices);
   void describeAliasing(LLVM::AliasAnalysisOpInterface access, Value array);
+  unsigned alignmentOf(Value array);
   void lowerLoad(kj::LoadOp op);
   void lowerStore(kj::StoreOp op);
   void lowerAtomic(kj::AtomicOp op);

@@ -30,9 +30,10 @@ public:
   virtual Value approximate(StringRef name, ValueRange arguments) = 0;
   /// As `printf`. Each value takes 8 bytes.
   virtual void print(Value format, ValueRange values) = 0;
-  virtual Value sharedBuffer(StringRef name, int64_t bytes) = 0;
+  virtual Value sharedBuffer(StringRef name, int64_t bytes,
+                             unsigned alignment) = 0;
   /// The pointer, and the size in bytes.
-  virtual std::pair<Value, Value> dynamicShared() = 0;
+  virtual std::pair<Value, Value> dynamicShared(unsigned alignment) = 0;
 
   virtual Value position(kj::Coordinate coordinate, unsigned axis) = 0;
   virtual Value lane() = 0;

@@ -29,6 +29,8 @@ public:
       addLimits(function);
     else
       function.setAbi(source.linkage == Linkage::CAbi ? Abi::c : Abi::numba);
+    for (unsigned index : source.addressArguments)
+      function.setArgAttr(index, FuncOp::addressAttribute, b.getUnitAttr());
 
     for (const code::Block &block : source.blocks)
       blocks.push_back(block.isBody ? nullptr
@@ -143,7 +145,7 @@ private:
   KJIT_PLAIN(Imag)
   KJIT_PLAIN(WrapIndex)
   KJIT_PLAIN(Alloc)
-  KJIT_PLAIN(DynamicShared)
+  KJIT_PLAIN(Address)
   KJIT_PLAIN(Transpose)
   KJIT_PLAIN(Widen)
   KJIT_PLAIN(Load)
@@ -185,10 +187,16 @@ private:
   }
 
   Operation *emit(const code::Local &op, const Parts &p) {
-    return LocalOp::create(b, p.results[0], op.shape);
+    return LocalOp::create(b, p.results[0], op.shape, op.alignment);
   }
   Operation *emit(const code::Shared &op, const Parts &p) {
-    return SharedOp::create(b, p.results[0], op.buffer, op.shape);
+    return SharedOp::create(b, p.results[0], op.buffer, op.shape, op.alignment);
+  }
+  Operation *emit(code::DynamicShared op, const Parts &p) {
+    return DynamicSharedOp::create(b, p.results[0], op.alignment);
+  }
+  Operation *emit(const code::Captured &op, const Parts &p) {
+    return CapturedOp::create(b, p.results[0], op.data->address);
   }
   Operation *emit(const code::Table &op, const Parts &p) {
     return TableOp::create(b, p.results[0], op.data->shape, op.data->bytes);
@@ -205,6 +213,10 @@ private:
   }
   Operation *emit(code::Pick op, const Parts &p) {
     return PickOp::create(b, p.results[0], p[0], op.axis, p[1]);
+  }
+  Operation *emit(code::Reinterpret op, const Parts &p) {
+    return ReinterpretOp::create(b, p.results[0], p[0], p[1], p.from(2),
+                                 op.unaligned);
   }
   Operation *emit(code::NewAxis op, const Parts &p) {
     return NewAxisOp::create(b, p.results[0], p[0], op.axis);

@@ -1,5 +1,6 @@
 #include "kjit/Sema/Type.h"
 
+#include "CompoundTypes.h"
 #include "Promotion.h"
 #include "kjit/Sema/Limits.h"
 #include "kjit/Sema/Resolver.h"
@@ -36,6 +37,8 @@ Type Type::ofItems(Kind kind, std::vector<Type> items) {
 }
 
 Type Type::ofParameter(const ParameterType &parameter) {
+  if (parameter.compound)
+    return ofCompoundParameter(parameter);
   if (!parameter.rank)
     return ofScalar(parameter.element);
   return ofArray(parameter.element,
@@ -67,6 +70,10 @@ std::optional<bool> Type::constantTruth() const {
   case Kind::Scalar:
     return constant ? std::optional(constant->isTrue()) : std::nullopt;
   case Kind::Array:
+  case Kind::Record:
+  case Kind::RecordArray:
+  case Kind::Pointer:
+  case Kind::FixedString:
   case Kind::ConstantArray:
   case Kind::Range:
   case Kind::Library:
@@ -77,6 +84,7 @@ std::optional<bool> Type::constantTruth() const {
   case Kind::List:
     return !items.empty();
   case Kind::String:
+  case Kind::Bytes:
     return !text.empty();
   default:
     return true;
@@ -112,6 +120,11 @@ Type sema::checkedItems(Type::Kind kind, std::vector<Type> items,
 
 ValueType Type::toValueType() const {
   using Outer = ValueType::Kind;
+  if (is(Kind::CompoundSpec))
+    return {Outer::DType, ParameterType::of(compound)};
+  if (compound && !is(Kind::Tuple))
+    if (std::optional<ParameterType> data = toParameterType(*this))
+      return {Outer::Data, std::move(*data)};
   switch (kind) {
   case Kind::None:
     return {};
@@ -123,7 +136,7 @@ ValueType Type::toValueType() const {
   case Kind::String:
     return {.kind = Outer::String, .text = text};
   case Kind::Tuple: {
-    ValueType tuple{Outer::Tuple};
+    ValueType tuple{Outer::Tuple, {.compound = compound}};
     for (const Type &item : items)
       tuple.items.push_back(item.toValueType());
     return tuple;
@@ -142,8 +155,18 @@ std::string_view sema::displayName(std::string_view libraryPath) {
 
 std::ostream &sema::operator<<(std::ostream &out, const Type &type) {
   using Kind = Type::Kind;
+  if (type.compound)
+    return out << describeCompound(type);
   ParameterType array{type.element, type.array.rank, type.array.layout};
   switch (type.kind) {
+  case Kind::Record:
+  case Kind::RecordArray:
+  case Kind::Pointer:
+  case Kind::FixedString:
+  case Kind::Enum:
+  case Kind::CompoundSpec:
+  case Kind::Class:
+    return out;
   case Kind::None:
     return out << "None";
   case Kind::Ellipsis:
@@ -169,6 +192,8 @@ std::ostream &sema::operator<<(std::ostream &out, const Type &type) {
     return out << "the method '" << type.text << "'";
   case Kind::String:
     return out << "a string";
+  case Kind::Bytes:
+    return out << "bytes";
   case Kind::Library:
     return out << "'" << displayName(type.text) << "'";
   case Kind::ExceptionClass:
@@ -222,6 +247,7 @@ static std::optional<Join> joinArrays(const Type &a, const Type &b) {
     traits.space = AddressSpace::Generic;
   traits.owned |= b.array.owned;
   traits.readOnly |= b.array.readOnly;
+  traits.unaligned |= b.array.unaligned;
   return Join{Type::ofArray(a.element, traits)};
 }
 
@@ -233,11 +259,16 @@ std::optional<Join> sema::joinTypes(const Type &a, const Type &b,
     return std::nullopt;
   if (a.isScalar() && !canShareType(a.element, b.element))
     return std::nullopt;
-  if (a.isScalar())
-    return joinScalars(a, b, numpyPromotion);
+  if (a.isScalar()) {
+    Join number = joinScalars(a, b, numpyPromotion);
+    if (a.compound == b.compound)
+      number.type.compound = a.compound;
+    return number;
+  }
   if (a.isArray())
     return joinArrays(a, b);
-  if (a.items.empty() || a.items.size() != b.items.size() || a.text != b.text)
+  if (a.items.empty() || a.items.size() != b.items.size() || a.text != b.text ||
+      a.compound != b.compound || a.is(Type::Kind::Class))
     return std::nullopt;
 
   Join whole{a};

@@ -1,11 +1,15 @@
 #include "kjit/Support/Signature.h"
 
+#include "kjit/Support/Compound.h"
 #include "kjit/Support/Text.h"
 
 using namespace kjit;
 
 std::ostream &kjit::operator<<(std::ostream &out, const ParameterType &type) {
-  out << type.element;
+  if (type.compound)
+    out << *type.compound;
+  else
+    out << type.element;
   if (!type.rank)
     return out;
   if (*type.rank == 0)

@@ -41,16 +41,19 @@ struct WrapIndex {};
 struct SliceIndices { bool hasStart; bool hasStop; };
 
 struct Alloc {};
-struct Local { std::vector<int64_t> shape; };
-struct Shared { std::string buffer; std::vector<int64_t> shape; };
-struct DynamicShared {};
+struct Local { std::vector<int64_t> shape; unsigned alignment = 0; };
+struct Shared { std::string buffer; std::vector<int64_t> shape; unsigned alignment = 0; };
+struct DynamicShared { unsigned alignment = 0; };
 struct Table { std::shared_ptr<const ConstantArray> data; };
+struct Captured { std::shared_ptr<const ConstantArray> data; };
+struct Address {};
 struct Dim { unsigned axis; };
 struct Stride { unsigned axis; };
 struct Slice { unsigned axis; };
 struct Pick { unsigned axis; };
 struct NewAxis { unsigned axis; };
 struct Transpose {};
+struct Reinterpret { bool unaligned = false; };
 struct Widen {};
 struct Load {};
 struct Store {};
@@ -85,10 +88,10 @@ using Operation =
     std::variant<Constant, Zero, Cast, Binary, Neg, Fma, Math, Cmp, Select,
                  Complex, Real, Imag, WrapIndex, SliceIndices, Alloc, Local,
                  Shared, DynamicShared, Dim, Stride, Slice, Pick, NewAxis,
-                 Transpose, Widen, Load, Store, Materialize, Assign, Reduce,
-                 Yield, Position, Lane, Barrier, BarrierTally, Fence, SyncWarp,
-                 Shuffle, Vote, Atomic, Call, Return, Branch, CondBranch, Raise,
-                 Check, Bits, Table, Print>;
+                 Transpose, Reinterpret, Captured, Address, Widen, Load, Store,
+                 Materialize, Assign, Reduce, Yield, Position, Lane, Barrier,
+                 BarrierTally, Fence, SyncWarp, Shuffle, Vote, Atomic, Call,
+                 Return, Branch, CondBranch, Raise, Check, Bits, Table, Print>;
 
 struct Instruction {
   Operation operation;
@@ -118,6 +121,8 @@ struct Function {
   /// The entry comes first, and each block after those that dominate it.
   std::vector<Block> blocks;
   std::vector<RegisterType> results;
+  /// The arguments that a caller from outside passes as a bare address.
+  std::vector<unsigned> addressArguments;
 };
 
 struct Module {

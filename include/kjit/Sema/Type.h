@@ -24,6 +24,8 @@ struct ArrayTraits {
   /// Whether it may have an owner whose references are counted.
   bool owned = false;
   bool readOnly = false;
+  /// It may view a packed record's field, whose address is any.
+  bool unaligned = false;
 
   bool operator==(const ArrayTraits &) const = default;
 };
@@ -46,7 +48,18 @@ struct Type {
     Reversed,
     /// The builtin `text`, bound to its one item.
     Method,
+    /// One record or fixed-size string in memory, and an array of them. The one
+    /// item is an array of uint8 that views the first byte of each.
+    Record,
+    RecordArray,
+    /// Its one item is an array of rank 0 at its address.
+    Pointer,
+    /// Its one item is the member's value. An `IntEnum`'s is a `Scalar`.
+    Enum,
+    /// A copy of a fixed-size string, with an item for each code unit.
+    FixedString,
     String,
+    Bytes,
     /// A member of a library, by its canonical path in `text`: "numpy.empty".
     Library,
     ExceptionClass,
@@ -55,6 +68,11 @@ struct Type {
     Module,
     /// `float32`, as an object.
     DType,
+    /// Any other type but an array's, as an object: `CPointer(int32)`.
+    CompoundSpec,
+    /// A named tuple's class, with its defaults as items, or an enum's, with a
+    /// pair of name and member for each item.
+    Class,
     /// The rest exist only at module level.
     List,
     /// In a kernel it becomes a read-only `Array`.
@@ -81,6 +99,9 @@ struct Type {
   Resolver *module = nullptr;
   std::shared_ptr<const ConstantArray> table;
   std::vector<Type> items;
+  /// The type of a record, a pointer or a spec; the class of a named tuple, a
+  /// vector or an enum's member.
+  CompoundRef compound;
 
   static Type ofScalar(ScalarType element, bool weak = false);
   static Type ofConstant(const Scalar &value, bool weak);

@@ -3,6 +3,7 @@
 #ifndef KJIT_SUPPORT_KERNELINFO_H
 #define KJIT_SUPPORT_KERNELINFO_H
 
+#include "kjit/Support/ConstantArray.h"
 #include "kjit/Support/Signature.h"
 #include "kjit/Support/Source.h"
 
@@ -35,11 +36,19 @@ struct LaunchFacts {
 ///
 /// Its parameter list is Numba's. An array is the 64-bit `meminfo, parent,
 /// nitems, itemsize, data, shape..., byte strides...`, a complex number is its
-/// two parts, a bool is one byte, and any other scalar is itself.
+/// two parts, a bool is one byte, and any other scalar is itself. A record
+/// and a pointer are an address, and a tuple is its items.
 struct KernelInfo {
   struct Parameter {
     std::string name;
     ParameterType type;
+    bool mayBeWritten = false;
+  };
+
+  /// A device array whose address is in the code, which is therefore of no use
+  /// to another process.
+  struct Capture {
+    std::shared_ptr<const ConstantArray> array;
     bool mayBeWritten = false;
   };
 
@@ -48,6 +57,7 @@ struct KernelInfo {
   /// The symbol in the generated code.
   std::string entry;
   Location location;
+  /// One for each `Argument` of a launch: the leaves of `signature`.
   std::vector<Parameter> parameters;
   /// The user has set its registers or its launch bounds.
   bool limitsBlockSize = false;
@@ -55,6 +65,8 @@ struct KernelInfo {
   int sharedCarveout = -1;
   /// What an exported device function returns.
   ValueType result;
+  Signature signature;
+  std::vector<Capture> captures;
 };
 
 /// A place where generated code can fail.

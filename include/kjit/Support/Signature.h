@@ -3,6 +3,7 @@
 
 #include "kjit/Support/ScalarType.h"
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,27 @@ namespace kjit {
 /// What an array's type says about its strides.
 enum class Layout : uint8_t { C, Fortran, Strided };
 
+struct Compound;
+
+/// A shared `Compound`, or none. Two are equal if their contents are.
+class KJIT_EXPORT CompoundRef {
+public:
+  CompoundRef() = default;
+  CompoundRef(Compound compound);
+
+  explicit operator bool() const { return bool(shared); }
+  const Compound &operator*() const { return *shared; }
+  const Compound *operator->() const { return shared.get(); }
+  bool operator==(const CompoundRef &other) const {
+    return shared == other.shared || hasSameContents(other);
+  }
+
+private:
+  bool hasSameContents(const CompoundRef &other) const;
+
+  std::shared_ptr<const Compound> shared;
+};
+
 /// The type of one parameter of a kernel.
 struct ParameterType {
   ScalarType element;
@@ -18,6 +40,12 @@ struct ParameterType {
   std::optional<unsigned> rank;
   /// A contiguous array of rank 0 or 1 is `C`, never `Fortran`.
   Layout layout = Layout::C;
+  /// Stands in for `element`, which is then uint8.
+  CompoundRef compound;
+
+  static ParameterType of(CompoundRef compound) {
+    return {.element = dtype::uint8, .compound = std::move(compound)};
+  }
 
   bool isArray() const { return rank.has_value(); }
   bool operator==(const ParameterType &) const = default;
@@ -28,7 +56,8 @@ struct ValueType {
   enum class Kind : uint8_t { None, Data, Tuple, String, DType, Other };
 
   Kind kind = Kind::None;
-  /// Of a scalar or an array, or what a dtype stands for.
+  /// Of what a launch could pass, or what a dtype stands for. A tuple has here
+  /// only its class, if it is named.
   ParameterType data;
   /// A string's value, or words for another type.
   std::string text;

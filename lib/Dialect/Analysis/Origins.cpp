@@ -18,9 +18,10 @@ struct FlowGraph {
         flows[source].push_back(target);
   }
   void addSource(Value array) { sources.emplace_back(array, numOrigins++); }
+  /// A shared buffer's name is a string, and a captured array's is its address.
   /// The null name stands for dynamic shared memory.
-  void addShared(Value array, StringAttr name) {
-    auto [entry, isNew] = sharedBuffers.try_emplace(name, numOrigins);
+  void addNamed(Value array, Attribute name) {
+    auto [entry, isNew] = named.try_emplace(name, numOrigins);
     numOrigins += isNew;
     sources.emplace_back(array, entry->second);
   }
@@ -30,7 +31,8 @@ struct FlowGraph {
   SmallVector<std::pair<Value, unsigned>> sources;
   DenseMap<Value, SmallVector<Value, 2>> flows;
   SmallVector<Value> written;
-  DenseMap<Attribute, unsigned> sharedBuffers;
+  SmallVector<Value> unaligned;
+  DenseMap<Attribute, unsigned> named;
 };
 
 } // namespace
@@ -40,6 +42,7 @@ FlowGraph::FlowGraph(ModuleOp module) {
     for (Value argument : function.getArguments())
       if (function.isPublic() && isa<ArrayType>(argument.getType()))
         addSource(argument);
+  module.walk([&](CapturedOp op) { addNamed(op, op.getAddressAttr()); });
   numParameters = numOrigins;
 
   SymbolTable symbols(module);
@@ -48,10 +51,13 @@ FlowGraph::FlowGraph(ModuleOp module) {
         .Case<AllocOp, LocalOp, MaterializeOp, TableOp>(
             [&](auto storage) { addSource(storage); })
         .Case(
-            [&](SharedOp shared) { addShared(shared, shared.getBufferAttr()); })
-        .Case([&](DynamicSharedOp shared) { addShared(shared, nullptr); })
+            [&](SharedOp shared) { addNamed(shared, shared.getBufferAttr()); })
+        .Case([&](DynamicSharedOp shared) { addNamed(shared, nullptr); })
         .Case([&](ViewOp view) {
           flows[view.getSource()].push_back(view->getResult(0));
+          if (auto cast = dyn_cast<ReinterpretOp>(op);
+              cast && cast.getUnaligned())
+            unaligned.push_back(cast);
         })
         .Case([&](BranchOp branch) {
           connect(branch.getValues(), branch.getDest()->getArguments());
@@ -63,7 +69,7 @@ FlowGraph::FlowGraph(ModuleOp module) {
             if (auto exit = dyn_cast<ReturnOp>(block.getTerminator()))
               connect(exit.getValues(), call.getResults());
         })
-        .Case<StoreOp, AtomicOp, AssignOp>(
+        .Case<AddressOp, StoreOp, AtomicOp, AssignOp>(
             [&](auto write) { written.push_back(write.getArray()); });
   });
 }
@@ -84,6 +90,10 @@ Origins::Origins(ModuleOp module)
   }
   for (Value array : graph.written)
     writtenOrigins |= of(array);
+  while (!graph.unaligned.empty())
+    if (Value array = graph.unaligned.pop_back_val();
+        misaligned.insert(array).second)
+      llvm::append_range(graph.unaligned, graph.flows[array]);
 }
 
 const Origins::Set &Origins::of(Value array) const {

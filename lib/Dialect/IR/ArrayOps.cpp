@@ -47,6 +47,11 @@ LogicalResult TableOp::verify() {
   return verifyStaticStorage(*this, AddressSpace::Global);
 }
 
+LogicalResult CapturedOp::verify() {
+  return verifyStorage(*this, getType().getElementType(), 0,
+                       AddressSpace::Global);
+}
+
 LogicalResult DynamicSharedOp::verify() {
   return verifyStorage(*this, getType().getElementType(), 1,
                        AddressSpace::Shared);
@@ -80,7 +85,8 @@ OpFoldResult DimOp::fold(FoldAdaptor) {
   if (!producer)
     return {};
   return TypeSwitch<Operation *, OpFoldResult>(producer)
-      .Case([&](AllocOp op) { return op.getShape()[axis]; })
+      .Case<AllocOp, ReinterpretOp>(
+          [&](auto op) { return op.getShape()[axis]; })
       .Case(
           [&](MaterializeOp op) { return op.getElemental().getShape()[axis]; })
       .Case<LocalOp, SharedOp, TableOp>(
@@ -137,6 +143,18 @@ LogicalResult TransposeOp::verify() {
   unsigned rank = source.getRank();
   return verifyResult(
       *this, source.view(rank, layoutAfterTranspose(source.getLayout(), rank)));
+}
+
+LogicalResult ReinterpretOp::verify() {
+  ArrayType from = getSource().getType();
+  ArrayType to = getType();
+  if (from.getSpace() != to.getSpace() || from.getOwned() != to.getOwned())
+    return emitOpError("cannot change the address space or the owner");
+  if (getGeometry().size() !=
+      size_t(to.getRank()) * (to.getLayout() == Layout::Strided ? 2 : 1))
+    return emitOpError("needs an extent for each axis, and strides only for a "
+                       "strided layout");
+  return success();
 }
 
 LogicalResult WidenOp::verify() {

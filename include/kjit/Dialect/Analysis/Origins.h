@@ -9,9 +9,9 @@ namespace kjit::kj {
 
 /// Which memory each array in a module may be a view of.
 ///
-/// An origin is a kernel's parameter, a shared buffer, dynamic shared memory,
-/// a table, or an operation that allocates. Arrays are followed through views,
-/// branches, calls and returns.
+/// An origin is a kernel's parameter, a captured array, a shared buffer,
+/// dynamic shared memory, a table, or an operation that allocates. Arrays are
+/// followed through views, branches, calls and returns.
 class Origins {
 public:
   using Set = llvm::SparseBitVector<>;
@@ -19,7 +19,7 @@ public:
   explicit Origins(mlir::ModuleOp module);
 
   const Set &of(mlir::Value array) const;
-  /// The origins that are parameters of a kernel.
+  /// The origins that are parameters of a kernel, or arrays that it captures.
   const Set &parameters() const { return parameterOrigins; }
 
   /// Whether anything in the module may write the array's origins. Parameters
@@ -30,8 +30,13 @@ public:
   bool mayOverlap(mlir::Value written, mlir::Value other) const;
   /// Whether the array stays the same for the whole launch.
   bool isInvariant(mlir::Value array) const;
+  /// Whether it may be a view of an `unaligned` one.
+  bool mayBeMisaligned(mlir::Value array) const {
+    return misaligned.contains(array);
+  }
 
 private:
+  llvm::DenseSet<mlir::Value> misaligned;
   llvm::DenseMap<mlir::Value, Set> origins;
   Set parameterOrigins;
   Set writtenOrigins;

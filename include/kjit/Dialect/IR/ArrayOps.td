@@ -23,13 +23,15 @@ def KJ_AllocOp : KJ_Op<"alloc"> {
 def KJ_LocalOp : KJ_Op<"local"> {
   let summary = "An uninitialised array in the function's frame";
   let description = [{
-    Each time it runs within one call, it gives the same memory.
+    Each time it runs within one call, it gives the same memory. As for shared
+    memory, `alignment` may ask for more than 16 bytes.
 
     ```mlir
     %a = kj.local [3, 3] : !kj.array<f32, 2, c, local>
     ```
   }];
-  let arguments = (ins DenseI64ArrayAttr:$shape);
+  let arguments = (ins DenseI64ArrayAttr:$shape,
+                       DefaultValuedAttr<I32Attr, "0">:$alignment);
   let results = (outs Res<KJ_Array, "", [MemAlloc]>:$result);
   let assemblyFormat = "$shape attr-dict `:` qualified(type($result))";
   let hasVerifier = 1;
@@ -44,7 +46,8 @@ def KJ_SharedOp : KJ_Op<"shared", [Pure]> {
     %tile = kj.shared "tile" [32, 33] : !kj.array<f32, 2, c, shared>
     ```
   }];
-  let arguments = (ins StrAttr:$buffer, DenseI64ArrayAttr:$shape);
+  let arguments = (ins StrAttr:$buffer, DenseI64ArrayAttr:$shape,
+                       DefaultValuedAttr<I32Attr, "0">:$alignment);
   let results = (outs KJ_Array:$result);
   let assemblyFormat = "$buffer $shape attr-dict `:` qualified(type($result))";
   let hasVerifier = 1;
@@ -57,6 +60,7 @@ def KJ_DynamicSharedOp : KJ_Op<"dynamic_shared", [Pure]> {
     %pool = kj.dynamic_shared : !kj.array<si32, 1, c, shared>
     ```
   }];
+  let arguments = (ins DefaultValuedAttr<I32Attr, "0">:$alignment);
   let results = (outs KJ_Array:$result);
   let assemblyFormat = "attr-dict `:` qualified(type($result))";
   let hasVerifier = 1;
@@ -75,6 +79,35 @@ def KJ_TableOp : KJ_Op<"table", [Pure]> {
   let results = (outs KJ_Array:$result);
   let assemblyFormat = "$shape $bytes attr-dict `:` qualified(type($result))";
   let hasVerifier = 1;
+}
+
+def KJ_CapturedOp : KJ_Op<"captured", [Pure]> {
+  let summary = "The first byte of a device array that the kernel captures";
+  let description = [{
+    The facts of a launch cover it as they do a parameter.
+
+    ```mlir
+    %first = kj.captured 4096 : !kj.array<ui8, 0, c, global>
+    ```
+  }];
+  let arguments = (ins I64Attr:$address);
+  let results = (outs KJ_Array:$result);
+  let assemblyFormat = "$address attr-dict `:` qualified(type($result))";
+  let hasVerifier = 1;
+}
+
+def KJ_AddressOp : KJ_Op<"address", [Pure]> {
+  let summary = "The generic address of an array's first element";
+  let description = [{
+    Other code may write through it, so the array counts as written.
+
+    ```mlir
+    %p = kj.address %a : !kj.array<f32, 1, c, shared>
+    ```
+  }];
+  let arguments = (ins KJ_Array:$array);
+  let results = (outs UI64:$result);
+  let assemblyFormat = "$array attr-dict `:` qualified(type($array))";
 }
 
 class KJ_AxisQueryOp<string mnemonic, string meaning> : KJ_Op<mnemonic, [Pure]> {
@@ -150,6 +183,32 @@ def KJ_TransposeOp : KJ_ViewOp<"transpose"> {
   }];
   let arguments = (ins KJ_Array:$source);
   let assemblyFormat = "$source" # types;
+}
+
+def KJ_ReinterpretOp : KJ_ViewOp<"reinterpret"> {
+  let summary = "A view of the same memory, of any element type and shape";
+  let description = [{
+    It starts `offset` bytes after the source's first element. The brackets hold
+    its shape and then, if its layout is `strided`, its strides in bytes. Its
+    elements are aligned unless it is `unaligned`, or views an array that is.
+
+    ```mlir
+    %field = kj.reinterpret %bytes at %four [%n, %sixteen]
+        : !kj.array<ui8, 1, strided, global> to !kj.array<f32, 1, strided, global>
+    ```
+  }];
+  let arguments = (ins KJ_Array:$source, SI64:$offset, Variadic<SI64>:$geometry,
+                       UnitAttr:$unaligned);
+  let assemblyFormat =
+      "(`unaligned` $unaligned^)? $source `at` $offset ` ` `[` $geometry `]`" # types;
+  let extraClassDeclaration = [{
+    ::mlir::OperandRange getShape() {
+      return getGeometry().take_front(getType().getRank());
+    }
+    ::mlir::OperandRange getStrides() {
+      return getGeometry().drop_front(getType().getRank());
+    }
+  }];
 }
 
 def KJ_WidenOp : KJ_ViewOp<"widen"> {

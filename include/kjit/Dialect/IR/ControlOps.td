@@ -15,7 +15,8 @@ def KJ_FuncOp : KJ_Op<"func", [FunctionOpInterface, IsolatedFromAbove]> {
     nothing, unless it has an `abi` under which other compilers' code calls it.
     A function borrows its arguments and returns owned results. The last result
     of a `fallible` one says whether it succeeded. Attributes of the NVVM
-    dialect on a kernel, such as `nvvm.maxnreg`, pass to the generated code.
+    dialect on a kernel, such as `nvvm.maxnreg`, pass to the generated code. An
+    array of rank 0 with the attribute `kj.address` is passed as its address.
 
     ```mlir
     kj.func private @twice(%x: f32) -> f32 {
@@ -37,6 +38,7 @@ def KJ_FuncOp : KJ_Op<"func", [FunctionOpInterface, IsolatedFromAbove]> {
           /*fallible=*/false);
   }]>];
   let extraClassDeclaration = [{
+    static constexpr ::llvm::StringLiteral addressAttribute = "kj.address";
     bool isKernel() { return isPublic() && !getAbi(); }
     ::mlir::Region *getCallableRegion() { return &getBody(); }
     ::llvm::ArrayRef<::mlir::Type> getArgumentTypes() {

@@ -8,7 +8,8 @@
 namespace kjit::runtime {
 
 inline constexpr unsigned warpSize = 32;
-inline constexpr unsigned sharedAlignment = 16;
+/// The most that `alignment=` may ask for.
+inline constexpr unsigned sharedAlignment = 1024;
 
 /// What a GPU keeps in special registers.
 struct CpuThread {
