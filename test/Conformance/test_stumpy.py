@@ -1,4 +1,4 @@
-"""STUMPY's own tests of its GPU matrix profile, unchanged, from the source that tools/dev fetches."""
+"""STUMPY's own tests of its GPU matrix profile, unchanged. tools/dev fetches their source."""
 
 import re
 
