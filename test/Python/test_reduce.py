@@ -59,5 +59,8 @@ def test_transpose_in_place_and_into_the_wrong_shape():
     host = np.arange(70.0 * 70).reshape(70, 70)
     square = cuda.to_device(host)
     assert_array_equal(transpose(square, square).copy_to_host(), host.T)
+    mapped = cuda.mapped_array_like(host)
+    mapped[:] = host
+    assert_array_equal(transpose(mapped, np.zeros_like(host)), host.T)
     with pytest.raises(ValueError, match=r"shape \(70, 3\), not \(3, 70\)"):
         transpose(square[:3], square[3:6])

@@ -184,6 +184,18 @@ def test_gufunc_outputs_keep_what_is_not_written():
         count(values, 10)
 
 
+def test_a_gufunc_without_outputs_works_in_place():
+    @cuda.guvectorize(["(f8[:], f8)"], "(n),()")
+    def shift(row, amount):
+        row += amount
+
+    rows = cuda.to_device(np.zeros((2, 2)))
+    assert shift(rows, [1, 2]) is None
+    same(rows, np.array([[1.0, 1], [2, 2]]))
+    with pytest.raises(TypeError, match="give it a device array"):
+        shift(np.zeros(2), 1)
+
+
 def test_gufunc_narrows_only_values_that_fit():
     @cuda.guvectorize(["(i4[:], i4[:])"], "(2)->()")
     def spread(pair, result):
@@ -202,6 +214,7 @@ def test_gufunc_narrows_only_values_that_fit():
     [
         ("(f8[:], f8[:])", "(n)->n", "is not a layout"),
         ("(f8[:], f8[:])", "(n),(n)->(n)", "one type for each"),
+        ("(f8[:], f8[:], f8[:])", "(n),(n)->(n)", "does not fit its signature"),
         ("(f8[:], f8)", "(n)->()", "needs a 1-D array"),
         ("(f8[:], f8[:])", "(m,n)->()", "needs a 2-D array"),
     ],

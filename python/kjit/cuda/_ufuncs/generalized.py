@@ -129,6 +129,8 @@ class CUDAGeneralizedUFunc:
         """Each result is its `out`, or else a device array if any argument is one."""
         outputs = self._outputs(args, out)
         inputs = list(map(operands.read_input, args[: self.nin]))
+        if not outputs and not any(map(operands.is_on_device, inputs)):
+            raise TypeError(f"'{self.__name__}' has no output, so give it a device array to write")
         shape, output_shapes = self._measure(inputs + outputs)
         loops = [loop.dtypes for loop in self._loops]
         loop = self._loops[operands.choose(self.__name__, loops, inputs, narrow=True)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -55,6 +56,12 @@ class Loop:
 
     def check(self) -> None:
         """Compiles the likeliest kernel, so that a fault in the function is raised now."""
+        count = len(self.dtypes) - self.returns
+        try:
+            inspect.signature(self.function.py_func).bind(*range(count))
+        except TypeError as error:
+            name = self.function.__name__
+            raise TypeError(f"'{name}' does not fit its signature: {error}") from None
         self._kernel(1, (False,) * len(self.dtypes)).compile(
             tuple(
                 types.Array(types.from_dtype(dtype), 1 + (rank or 0), "C")

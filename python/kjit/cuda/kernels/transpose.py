@@ -9,7 +9,7 @@ from kjit.cuda.cudadrv.interop import as_device_array
 
 def transpose(a: Any, b: Any = None) -> Any:
     """Returns `b`, or else a new device array in C order. It works in the stream of `a`."""
-    source = to_device(a)
+    source: Any = as_device_array(to_device(a))
     if source.ndim != 2:
         raise ValueError(f"transpose needs a matrix, not an array of shape {source.shape}")
     swapped = source._derive(0, source.shape[::-1], source.strides[::-1])
