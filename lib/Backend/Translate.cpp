@@ -6,10 +6,24 @@
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Target/TargetMachine.h"
 
 using namespace kjit;
+
+/// Inline PTX may be a barrier or a warp operation, which MLIR cannot say.
+static void markConvergent(llvm::Module &module) {
+  for (llvm::Function &function : module)
+    for (llvm::Instruction &instruction : llvm::instructions(function))
+      if (auto *call = llvm::dyn_cast<llvm::CallInst>(&instruction))
+        if (auto *text =
+                llvm::dyn_cast<llvm::InlineAsm>(call->getCalledOperand());
+            text && text->hasSideEffects())
+          call->setConvergent();
+}
 
 std::unique_ptr<llvm::Module>
 backend::translate(mlir::ModuleOp module, const llvm::TargetMachine &machine,
@@ -29,5 +43,6 @@ backend::translate(mlir::ModuleOp module, const llvm::TargetMachine &machine,
       mlir::translateModuleToLLVMIR(module, context, "kjit");
   if (!translated)
     throw InternalError("the LLVM dialect did not translate");
+  markConvergent(*translated);
   return translated;
 }

@@ -88,9 +88,12 @@ static std::pair<Value, Value> compareExchange(Emitter &e, Value address,
   return {old, LLVM::ExtractValueOp::create(e, pair, 1)};
 }
 
-/// LLVM's own `fmin` and `fmax` would replace a NaN.
+/// The minimum or maximum of floats. Unlike LLVM's own, it writes only when the
+/// value wins, which few do.
 static Value exchangeIfBeaten(Emitter &e, Value address, Value value,
-                              LLVM::FCmpPredicate beats, StringRef scope) {
+                              kj::AtomicKind kind, StringRef scope) {
+  using enum kj::AtomicKind;
+  using enum LLVM::FCmpPredicate;
   Type type = value.getType();
   Block *test = e.addBlock(type);
   Block *attempt = e.addBlock();
@@ -102,8 +105,14 @@ static Value exchangeIfBeaten(Emitter &e, Value address, Value value,
 
   e.setInsertionPointToEnd(test);
   Value old = test->getArgument(0);
-  LLVM::CondBrOp::create(e, LLVM::FCmpOp::create(e, beats, value, old), attempt,
-                         done);
+  auto beats = kind == min       ? olt
+               : kind == max     ? ogt
+               : kind == nan_min ? ult
+                                 : ugt;
+  Value wins =
+      LLVM::AndOp::create(e, LLVM::FCmpOp::create(e, beats, value, old),
+                          LLVM::FCmpOp::create(e, ord, value, value));
+  LLVM::CondBrOp::create(e, wins, attempt, done);
 
   e.setInsertionPointToEnd(attempt);
   auto [found, replaced] = compareExchange(e, address, old, value, scope);
@@ -119,15 +128,11 @@ static LLVM::AtomicBinOp updateOf(kj::AtomicKind kind, ScalarType element) {
   case kj::AtomicKind::sub:
     return element.isFloat() ? Update::fadd : Update::add;
   case kj::AtomicKind::min:
+  case kj::AtomicKind::nan_min:
     return element.isSigned() ? Update::min : Update::umin;
   case kj::AtomicKind::max:
-    return element.isSigned() ? Update::max : Update::umax;
-  case kj::AtomicKind::nan_min:
-    return element.isFloat() ? Update::fmin
-                             : updateOf(kj::AtomicKind::min, element);
   case kj::AtomicKind::nan_max:
-    return element.isFloat() ? Update::fmax
-                             : updateOf(kj::AtomicKind::max, element);
+    return element.isSigned() ? Update::max : Update::umax;
   case kj::AtomicKind::increment:
     return Update::uinc_wrap;
   case kj::AtomicKind::decrement:
@@ -160,20 +165,21 @@ void Lowering::lowerAtomic(kj::AtomicOp op) {
   if (kind == compare_exchange)
     old = compareExchange(e, address, scalar(op.getExpected()), value, scope)
               .first;
-  else if (element.isFloat() && (kind == min || kind == max))
-    old = exchangeIfBeaten(e, address, value,
-                           kind == min ? LLVM::FCmpPredicate::olt
-                                       : LLVM::FCmpPredicate::ogt,
-                           scope);
+  else if (element.isFloat() &&
+           llvm::is_contained({min, max, nan_min, nan_max}, kind))
+    old = exchangeIfBeaten(e, address, value, kind, scope);
   else
     old = LLVM::AtomicRMWOp::create(e, updateOf(kind, element), address, value,
                                     relaxed, scope);
   parts[op] = {old};
+  notePoll(op);
+}
 
+void Lowering::notePoll(Operation *read) {
   // A device function may be called from a loop.
-  bool mayRepeat = loopBlocks.contains(op->getBlock()) ||
-                   !op->getParentOfType<kj::FuncOp>().isKernel();
-  if (mayRepeat && !op->use_empty())
+  bool mayRepeat = loopBlocks.contains(read->getBlock()) ||
+                   !read->getParentOfType<kj::FuncOp>().isKernel();
+  if (mayRepeat && !read->use_empty())
     platform->afterPoll();
 }
 

@@ -62,6 +62,7 @@ public:
     LLVM::ReturnOp::create(e, ValueRange());
   }
 
+  bool runsPtx() override { return false; }
   unsigned addressSpace(AddressSpace) override { return 0; }
   StringRef atomicScope() override { return {}; }
 
@@ -103,14 +104,8 @@ public:
   }
 
   Value lane() override {
-    Value linear = position(kj::Coordinate::thread_idx, 2);
-    for (unsigned axis : {1, 0}) {
-      Value rows = LLVM::MulOp::create(
-          e, linear, position(kj::Coordinate::block_dim, axis));
-      linear = LLVM::AddOp::create(e, rows,
-                                   position(kj::Coordinate::thread_idx, axis));
-    }
-    return LLVM::URemOp::create(e, linear, e.i32(runtime::warpSize));
+    return LLVM::URemOp::create(e, threadInBlock(e, *this),
+                                e.i32(runtime::warpSize));
   }
 
   void barrier() override {
@@ -144,6 +139,23 @@ public:
     return wait("kjitCpuVote",
                 std::array{Ballot, All, Any, Uniform}[size_t(kind)],
                 {mask, predicate});
+  }
+
+  Value match(kj::MatchKind, Value, Value) override { return {}; }
+
+  Value activeMask() override {
+    return wait("kjitCpuActiveMask", ++activeMaskSites, {});
+  }
+
+  Value gridWord() override {
+    return field(offsetof(CpuThread, gridWord), e.pointerType());
+  }
+
+  /// A thread sleeps in order to let others run.
+  void sleep(Value) override { afterPoll(); }
+
+  Value clock() override {
+    return e.callExternal("kjitCpuClock", e.getI64Type(), {});
   }
 
   void afterPoll() override {
@@ -197,6 +209,7 @@ private:
   Emitter &e;
   Binary &binary;
   Value thread;
+  unsigned activeMaskSites = 0;
   llvm::StringMap<uint64_t> sharedOffsets;
 };
 

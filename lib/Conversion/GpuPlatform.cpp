@@ -13,13 +13,12 @@ class GpuPlatform final : public Platform {
 public:
   GpuPlatform(Emitter &e, Arch arch) : e(e), hasClusters(arch.number >= 90) {
     e.getContext()->loadDialect<NVVM::NVVMDialect>();
-    bool canFail =
-        e.module
-            .walk([](kj::ReportOp) { return mlir::WalkResult::interrupt(); })
-            .wasInterrupted();
-    // An aligned barrier needs the whole warp, and a thread that has failed may
-    // still be on its way out. Before sm_70 there is no other kind.
-    warpsStayWhole = !canFail || arch.number < 70;
+    // An aligned barrier needs the whole warp, and a thread that has failed, or
+    // is leaving a grid's barrier, may still be on its way out. Before sm_70
+    // there is no other kind.
+    warpsStayWhole =
+        arch.number < 70 || !(contains<kj::ReportOp>(e.module) ||
+                              contains<kj::GridBarrierOp>(e.module));
   }
 
   SmallVector<Type> hiddenParameters() override { return {}; }
@@ -43,6 +42,8 @@ public:
   }
 
   std::string kernelSymbol(StringRef name) override { return name.str(); }
+
+  bool runsPtx() override { return true; }
 
   /// Local arrays stay generic: the back end crashes on allocas in space 5.
   unsigned addressSpace(AddressSpace space) override {
@@ -148,6 +149,47 @@ public:
                         e, type, mask, predicate,
                         std::array{ballot, all, any, uni}[size_t(kind)]),
                     e.getI32Type());
+  }
+
+  Value match(kj::MatchKind kind, Value mask, Value bits) override {
+    if (!e.offers(70))
+      return {};
+    StringRef type = bits.getType().isInteger(64) ? "i64" : "i32";
+    Type word = e.getI32Type();
+    if (kind == kj::MatchKind::any)
+      return e.intrinsic("nvvm.match.any.sync." + type, word, {mask, bits});
+    return e.unpack(e.intrinsic("nvvm.match.all.sync." + type + "p",
+                                e.packedType({word, e.getI1Type()}),
+                                {mask, bits}))[0];
+  }
+
+  Value activeMask() override {
+    return e.intrinsic("nvvm.activemask", e.getI32Type(), {});
+  }
+
+  /// The driver gives each cooperative launch a workspace, whose second word is
+  /// for the barrier. CUDA's cooperative groups find it in the same way.
+  Value gridWord() override {
+    auto half = [&](StringRef number) {
+      return e.resize(
+          e.intrinsic("nvvm.read.ptx.sreg.envreg" + number, e.getI32Type(), {}),
+          e.getI64Type());
+    };
+    Value high = LLVM::ShlOp::create(e, half("1"), e.i64(32));
+    Value workspace = LLVM::IntToPtrOp::create(
+        e, e.pointerType(addressSpace(AddressSpace::Global)),
+        LLVM::OrOp::create(e, high, half("2")), nullptr);
+    return e.offsetBytes(workspace, e.i64(4));
+  }
+
+  /// PTX lets a sleep take no time, which is all that older GPUs can do.
+  void sleep(Value nanoseconds) override {
+    if (e.offers(70))
+      e.intrinsic("nvvm.nanosleep", {}, nanoseconds);
+  }
+
+  Value clock() override {
+    return e.intrinsic("nvvm.read.ptx.sreg.clock64", e.getI64Type(), {});
   }
 
   void afterPoll() override {}

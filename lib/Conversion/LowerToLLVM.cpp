@@ -15,13 +15,18 @@ Lowering::Lowering(mlir::ModuleOp module, const Target &target)
   module.getContext()->loadDialect<LLVM::LLVMDialect>();
   const auto *gpu = std::get_if<PtxTarget>(&target);
   platform = gpu ? makeGpuPlatform(e, gpu->arch) : makeCpuPlatform(e, binary);
+  gridBarrier = std::make_unique<GridBarrier>(e, *platform);
 }
 
 mlir::FailureOr<Binary> Lowering::run() {
   SmallVector<kj::FuncOp> originals = kj::calleesFirst(e.module);
+  gridBarrier->define();
   for (kj::FuncOp function : originals)
     if (failed(lowerFunction(function)))
       return mlir::failure();
+  for (kj::FuncOp function : originals)
+    if (function.isKernel())
+      gridBarrier->track(function, functions[function.getName()]);
   for (kj::FuncOp function : originals) {
     if (function.isKernel())
       platform->exportKernel(function, functions[function.getName()]);

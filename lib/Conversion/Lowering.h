@@ -1,6 +1,7 @@
 #ifndef KJIT_LIB_CONVERSION_LOWERING_H
 #define KJIT_LIB_CONVERSION_LOWERING_H
 
+#include "GridBarrier.h"
 #include "Platform.h"
 #include "kjit/Dialect/Analysis/Origins.h"
 
@@ -75,9 +76,18 @@ private:
   void lowerLoad(kj::LoadOp op);
   void lowerStore(kj::StoreOp op);
   void lowerAtomic(kj::AtomicOp op);
+  /// Lets other threads run if a loop may be waiting on what `read` gives.
+  void notePoll(Operation *read);
 
   // ThreadLowering.cpp
   bool lowerThread(Operation *op);
+
+  // IntrinsicLowering.cpp
+  bool lowerIntrinsic(Operation *op);
+  void lowerLibdevice(kj::LibdeviceOp op);
+  void lowerHintedLoad(kj::HintedLoadOp op);
+  void lowerHintedStore(kj::HintedStoreOp op);
+  void lowerInlinePtx(kj::InlinePtxOp op);
 
   // RuntimeLowering.cpp
   bool lowerRuntime(Operation *op);
@@ -91,6 +101,7 @@ private:
   Emitter e;
   Binary binary;
   std::unique_ptr<Platform> platform;
+  std::unique_ptr<GridBarrier> gridBarrier;
   LaunchFacts facts;
   kj::Origins origins;
 

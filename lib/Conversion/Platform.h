@@ -22,6 +22,7 @@ public:
   virtual void exportKernel(kj::FuncOp original, LLVM::LLVMFuncOp kernel) = 0;
   virtual std::string kernelSymbol(StringRef name) = 0;
 
+  virtual bool runsPtx() = 0;
   virtual unsigned addressSpace(AddressSpace space) = 0;
   virtual StringRef atomicScope() = 0;
   virtual Value callMath(StringRef name, ValueRange arguments) = 0;
@@ -44,9 +45,27 @@ public:
   virtual Value shuffle(kj::ShuffleKind kind, Value mask, Value word,
                         Value lane) = 0;
   virtual Value vote(kj::VoteKind kind, Value mask, Value predicate) = 0;
-  /// Follows an atomic whose result a loop may be waiting on.
+  /// Of an `i32` or an `i64`. Null if there is no such instruction.
+  virtual Value match(kj::MatchKind kind, Value mask, Value bits) = 0;
+  virtual Value activeMask() = 0;
+  /// The address of a word that a cooperative launch has to itself. All but its
+  /// top bit start as zero.
+  virtual Value gridWord() = 0;
+  virtual void sleep(Value nanoseconds) = 0;
+  /// An `i64`.
+  virtual Value clock() = 0;
+  /// Follows a read whose result a loop may be waiting on.
   virtual void afterPoll() = 0;
 };
+
+/// The thread's number, with x running fastest.
+Value threadInBlock(Emitter &e, Platform &platform);
+
+template <typename Op>
+bool contains(Operation *parent) {
+  return parent->walk([](Op) { return mlir::WalkResult::interrupt(); })
+      .wasInterrupted();
+}
 
 std::unique_ptr<Platform> makeGpuPlatform(Emitter &emitter, Arch arch);
 /// It fills in what the CPU device needs to know of `binary`.

@@ -7,6 +7,17 @@
 using namespace kjit;
 using namespace kjit::lowering;
 
+Value lowering::threadInBlock(Emitter &e, Platform &platform) {
+  Value linear = platform.position(kj::Coordinate::thread_idx, 2);
+  for (unsigned axis : {1, 0}) {
+    Value rows = LLVM::MulOp::create(
+        e, linear, platform.position(kj::Coordinate::block_dim, axis));
+    linear = LLVM::AddOp::create(
+        e, rows, platform.position(kj::Coordinate::thread_idx, axis));
+  }
+  return linear;
+}
+
 /// A shuffle moves 32 bits, so a wider value takes two.
 static Value shuffleWords(Emitter &e, Value value,
                           llvm::function_ref<Value(Value)> shuffle) {
@@ -22,6 +33,46 @@ static Value shuffleWords(Emitter &e, Value value,
         LLVM::OrOp::create(e, moved, LLVM::ShlOp::create(e, high, e.i64(32)));
   }
   return e.bitcast(moved, value.getType());
+}
+
+/// Each round, the first lane that has no group yet shows its value to all.
+static Value matchByVoting(Emitter &e, Platform &platform, kj::MatchKind kind,
+                           Value mask, Value bits) {
+  Type word = e.getI32Type();
+  Value voters =
+      platform.vote(kj::VoteKind::ballot, mask, e.integer(e.getI1Type(), 1));
+  Block *round = e.addBlock({word, word});
+  Block *done = e.addBlock();
+  LLVM::BrOp::create(e, ValueRange{voters, e.i32(0)}, round);
+
+  e.setInsertionPointToEnd(round);
+  Value first =
+      LLVM::CountTrailingZerosOp::create(e, word, round->getArgument(0), false);
+  Value shown = shuffleWords(e, bits, [&](Value part) {
+    return platform.shuffle(kj::ShuffleKind::index, mask, part, first);
+  });
+  Value same = e.compare(LLVM::ICmpPredicate::eq, bits, shown);
+  Value group = platform.vote(kj::VoteKind::ballot, mask, same);
+  Value peers = e.select(same, group, round->getArgument(1));
+  Value left = LLVM::XOrOp::create(e, round->getArgument(0), group);
+  if (kind == kj::MatchKind::all) {
+    peers = e.select(e.isNonZero(left), e.i32(0), voters);
+    LLVM::BrOp::create(e, ValueRange(), done);
+  } else {
+    LLVM::CondBrOp::create(e, e.isNonZero(left), round, ValueRange{left, peers},
+                           done, ValueRange());
+  }
+  e.setInsertionPointToEnd(done);
+  return peers;
+}
+
+static Value match(Emitter &e, Platform &platform, kj::MatchKind kind,
+                   Value mask, Value value) {
+  Value bits = e.bitsOf(value);
+  if (!bits.getType().isInteger(64))
+    bits = e.resize(bits, e.getI32Type());
+  Value peers = platform.match(kind, mask, bits);
+  return peers ? peers : matchByVoting(e, platform, kind, mask, bits);
 }
 
 bool Lowering::lowerThread(Operation *op) {
@@ -51,6 +102,16 @@ bool Lowering::lowerThread(Operation *op) {
         give(platform->vote(vote.getKind(), scalar(vote.getMask()),
                             scalar(vote.getPredicate())));
       })
-      .Default([&](Operation *) { known = false; });
+      .Case([&](kj::MatchOp same) {
+        give(match(e, *platform, same.getKind(), scalar(same.getMask()),
+                   scalar(same.getValue())));
+      })
+      .Case([&](kj::ActiveMaskOp) { give(platform->activeMask()); })
+      .Case([&](kj::GridBarrierOp) { gridBarrier->sync(hiddenArguments); })
+      .Case([&](kj::SleepOp sleep) {
+        platform->sleep(scalar(sleep.getNanoseconds()));
+      })
+      .Case([&](kj::ClockOp) { give(platform->clock()); })
+      .Default([&](Operation *) { known = lowerIntrinsic(op); });
   return known;
 }

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <chrono>
 #include <utility>
 
 using namespace kjit;
@@ -44,7 +45,7 @@ BlockScheduler::BlockScheduler(CpuEntry entry, const U64 *parameters,
   atBarrier.reserve(threads.size());
 }
 
-void BlockScheduler::run(const U32 (&blockIdx)[3]) {
+void BlockScheduler::start(const U32 (&blockIdx)[3]) {
   for (Thread &thread : threads) {
     std::copy_n(blockIdx, 3, thread.registers.blockIdx);
     thread.resumeAt = nullptr;
@@ -52,9 +53,14 @@ void BlockScheduler::run(const U32 (&blockIdx)[3]) {
     makeReady(thread);
   }
   liveThreads = threads.size();
+}
+
+bool BlockScheduler::resume() {
+  yields = 0;
   switchTo(takeReady(), caller);
-  if (liveThreads)
+  if (liveThreads && (outsideMask || readyBegin == readyEnd))
     throwStall();
+  return liveThreads == 0;
 }
 
 void BlockScheduler::makeReady(Thread &thread) {
@@ -118,8 +124,31 @@ void BlockScheduler::finish(const Thread &thread) {
 }
 
 void BlockScheduler::yield() {
+  constexpr size_t roundsPerTurn = 32;
   makeReady(*running);
-  suspend();
+  if (++yields > roundsPerTurn * (readyEnd - readyBegin))
+    switchTo(nullptr, running->resumeAt);
+  else
+    suspend();
+}
+
+/// The lanes that come to the same call while this one lets them run.
+U32 BlockScheduler::activeMask(U32 site) {
+  Thread &self = *running;
+  self.site = site;
+  yield();
+  if (self.site) {
+    Thread *lanes = &threads[self.index / warpSize * warpSize];
+    U32 together = 0;
+    forEachLane(warps[self.index / warpSize].live, [&](U32 lane) {
+      together |= lanes[lane].site == site ? bitOf(lane) : 0;
+    });
+    forEachLane(together, [&](U32 lane) {
+      lanes[lane].site = 0;
+      lanes[lane].result = together;
+    });
+  }
+  return self.result;
 }
 
 void BlockScheduler::releaseBarrierIfFull() {
@@ -278,6 +307,15 @@ U32 kjitCpuShuffle(const CpuThread *thread, ShuffleKind kind, U32 mask,
 U32 kjitCpuVote(const CpuThread *thread, VoteKind kind, U32 mask,
                 U32 predicate) {
   return schedulerOf(thread).vote(kind, mask, predicate != 0);
+}
+
+U32 kjitCpuActiveMask(const CpuThread *thread, U32 site) {
+  return schedulerOf(thread).activeMask(site);
+}
+
+U64 kjitCpuClock() {
+  return std::chrono::steady_clock::now().time_since_epoch() /
+         std::chrono::nanoseconds(1);
 }
 
 void kjitCpuYield(const CpuThread *thread) { schedulerOf(thread).yield(); }

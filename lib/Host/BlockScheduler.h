@@ -22,14 +22,17 @@ public:
                  const Location &kernel);
   BlockScheduler(const BlockScheduler &) = delete;
 
-  /// Throws an `Error` at the kernel if the threads cannot all finish. The
-  /// scheduler is of no use after that.
-  void run(const U32 (&blockIdx)[3]);
+  void start(const U32 (&blockIdx)[3]);
+  /// Runs the block until it ends, and then returns true, or until its threads
+  /// have polled for a while. Throws an `Error` at the kernel if they cannot
+  /// all finish; the scheduler is of no use after that.
+  bool resume();
 
   // These act for the thread that is running.
   U32 barrier(runtime::BarrierKind kind, bool predicate);
   U32 shuffle(runtime::ShuffleKind kind, U32 mask, U32 value, U32 lane);
   U32 vote(runtime::VoteKind kind, U32 mask, bool predicate);
+  U32 activeMask(U32 site);
   void yield();
 
 private:
@@ -50,6 +53,8 @@ private:
     void *resumeAt = nullptr;
     void *stack = nullptr;
     WarpRequest request;
+    /// The call of `activeMask` in which it waits for an answer, or 0.
+    U32 site = 0;
     U32 result = 0;
   };
 
@@ -61,8 +66,8 @@ private:
 
   void makeReady(Thread &thread);
   Thread *takeReady();
-  /// Runs `next`, or returns to `run` if it is null, until somebody resumes the
-  /// place saved in `from`.
+  /// Runs `next`, or returns to `resume` if it is null, until somebody resumes
+  /// the place saved in `from`.
   void switchTo(Thread *next, void *&from);
   /// Runs other threads until the running one is ready again.
   void suspend();
@@ -90,6 +95,8 @@ private:
   /// Where the fiber that gains control notes the place it came from.
   void **saveInto = nullptr;
 
+  /// Since the block was last resumed.
+  size_t yields = 0;
   size_t liveThreads = 0;
   std::vector<Thread *> atBarrier;
   U32 trueAtBarrier = 0;

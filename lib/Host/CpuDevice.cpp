@@ -225,8 +225,8 @@ public:
         registration(device, binary.errorSites),
         kernel{reinterpret_cast<runtime::CpuEntry>(
                    object.lookup(binary.entryPrefix + info.entry)),
-               binary.threadsCooperate, binary.staticSharedBytes,
-               info.location} {
+               binary.threadsCooperate, binary.staticSharedBytes, info.location,
+               info.cooperative} {
     if (binary.usesRuntime)
       registration.link(reinterpret_cast<DevicePointer>(
           object.lookup(runtime::moduleLinkSymbol)));
@@ -235,6 +235,11 @@ public:
   void launch(const LaunchConfig &config,
               std::span<const uint64_t> parameters) override {
     device->run(kernel, config, parameters);
+  }
+
+  int64_t residentBlocks(const LaunchConfig &config) override {
+    checkLaunch(config, {}, kernel.location);
+    return GridRunner::residentBlocks(config.block.volume());
   }
 
   FunctionAttributes attributes() const override {

@@ -35,6 +35,7 @@ CudaFunction::CudaFunction(std::shared_ptr<DeviceBase> device,
                            std::shared_ptr<CudaContext> cudaContext,
                            const Binary &binary, const KernelInfo &kernel)
     : context(std::move(cudaContext)), location(kernel.location),
+      cooperative(kernel.cooperative),
       module(loadModule(*context, binary.code, kernel)),
       registration(std::move(device), binary.errorSites) {
   const cuda::Driver &driver = context->driver;
@@ -98,6 +99,21 @@ void CudaFunction::allowSharedBytes(int64_t dynamicBytes) {
   allowedSharedBytes = most;
 }
 
+int64_t CudaFunction::residentBlocks(const LaunchConfig &config) {
+  checkLaunch(config, limits, location);
+  CudaContext::Scope scope(*context);
+  if (!context->attribute(CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH))
+    throw Error("launch-failed"_diag, location,
+                "this GPU cannot launch a cooperative kernel; end the kernel "
+                "where the grid would wait, and launch another");
+  allowSharedBytes(config.sharedBytes);
+  int each = 0;
+  context->driver.occupancy(&each, function, int(config.block.volume()),
+                            config.sharedBytes);
+  return int64_t(each) *
+         context->attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+}
+
 void CudaFunction::launch(const LaunchConfig &config,
                           std::span<const uint64_t> parameters) {
   checkLaunch(config, limits, location);
@@ -109,10 +125,16 @@ void CudaFunction::launch(const LaunchConfig &config,
   allowSharedBytes(config.sharedBytes);
   const Dim3 &grid = config.grid;
   const Dim3 &block = config.block;
-  CUresult result = context->driver.launchKernel.unchecked(
-      function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
-      config.sharedBytes, context->queueOn(config.stream),
-      addresses.empty() ? nullptr : addresses.data(), /*extra=*/nullptr);
+  auto start = [&](auto entryPoint, auto... extra) {
+    return entryPoint.unchecked(
+        function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
+        config.sharedBytes, context->queueOn(config.stream),
+        addresses.empty() ? nullptr : addresses.data(), extra...);
+  };
+  if (cooperative)
+    checkCooperativeLaunch(config, residentBlocks(config), location);
+  CUresult result = cooperative ? start(context->driver.launchCooperative)
+                                : start(context->driver.launchKernel, nullptr);
   if (result != CUDA_SUCCESS)
     throw Error("launch-failed"_diag, location,
                 "the driver refused the launch: " + cuda::describe(result));

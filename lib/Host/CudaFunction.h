@@ -18,6 +18,7 @@ public:
   void launch(const LaunchConfig &config,
               std::span<const uint64_t> parameters) override;
   FunctionAttributes attributes() const override;
+  int64_t residentBlocks(const LaunchConfig &config) override;
 
 private:
   int attribute(CUfunction_attribute which) const;
@@ -26,6 +27,7 @@ private:
 
   std::shared_ptr<CudaContext> context;
   Location location;
+  bool cooperative;
   std::shared_ptr<CUmod_st> module;
   /// After `module`, so that it waits for the device before the code goes.
   DeviceBase::Registration registration;

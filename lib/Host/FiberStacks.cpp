@@ -50,3 +50,28 @@ void *FiberStacks::top(size_t index) const {
   constexpr size_t step = 5 * 64;
   return memory.get() + (index + 1) * slotBytes - index * step % staggerBytes;
 }
+
+std::shared_ptr<const FiberStacks> StackPool::borrow(size_t count) {
+  std::unique_lock lock(mutex);
+  if (lentStacks && lentStacks + count > FiberStacks::budget())
+    return nullptr;
+  if (!spare.contains(count)) {
+    if (lentStacks + spareStacks + count > FiberStacks::budget()) {
+      spare.clear();
+      spareStacks = 0;
+    }
+    spare.emplace(count, FiberStacks(count));
+    spareStacks += count;
+  }
+  auto node = spare.extract(count);
+  spareStacks -= count;
+  lentStacks += count;
+  lock.unlock();
+  const FiberStacks *stacks = &node.mapped();
+  return {stacks, [this, count, node = std::move(node)](const auto *) mutable {
+            std::scoped_lock returning(mutex);
+            spare.insert(std::move(node));
+            spareStacks += count;
+            lentStacks -= count;
+          }};
+}

@@ -2,7 +2,9 @@
 #define KJIT_LIB_HOST_FIBERSTACKS_H
 
 #include <cstddef>
+#include <map>
 #include <memory>
+#include <mutex>
 
 namespace kjit {
 
@@ -16,7 +18,6 @@ public:
   /// allows a process, and half of those are left to the rest of it.
   static size_t budget();
 
-  FiberStacks() = default;
   explicit FiberStacks(size_t count);
 
   size_t size() const { return count; }
@@ -26,6 +27,20 @@ public:
 private:
   std::shared_ptr<std::byte> memory;
   size_t count = 0;
+};
+
+/// Lends sets of stacks within the budget, and keeps those that come back.
+class StackPool {
+public:
+  /// Null if too many are lent. The pool must outlive the set.
+  std::shared_ptr<const FiberStacks> borrow(size_t count);
+
+private:
+  std::mutex mutex;
+  /// By size.
+  std::multimap<size_t, FiberStacks> spare;
+  size_t spareStacks = 0;
+  size_t lentStacks = 0;
 };
 
 } // namespace kjit

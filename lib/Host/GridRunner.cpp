@@ -4,6 +4,9 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
+#include <list>
+#include <thread>
 
 using namespace kjit;
 using namespace kjit::runtime;
@@ -19,9 +22,7 @@ public:
   template <typename RunBlock>
   void drain(U32 (&index)[3], RunBlock runBlock) {
     for (uint64_t first; (first = next.fetch_add(batch)) < count;) {
-      index[0] = first % grid.x;
-      index[1] = first / grid.x % grid.y;
-      index[2] = first / grid.x / grid.y;
+      locate(first, index);
       for (uint64_t left = std::min(batch, count - first); left; --left) {
         runBlock();
         advance(index);
@@ -29,9 +30,24 @@ public:
     }
   }
 
-  void cancel() { next = count; }
+  /// Sets `index` to the next block, if there is one.
+  bool take(U32 (&index)[3]) {
+    uint64_t block = next++;
+    locate(block, index);
+    return block < count;
+  }
+
+  bool isEmpty() const { return next >= count; }
+  void cancel() { cancelled = true; }
+  bool isCancelled() const { return cancelled; }
 
 private:
+  void locate(uint64_t block, U32 (&index)[3]) const {
+    index[0] = block % grid.x;
+    index[1] = block / grid.x % grid.y;
+    index[2] = block / grid.x / grid.y;
+  }
+
   void advance(U32 (&index)[3]) const {
     if (++index[0] < grid.x)
       return;
@@ -45,11 +61,12 @@ private:
   Dim3 grid;
   uint64_t count;
   uint64_t batch;
+  std::atomic<bool> cancelled = false;
   /// On a cache line of its own, as every worker writes it.
   alignas(64) std::atomic<uint64_t> next = 0;
 };
 
-/// The shared memory of the block that one worker is running.
+/// The shared memory of one block.
 class SharedMemory {
 public:
   explicit SharedMemory(size_t bytes) : units(bytes / sizeof(Unit) + 1) {}
@@ -61,66 +78,139 @@ private:
   };
   std::vector<Unit> units;
 };
+
+/// What the workers of one launch share.
+struct Grid {
+  const CpuKernel &kernel;
+  const LaunchConfig &config;
+  const uint64_t *parameters;
+  size_t blockThreads;
+  BlockQueue queue;
+  alignas(64) U32 barrierWord = 0;
+};
+
+/// The memory and the registers for one block after another.
+struct BlockState {
+  explicit BlockState(Grid &launch)
+      : staticShared(launch.kernel.staticSharedBytes),
+        dynamicShared(launch.config.sharedBytes) {
+    const Dim3 &grid = launch.config.grid;
+    const Dim3 &block = launch.config.block;
+    registers = {.blockDim = {U32(block.x), U32(block.y), U32(block.z)},
+                 .gridDim = {U32(grid.x), U32(grid.y), U32(grid.z)},
+                 .dynamicSharedBytes = U32(launch.config.sharedBytes),
+                 .staticShared = staticShared.data(),
+                 .dynamicShared = dynamicShared.data(),
+                 .gridWord = &launch.barrierWord};
+  }
+
+  SharedMemory staticShared;
+  SharedMemory dynamicShared;
+  CpuThread registers{};
+};
+
+/// A block whose threads are fibers.
+struct ResidentBlock {
+  ResidentBlock(Grid &grid, std::shared_ptr<const FiberStacks> borrowed)
+      : stacks(std::move(borrowed)), state(grid),
+        scheduler(grid.kernel.entry, grid.parameters, state.registers, *stacks,
+                  grid.kernel.location) {}
+
+  bool startNext(BlockQueue &queue) {
+    U32 index[3];
+    if (!queue.take(index))
+      return false;
+    scheduler.start(index);
+    return true;
+  }
+
+  std::shared_ptr<const FiberStacks> stacks;
+  BlockState state;
+  BlockScheduler scheduler;
+};
 } // namespace
 
-unsigned GridRunner::provideStacks(unsigned workers, size_t blockThreads) {
-  size_t budget = FiberStacks::budget();
-  workers = std::clamp<size_t>(budget / blockThreads, 1, workers);
+/// One worker's part: it keeps `atOnce` blocks alive and runs them in turn.
+/// When none has ended for a while they may be polling for one that has not
+/// started, so it takes on another.
+static void runFibers(Grid &grid, StackPool &stacks, size_t atOnce) {
+  using Clock = std::chrono::steady_clock;
+  constexpr std::chrono::milliseconds patience(5);
 
-  size_t held = 0;
-  for (unsigned i = 0; i < stacks.size(); ++i)
-    held += std::max(stacks[i].size(), i < workers ? blockThreads : 0);
-  if (held > budget)
-    std::fill(stacks.begin(), stacks.end(), FiberStacks());
+  std::list<ResidentBlock> blocks;
+  auto admit = [&] {
+    if (grid.queue.isEmpty())
+      return;
+    if (auto borrowed = stacks.borrow(grid.blockThreads))
+      if (!blocks.emplace_back(grid, borrowed).startNext(grid.queue))
+        blocks.pop_back();
+  };
+  for (size_t i = 0; i < atOnce; ++i)
+    admit();
 
-  for (unsigned i = 0; i < workers; ++i)
-    if (stacks[i].size() < blockThreads)
-      stacks[i] = FiberStacks(blockThreads);
-  return workers;
+  std::optional<Clock::time_point> stalledSince;
+  while (!blocks.empty() && !grid.queue.isCancelled()) {
+    bool someEnded = false;
+    blocks.remove_if([&](ResidentBlock &block) {
+      bool ended = block.scheduler.resume();
+      someEnded |= ended;
+      return ended && !block.startNext(grid.queue);
+    });
+    if (someEnded) {
+      stalledSince.reset();
+    } else if (!stalledSince) {
+      stalledSince = Clock::now();
+    } else if (Clock::now() - *stalledSince > patience) {
+      admit();
+      stalledSince.reset();
+      // They may also be waiting for a worker that has no core.
+      std::this_thread::yield();
+    }
+  }
+}
+
+int64_t GridRunner::residentBlocks(int64_t blockThreads) {
+  // Each has shared memory, and a few kilobytes for its scheduler.
+  constexpr int64_t most = 1024;
+  return std::clamp<int64_t>(FiberStacks::budget() / blockThreads, 1, most);
 }
 
 void GridRunner::run(const CpuKernel &kernel, const LaunchConfig &config,
                      std::span<const uint64_t> parameters) {
   checkLaunch(config, {.staticSharedBytes = int64_t(kernel.staticSharedBytes)},
               kernel.location);
-  const Dim3 &grid = config.grid;
-  const Dim3 &block = config.block;
-  uint64_t blocks = grid.x * grid.y * grid.z;
-  unsigned workers = std::min<uint64_t>(threads(), blocks);
+  int64_t blocks = config.grid.volume();
+  int64_t blockThreads = config.block.volume();
+  if (kernel.cooperative)
+    checkCooperativeLaunch(config, residentBlocks(blockThreads),
+                           kernel.location);
+  int64_t workers = std::min<int64_t>(threads(), blocks);
+  if (kernel.threadsCooperate)
+    workers = std::min(workers, residentBlocks(blockThreads));
 
   // Batches are large enough to hide the queue's cost, and many enough to even
   // out the load. Blocks that may poll for each other go one at a time, so
   // that those running are always the first unfinished ones.
-  constexpr uint64_t batchesPerWorker = 64;
-  constexpr uint64_t largestBatch = 4096;
-  uint64_t batch = std::clamp<uint64_t>(blocks / (workers * batchesPerWorker),
-                                        1, largestBatch);
-  if (kernel.threadsCooperate) {
-    workers = provideStacks(workers, block.x * block.y * block.z);
-    batch = 1;
-  }
+  constexpr int64_t batchesPerWorker = 64;
+  constexpr int64_t largestBatch = 4096;
+  int64_t batch = std::clamp<int64_t>(blocks / (workers * batchesPerWorker), 1,
+                                      largestBatch);
+  Grid grid{kernel, config, parameters.data(), size_t(blockThreads),
+            BlockQueue(config.grid, batch)};
 
-  BlockQueue queue(grid, batch);
-  pool.run(workers, [&](unsigned worker) {
-    SharedMemory staticShared(kernel.staticSharedBytes);
-    SharedMemory dynamicShared(config.sharedBytes);
-    CpuThread registers{.blockDim = {U32(block.x), U32(block.y), U32(block.z)},
-                        .gridDim = {U32(grid.x), U32(grid.y), U32(grid.z)},
-                        .dynamicSharedBytes = U32(config.sharedBytes),
-                        .staticShared = staticShared.data(),
-                        .dynamicShared = dynamicShared.data()};
+  pool.run(workers, [&](unsigned) {
     if (!kernel.threadsCooperate) {
-      queue.drain(registers.blockIdx,
-                  [&] { kernel.entry(&registers, parameters.data()); });
+      BlockState block(grid);
+      grid.queue.drain(block.registers.blockIdx, [&] {
+        kernel.entry(&block.registers, parameters.data());
+      });
       return;
     }
     try {
-      BlockScheduler scheduler(kernel.entry, parameters.data(), registers,
-                               stacks[worker], kernel.location);
-      queue.drain(registers.blockIdx,
-                  [&] { scheduler.run(registers.blockIdx); });
+      runFibers(grid, stacks,
+                kernel.cooperative ? (blocks + workers - 1) / workers : 1);
     } catch (...) {
-      queue.cancel();
+      grid.queue.cancel();
       throw;
     }
   });

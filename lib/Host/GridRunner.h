@@ -15,27 +15,27 @@ struct CpuKernel {
   bool threadsCooperate = false;
   uint64_t staticSharedBytes = 0;
   Location location;
+  /// All its blocks must be alive at once.
+  bool cooperative = false;
 };
 
 /// Spreads the blocks of a launch over threads, which take them in order. One
 /// caller at a time may use it.
 class GridRunner {
 public:
-  explicit GridRunner(unsigned threads) : stacks(threads) {}
+  explicit GridRunner(unsigned threads) : threadCount(threads) {}
 
-  unsigned threads() const { return stacks.size(); }
+  unsigned threads() const { return threadCount; }
+  /// How many blocks of that size can be alive at once.
+  static int64_t residentBlocks(int64_t blockThreads);
 
   /// Checks `config`, and returns when the last block has ended.
   void run(const CpuKernel &kernel, const LaunchConfig &config,
            std::span<const uint64_t> parameters);
 
 private:
-  /// Gives up to `workers` workers a stack for each thread of a block, and says
-  /// how many got them.
-  unsigned provideStacks(unsigned workers, size_t blockThreads);
-
-  /// One set for each worker, kept from launch to launch.
-  std::vector<FiberStacks> stacks;
+  unsigned threadCount;
+  StackPool stacks;
   WorkerPool pool;
 };
 

@@ -2,6 +2,7 @@
 
 #include "kjit/Runtime/Cpu.h"
 #include "kjit/Support/Diagnostics.h"
+#include "kjit/Support/Libdevice.h"
 #include "kjit/Support/Scalar.h"
 
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
@@ -79,7 +80,12 @@ HostObject::HostObject(std::string_view object, Location location)
   define("kjitCpuBarrier", &kjitCpuBarrier);
   define("kjitCpuShuffle", &kjitCpuShuffle);
   define("kjitCpuVote", &kjitCpuVote);
+  define("kjitCpuActiveMask", &kjitCpuActiveMask);
+  define("kjitCpuClock", &kjitCpuClock);
   define("kjitCpuYield", &kjitCpuYield);
+  if (object.find(hostLibdevicePrefix) != std::string_view::npos)
+    for (const auto &[name, function] : libdeviceFunctions())
+      define(std::string(hostLibdevicePrefix) + name, function.host);
   session->check(session->code.define(orc::absoluteSymbols(std::move(hooks))));
 
   // By name, because a host that opens libkjit privately need not have them in

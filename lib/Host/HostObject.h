@@ -8,7 +8,8 @@
 namespace kjit {
 
 /// An object file, linked into this process until this is destroyed. It may
-/// call the C library, the compiler's support library and the `kjitCpu` hooks.
+/// call the C library, the compiler's support library, the `kjitCpu` hooks
+/// and the equivalents of libdevice.
 class HostObject {
 public:
   /// Failures are thrown as an `Error` at `location`.

@@ -52,6 +52,21 @@ static void checkPlaces(const Device &device, const KernelInfo &kernel,
   }
 }
 
+const Kernel::Variant *Kernel::variantFor(LaunchFacts facts, const Dim3 &block,
+                                          bool mayCompile) {
+  const Variant *variant = variantFor(facts, mayCompile);
+  // Whether a launch is possible must not depend on how many registers the
+  // compiler happened to take.
+  int64_t threads = threadsOf(block);
+  if (variant && threads > variant->attributes.maxThreadsPerBlock &&
+      !info().limitsBlockSize) {
+    constexpr unsigned step = 128;
+    facts.maxBlockThreads = llvm::alignTo(threads, step);
+    variant = variantFor(facts, mayCompile);
+  }
+  return variant;
+}
+
 std::optional<PreparedLaunch>
 Kernel::tryPrepare(const LaunchConfig &config,
                    std::span<const Argument> arguments, bool mayCompile) {
@@ -64,15 +79,12 @@ Kernel::tryPrepare(const LaunchConfig &config,
   else if (!lock.try_lock())
     return std::nullopt;
 
-  const Variant *variant = variantFor(facts, mayCompile);
-  // Whether a launch is possible must not depend on how many registers the
-  // compiler happened to take.
-  int64_t threads = threadsOf(config.block);
-  if (variant && threads > variant->attributes.maxThreadsPerBlock &&
-      !info().limitsBlockSize) {
-    constexpr unsigned step = 128;
-    facts.maxBlockThreads = llvm::alignTo(threads, step);
-    variant = variantFor(facts, mayCompile);
+  const Variant *variant = variantFor(facts, config.block, mayCompile);
+  // `residentBlocks` spoke for the variant that assumes nothing.
+  if (variant && info().cooperative) {
+    int64_t resident = variant->function->residentBlocks(config);
+    if (config.grid.volume() > resident)
+      variant = variantFor({}, config.block, mayCompile);
   }
   if (!variant)
     return std::nullopt;
@@ -87,4 +99,10 @@ FunctionAttributes Kernel::attributes() {
     facts = variants.rbegin()->first;
   facts.maxBlockThreads = 0;
   return variantFor(facts, /*mayCompile=*/true)->attributes;
+}
+
+int64_t Kernel::residentBlocks(const LaunchConfig &config) {
+  std::scoped_lock lock(mutex);
+  return variantFor({}, config.block, /*mayCompile=*/true)
+      ->function->residentBlocks(config);
 }

@@ -48,6 +48,17 @@ void kjit::checkLaunch(const LaunchConfig &config, const LaunchLimits &limits,
                        limits.sharedBytes, " in all"));
 }
 
+void kjit::checkCooperativeLaunch(const LaunchConfig &config,
+                                  int64_t residentBlocks,
+                                  const Location &kernel) {
+  if (config.grid.volume() > residentBlocks)
+    throw Error("cooperative-grid-too-large"_diag, kernel,
+                concat("a cooperative kernel needs its ", config.grid.volume(),
+                       " blocks alive at once, but this device holds ",
+                       residentBlocks,
+                       " of that size; launch fewer, and loop over the data"));
+}
+
 static bool fits(const Argument &argument, const ParameterType &type) {
   const auto *array = std::get_if<ArrayView>(&argument);
   if (!array)

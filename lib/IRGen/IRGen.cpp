@@ -154,6 +154,10 @@ private:
   KJIT_PLAIN(Lane)
   KJIT_PLAIN(Barrier)
   KJIT_PLAIN(SyncWarp)
+  KJIT_PLAIN(ActiveMask)
+  KJIT_PLAIN(GridBarrier)
+  KJIT_PLAIN(Sleep)
+  KJIT_PLAIN(Clock)
   KJIT_PLAIN(Return)
 #undef KJIT_PLAIN
 
@@ -253,6 +257,24 @@ private:
   }
   Operation *emit(code::Vote op, const Parts &p) {
     return VoteOp::create(b, symbolizeVoteKind(op.kind).value(), p[0], p[1]);
+  }
+  Operation *emit(code::Match op, const Parts &p) {
+    return MatchOp::create(b, symbolizeMatchKind(op.kind).value(), p[0], p[1]);
+  }
+  Operation *emit(code::HintedLoad op, const Parts &p) {
+    return HintedLoadOp::create(
+        b, p.results[0], symbolizeLoadHint(op.hint).value(), p[0], p.from(1));
+  }
+  Operation *emit(code::HintedStore op, const Parts &p) {
+    return HintedStoreOp::create(b, symbolizeStoreHint(op.hint).value(), p[0],
+                                 p[1], p.from(2));
+  }
+  Operation *emit(code::Libdevice op, const Parts &p) {
+    return LibdeviceOp::create(b, p.results, op.function, p.operands);
+  }
+  Operation *emit(const code::InlinePtx &op, const Parts &p) {
+    return InlinePtxOp::create(b, p.results, op.text, op.constraints,
+                               p.operands);
   }
   Operation *emit(code::Atomic op, const Parts &p) {
     unsigned rank = cast<ArrayType>(p[0].getType()).getRank();

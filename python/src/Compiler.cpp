@@ -6,6 +6,7 @@
 #include "kjit/Cuda/Machine.h"
 #include "kjit/Cuda/Ptxas.h"
 #include "kjit/Cuda/Toolkit.h"
+#include "kjit/Sema/BuiltinPaths.h"
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
@@ -58,6 +59,9 @@ static void bindSpecialization(nb::module_ &module) {
   nb::class_<Specialization>(module, "Specialization")
       .def_prop_ro("entry_name",
                    [=](const Specialization &code) { return info(code).entry; })
+      .def_prop_ro(
+          "cooperative",
+          [=](const Specialization &code) { return info(code).cooperative; })
       .def_prop_ro("result_type",
                    [=](const Specialization &code) {
                      return toPython(info(code).result);
@@ -84,6 +88,7 @@ static void bindSpecialization(nb::module_ &module) {
 }
 
 void python::bindCompiler(nb::module_ &module) {
+  module.def("builtin_paths", builtinPaths);
   bindSpecialization(module);
 
   nb::enum_<Linkage>(module, "Linkage")

@@ -117,6 +117,15 @@ public:
     return kernel.attributes();
   }
 
+  int64_t residentBlocks(size_t index, nb::handle block,
+                         nb::handle sharedBytes) {
+    LaunchConfig config =
+        LaunchSettings::parse(nb::int_(1), block, {}, sharedBytes).config;
+    Kernel &kernel = overloads[checked(index)].on(currentDevice());
+    nb::gil_scoped_release released;
+    return kernel.residentBlocks(config);
+  }
+
   static std::span<PyObject *const> itemsOf(const nb::tuple &objects) {
     return {PySequence_Fast_ITEMS(objects.ptr()), objects.size()};
   }
@@ -204,6 +213,7 @@ void python::bindDispatcher(nb::module_ &module) {
       .def_rw("_waits", &Dispatcher::waits)
       .def("_add", &Dispatcher::add)
       .def("_attributes", &Dispatcher::attributes)
+      .def("_resident_blocks", &Dispatcher::residentBlocks)
       .def("_select",
            [](Self self, const nb::args &objects) {
              LaunchArguments arguments(Dispatcher::itemsOf(objects));

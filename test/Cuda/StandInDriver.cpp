@@ -421,6 +421,22 @@ CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY,
   return serve(__func__, Needs::Context, launch);
 }
 
+CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned gridX,
+                                   unsigned gridY, unsigned gridZ,
+                                   unsigned blockX, unsigned blockY,
+                                   unsigned blockZ, unsigned shared,
+                                   CUstream stream, void **parameters) {
+  SERVE(Context,
+        return cuLaunchKernel(function, gridX, gridY, gridZ, blockX, blockY,
+                              blockZ, shared, stream, parameters, nullptr));
+}
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks,
+                                                     CUfunction function,
+                                                     int threads,
+                                                     size_t shared) {
+  SERVE(Context, *blocks = 2048 / threads);
+}
+
 CUresult cuStreamCreate(CUstream *stream, unsigned flags) {
   SERVE(Context, return allocate(reinterpret_cast<void **>(stream), 1));
 }

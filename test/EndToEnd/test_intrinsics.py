@@ -75,3 +75,37 @@ def test_atomics_that_skip_nan(kjit, opt, dtype):
     out = np.full(2, np.nan, dtype)
     kjit.run(source, np.array([np.nan, 3, -2, np.nan], dtype), out, block=4, opt=opt)
     assert out.tolist() == [-2, 3]
+
+
+HALF_ATOMICS = """
+    import math
+    from numba import cuda
+    from numba.cuda import bfloat16, float16
+
+    @cuda.jit
+    def k(out):
+        t = cuda.threadIdx.x
+        x = cuda.shared.array(6, {})
+        if t < 6:
+            x[t] = math.nan if t == 4 else 10
+        cuda.syncthreads()
+        cuda.atomic.add(x, 0, 2)
+        cuda.atomic.sub(x, 1, 0.5)
+        cuda.atomic.min(x, 2, t - 7)
+        cuda.atomic.max(x, 3, t)
+        cuda.atomic.nanmax(x, 4, -t)
+        cuda.atomic.add(out, 6, cuda.atomic.exch(x, 5, 1))
+        cuda.syncthreads()
+        if t < 6:
+            out[t] = x[t]
+"""
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+def test_atomics_on_halves(kjit, opt, dtype):
+    source, out = HALF_ATOMICS.format(dtype), np.zeros(7, np.float16)
+    kjit.run(source, out, block=50, opt=opt)
+    assert out.tolist() == [110, -15, -7, 49, 0, 1, 59]
+    assert kjit.compile(source, "void(float16[:])", arch="sm_50", opt=opt)
+    for arch in ("sm_75", "sm_90"):
+        assert kjit.assemble(kjit.compile(source, "void(float16[:])", arch=arch, opt=opt))

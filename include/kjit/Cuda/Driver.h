@@ -61,6 +61,8 @@
   X(funcGetAttribute, cuFuncGetAttribute, 2020, "")                            \
   X(funcSetAttribute, cuFuncSetAttribute, 9000, "")                            \
   X(launchKernel, cuLaunchKernel, 4000, "")                                    \
+  X(launchCooperative, cuLaunchCooperativeKernel, 9000, "")                    \
+  X(occupancy, cuOccupancyMaxActiveBlocksPerMultiprocessor, 6050, "")          \
   X(streamCreate, cuStreamCreate, 2000, "")                                    \
   X(streamDestroy, cuStreamDestroy, 4000, "_v2")                               \
   X(streamQuery, cuStreamQuery, 2000, "")                                      \

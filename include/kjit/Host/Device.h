@@ -76,6 +76,8 @@ public:
   virtual void launch(const LaunchConfig &config,
                       std::span<const uint64_t> parameters) = 0;
   virtual FunctionAttributes attributes() const = 0;
+  /// How many blocks like those of `config` can be alive at once.
+  virtual int64_t residentBlocks(const LaunchConfig &config) = 0;
 };
 
 class Heap;

@@ -30,6 +30,9 @@ public:
   Device &device() const { return *owner; }
   /// Those of a variant that is loaded, or else of the likeliest one.
   FunctionAttributes attributes();
+  /// How many blocks like those of `config` a cooperative launch may have,
+  /// whatever its arguments.
+  int64_t residentBlocks(const LaunchConfig &config);
 
   PreparedLaunch prepare(const LaunchConfig &config,
                          std::span<const Argument> arguments) {
@@ -60,6 +63,9 @@ private:
                                            bool mayCompile);
   /// The caller holds `mutex`.
   const Variant *variantFor(LaunchFacts facts, bool mayCompile);
+  /// Likewise, with few enough registers for the block.
+  const Variant *variantFor(LaunchFacts facts, const Dim3 &block,
+                            bool mayCompile);
 
   std::shared_ptr<Device> owner;
   Specialization specialization;

@@ -15,6 +15,7 @@ struct Dim3 {
   int64_t z = 1;
 
   std::array<int64_t, 3> axes() const { return {x, y, z}; }
+  int64_t volume() const { return x * y * z; }
   bool operator==(const Dim3 &) const = default;
 };
 
@@ -50,6 +51,11 @@ struct LaunchLimits {
 KJIT_EXPORT void checkLaunch(const LaunchConfig &config,
                              const LaunchLimits &limits,
                              const Location &kernel);
+
+/// For a `config` that has passed `checkLaunch`.
+KJIT_EXPORT void checkCooperativeLaunch(const LaunchConfig &config,
+                                        int64_t residentBlocks,
+                                        const Location &kernel);
 
 /// Throws `Error` unless the arguments are well formed and fit the parameters.
 KJIT_EXPORT void checkArguments(const KernelInfo &kernel,

@@ -73,7 +73,16 @@ struct Fence { std::string_view scope; };
 struct SyncWarp {};
 struct Shuffle { std::string_view kind; };
 struct Vote { std::string_view kind; };
+struct Match { std::string_view kind; };
+struct ActiveMask {};
+struct GridBarrier {};
+struct Sleep {};
+struct Clock {};
 struct Atomic { std::string_view kind; };
+struct HintedLoad { std::string_view hint; };
+struct HintedStore { std::string_view hint; };
+struct Libdevice { std::string_view function; };
+struct InlinePtx { std::string text; std::string constraints; };
 
 struct Call { const Function *callee; };
 struct Return {};
@@ -90,8 +99,10 @@ using Operation =
                  Shared, DynamicShared, Dim, Stride, Slice, Pick, NewAxis,
                  Transpose, Reinterpret, Captured, Address, Widen, Load, Store,
                  Materialize, Assign, Reduce, Yield, Position, Lane, Barrier,
-                 BarrierTally, Fence, SyncWarp, Shuffle, Vote, Atomic, Call,
-                 Return, Branch, CondBranch, Raise, Check, Bits, Table, Print>;
+                 BarrierTally, Fence, SyncWarp, Shuffle, Vote, Match,
+                 ActiveMask, GridBarrier, Sleep, Clock, Atomic, HintedLoad,
+                 HintedStore, Libdevice, InlinePtx, Call, Return, Branch,
+                 CondBranch, Raise, Check, Bits, Table, Print>;
 
 struct Instruction {
   Operation operation;
@@ -117,6 +128,8 @@ struct Function {
   Linkage linkage = Linkage::Internal;
   SourceRange where;
   FunctionOptions options;
+  /// It needs all blocks of the grid alive at once.
+  bool cooperative = false;
   std::vector<RegisterType> registers;
   /// The entry comes first, and each block after those that dominate it.
   std::vector<Block> blocks;

@@ -61,6 +61,10 @@ struct KernelInfo {
   std::vector<Parameter> parameters;
   /// The user has set its registers or its launch bounds.
   bool limitsBlockSize = false;
+  /// All its blocks must be alive at once.
+  bool cooperative = false;
+  /// Of static shared memory, in each block of a kernel with a grid's barrier.
+  static constexpr int64_t gridBarrierSharedBytes = 16;
   /// As in `FunctionOptions`.
   int sharedCarveout = -1;
   /// What an exported device function returns.

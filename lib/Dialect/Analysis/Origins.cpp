@@ -59,6 +59,9 @@ FlowGraph::FlowGraph(ModuleOp module) {
               cast && cast.getUnaligned())
             unaligned.push_back(cast);
         })
+        .Case([&](InlinePtxOp ptx) {
+          llvm::append_range(written, ptx.getInputs());
+        })
         .Case([&](BranchOp branch) {
           connect(branch.getValues(), branch.getDest()->getArguments());
         })
@@ -69,7 +72,7 @@ FlowGraph::FlowGraph(ModuleOp module) {
             if (auto exit = dyn_cast<ReturnOp>(block.getTerminator()))
               connect(exit.getValues(), call.getResults());
         })
-        .Case<AddressOp, StoreOp, AtomicOp, AssignOp>(
+        .Case<AddressOp, StoreOp, HintedStoreOp, AtomicOp, AssignOp>(
             [&](auto write) { written.push_back(write.getArray()); });
   });
 }

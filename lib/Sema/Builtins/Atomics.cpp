@@ -12,10 +12,11 @@ static Value atomic(Call &call, std::string_view kind, const Value &index,
   Builder &b = call.b;
   ScalarType element = call.array(0).element();
   bool takesFloats = !kind.starts_with("bit_") && kind != "compare_exchange";
-  if (element.bytes < 4 ||
-      !(element.isInteger() || (takesFloats && element.isFloat())))
-    call.refuse(0, takesFloats ? "an array of 32- or 64-bit integers or floats"
-                               : "an array of 32- or 64-bit integers");
+  if (!(element.isInteger() && element.bytes >= 4) &&
+      !(takesFloats && element.isFloat()))
+    call.refuse(0, takesFloats
+                       ? "an array of 32- or 64-bit integers, or of floats"
+                       : "an array of 32- or 64-bit integers");
   if (kind.ends_with("crement") && !element.isUnsigned())
     call.refuse(0, "an array of uint32 or uint64");
   requireWritable(b, call[0]);

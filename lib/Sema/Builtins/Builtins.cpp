@@ -3,6 +3,7 @@
 #include "Names/Libraries.h"
 #include "Values/ArrayExpressions.h"
 #include "Values/Indexing.h"
+#include "kjit/Sema/BuiltinPaths.h"
 #include "kjit/Sema/Limits.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -46,6 +47,9 @@ static const auto &allBuiltins() {
     addMemoryBuiltins(table);
     addAtomicBuiltins(table);
     addThreadBuiltins(table);
+    addCacheHintBuiltins(table);
+    addLibdeviceBuiltins(table);
+    addInlinePtxBuiltins(table);
     return table;
   }();
   return builtins.entries;
@@ -54,6 +58,11 @@ static const auto &allBuiltins() {
 const Builtin *sema::findBuiltin(std::string_view path) {
   auto found = allBuiltins().find(path);
   return found == allBuiltins().end() ? nullptr : &found->second;
+}
+
+std::vector<std::string> kjit::builtinPaths() {
+  auto paths = llvm::make_first_range(allBuiltins());
+  return {paths.begin(), paths.end()};
 }
 
 std::vector<std::string> sema::builtinsUnder(std::string_view prefix) {

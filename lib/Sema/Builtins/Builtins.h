@@ -74,6 +74,9 @@ void addNumPyBuiltins(BuiltinTable &table);
 void addMemoryBuiltins(BuiltinTable &table);
 void addAtomicBuiltins(BuiltinTable &table);
 void addThreadBuiltins(BuiltinTable &table);
+void addCacheHintBuiltins(BuiltinTable &table);
+void addLibdeviceBuiltins(BuiltinTable &table);
+void addInlinePtxBuiltins(BuiltinTable &table);
 
 const Builtin *findBuiltin(std::string_view path);
 /// The next part of each path that starts with `prefix` and a dot.

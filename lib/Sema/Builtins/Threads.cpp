@@ -1,4 +1,4 @@
-// CUDA's thread indices, barriers, fences and warp operations.
+// CUDA's thread indices, barriers, fences, warp operations and clocks.
 
 #include "Builtins/Builtins.h"
 #include "Values/Operators.h"
@@ -73,8 +73,71 @@ static void addBarriers(BuiltinTable &table) {
                    });
 }
 
+/// A grid group is known whole at compile time, so it is a library's member.
+static void addGridGroups(BuiltinTable &table) {
+  table.function("numba.cuda.cg.this_grid", "", [](Call &call) {
+    call.b.function.cooperative = true;
+    return Value{Type::ofText(Type::Kind::Library, "numba.cuda.cg.GridGroup")};
+  });
+  table.function("numba.cuda.cg.GridGroup.sync", "", [](Call &call) {
+    call.b.function.cooperative = true;
+    call.b.emit(code::GridBarrier{}, {});
+    return Value::constant(Scalar::ofInteger(dtype::int32, 0));
+  });
+}
+
 static Value word(Call &call, size_t index) {
   return call.b.cast(call.integer(index), dtype::uint32);
+}
+
+static Value vote(Call &call, std::string_view kind) {
+  Builder &b = call.b;
+  if (!call[0].type.isInteger())
+    b.fail("bad-argument"_diag, "Mask type must be an integer, not ",
+           call[0].type);
+  if (!call[1].type.isScalar() || !call[1].element().isIntegerOrBool())
+    b.fail("bad-argument"_diag, "Predicate must be an integer or boolean, not ",
+           call[1].type);
+  Value votes = b.emit(code::Vote{kind}, {word(call, 0), truthOf(b, call[1])},
+                       Type::ofScalar(dtype::uint32));
+  return b.cast(votes, kind == "ballot" ? dtype::int32 : dtype::boolean);
+}
+
+static Value match(Call &call, std::string_view kind) {
+  Value peers = call.b.emit(code::Match{kind}, {word(call, 0), call.real(1)},
+                            Type::ofScalar(dtype::uint32));
+  return call.b.cast(peers, dtype::int32);
+}
+
+static void addLaneMasks(BuiltinTable &table) {
+  table.function("numba.cuda.match_any_sync", "mask, value",
+                 [](Call &call) { return match(call, "any"); });
+  table.function("numba.cuda.match_all_sync", "mask, value", [](Call &call) {
+    Value peers = match(call, "all");
+    return call.b.tuple({peers, truthOf(call.b, peers)});
+  });
+  table.function("numba.cuda.activemask", "", [](Call &call) {
+    return call.b.emit(code::ActiveMask{}, {}, Type::ofScalar(dtype::uint32));
+  });
+  table.function("numba.cuda.lanemask_lt", "", [](Call &call) {
+    Builder &b = call.b;
+    Value one = Value::constant(Scalar::ofInteger(dtype::uint32, 1));
+    Value lane = b.cast(b.emit(code::Lane{}, {}, threadInteger), dtype::uint32);
+    return b.binary(BinaryKind::Sub, b.binary(BinaryKind::Shl, one, lane), one);
+  });
+}
+
+static void addTime(BuiltinTable &table) {
+  table.function("numba.cuda.nanosleep", "ns", [](Call &call) {
+    return call.b.emit(code::Sleep{}, call.b.cast(call.real(0), dtype::uint32));
+  });
+  for (auto clock : {std::pair("numba.cuda.clock", dtype::uint32),
+                     {"numba.cuda.clock64", dtype::int64}})
+    table.function(clock.first, "", [=](Call &call) {
+      return call.b.cast(
+          call.b.emit(code::Clock{}, {}, Type::ofScalar(dtype::int64)),
+          clock.second);
+    });
 }
 
 static void addWarpOperations(BuiltinTable &table) {
@@ -102,20 +165,16 @@ static void addWarpOperations(BuiltinTable &table) {
                           {"all", "all"},
                           {"any", "any"},
                           {"eq", "uniform"}})
-    table.function(
-        concat("numba.cuda.", variant.first, "_sync"), "mask, predicate",
-        [=](Call &call) {
-          Builder &b = call.b;
-          Value votes = b.emit(code::Vote{variant.second},
-                               {word(call, 0), truthOf(b, call.integer(1))},
-                               Type::ofScalar(dtype::uint32));
-          return b.cast(votes, variant.second == "ballot" ? dtype::int32
-                                                          : dtype::boolean);
-        });
+    table.function(concat("numba.cuda.", variant.first, "_sync"),
+                   "mask, predicate",
+                   [=](Call &call) { return vote(call, variant.second); });
 }
 
 void sema::addThreadBuiltins(BuiltinTable &table) {
   addPositions(table);
   addBarriers(table);
+  addGridGroups(table);
   addWarpOperations(table);
+  addLaneMasks(table);
+  addTime(table);
 }

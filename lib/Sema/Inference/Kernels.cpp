@@ -35,8 +35,26 @@ std::string Specializer::entrySymbol(std::string_view name) {
   return symbol;
 }
 
+static void markCalled(const code::Function &function,
+                       std::set<const code::Function *> &called) {
+  if (!called.insert(&function).second)
+    return;
+  for (const code::Block &block : function.blocks)
+    for (const code::Instruction &instruction : block.instructions)
+      if (const auto *call = std::get_if<code::Call>(&instruction.operation))
+        markCalled(*call->callee, called);
+}
+
+static bool isCooperative(const Instance &kernel) {
+  std::set<const code::Function *> called;
+  markCalled(*kernel.code, called);
+  return llvm::any_of(called,
+                      [](const auto *each) { return each->cooperative; });
+}
+
 static void checkMemory(const Instance &kernel) {
-  uint64_t sharedBytes = 0;
+  uint64_t sharedBytes =
+      isCooperative(kernel) ? KernelInfo::gridBarrierSharedBytes : 0;
   for (const auto &[name, bytes] : kernel.findings.sharedBuffers)
     sharedBytes += bytes;
   if (sharedBytes > limits::staticSharedBytes)
@@ -103,20 +121,11 @@ KernelInfo Specializer::inferKernel(const KernelToInfer &kernel,
                        "them, not ",
                        instance.result, "; store it in an argument"));
   info.result = instance.result.toValueType();
+  info.cooperative = isCooperative(instance);
   info.limitsBlockSize =
       function.options.maxRegisters || function.options.launchBounds[0];
   info.sharedCarveout = function.options.sharedCarveout;
   return info;
-}
-
-static void markCalled(const code::Function &function,
-                       std::set<const code::Function *> &called) {
-  if (!called.insert(&function).second)
-    return;
-  for (const code::Block &block : function.blocks)
-    for (const code::Instruction &instruction : block.instructions)
-      if (const auto *call = std::get_if<code::Call>(&instruction.operation))
-        markCalled(*call->callee, called);
 }
 
 InferredModule

@@ -1,6 +1,6 @@
 """Stands in for `numba.cuda`."""
 
-from kjit.cuda import config, cudadrv, stubs, types
+from kjit.cuda import cg, config, cudadrv, libdevice, stubs, types
 from kjit.cuda.api import (
     close,
     cuda_error,
@@ -71,6 +71,7 @@ __all__ = [
     "Out",
     "Reduce",
     "as_cuda_array",
+    "cg",
     "close",
     "compile",
     "compile_all",
@@ -103,6 +104,7 @@ __all__ = [
     "jit",
     "jit_source",
     "legacy_default_stream",
+    "libdevice",
     "list_devices",
     "managed_array",
     "mapped",

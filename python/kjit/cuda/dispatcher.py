@@ -99,7 +99,12 @@ class CUDADispatcher(_native.Dispatcher):
         else:
             code = objects.specialize(self._compilable, parameters)
             self._add(code)
-        return Overload(code, parameters, functools.partial(self._attributes, index))
+        return Overload(
+            code,
+            parameters,
+            functools.partial(self._attributes, index),
+            functools.partial(self._resident_blocks, index),
+        )
 
     def _compile_for(self, parameters: Types) -> int:
         """Called by a launch that has no overload. Returns the new one's index."""

@@ -24,9 +24,12 @@ class Overload:
         code: _native.Specialization,
         argument_types: tuple[types.Type, ...],
         read_attributes: Callable[[], _native.FunctionAttributes],
+        resident_blocks: Callable[[int | tuple[int, ...], int], int],
     ) -> None:
         self._code = code
         self._read_attributes = read_attributes
+        self._resident_blocks = resident_blocks
+        self.cooperative = code.cooperative
         self.argument_types = argument_types
         self.signature = types.Signature(code.result_type, argument_types)
         self.entry_name = code.entry_name
@@ -71,6 +74,12 @@ class Overload:
     def typed_listing(self) -> str:
         """Each operation with its types, in the kj dialect."""
         return f"{self.entry_name} {self.argument_types}\n{'-' * 80}\n{self._code.mlir()}"
+
+    def max_cooperative_grid_blocks(
+        self, blockdim: int | tuple[int, ...], dynsmemsize: int = 0
+    ) -> int:
+        """How many such blocks the current device can keep alive at once."""
+        return self._resident_blocks(blockdim, dynsmemsize)
 
     @property
     def regs_per_thread(self) -> int:

@@ -61,8 +61,28 @@ all_sync = Stub("all_sync")
 any_sync = Stub("any_sync")
 ballot_sync = Stub("ballot_sync")
 eq_sync = Stub("eq_sync")
+activemask = Stub("activemask")
+lanemask_lt = Stub("lanemask_lt")
+match_any_sync = Stub("match_any_sync")
+match_all_sync = Stub("match_all_sync")
+nanosleep = Stub("nanosleep")
+clock = Stub("clock")
+clock64 = Stub("clock64")
+selp = Stub("selp")
+cbrt = Stub("cbrt")
+inline_ptx = Stub("inline_ptx")
+ldca = Stub("ldca")
+ldcg = Stub("ldcg")
+ldcs = Stub("ldcs")
+ldlu = Stub("ldlu")
+ldcv = Stub("ldcv")
+stcg = Stub("stcg")
+stcs = Stub("stcs")
+stwb = Stub("stwb")
+stwt = Stub("stwt")
 
 __all__ = [
+    "activemask",
     "all_sync",
     "any_sync",
     "atomic",
@@ -70,6 +90,9 @@ __all__ = [
     "blockDim",
     "blockIdx",
     "brev",
+    "cbrt",
+    "clock",
+    "clock64",
     "clz",
     "const",
     "eq_sync",
@@ -78,14 +101,29 @@ __all__ = [
     "grid",
     "gridDim",
     "gridsize",
+    "inline_ptx",
     "laneid",
+    "lanemask_lt",
+    "ldca",
+    "ldcg",
+    "ldcs",
+    "ldcv",
+    "ldlu",
     "local",
+    "match_all_sync",
+    "match_any_sync",
+    "nanosleep",
     "popc",
+    "selp",
     "shared",
     "shfl_down_sync",
     "shfl_sync",
     "shfl_up_sync",
     "shfl_xor_sync",
+    "stcg",
+    "stcs",
+    "stwb",
+    "stwt",
     "syncthreads",
     "syncthreads_and",
     "syncthreads_count",

@@ -57,6 +57,18 @@ def KJ_BarrierTallyOp : KJ_Op<"barrier_tally"> {
   let assemblyFormat = "$kind $predicate attr-dict";
 }
 
+def KJ_GridBarrierOp : KJ_Op<"grid_barrier"> {
+  let summary = "Waits for the grid's threads that have not ended";
+  let description = [{
+    The launch must be cooperative, so that all blocks are alive at once.
+
+    ```mlir
+    kj.grid_barrier
+    ```
+  }];
+  let assemblyFormat = "attr-dict";
+}
+
 def KJ_FenceScope : KJ_Enum<"FenceScope", ["block", "device", "system"]>;
 
 def KJ_FenceOp : KJ_Op<"fence"> {
@@ -113,6 +125,55 @@ def KJ_VoteOp : KJ_Op<"vote"> {
   let arguments = (ins KJ_VoteKind:$kind, UI32:$mask, I1:$predicate);
   let results = (outs UI32:$result);
   let assemblyFormat = "$kind $mask `,` $predicate attr-dict";
+}
+
+def KJ_MatchKind : KJ_Enum<"MatchKind", ["any", "all"]>;
+
+def KJ_MatchOp : KJ_Op<"match"> {
+  let summary = "Finds the lanes in a mask whose value has the same bits";
+  let description = [{
+    `all` gives no lane unless every one agrees.
+
+    ```mlir
+    %peers = kj.match any %mask, %key : si32
+    ```
+  }];
+  let arguments = (ins KJ_MatchKind:$kind, UI32:$mask, KJ_Real:$value);
+  let results = (outs UI32:$result);
+  let assemblyFormat = "$kind $mask `,` $value attr-dict `:` type($value)";
+}
+
+def KJ_ActiveMaskOp : KJ_Op<"active_mask"> {
+  let summary = "The lanes that execute this operation together";
+  let description = [{
+    ```mlir
+    %mask = kj.active_mask
+    ```
+  }];
+  let results = (outs UI32:$result);
+  let assemblyFormat = "attr-dict";
+}
+
+def KJ_SleepOp : KJ_Op<"sleep"> {
+  let summary = "Pauses the thread for up to twice so many nanoseconds";
+  let description = [{
+    ```mlir
+    kj.sleep %time
+    ```
+  }];
+  let arguments = (ins UI32:$nanoseconds);
+  let assemblyFormat = "$nanoseconds attr-dict";
+}
+
+def KJ_ClockOp : KJ_Op<"clock"> {
+  let summary = "The multiprocessor's cycles, or the CPU's nanoseconds";
+  let description = [{
+    ```mlir
+    %now = kj.clock
+    ```
+  }];
+  let results = (outs SI64:$result);
+  let assemblyFormat = "attr-dict";
 }
 
 def KJ_AtomicKind : KJ_Enum<"AtomicKind", ["add", "sub", "min", "max",

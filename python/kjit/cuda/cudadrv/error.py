@@ -44,6 +44,7 @@ _UNKNOWN = 999
 _CODES = {
     "context-lost": _CONTEXT_IS_DESTROYED,
     "driver-call-failed": _UNKNOWN,
+    "cooperative-grid-too-large": _INVALID_VALUE,
     "event-without-time": _INVALID_VALUE,
     "gpu-fault": _UNKNOWN,
     "heap-size": _INVALID_VALUE,

@@ -21,6 +21,8 @@ struct CpuThread {
   /// The block's shared memory, both aligned to `sharedAlignment`.
   void *staticShared;
   void *dynamicShared;
+  /// Shared by the whole launch, for the grid's barrier.
+  U32 *gridWord;
   /// The CPU device's own; generated code does not read it.
   void *scheduler;
 };
@@ -54,7 +56,12 @@ kjit::runtime::U32 kjitCpuVote(const kjit::runtime::CpuThread *thread,
                                kjit::runtime::VoteKind kind,
                                kjit::runtime::U32 mask,
                                kjit::runtime::U32 predicate);
-/// Lets the block's other threads run. It follows an atomic that may be a poll.
+/// `site` tells the kernel's calls apart, and is not 0.
+kjit::runtime::U32 kjitCpuActiveMask(const kjit::runtime::CpuThread *thread,
+                                     kjit::runtime::U32 site);
+/// Nanoseconds. Any kernel may call this one.
+kjit::runtime::U64 kjitCpuClock();
+/// Lets other threads run. It follows a read that may be a poll.
 void kjitCpuYield(const kjit::runtime::CpuThread *thread);
 }
 
