@@ -1,8 +1,10 @@
 #include "kjit/Cuda/Discovery.h"
 
-#include "kjit/Cuda/Toolkit.h"
 #include "kjit/Support/Diagnostics.h"
 #include "kjit/Support/Text.h"
+#include "kjit/Target/Tables.h"
+
+#include "llvm/ADT/StringRef.h"
 
 #include <dlfcn.h>
 #include <glob.h>
@@ -20,6 +22,8 @@ struct Description {
   /// Its folder in the wheels of CUDA 12. Those of CUDA 13 share `cu13`.
   const char *oldWheelFolder;
   const char *wheel;
+  /// For a folder: the file that it holds, under each of `files`.
+  const char *marker = nullptr;
 };
 
 /// A folder laid out as a toolkit is: `base`, then a glob pattern if any.
@@ -42,6 +46,12 @@ static Description describe(Component component) {
   case Component::Ptxas:
     return {
         "ptxas", "KJIT_PTXAS", {"bin/ptxas"}, "cuda_nvcc", "nvidia-cuda-nvcc"};
+  case Component::Fatbinary:
+    return {"fatbinary",
+            "KJIT_FATBINARY",
+            {"bin/fatbinary"},
+            "cuda_nvcc",
+            "nvidia-cuda-nvcc"};
   case Component::Nvrtc:
     return {"NVRTC",
             "KJIT_NVRTC",
@@ -49,8 +59,34 @@ static Description describe(Component component) {
              "lib/*-linux-gnu/libnvrtc.so.*"},
             "cuda_nvrtc",
             "nvidia-cuda-nvrtc"};
+  case Component::NvJitLink:
+    return {"nvJitLink",
+            "KJIT_NVJITLINK",
+            {"lib64/libnvJitLink.so.*", "lib/libnvJitLink.so.*",
+             "lib/*-linux-gnu/libnvJitLink.so.*"},
+            "nvjitlink",
+            "nvidia-nvjitlink"};
+  case Component::Headers:
+    return {"CUDA headers",
+            "KJIT_CUDA_HEADERS",
+            {"include", "targets/*-linux/include"},
+            "cuda_runtime",
+            "nvidia-cuda-runtime",
+            "cuda_fp16.h"};
+  case Component::Cccl:
+    return {"CCCL headers",
+            "KJIT_CCCL_HEADERS",
+            {"include/cccl", "include", "targets/*-linux/include/cccl",
+             "targets/*-linux/include"},
+            "cuda_cccl",
+            "nvidia-cuda-cccl",
+            "cuda/atomic"};
   }
   throw InternalError("unknown toolkit component");
+}
+
+std::string_view cuda::nameOf(Component component) {
+  return describe(component).name;
 }
 
 static bool isFile(const fs::path &path) {
@@ -83,6 +119,12 @@ static std::vector<Root> rootsFor(Component component,
       add(prefix, concat("lib/python3*/site-packages/nvidia/", folder));
   };
 
+  if (fs::path toolkit = environment.companion.parent_path().parent_path();
+      !toolkit.empty()) {
+    add(toolkit);
+    if (toolkit.parent_path().filename() == "nvidia")
+      add(toolkit.parent_path() / describe(component).oldWheelFolder);
+  }
   add(environment.variable("CUDA_HOME"));
   add(environment.variable("CUDA_PATH"));
   // In a wheel, libkjit is in site-packages/kjit/lib.
@@ -104,24 +146,52 @@ static std::vector<Root> rootsFor(Component component,
   return roots;
 }
 
-/// The file that matches `pattern` under `base`. Among several, the last in
-/// order of name, which is the newest of a library's versions.
-static std::optional<std::string> lastMatch(const fs::path &base,
-                                            const fs::path &pattern) {
+/// The files that match `pattern` under `base`, from the last in order of name,
+/// which is the newest of a library's versions.
+static std::vector<std::string> matchesOf(const fs::path &base,
+                                          const fs::path &pattern) {
   std::string escaped;
   for (char character : base.string()) {
     if (std::string_view("*?[\\").find(character) != std::string_view::npos)
       escaped += '\\';
     escaped += character;
   }
-  std::optional<std::string> last;
+  std::vector<std::string> files;
   glob_t matches{};
   if (glob((escaped / pattern).c_str(), 0, nullptr, &matches) == 0)
-    for (size_t i = 0; i < matches.gl_pathc; ++i)
+    for (size_t i = matches.gl_pathc; i-- > 0;)
       if (isFile(matches.gl_pathv[i]))
-        last = matches.gl_pathv[i];
+        files.emplace_back(matches.gl_pathv[i]);
   globfree(&matches);
-  return last;
+  return files;
+}
+
+/// Every copy of the component, in order.
+static std::vector<std::string> findAll(Component component,
+                                        const SearchEnvironment &environment) {
+  Description description = describe(component);
+  std::string marker =
+      description.marker ? concat("/", description.marker) : "";
+  std::vector<std::string> paths;
+  for (const Root &root : rootsFor(component, environment)) {
+    if (root.pattern.empty() && root.base.filename() == description.name &&
+        isFile(root.base))
+      paths.push_back(root.base);
+    for (const char *file : description.files)
+      for (const std::string &match :
+           matchesOf(root.base, fs::path(root.pattern) / (file + marker)))
+        paths.push_back(match.substr(0, match.size() - marker.size()));
+  }
+  return paths;
+}
+
+/// The major release of CUDA that a path shows, or else 0.
+static unsigned majorOf(llvm::StringRef path) {
+  unsigned major = 0;
+  for (const char *before : {".so.", "/nvidia/cu"})
+    if (!path.rsplit(before).second.consumeInteger(10, major))
+      return major;
+  return 0;
 }
 
 std::optional<std::string>
@@ -129,23 +199,23 @@ cuda::tryDiscover(Component component, const SearchEnvironment &environment) {
   Description description = describe(component);
   std::string named = environment.variable(description.variable);
   if (!named.empty()) {
-    if (!isFile(named))
+    if (!isFile(description.marker ? fs::path(named) / description.marker
+                                   : fs::path(named)))
       throw Error("component-not-found"_diag,
-                  concat(description.variable, " is '", named,
-                         "', which is not a file; set it to the path of ",
-                         description.name, ", or unset it"));
+                  concat(description.variable, " is '", named, "', which ",
+                         description.marker
+                             ? concat("holds no ", description.marker)
+                             : "is not a file",
+                         "; set it to the path of ", description.name,
+                         ", or unset it"));
     return fs::absolute(named);
   }
 
-  for (const Root &root : rootsFor(component, environment)) {
-    if (root.pattern.empty() && root.base.filename() == description.name &&
-        isFile(root.base))
-      return root.base;
-    for (const char *file : description.files)
-      if (auto match = lastMatch(root.base, fs::path(root.pattern) / file))
-        return match;
-  }
-  return std::nullopt;
+  std::vector<std::string> paths = findAll(component, environment);
+  for (const std::string &path : paths)
+    if (majorOf(path) <= environment.newestMajor.value_or(UINT_MAX))
+      return path;
+  return paths.empty() ? std::nullopt : std::optional(paths.front());
 }
 
 std::string cuda::discover(Component component,
@@ -153,14 +223,22 @@ std::string cuda::discover(Component component,
   if (std::optional<std::string> path = tryDiscover(component, environment))
     return *path;
   Description description = describe(component);
+  // Of CUDA 12, only the toolkit has fatbinary.
+  std::string wheel =
+      environment.newestMajor == 12 && component != Component::Fatbinary
+          ? wheelName(description.wheel, 12)
+          : description.wheel;
   Diagnostic diagnostic = Diagnostic::error(
       "component-not-found"_diag, {},
       concat("cannot find ", description.name,
-             "; install the CUDA toolkit, or run `pip install ",
-             description.wheel, "` in an active virtual environment, or set ",
+             "; install the CUDA toolkit, or run `pip install ", wheel,
+             "` in an active virtual environment, or set ",
              description.variable, " to its path"));
-  std::string places = concat("looked for ", join(description.files, " or "),
-                              " beside any ptxas on the PATH, and under:");
+  std::string places =
+      concat("looked for ",
+             description.marker ? concat(description.marker, " in ") : "",
+             join(description.files, " or "),
+             " beside any ptxas on the PATH, and under:");
   for (const Root &root : rootsFor(component, environment))
     places += "\n  " + root.text();
   diagnostic.notes.push_back({{}, places});
@@ -182,19 +260,3 @@ SearchEnvironment SearchEnvironment::ofThisProcess() {
   };
   return {variable, folderOfThisLibrary()};
 }
-
-/// Remembers a success; after a failure the next call looks again.
-template <Component component>
-static const std::string &discoverOnce() {
-  static const std::string path =
-      discover(component, SearchEnvironment::ofThisProcess());
-  return path;
-}
-
-std::string cuda::findLibdevice() {
-  return discoverOnce<Component::Libdevice>();
-}
-
-std::string cuda::findPtxas() { return discoverOnce<Component::Ptxas>(); }
-
-std::string cuda::findNvrtc() { return discoverOnce<Component::Nvrtc>(); }

@@ -1,9 +1,9 @@
 #include "kjit/Cuda/Machine.h"
 
-#include "kjit/Cuda/Discovery.h"
 #include "kjit/Cuda/Driver.h"
 #include "kjit/Cuda/Ptxas.h"
-#include "kjit/Support/Diagnostics.h"
+#include "kjit/Cuda/Toolkit.h"
+#include "kjit/Support/Text.h"
 
 using namespace kjit;
 using namespace kjit::cuda;
@@ -16,6 +16,39 @@ std::optional<CudaVersion> cuda::driverVersion() {
   }
 }
 
+template <typename T>
+static std::optional<T> readVariable(const char *name,
+                                     T (*parse)(std::string_view)) {
+  const char *text = std::getenv(name);
+  if (!text || !*text)
+    return std::nullopt;
+  try {
+    return parse(text);
+  } catch (const Error &error) {
+    const Diagnostic &cause = error.diagnostics().front();
+    throw Error(cause.name, concat(name, ": ", cause.message));
+  }
+}
+
+static std::optional<CudaVersion> namedDriverVersion() {
+  return readVariable("KJIT_DRIVER_VERSION", parseCudaVersion);
+}
+
+std::optional<CudaVersion> cuda::assumedDriverVersion() {
+  std::optional<CudaVersion> named = namedDriverVersion();
+  return named ? named : driverVersion();
+}
+
+std::optional<Arch> cuda::assumedArch() {
+  return readVariable("KJIT_ARCH", parseArch);
+}
+
+TargetRequest cuda::requestForGpu(Arch gpu, CudaVersion driver) {
+  return {.arch = assumedArch(),
+          .gpu = gpu,
+          .driver = std::min(driver, namedDriverVersion().value_or(driver))};
+}
+
 static std::optional<Arch> gpuCapability() {
   try {
     const Driver &driver = Driver::get();
@@ -25,26 +58,30 @@ static std::optional<Arch> gpuCapability() {
   }
 }
 
-TargetChoice cuda::chooseTargetForFile(const TargetOptions &options) {
-  TargetRequest request{.arch = options.arch, .version = options.version};
-  request.driver = options.driver ? options.driver : driverVersion();
-  if (!options.arch)
+FileTarget cuda::describeFileTarget(const TargetOptions &options) {
+  TargetRequest request{.arch = options.arch ? options.arch : assumedArch(),
+                        .driver = options.driver ? options.driver
+                                                 : assumedDriverVersion(),
+                        .version = options.version,
+                        .destination = Destination::PtxFile};
+  if (!request.arch)
     request.gpu = gpuCapability();
   std::optional<std::string> ptxas = options.ptxas;
   if (!ptxas)
-    ptxas = tryDiscover(Component::Ptxas, SearchEnvironment::ofThisProcess());
+    ptxas = tryDiscover(Component::Ptxas, environmentFor(Component::Ptxas));
   if (ptxas)
     request.assembler = ptxasVersion(*ptxas);
 
   try {
-    return chooseTarget(request);
+    chooseTarget(request);
+    return {request, ptxas};
   } catch (const Error &error) {
     // The user may not know that the machine had a say.
     Diagnostic diagnostic = error.diagnostics().front();
     auto mentions = [&](std::string_view who) {
       return diagnostic.message.find(who) != std::string::npos;
     };
-    if (!options.driver && mentions("the driver"))
+    if (!options.driver && !namedDriverVersion() && mentions("the driver"))
       diagnostic.notes.push_back(
           {{},
            "that is this machine's driver; to compile for another, give its "

@@ -3,7 +3,13 @@
 #include "kjit/Cuda/SharedLibrary.h"
 #include "kjit/Cuda/Toolkit.h"
 #include "kjit/Support/Text.h"
+#include "kjit/Target/Choice.h"
 
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/ADT/StringRef.h"
+
+#include <cstring>
 #include <dlfcn.h>
 #include <filesystem>
 #include <memory>
@@ -11,6 +17,11 @@
 using namespace kjit;
 using namespace kjit::cuda;
 namespace fs = std::filesystem;
+
+namespace kjit {
+/// The text of nrt.cuh.
+std::string_view nrtHeader() { return ""; }
+} // namespace kjit
 
 namespace {
 // Declared here so that building kjit needs no NVRTC. A result of 0 is success.
@@ -75,37 +86,133 @@ struct Nvrtc {
 
 CudaVersion cuda::nvrtcVersion() { return Nvrtc::get().version; }
 
-NvrtcOutput cuda::compileCuda(const std::string &source,
-                              const std::string &name, Arch arch,
-                              std::span<const std::string> options) {
+std::vector<Arch> cuda::nvrtcArchs() {
   const Nvrtc &nvrtc = Nvrtc::get();
-  Handle program = nullptr;
-  const char *const *noHeaders = nullptr;
-  nvrtc.call("nvrtcCreateProgram", &program, source.c_str(), name.c_str(), 0,
-             noHeaders, noHeaders);
-  auto destroy = [&](Handle handle) {
-    nvrtc.tryCall("nvrtcDestroyProgram", &handle);
+  int count = 0;
+  nvrtc.call("nvrtcGetNumSupportedArchs", &count);
+  std::vector<int> numbers(count);
+  nvrtc.call("nvrtcGetSupportedArchs", numbers.data());
+  std::vector<Arch> archs;
+  archs.reserve(count);
+  for (int number : numbers)
+    archs.push_back({unsigned(number)});
+  return archs;
+}
+
+/// If a header is missing, says where the toolkit's were looked for.
+static void explainMissingHeader(Diagnostic &diagnostic) {
+  for (Component component : {Component::Headers, Component::Cccl}) {
+    try {
+      discover(component, environmentFor(component));
+    } catch (const Error &error) {
+      const Diagnostic &missing = error.diagnostics().front();
+      diagnostic.notes.push_back({{}, missing.message});
+      llvm::append_range(diagnostic.notes, missing.notes);
+    }
+  }
+}
+
+namespace {
+/// A program that NVRTC has compiled.
+class Compilation {
+public:
+  Compilation(const std::string &source, const std::string &name,
+              std::vector<std::string> options,
+              std::span<const std::string> includeFolders) {
+    // The user's own nrt.cuh, if there is one, wins.
+    bool givesHeader =
+        llvm::none_of(includeFolders, [](const fs::path &folder) {
+          std::error_code ignored;
+          return fs::exists(folder / "nrt.cuh", ignored);
+        });
+    std::string header(nrtHeader());
+    const char *headerTexts[] = {header.c_str()};
+    const char *headerNames[] = {"nrt.cuh"};
+    Handle handle = nullptr;
+    nvrtc.call("nvrtcCreateProgram", &handle, source.c_str(),
+               fs::path(name).filename().c_str(), int(givesHeader),
+               &headerTexts[0], &headerNames[0]);
+    program.reset(handle);
+
+    for (const std::string &folder : includeFolders)
+      options.push_back("--include-path=" + folder);
+    for (const std::string &folder : findHeaderFolders())
+      options.push_back("--include-path=" + folder);
+    auto words = llvm::map_to_vector(
+        options, [](const std::string &option) { return option.c_str(); });
+    if (int result = nvrtc.tryCall("nvrtcCompileProgram", handle,
+                                   int(words.size()), words.data()))
+      refuse(name, result);
+  }
+
+  std::string bytes(const char *getter) const {
+    return nvrtc.fetch(program.get(), getter);
+  }
+  std::string text(const char *getter) const {
+    return nvrtc.fetchText(program.get(), getter);
+  }
+  std::string log() const {
+    return llvm::StringRef(text("nvrtcGetProgramLog")).rtrim().str();
+  }
+
+private:
+  struct Destroy {
+    void operator()(Handle handle) const {
+      Nvrtc::get().tryCall("nvrtcDestroyProgram", &handle);
+    }
   };
-  std::unique_ptr<OpaqueProgram, decltype(destroy)> owner(program, destroy);
 
-  std::string archOption = concat("--gpu-architecture=", arch);
-  std::string includeOption =
-      "--include-path=" +
-      (nvrtc.path.parent_path().parent_path() / "include").string();
-  std::vector<const char *> words{archOption.c_str()};
-  for (const std::string &option : options)
-    words.push_back(option.c_str());
-  words.push_back(includeOption.c_str());
-
-  if (int result = nvrtc.tryCall("nvrtcCompileProgram", program,
-                                 int(words.size()), words.data())) {
+  [[noreturn]] void refuse(const std::string &name, int result) const {
     Diagnostic diagnostic = Diagnostic::error(
         "nvrtc-failed"_diag, {name},
         concat("NVRTC ", nvrtc.version, " failed: ", nvrtc.describe(result)));
-    diagnostic.notes.push_back(
-        {{name}, nvrtc.fetchText(program, "nvrtcGetProgramLog")});
+    diagnostic.notes.push_back({{name}, log()});
+    if (llvm::StringRef(log()).contains("open source file"))
+      explainMissingHeader(diagnostic);
     throw Error(std::move(diagnostic));
   }
-  return {nvrtc.fetchText(program, "nvrtcGetPTX"),
-          nvrtc.fetch(program, "nvrtcGetCUBIN")};
+
+  const Nvrtc &nvrtc = Nvrtc::get();
+  std::unique_ptr<OpaqueProgram, Destroy> program;
+};
+} // namespace
+
+NvrtcOutput cuda::compileCuda(const std::string &source,
+                              const std::string &name, Arch arch,
+                              std::span<const std::string> options) {
+  std::vector<std::string> all{concat("--gpu-architecture=", arch)};
+  llvm::append_range(all, options);
+  Compilation compilation(source, name, std::move(all), {});
+  return {compilation.text("nvrtcGetPTX"), compilation.bytes("nvrtcGetCUBIN")};
+}
+
+/// An NVRTC that is older than the GPU compiles for the newest that it has.
+static Arch nearestOfNvrtc(Arch arch) {
+  std::optional<Arch> nearest;
+  for (Arch known : nvrtcArchs())
+    if (known.number <= arch.number)
+      nearest = std::max(nearest, std::optional(known));
+  if (!nearest)
+    refuseNvrtcFor(nvrtcVersion(), arch);
+  return nearest->number == arch.number ? arch : *nearest;
+}
+
+CompiledSource cuda::compileForLinking(const LinkInput &source, Arch arch,
+                                       const SourceOptions &options) {
+  std::vector<std::string> words{
+      "--gpu-architecture=compute" +
+          concat(nearestOfNvrtc(arch)).substr(std::strlen("sm")),
+      "--relocatable-device-code=true"};
+  for (auto [isSet, word] : {std::pair(options.ltoIr, "--dlink-time-opt"),
+                             {options.lineInfo, "--generate-line-info"},
+                             {options.debug, "--device-debug"}})
+    if (isSet)
+      words.emplace_back(word);
+  Compilation compilation(source.bytes, source.name, std::move(words),
+                          source.includeFolders);
+  if (options.ltoIr)
+    return {{LinkKind::LtoIr, source.name, compilation.bytes("nvrtcGetLTOIR")},
+            compilation.log()};
+  return {{LinkKind::Ptx, source.name, compilation.text("nvrtcGetPTX")},
+          compilation.log()};
 }

@@ -1,11 +1,13 @@
 #include "kjit/Cuda/Ptxas.h"
 
+#include "kjit/Cuda/Toolkit.h"
 #include "kjit/Support/Diagnostics.h"
 #include "kjit/Support/Text.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Program.h"
 
+#include <deque>
 #include <fstream>
 
 using namespace kjit;
@@ -45,7 +47,7 @@ private:
 };
 } // namespace
 
-/// Runs `ptxas` and gives all that it printed.
+/// Runs `ptxas`, or a tool beside it, and gives all that it printed.
 static std::string run(const std::string &ptxas,
                        const std::vector<std::string> &arguments) {
   // As in a shell, a bare name is looked up on the PATH.
@@ -100,4 +102,28 @@ std::string cuda::assemble(const std::string &ptxas, std::string_view ptx,
   if (cubin.empty())
     throw Error("ptxas-failed"_diag, concat("'", ptxas, "' wrote no cubin"));
   return cubin;
+}
+
+std::string cuda::makeFatbin(const std::optional<std::string> &ptxas,
+                             std::span<const FatbinImage> images) {
+  SearchEnvironment environment = environmentFor(Component::Fatbinary);
+  environment.companion = ptxas.value_or("");
+  std::string tool = discover(Component::Fatbinary, environment);
+
+  TemporaryFile output("fatbin");
+  std::deque<TemporaryFile> files;
+  std::vector<std::string> arguments{"--64", "--create=" + output.path()};
+  for (const FatbinImage &image : images) {
+    for (auto [kind, code] :
+         {std::pair("elf", &image.cubin), {"ptx", &image.ptx}}) {
+      if (code->empty())
+        continue;
+      files.emplace_back(kind).write(*code);
+      arguments.push_back(concat("--image3=kind=", kind, ",sm=",
+                                 concat(image.arch).substr(std::strlen("sm_")),
+                                 ",file=", files.back().path()));
+    }
+  }
+  run(tool, arguments);
+  return output.read();
 }

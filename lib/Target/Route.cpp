@@ -89,16 +89,19 @@ static std::string installNvJitLink(const TargetRequest &request,
               concat(input.what, "; ", driver, nvJitLink, "; ", remedy));
 }
 
+void kjit::refuseNvrtcFor(CudaVersion nvrtc, Arch arch) {
+  throw Error("nvrtc-too-new"_diag,
+              concat("NVRTC (CUDA ", nvrtc, ") compiles nothing for ", arch,
+                     "; set KJIT_NVRTC to that of CUDA 12, which is "
+                     "`pip install ",
+                     wheelName("nvidia-cuda-nvrtc", 12), "`"));
+}
+
 /// The newer of the two linkers takes whatever the older does.
 static Reasoned<Route> routeOfLink(const TargetRequest &request, Arch machine) {
   const LinkRequest &link = *request.link;
   if (link.nvrtc && hasDropped(*link.nvrtc, machine))
-    throw Error("nvrtc-too-new"_diag,
-                concat("NVRTC (CUDA ", *link.nvrtc, ") compiles nothing for ",
-                       machine,
-                       "; set KJIT_NVRTC to that of CUDA 12, which is "
-                       "`pip install ",
-                       wheelName("nvidia-cuda-nvrtc", 12), "`"));
+    refuseNvrtcFor(*link.nvrtc, machine);
   std::optional<std::string> objection = "nvJitLink is not installed";
   if (link.nvJitLink)
     objection = objectionTo(request, "nvJitLink", *link.nvJitLink, machine);

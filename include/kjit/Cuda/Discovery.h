@@ -10,7 +10,19 @@
 
 namespace kjit::cuda {
 
-enum class Component : uint8_t { Libdevice, Ptxas, Nvrtc };
+enum class Component : uint8_t {
+  Libdevice,
+  Ptxas,
+  Fatbinary,
+  Nvrtc,
+  NvJitLink,
+  /// These two are folders: that of `cuda_fp16.h`, and that of `cuda/atomic`.
+  Headers,
+  Cccl,
+};
+
+/// "NVRTC".
+std::string_view nameOf(Component component);
 
 struct SearchEnvironment {
   /// The value of an environment variable, or "" if it is not set.
@@ -19,12 +31,17 @@ struct SearchEnvironment {
   std::filesystem::path libraryFolder;
   /// What /usr is under.
   std::filesystem::path systemRoot = "/";
+  /// What is plainly of a later major release of CUDA than this is taken only
+  /// if there is nothing else.
+  std::optional<unsigned> newestMajor;
+  /// A file of a toolkit, such as NVRTC, whose companions come first.
+  std::filesystem::path companion;
 
   static SearchEnvironment ofThisProcess();
 };
 
 /// The path of the component, or none if it is nowhere. Throws `Error` if the
-/// component's own variable names no file.
+/// component's own variable names nothing.
 std::optional<std::string> tryDiscover(Component component,
                                        const SearchEnvironment &environment);
 

@@ -11,6 +11,15 @@ namespace kjit::cuda {
 /// the driver uninitialised and starts no process.
 KJIT_EXPORT std::optional<CudaVersion> driverVersion();
 
+/// `KJIT_DRIVER_VERSION`, or else `driverVersion()`.
+KJIT_EXPORT std::optional<CudaVersion> assumedDriverVersion();
+/// `KJIT_ARCH`, if it is set.
+KJIT_EXPORT std::optional<Arch> assumedArch();
+
+/// For code that this process will launch on a GPU. The two variables may ask
+/// for less than the GPU and its driver take.
+KJIT_EXPORT TargetRequest requestForGpu(Arch gpu, CudaVersion driver);
+
 /// What the user said. The machine is asked for the rest.
 struct TargetOptions {
   std::optional<Arch> arch;
@@ -20,10 +29,21 @@ struct TargetOptions {
   std::optional<PtxVersion> version;
 };
 
-/// The target for PTX that leaves the process. Its assembler is
-/// `options.ptxas`, or else the one that `findPtxas` finds, if any. The driver
-/// is initialised, to ask for the GPU, only if no architecture is named.
-KJIT_EXPORT TargetChoice chooseTargetForFile(const TargetOptions &options);
+struct FileTarget {
+  TargetRequest request;
+  /// The path of `request.assembler`.
+  std::optional<std::string> ptxas;
+};
+
+/// For PTX that leaves the process. Its assembler is `options.ptxas`, or else
+/// the one that `findPtxas` finds, if any. The driver is initialised, to ask
+/// for the GPU, only if no architecture is named. Throws `Error` if no kernel
+/// could be compiled for it.
+KJIT_EXPORT FileTarget describeFileTarget(const TargetOptions &options);
+
+inline TargetChoice chooseTargetForFile(const TargetOptions &options) {
+  return chooseTarget(describeFileTarget(options).request);
+}
 
 } // namespace kjit::cuda
 

@@ -66,6 +66,9 @@ struct TargetChoice {
 /// the requirements allow. Throws `Error` when nothing fits.
 KJIT_EXPORT TargetChoice chooseTarget(const TargetRequest &request);
 
+/// For an architecture that this release of NVRTC has dropped.
+[[noreturn]] void refuseNvrtcFor(CudaVersion nvrtc, Arch arch);
+
 /// Gives what `compile` makes of a `TargetChoice`. Code tells its requirements
 /// only once it is lowered, so this chooses again if they were not met.
 template <typename Compile>
