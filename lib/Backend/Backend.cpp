@@ -1,5 +1,6 @@
 #include "Stages.h"
 #include "kjit/Support/Diagnostics.h"
+#include "kjit/Support/Text.h"
 
 #include "mlir/IR/BuiltinOps.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
@@ -8,8 +9,11 @@
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/BuryPointer.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/Transforms/IPO/GlobalDCE.h"
+
+#include <mutex>
 
 using namespace kjit;
 
@@ -46,36 +50,93 @@ static void collectErrors(const llvm::DiagnosticInfo *diagnostic,
   diagnostic->print(printer);
 }
 
-std::string kjit::runBackend(mlir::ModuleOp module, const Target &target,
-                             unsigned optLevel, BackendOutput output) {
-  std::unique_ptr<llvm::TargetMachine> machine =
-      backend::createMachine(target, optLevel);
+namespace {
+/// LLVM has given up, and would have ended the process.
+struct FatalError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// All that LLVM changes while it compiles one module.
+struct Session {
+  Session(const Target &target, unsigned optLevel)
+      : optLevel(optLevel), machine(backend::createMachine(target, optLevel)) {
+    context.setDiagnosticHandlerCallBack(collectErrors, &errors);
+  }
+
+  std::string generate(BackendOutput output);
+
+  unsigned optLevel;
+  std::unique_ptr<llvm::TargetMachine> machine;
   std::string errors;
   llvm::LLVMContext context;
-  context.setDiagnosticHandlerCallBack(collectErrors, &errors);
-  std::unique_ptr<llvm::Module> translated =
-      backend::translate(module, *machine, context);
-  backend::linkLibraries(*translated);
-  optimise(*translated, *machine, optLevel);
-  if (machine->getTargetTriple().isNVPTX())
-    backend::avoidGpuMiscompiles(*translated);
-
+  std::unique_ptr<llvm::Module> module;
   llvm::SmallString<0> text;
-  llvm::raw_svector_ostream out(text);
+  llvm::raw_svector_ostream out{text};
+  llvm::legacy::PassManager passes;
+};
+} // namespace
+
+std::string Session::generate(BackendOutput output) {
+  bool isGpu = machine->getTargetTriple().isNVPTX();
+  optimise(*module, *machine, optLevel);
+  if (isGpu)
+    backend::avoidGpuMiscompiles(*module);
+
   if (output == BackendOutput::OptimisedLLVM) {
-    out << *translated;
+    out << *module;
   } else {
-    llvm::legacy::PassManager passes;
     passes.add(
         new llvm::TargetLibraryInfoWrapperPass(machine->getTargetTriple()));
-    auto format = machine->getTargetTriple().isNVPTX()
-                      ? llvm::CodeGenFileType::AssemblyFile
-                      : llvm::CodeGenFileType::ObjectFile;
+    auto format = isGpu ? llvm::CodeGenFileType::AssemblyFile
+                        : llvm::CodeGenFileType::ObjectFile;
     if (machine->addPassesToEmitFile(passes, out, nullptr, format))
       throw InternalError("LLVM cannot generate code for this target");
-    passes.run(*translated);
+    passes.run(*module);
   }
   if (!errors.empty())
     throw InternalError("LLVM: " + errors);
   return text.str().str();
+}
+
+[[noreturn]] static void throwFatalError(void *, const char *reason, bool) {
+  throw FatalError(reason);
+}
+
+/// Lowering states what it needs of the target, so LLVM should never give up.
+/// If it does, the process that hosts us must still survive.
+static std::string generateOrRefuse(std::unique_ptr<Session> session,
+                                    const Target &target,
+                                    BackendOutput output) {
+  static std::once_flag installed;
+  std::call_once(installed,
+                 [] { llvm::install_fatal_error_handler(throwFatalError); });
+  try {
+    return session->generate(output);
+  } catch (const FatalError &error) {
+    // LLVM has not cleaned up after itself, so its state is not safe to free.
+    llvm::BuryPointer(std::move(session));
+    const auto *gpu = std::get_if<PtxTarget>(&target);
+    if (!gpu)
+      throw InternalError(concat("LLVM: ", error.what()));
+    throw Error("codegen-failed"_diag,
+                concat("LLVM cannot generate this code for ", gpu->arch,
+                       " with PTX ", gpu->version, " (",
+                       llvm::StringRef(error.what()).split('\n').first.str(),
+                       "); try a newer architecture or driver"));
+  }
+}
+
+std::string kjit::runBackend(mlir::ModuleOp module, const Target &target,
+                             unsigned optLevel, BackendOutput output) {
+  auto session = std::make_unique<Session>(target, optLevel);
+  session->module =
+      backend::translate(module, *session->machine, session->context);
+  backend::linkLibraries(*session->module);
+  return generateOrRefuse(std::move(session), target, output);
+}
+
+std::string kjit::runtimeForLinking(const PtxTarget &target) {
+  auto session = std::make_unique<Session>(target, /*optLevel=*/3);
+  session->module = backend::exportRuntime(*session->machine, session->context);
+  return generateOrRefuse(std::move(session), target, BackendOutput::Code);
 }

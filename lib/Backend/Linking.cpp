@@ -12,6 +12,7 @@
 #include "llvm/IR/Module.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Target/TargetMachine.h"
 #include "llvm/Transforms/IPO/Internalize.h"
 
 using namespace kjit;
@@ -19,6 +20,7 @@ using namespace kjit;
 namespace kjit {
 std::string_view nvptxRuntimeBitcode();
 std::string_view hostRuntimeBitcode();
+std::string_view nrtHeader();
 } // namespace kjit
 
 static bool calls(const llvm::Module &module, llvm::StringRef prefix) {
@@ -91,4 +93,39 @@ void backend::linkLibraries(llvm::Module &module) {
   }
   if (calls(module, "__nv_"))
     linkLibdevice(module);
+
+  // Exported functions must not share the link of a kernel that calls them,
+  // whose error sites are not theirs.
+  if (llvm::GlobalVariable *moduleLink =
+          module.getGlobalVariable(runtime::moduleLinkSymbol);
+      moduleLink && module.getTargetTriple().isNVPTX() &&
+      llvm::none_of(module, [](const llvm::Function &function) {
+        return function.getCallingConv() == llvm::CallingConv::PTX_Kernel;
+      }))
+    moduleLink->setLinkage(llvm::GlobalValue::InternalLinkage);
+}
+
+bool kjit::isRuntimeExport(std::string_view symbol) {
+  return symbol.starts_with("NRT_") &&
+         llvm::StringRef(nrtHeader()).contains(concat(symbol, "("));
+}
+
+std::unique_ptr<llvm::Module>
+backend::exportRuntime(const llvm::TargetMachine &machine,
+                       llvm::LLVMContext &context) {
+  auto parsed =
+      llvm::parseBitcodeFile({nvptxRuntimeBitcode(), "runtime"}, context);
+  if (!parsed)
+    throw InternalError("the runtime: " + toString(parsed.takeError()));
+  std::unique_ptr<llvm::Module> module = std::move(*parsed);
+  module->setTargetTriple(machine.getTargetTriple());
+  module->setDataLayout(machine.createDataLayout());
+  llvm::internalizeModule(*module, [](const llvm::GlobalValue &value) {
+    return isRuntimeExport(value.getName()) ||
+           value.getName() == runtime::moduleLinkSymbol;
+  });
+  // A kernel that uses the runtime itself has one too.
+  module->getGlobalVariable(runtime::moduleLinkSymbol)
+      ->setLinkage(llvm::GlobalValue::WeakAnyLinkage);
+  return module;
 }

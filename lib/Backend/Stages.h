@@ -24,6 +24,10 @@ std::unique_ptr<llvm::Module> translate(mlir::ModuleOp module,
 /// internal ones, so that they inline and leave no symbol.
 void linkLibraries(llvm::Module &module);
 
+/// The GPU's runtime, with a symbol for each function of <nrt.cuh>.
+std::unique_ptr<llvm::Module> exportRuntime(const llvm::TargetMachine &machine,
+                                            llvm::LLVMContext &context);
+
 /// Comes after optimisation, which would undo it.
 void avoidGpuMiscompiles(llvm::Module &module);
 

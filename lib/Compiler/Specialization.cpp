@@ -70,6 +70,7 @@ struct Specialization::State {
   /// The text of each line that has code, by file and number, for error sites.
   std::map<std::string, std::map<unsigned, std::string>> lines;
   std::optional<LineInfo> lineInfo;
+  Linking linking;
 
   /// Guards the context and all that is in it.
   std::mutex mutex;
@@ -108,6 +109,29 @@ static std::optional<LineInfo> lineInfoOf(const code::Module &code,
   return isWanted ? std::optional(std::move(info)) : std::nullopt;
 }
 
+/// A linker refuses a function that takes more registers than its caller may.
+static unsigned registerLimitOf(const FunctionOptions &kernel) {
+  constexpr uint64_t onMultiprocessor = 65536, most = 255, step = 8;
+  auto [threads, blocks, cluster] = kernel.launchBounds;
+  uint64_t limit = kernel.maxRegisters ? kernel.maxRegisters : most;
+  if (threads)
+    limit = std::min(limit, onMultiprocessor / llvm::alignTo(threads, 128) /
+                                std::max(blocks, 1U) / step * step);
+  return limit < most ? unsigned(limit) : 0;
+}
+
+static Linking linkingOf(const code::Module &code,
+                         const CompileOptions &options) {
+  Linking linking{.inputs = options.links, .onWarning = options.onLinkWarning};
+  for (const auto &function : code.functions) {
+    unsigned limit = registerLimitOf(function->options);
+    if (function->linkage == Linkage::Kernel && limit &&
+        (!linking.maxRegisters || limit < linking.maxRegisters))
+      linking.maxRegisters = limit;
+  }
+  return linking;
+}
+
 void Specialization::State::findWrittenParameters() {
   kj::Origins origins(*general);
   mlir::SymbolTable symbols(*general);
@@ -131,6 +155,8 @@ Specialization kjit::specialize(std::span<const sema::KernelToInfer> kernels,
   state->remarks = std::move(inferred.remarks);
   state->rememberLines(inferred.code);
   state->lineInfo = lineInfoOf(inferred.code, options);
+  state->linking = linkingOf(inferred.code, options);
+  state->linking.lineInfo = state->lineInfo.has_value();
 
   state->generated = generateIR(state->context, inferred.code);
   state->verify(*state->generated);
@@ -158,6 +184,10 @@ Binary Specialization::State::lower(mlir::ModuleOp variant,
       addText(requirement.location);
     throw UnmetRequirements(std::move(unmet.requirements),
                             std::get<PtxTarget>(target));
+  } catch (const Error &error) {
+    Diagnostic diagnostic = error.diagnostics().front();
+    addText(diagnostic.location);
+    throw Error(std::move(diagnostic));
   }
 }
 
@@ -191,6 +221,8 @@ const std::vector<KernelInfo> &Specialization::kernels() const {
 const std::vector<Diagnostic> &Specialization::warnings() const {
   return state->warnings;
 }
+
+const Linking &Specialization::linking() const { return state->linking; }
 
 std::vector<Diagnostic> Specialization::remarks() const {
   std::scoped_lock lock(state->mutex);

@@ -13,5 +13,5 @@ endif()
 kjit_library(Cuda
   USES Target
   LLVM Object
-  LINK ${CMAKE_DL_LIBS})
+  LINK kjitRuntimeBitcode ${CMAKE_DL_LIBS})
 target_include_directories(kjitCuda SYSTEM PUBLIC ${KJIT_CUDA_INCLUDE_DIR})

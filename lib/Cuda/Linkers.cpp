@@ -88,6 +88,16 @@ struct NvJitLink {
 
 CudaVersion cuda::nvJitLinkVersion() { return NvJitLink::get().version; }
 
+std::optional<CudaVersion> cuda::usableNvJitLink() {
+  try {
+    return nvJitLinkVersion();
+  } catch (const Error &) {
+    if (!StringRef(std::getenv("KJIT_NVJITLINK")).empty())
+      throw;
+    return std::nullopt;
+  }
+}
+
 static int nvJitLinkKind(const LinkInput &input) {
   enum : uint8_t { Cubin = 1, Ptx, LtoIr, Fatbin, Object, Library };
   switch (input.kind) {

@@ -20,7 +20,7 @@ namespace fs = std::filesystem;
 
 namespace kjit {
 /// The text of nrt.cuh.
-std::string_view nrtHeader() { return ""; }
+std::string_view nrtHeader();
 } // namespace kjit
 
 namespace {

@@ -22,6 +22,9 @@ struct Candidate {
   bool fits(Arch machine) const {
     if (!arch)
       return true;
+    // Code with a suffix never stands in for the plain code that was asked for.
+    if (arch->suffix && machine.suffix != 'a' && machine.suffix != arch->suffix)
+      return false;
     return input->kind == LinkKind::Cubin ? cubinRunsOn(*arch, machine)
                                           : ptxRunsOn(*arch, machine);
   }
@@ -37,28 +40,35 @@ struct Candidate {
 
 /// PTX and cubins show their functions. Of the rest there is only the name, as
 /// in add.sm_80.o and add.sm_90.o.
-static Candidate describe(const std::shared_ptr<const LinkInput> &input) {
-  LinkableFacts facts = inspect(*input);
-  if (facts.arch || input->kind == LinkKind::Source)
-    return {input, facts.arch, join(facts.functions)};
+static Candidate describe(const LinkInput &input) {
+  LinkableFacts facts = inspect(input);
+  if (facts.arch || input.kind == LinkKind::Source)
+    return {{}, facts.arch, join(facts.functions)};
   llvm::Regex pattern("^(.*[^[:alnum:]])?(sm|compute|lto)_?([0-9]{2,3}[af]?)"
                       "([^[:alnum:]].*)$");
   llvm::SmallVector<llvm::StringRef> parts;
-  if (!pattern.match(input->name, &parts))
-    return {input};
-  return {input, parseArch("sm_" + parts[3].str()),
+  if (!pattern.match(input.name, &parts))
+    return {};
+  return {{},
+          parseArch("sm_" + parts[3].str()),
           concat(parts[1].str(), "*", parts[4].str())};
+}
+
+std::optional<Arch> cuda::archOf(const LinkInput &input) {
+  return describe(input).arch;
 }
 
 [[noreturn]] static void refuse(llvm::ArrayRef<Candidate> builds,
                                 Arch machine) {
+  // A GPU comes with the suffix `a`, which would only puzzle.
+  Arch plain{machine.number};
   std::vector<Arch> archs;
   for (const Candidate &build : builds)
     archs.push_back(build.arch.value_or(Arch()));
   throw Error("link-arch-mismatch"_diag, Location{builds.front().input->name},
               concat("this code is built for ", join(archs),
-                     ", which does not run on ", machine, "; build it for ",
-                     machine, ", or as PTX for that or an older architecture"));
+                     ", which does not fit ", plain, "; build it for ", plain,
+                     ", or as PTX for that or an older architecture"));
 }
 
 LinkInputs cuda::selectFor(Arch machine, const LinkInputs &inputs) {
@@ -71,7 +81,8 @@ LinkInputs cuda::selectFor(Arch machine, const LinkInputs &inputs) {
         }))
       continue;
     seen.push_back(input.get());
-    Candidate candidate = describe(input);
+    Candidate candidate = describe(*input);
+    candidate.input = input;
     // Two for one architecture are a clash, which the linker reports.
     auto library = llvm::find_if(libraries, [&](const auto &builds) {
       return !candidate.library.empty() &&

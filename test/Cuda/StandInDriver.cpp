@@ -14,7 +14,15 @@
 #undef cuEventElapsedTime
 
 StandInDriver &standIn() {
-  static StandInDriver state;
+  // For tests that drive another process.
+  static StandInDriver state = [] {
+    StandInDriver initial;
+    if (const char *version = std::getenv("STAND_IN_VERSION"))
+      initial.version = std::stoi(version);
+    if (const char *capability = std::getenv("STAND_IN_CAPABILITY"))
+      initial.capability = std::stoi(capability);
+    return initial;
+  }();
   return state;
 }
 

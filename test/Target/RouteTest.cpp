@@ -47,10 +47,11 @@ TEST(Route, MachineCodeIsForTheGpuItself) {
 }
 
 TEST(Route, SaysWhyNothingCanLink) {
-  EXPECT_FAILS(link({12, 0}, ptx({8, 4})), "no-linker",
-               "'f.ptx' is PTX 8.4; the driver (CUDA 12.0) cannot link that, "
-               "and nvJitLink is not installed; run `pip install "
-               "'nvidia-nvjitlink-cu12>=12.4'`");
+  EXPECT_FAILS(
+      link({12, 0}, ptx({8, 4})), "no-linker",
+      "'f.ptx' is PTX 8.4; the driver (CUDA 12.0) cannot link that, "
+      "and no nvJitLink of CUDA 12.3 or newer is installed; run `pip install "
+      "'nvidia-nvjitlink-cu12>=12.4'`");
   EXPECT_FAILS(link({13, 0}, ptx({9, 1}, {{13, 0}})), "no-linker",
                "nvidia-nvjitlink>=13.1");
   EXPECT_FAILS(link({12, 9}, {.nvrtc = {{13, 0}}, .nvJitLink = {{13, 0}}}),

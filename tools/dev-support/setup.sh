@@ -105,6 +105,22 @@ fetch_stumpy() {
   cp "$list" "$folder/fetched"
 }
 
+# Leaves build/assemblers/12.0/ptxas, and so on.
+fetch_assemblers() {
+  local list=$support/assemblers.txt folder=$build/assemblers wheel version
+  cmp -s "$list" "$folder/fetched" && return
+  say "Fetching several releases of ptxas into build/assemblers"
+  rm -rf "$folder"
+  for wheel in $(grep -v '^#' "$list"); do
+    version=${wheel#*==}
+    "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --no-deps --no-compile \
+      --only-binary=:all: --target "$folder/wheel" "$wheel" >&2
+    install -D "$folder"/wheel/nvidia/*/bin/ptxas "$folder/${version%.*}/ptxas"
+    rm -rf "$folder/wheel"
+  done
+  cp "$list" "$folder/fetched"
+}
+
 install_tools() {
   choose_llvm
   install_packages
@@ -113,6 +129,7 @@ install_tools() {
   link_package
   fetch_conformance_tests
   fetch_stumpy
+  fetch_assemblers
 }
 
 is_toolkit() {

@@ -12,6 +12,6 @@ target_include_directories(kjitCommand PUBLIC
   ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(kjitCommand PUBLIC libkjit CLI11::CLI11)
 
-add_executable(kjit Main.cpp)
+add_executable(kjit Doctor.cpp Main.cpp Trial.cpp)
 target_compile_definitions(kjit PRIVATE KJIT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kjit PRIVATE kjitCommand)

@@ -1,11 +1,12 @@
 #include "Compile.h"
 
 #include "Console.h"
+#include "kjit/Compiler/Build.h"
 #include "kjit/Cuda/Ptxas.h"
-#include "kjit/Cuda/Toolkit.h"
 #include "kjit/Host/OutputFiles.h"
 #include "kjit/Support/Text.h"
 
+#include <set>
 #include <unistd.h>
 
 using namespace kjit;
@@ -58,6 +59,46 @@ static std::vector<KernelRequest> requestsOf(const CompileCommand &command,
                      join(names), "; and its signature, as in ", example));
 }
 
+static cuda::FileTarget targetFor(const CompileCommand &command,
+                                  std::optional<Arch> arch) {
+  cuda::TargetOptions options = command.target;
+  options.arch = arch;
+  return cuda::describeFileTarget(options);
+}
+
+static GpuBuild build(const CompileCommand &command, const Specialization &code,
+                      std::optional<Arch> arch) {
+  auto [request, ptxas] = targetFor(command, arch);
+  if (command.emit != Emit::Ptx)
+    request.destination = Destination::CubinFile;
+  GpuBuild built = buildForGpu(code, request, {.ptxas = ptxas});
+  if (command.verbose)
+    printTarget(built.choice.target, built.choice.reasons);
+  if (command.emit == Emit::Ptx && !code.linking().inputs.empty())
+    printNote("PTX holds no linked code; --emit cubin links it in");
+  return built;
+}
+
+/// A cubin for each architecture and, for later GPUs, the newest plain PTX.
+static std::string makeFatbin(const CompileCommand &command,
+                              const Specialization &code) {
+  std::set<std::optional<Arch>> archs(command.archs.begin(),
+                                      command.archs.end());
+  if (archs.empty())
+    archs.emplace();
+  std::vector<cuda::FatbinImage> images;
+  std::optional<cuda::FatbinImage> newestPlain;
+  for (std::optional<Arch> arch : archs) {
+    GpuBuild built = build(command, code, arch);
+    images.push_back({built.choice.machine, std::move(built.binary.code)});
+    if (!built.choice.target.arch.suffix && code.linking().inputs.empty())
+      newestPlain = {.arch = built.choice.target.arch, .ptx = built.ptx};
+  }
+  if (newestPlain)
+    images.push_back(*newestPlain);
+  return cuda::makeFatbin(command.target.ptxas, images);
+}
+
 static std::string generate(const CompileCommand &command) {
   if (command.emit == Emit::Ast)
     return dumpSyntaxTree(command.input.path);
@@ -70,26 +111,35 @@ static std::string generate(const CompileCommand &command) {
   if (command.emit == Emit::Mlir)
     return specialization.emitMLIR();
 
-  auto [target, reasons, route, machine] =
-      cuda::chooseTargetForFile(command.target);
-  if (command.verbose)
-    printTarget(target, reasons);
-  if (command.emit == Emit::Llvm)
-    return specialization.emitLLVM(target);
+  if (command.emit == Emit::Fatbin)
+    return makeFatbin(command, specialization);
 
-  std::string ptx = specialization.compile(target).code;
-  if (command.emit == Emit::Ptx)
-    return ptx;
-  const std::optional<std::string> &ptxas = command.target.ptxas;
-  return cuda::assemble(ptxas ? *ptxas : cuda::findPtxas(), ptx, target.arch);
+  std::optional<Arch> arch;
+  if (!command.archs.empty())
+    arch = command.archs.front();
+  if (command.emit != Emit::Llvm)
+    return build(command, specialization, arch).binary.code;
+  TargetRequest request = targetFor(command, arch).request;
+  if (command.verbose) {
+    TargetChoice choice = chooseTarget(request);
+    printTarget(choice.target, choice.reasons);
+  }
+  return emitLLVMForGpu(specialization, request);
 }
 
-void command::compile(const CompileCommand &command) {
-  bool isText = command.emit != Emit::Cubin;
+void command::compile(CompileCommand command) {
+  bool hasSeveral = command.archs.size() > 1;
+  if (!command.emit)
+    command.emit = hasSeveral ? Emit::Fatbin : Emit::Ptx;
+  if (hasSeveral && command.emit != Emit::Fatbin)
+    throw UsageError("only a fatbin holds several architectures; pass --emit "
+                     "fatbin, or one --arch");
+  bool isText = command.emit != Emit::Cubin && command.emit != Emit::Fatbin;
   if (command.output)
     command.input.checkOutputs({&*command.output, 1});
   else if (!isText && isatty(STDOUT_FILENO))
-    throw UsageError("a cubin is not text; pass -o, or redirect the output");
+    throw UsageError(
+        "machine code is not text; pass -o, or redirect the output");
 
   std::string result = generate(command);
   if (isText && !result.ends_with('\n'))

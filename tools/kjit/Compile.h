@@ -6,13 +6,16 @@
 
 namespace kjit::command {
 
-enum class Emit : uint8_t { Ast, Mlir, Llvm, Ptx, Cubin };
+enum class Emit : uint8_t { Ast, Mlir, Llvm, Ptx, Cubin, Fatbin };
 
 struct CompileCommand {
   Input input;
   std::optional<std::string> kernel;
   std::optional<std::string> signature;
-  Emit emit = Emit::Ptx;
+  /// By default PTX, or a fatbin for several architectures.
+  std::optional<Emit> emit;
+  /// These stand for `target.arch`.
+  std::vector<Arch> archs;
   cuda::TargetOptions target;
   /// Standard output, if none.
   std::optional<std::string> output;
@@ -20,7 +23,7 @@ struct CompileCommand {
   bool verbose = false;
 };
 
-void compile(const CompileCommand &command);
+void compile(CompileCommand command);
 
 } // namespace kjit::command
 

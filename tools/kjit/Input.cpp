@@ -31,6 +31,12 @@ Specialization Input::specialize(const Program &program,
   CompileOptions options;
   options.optLevel = optLevel ? *optLevel : defaultOptLevel();
   options.lineinfo = lineinfo;
+  for (const std::string &file : links)
+    options.links.push_back(
+        std::make_shared<LinkInput>(LinkInput::fromFile(file)));
+  options.onLinkWarning = [](const Diagnostic &warning) {
+    printWarnings({&warning, 1});
+  };
   Specialization specialization = program.specialize(kernels, options);
   printWarnings(specialization.warnings());
   return specialization;
@@ -42,6 +48,10 @@ void Input::checkOutputs(std::span<const std::string> paths) const {
     if (std::filesystem::equivalent(path, output, missing))
       throw Error("output-is-source"_diag, Location{output},
                   "the output would replace the kernel file; name another");
+    for (const std::string &link : links)
+      if (std::filesystem::equivalent(link, output, missing))
+        throw Error("output-is-source"_diag, Location{output},
+                    "the output would replace a linked file; name another");
   }
   checkWritable(paths);
 }

@@ -10,6 +10,7 @@ namespace kjit::command {
 struct Input {
   std::string path;
   std::vector<Define> defines;
+  std::vector<std::string> links;
   std::optional<unsigned> optLevel;
   bool lineinfo = false;
 

@@ -1,6 +1,7 @@
 // The kjit command.
 
 #include "Compile.h"
+#include "Doctor.h"
 #include "Options.h"
 
 using namespace kjit;
@@ -10,6 +11,7 @@ constexpr const char *overview = R"(Examples:
   kjit compile kernels.py --kernel scale --sig 'void(float32[::1], float32)'
   kjit run kernels.py --kernel scale --grid 4 --block 256 inout:x.npy 2.5
   kjit run --help
+  kjit doctor
 
 Exit status:
   0  success
@@ -24,7 +26,9 @@ constexpr const char *compileHelp = R"(Examples:
   Make PTX for another machine, and see why it gets its version:
     kjit compile kernels.py --arch sm_80 --driver-version 12.2 --verbose
   Make a cubin, with a module constant changed:
-    kjit compile kernels.py -D TILE=16 --emit cubin --arch sm_90 -o k.cubin)";
+    kjit compile kernels.py -D TILE=16 --emit cubin --arch sm_90 -o k.cubin
+  Make a fatbin for two architectures, with CUDA C++ linked in:
+    kjit compile kernels.py --link lib.cu --arch sm_80,sm_90a -o k.fatbin)";
 
 constexpr const char *runHelp = R"(Each ARG is one of:
   in:x.npy                an array from a file, which stays as it is
@@ -40,14 +44,21 @@ Examples:
       --device cpu --stats inout:image.npy 3)";
 
 static Emit parseEmit(const std::string &text) {
-  static const std::map<std::string, Emit> kinds{{"ast", Emit::Ast},
-                                                 {"mlir", Emit::Mlir},
-                                                 {"llvm", Emit::Llvm},
-                                                 {"ptx", Emit::Ptx},
-                                                 {"cubin", Emit::Cubin}};
+  static const std::map<std::string, Emit> kinds{
+      {"ast", Emit::Ast}, {"mlir", Emit::Mlir},   {"llvm", Emit::Llvm},
+      {"ptx", Emit::Ptx}, {"cubin", Emit::Cubin}, {"fatbin", Emit::Fatbin}};
   if (auto kind = kinds.find(text); kind != kinds.end())
     return kind->second;
-  throw UsageError(concat("'", text, "' is not ast, mlir, llvm, ptx or cubin"));
+  throw UsageError(
+      concat("'", text, "' is not ast, mlir, llvm, ptx, cubin or fatbin"));
+}
+
+static Arch parseArchOption(const std::string &text) {
+  try {
+    return parseArch(text);
+  } catch (const Error &error) {
+    throw UsageError("--arch: " + error.diagnostics().front().message);
+  }
 }
 
 static void addCompile(CLI::App &parent, CompileCommand &command) {
@@ -60,9 +71,11 @@ static void addCompile(CLI::App &parent, CompileCommand &command) {
   addTextOption(app, "-o", "OUT", command.output,
                 "The file to write (default: standard output)");
   addOption(app, "--emit", "KIND", command.emit, parseEmit,
-            "ast, mlir, llvm, ptx or cubin (default: ptx)");
-  addOption(app, "--arch", "sm_90", command.target.arch, parseArch,
-            "The GPU architecture to compile for");
+            "ast, mlir, llvm, ptx, cubin or fatbin (default: ptx)");
+  addListOption(app, "--arch", "sm_90", command.archs, parseArchOption,
+                "The GPU architecture to compile for; several give a fatbin")
+      ->allow_extra_args(false)
+      ->delimiter(',');
   addOption(app, "--driver-version", "12.0", command.target.driver,
             parseCudaVersion,
             "The CUDA release of the driver that will load it");
@@ -88,6 +101,13 @@ static void addRun(CLI::App &parent, RunCommand &command) {
   app.callback([&command] { run(command); });
 }
 
+static void addDoctor(CLI::App &parent, bool &wantsJson) {
+  CLI::App &app = *parent.add_subcommand(
+      "doctor", "Show the driver, the GPUs and the toolkit, and try a kernel");
+  app.add_flag("--json", wantsJson, "Print one JSON object");
+  app.callback([&wantsJson] { doctor(wantsJson); });
+}
+
 int main(int argc, char **argv) {
   return exitStatusOf([&] {
     CLI::App app("Compiles and runs GPU kernels written for numba.cuda.",
@@ -96,8 +116,10 @@ int main(int argc, char **argv) {
                          "Print the version");
     CompileCommand compileCommand;
     RunCommand runCommand;
+    bool wantsJson = false;
     addCompile(app, compileCommand);
     addRun(app, runCommand);
+    addDoctor(app, wantsJson);
     app.footer(overview);
     dispatch(app, argc, argv);
   });

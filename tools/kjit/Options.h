@@ -84,6 +84,9 @@ inline void addInputOptions(CLI::App &app, Input &input) {
   addListOption(app, "-D", "NAME=VALUE", input.defines, parseDefine,
                 "Set a module constant to a Python expression")
       ->allow_extra_args(false);
+  addListOption(app, "--link", "FILE", input.links, std::identity(),
+                "Link a .cu, .ptx, .cubin, .fatbin, .o, .a or .ltoir file")
+      ->allow_extra_args(false);
   addOption(app, "-O", "0..3", input.optLevel, parseLevel,
             "Optimisation level (default: KJIT_OPT, or 3)")
       ->take_last();

@@ -23,6 +23,13 @@ enum class BackendOutput : uint8_t {
 std::string runBackend(mlir::ModuleOp module, const Target &target,
                        unsigned optLevel, BackendOutput output);
 
+/// Whether <nrt.cuh> declares this function.
+bool isRuntimeExport(std::string_view symbol);
+
+/// PTX that defines those functions, on the heap of the kernel that it is
+/// linked with.
+std::string runtimeForLinking(const PtxTarget &target);
+
 } // namespace kjit
 
 #endif // KJIT_BACKEND_BACKEND_H

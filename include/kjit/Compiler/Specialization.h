@@ -3,6 +3,7 @@
 
 #include "kjit/Support/Diagnostics.h"
 #include "kjit/Support/KernelInfo.h"
+#include "kjit/Support/LinkInput.h"
 #include "kjit/Target/Target.h"
 
 #include <memory>
@@ -14,6 +15,21 @@ struct CompileOptions {
   unsigned optLevel = 3;
   /// As if each function had `lineinfo=True`.
   bool lineinfo = false;
+  /// Linked as well as what the source names.
+  LinkInputs links;
+  /// Hears NVRTC's warnings, which come when the code is linked.
+  std::function<void(const Diagnostic &)> onLinkWarning;
+};
+
+/// What kernels are to be linked with, and how.
+struct Linking {
+  LinkInputs inputs;
+  /// CUDA C++ is optimised at link time, with any LTO-IR.
+  bool lto = false;
+  bool lineInfo = false;
+  /// What the kernels' limits leave a thread; 0 sets none.
+  unsigned maxRegisters = 0;
+  std::function<void(const Diagnostic &)> onWarning;
 };
 
 /// Kernels at fixed signatures, typed and ready for any target and any launch
@@ -26,6 +42,8 @@ public:
 
   const std::vector<KernelInfo> &kernels() const;
   const std::vector<Diagnostic> &warnings() const;
+  /// `compile` leaves these to `buildForGpu`.
+  const Linking &linking() const;
   /// What the compiler does with each array, for a launch of which nothing is
   /// known, in the order of the source.
   std::vector<Diagnostic> remarks() const;

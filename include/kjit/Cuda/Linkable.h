@@ -23,6 +23,9 @@ struct LinkableFacts {
 /// NVIDIA's linkers trust them.
 LinkableFacts inspect(const LinkInput &input);
 
+/// The one architecture that it is for, by its contents or else its name.
+std::optional<Arch> archOf(const LinkInput &input);
+
 /// Drops repeats and, of inputs that are the same code for several
 /// architectures, all but the best for `machine`. Throws `Error` if none fits.
 LinkInputs selectFor(Arch machine, const LinkInputs &inputs);

@@ -29,6 +29,9 @@ public:
 
 /// Throws `Error` if it is not installed.
 KJIT_EXPORT CudaVersion nvJitLinkVersion();
+/// None if it is not installed, or is older than CUDA 12.3. What
+/// `KJIT_NVJITLINK` names must load.
+std::optional<CudaVersion> usableNvJitLink();
 
 std::string linkWithNvJitLink(const LinkInputs &inputs, LinkOptions options);
 
