@@ -7,6 +7,7 @@
 
 #include <cstdio>
 #include <cstring>
+#include <fstream>
 #include <type_traits>
 #include <utility>
 
@@ -179,6 +180,8 @@ static CUresult openHandle(CUdeviceptr *address, const CUipcMemHandle &handle) {
 static CUresult loadModule(CUmodule *module, const std::string &code,
                            unsigned count, const CUjit_option *options,
                            void **values) {
+  if (const char *path = std::getenv("STAND_IN_MODULES"))
+    std::ofstream(path, std::ios::app) << code;
   if (code.starts_with("bad")) {
     for (unsigned i = 0; i < count; ++i)
       if (options[i] == CU_JIT_ERROR_LOG_BUFFER)
@@ -391,7 +394,9 @@ CUresult cuModuleUnload(CUmodule module) {
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule module,
                              const char *name) {
   SERVE(Context, *function = reinterpret_cast<CUfunction>(module);
-        return successIf(moduleOf(module).code.find(name) != std::string::npos,
+        return successIf(moduleOf(module).code.starts_with("\177ELF") ||
+                             moduleOf(module).code.find(name) !=
+                                 std::string::npos,
                          CUDA_ERROR_NOT_FOUND));
 }
 CUresult cuModuleGetGlobal(CUdeviceptr *address, size_t *bytes, CUmodule module,
