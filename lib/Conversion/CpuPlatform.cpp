@@ -51,6 +51,8 @@ public:
                              e.i64(sizeof(CpuThread)),
                              /*isVolatile=*/false);
     }
+    if (probesStack)
+      setStackLimit();
     SmallVector<Value> arguments{thread};
     for (auto [slot, type] :
          llvm::enumerate(kernel.getArgumentTypes().drop_front()))
@@ -63,6 +65,13 @@ public:
   }
 
   bool runsPtx() override { return false; }
+  Value stackHasRoom() override {
+    probesStack = true;
+    return e.compare(LLVM::ICmpPredicate::ugt,
+                     LLVM::StackSaveOp::create(e, e.pointerType()),
+                     field(offsetof(CpuThread, stackLimit), e.pointerType()));
+  }
+
   unsigned addressSpace(AddressSpace) override { return 0; }
   StringRef atomicScope() override { return {}; }
 
@@ -170,6 +179,18 @@ private:
     return LLVM::LoadOp::create(e, type, e.offsetBytes(thread, e.i64(offset)));
   }
 
+  /// The entry's frame is near the top of its stack.
+  void setStackLimit() {
+    // For all the local arrays that a thread may have, and for libc.
+    constexpr int64_t reserve = (512 + 128) << 10;
+    int64_t bytes = binary.threadsCooperate ? runtime::fiberStackBytes
+                                            : runtime::workerStackBytes;
+    Value top = e.intrinsic("frameaddress", e.pointerType(), e.i32(0));
+    LLVM::StoreOp::create(
+        e, e.offsetBytes(top, e.i64(reserve - bytes)),
+        e.offsetBytes(thread, e.i64(offsetof(CpuThread, stackLimit))));
+  }
+
   template <typename Kind>
   Value wait(StringRef hook, Kind kind, ArrayRef<Value> words) {
     binary.threadsCooperate = true;
@@ -210,6 +231,7 @@ private:
   Binary &binary;
   Value thread;
   unsigned activeMaskSites = 0;
+  bool probesStack = false;
   llvm::StringMap<uint64_t> sharedOffsets;
 };
 

@@ -149,14 +149,20 @@ mlir::LogicalResult Lowering::lowerFunction(kj::FuncOp function) {
 void Lowering::lowerCall(kj::CallOp op) {
   SmallVector<Value> arguments = hiddenArguments;
   arguments.append(flatten(op.getInputs()));
+  // By name, as a callee that calls back may not be lowered yet.
+  Type result = e.packedType(partTypes(op.getResultTypes()));
   Value packed =
-      LLVM::CallOp::create(e, functions[op.getCallee()], arguments).getResult();
+      LLVM::CallOp::create(e, result ? mlir::TypeRange(result) : mlir::TypeRange(),
+                           op.getCallee(), arguments)
+          .getResult();
   bind(op.getResults(), e.unpack(packed));
 }
 
 bool Lowering::lowerControl(Operation *op) {
   if (auto call = dyn_cast<kj::CallOp>(op))
     lowerCall(call);
+  else if (auto probe = dyn_cast<kj::StackHasRoomOp>(op))
+    parts[probe] = {platform->stackHasRoom()};
   else if (auto exit = dyn_cast<kj::ReturnOp>(op))
     LLVM::ReturnOp::create(e, e.pack(flatten(exit.getValues())));
   else if (auto jump = dyn_cast<kj::BranchOp>(op))

@@ -46,6 +46,8 @@ public:
   bool runsPtx() override { return true; }
 
   /// Local arrays stay generic: the back end crashes on allocas in space 5.
+  Value stackHasRoom() override { return e.isNonZero(e.i32(1)); }
+
   unsigned addressSpace(AddressSpace space) override {
     if (space == AddressSpace::Global)
       return unsigned(NVVM::NVVMMemorySpace::Global);

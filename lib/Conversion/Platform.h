@@ -21,6 +21,8 @@ public:
   /// module is lowered.
   virtual void exportKernel(kj::FuncOp original, LLVM::LLVMFuncOp kernel) = 0;
   virtual std::string kernelSymbol(StringRef name) = 0;
+  /// An `i1`: whether the stack can take one more call.
+  virtual Value stackHasRoom() = 0;
 
   virtual bool runsPtx() = 0;
   virtual unsigned addressSpace(AddressSpace space) = 0;

@@ -1,6 +1,8 @@
 #ifndef KJIT_LIB_HOST_FIBERSTACKS_H
 #define KJIT_LIB_HOST_FIBERSTACKS_H
 
+#include "kjit/Runtime/Cpu.h"
+
 #include <cstddef>
 #include <map>
 #include <memory>
@@ -12,7 +14,7 @@ namespace kjit {
 class FiberStacks {
 public:
   /// At least this much of each is usable: twice a thread's local memory.
-  static constexpr size_t usableBytes = size_t(1) << 20;
+  static constexpr size_t usableBytes = runtime::fiberStackBytes;
 
   /// How many a device may hold. Each costs two of the mappings that Linux
   /// allows a process, and half of those are left to the rest of it.

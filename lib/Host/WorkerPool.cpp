@@ -1,5 +1,6 @@
 #include "WorkerPool.h"
 
+#include "kjit/Runtime/Cpu.h"
 #include "kjit/Support/Diagnostics.h"
 
 #include <condition_variable>
@@ -11,7 +12,7 @@
 using namespace kjit;
 
 /// Whatever `ulimit -s` says: a kernel's local arrays are on this stack.
-static constexpr size_t stackBytes = size_t(16) << 20;
+static constexpr size_t stackBytes = runtime::workerStackBytes;
 
 struct WorkerPool::State {
   pid_t process = getpid();

@@ -23,6 +23,7 @@ public:
     auto function = FuncOp::create(
         b, source.symbol,
         b.getFunctionType(typesOf(source.blocks[0].arguments), resultTypes));
+    function.setAlwaysInline(source.options.alwaysInline);
     if (source.linkage == Linkage::Internal)
       function.setPrivate();
     else if (source.linkage == Linkage::Kernel)

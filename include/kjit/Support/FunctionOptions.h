@@ -24,6 +24,8 @@ struct FunctionOptions {
   /// For a kernel: the percentage of a multiprocessor's cache that it would
   /// like as shared memory, or -1 to let the driver choose.
   int sharedCarveout = -1;
+  /// It is inlined into its callers, whatever its size and the level.
+  bool alwaysInline = false;
 };
 
 /// How code from outside reaches a function.

@@ -2,6 +2,7 @@
 
 #include "mlir/IR/RegionGraphTraits.h"
 #include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/ADT/SCCIterator.h"
 
 using namespace mlir;
 using namespace kjit;
@@ -11,18 +12,56 @@ SmallVector<Block *> kj::reversePostOrder(FuncOp function) {
       llvm::ReversePostOrderTraversal<Block *>(&function.front()));
 }
 
+namespace {
+/// The root has no function, and calls them all.
+struct CallNode {
+  kj::FuncOp function;
+  SmallVector<const CallNode *> callees;
+};
+} // namespace
+
+template <>
+struct llvm::GraphTraits<const CallNode *> {
+  using NodeRef = const CallNode *;
+  using ChildIteratorType = const NodeRef *;
+  // NOLINTBEGIN(readability-identifier-naming)
+  static NodeRef getEntryNode(NodeRef root) { return root; }
+  static auto child_begin(NodeRef node) { return node->callees.begin(); }
+  static auto child_end(NodeRef node) { return node->callees.end(); }
+  // NOLINTEND(readability-identifier-naming)
+};
+
+static void visitCalleesFirst(
+    ModuleOp module,
+    function_ref<void(kj::FuncOp function, bool isRecursive)> visit) {
+  llvm::StringMap<CallNode> nodes;
+  CallNode root;
+  for (kj::FuncOp function : module.getOps<kj::FuncOp>()) {
+    CallNode &node = nodes[function.getName()];
+    node.function = function;
+    for (kj::CallOp call : kj::collect<kj::CallOp>(function))
+      node.callees.push_back(&nodes[call.getCallee()]);
+    root.callees.push_back(&node);
+  }
+  for (auto group = llvm::scc_begin<const CallNode *>(&root); !group.isAtEnd();
+       ++group)
+    for (const CallNode *node : *group)
+      if (node->function)
+        visit(node->function, group.hasCycle());
+}
+
 SmallVector<kj::FuncOp> kj::calleesFirst(ModuleOp module) {
-  SymbolTable symbols(module);
   SmallVector<FuncOp> order;
-  llvm::DenseSet<Operation *> seen;
-  auto visit = [&](auto &self, FuncOp function) -> void {
-    if (!seen.insert(function).second)
-      return;
-    for (CallOp call : collect<CallOp>(function))
-      self(self, symbols.lookup<FuncOp>(call.getCallee()));
-    order.push_back(function);
-  };
-  for (FuncOp function : module.getOps<FuncOp>())
-    visit(visit, function);
+  visitCalleesFirst(module,
+                    [&](FuncOp function, bool) { order.push_back(function); });
   return order;
+}
+
+DenseSet<Operation *> kj::recursiveFunctions(ModuleOp module) {
+  DenseSet<Operation *> found;
+  visitCalleesFirst(module, [&](FuncOp function, bool isRecursive) {
+    if (isRecursive)
+      found.insert(function);
+  });
+  return found;
 }

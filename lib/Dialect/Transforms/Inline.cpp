@@ -22,7 +22,8 @@ static bool mustInline(FuncOp function) {
     return array && (array.getSpace() == AddressSpace::Local ||
                      array.getSpace() == AddressSpace::Generic);
   });
-  return mayReturnLocal && !function.getOps<LocalOp>().empty();
+  return function.getAlwaysInline() ||
+         (mayReturnLocal && !function.getOps<LocalOp>().empty());
 }
 
 static size_t sizeOf(FuncOp function) {
@@ -67,26 +68,27 @@ struct Inline : kj::impl::InlineBase<Inline> {
 
   void runOnOperation() override {
     SymbolTable symbols(getOperation());
-    SmallVector<FuncOp> functions = calleesFirst(getOperation());
-    countCalls();
-    for (FuncOp function : functions)
-      inlineInto(function, symbols);
-
-    // Callers go first, so that what only they called goes with them.
-    countCalls();
-    for (FuncOp function : llvm::reverse(functions)) {
-      if (function.isPublic() || numCalls[function.getNameAttr()])
-        continue;
-      for (CallOp call : collect<CallOp>(function))
-        --numCalls[call.getCalleeAttr().getAttr()];
-      symbols.erase(function);
-    }
-  }
-
-  void countCalls() {
+    recursive = recursiveFunctions(getOperation());
     numCalls.clear();
     for (CallOp call : collect<CallOp>(getOperation()))
       ++numCalls[call.getCalleeAttr().getAttr()];
+    for (FuncOp function : calleesFirst(getOperation()))
+      inlineInto(function, symbols);
+    eraseUnreachable(symbols);
+  }
+
+  void eraseUnreachable(SymbolTable &symbols) {
+    SmallVector<FuncOp> functions(getOperation().getOps<FuncOp>());
+    llvm::SetVector<Operation *> reached;
+    for (FuncOp function : functions)
+      if (function.isPublic())
+        reached.insert(function);
+    for (size_t next = 0; next < reached.size(); ++next)
+      for (CallOp call : collect<CallOp>(reached[next]))
+        reached.insert(symbols.lookup(call.getCallee()));
+    for (FuncOp function : functions)
+      if (!reached.contains(function))
+        symbols.erase(function);
   }
 
   void inlineInto(FuncOp function, SymbolTable &symbols) {
@@ -97,6 +99,8 @@ struct Inline : kj::impl::InlineBase<Inline> {
     SmallVector<CallOp> calls = collect<CallOp>(function);
     for (CallOp call : llvm::reverse(calls)) {
       auto callee = symbols.lookup<FuncOp>(call.getCallee());
+      if (recursive.contains(callee))
+        continue;
       size_t copied = numCalls[callee.getNameAttr()] == 1 ? 0 : sizeOf(callee);
       bool pays = budget && copied <= std::min<size_t>(budget, room);
       if (call->getParentOp() == function && (pays || mustInline(callee))) {
@@ -111,6 +115,7 @@ struct Inline : kj::impl::InlineBase<Inline> {
   }
 
   DenseMap<StringAttr, unsigned> numCalls;
+  DenseSet<Operation *> recursive;
 };
 
 } // namespace

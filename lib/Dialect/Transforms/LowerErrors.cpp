@@ -115,12 +115,21 @@ struct LowerErrors : kj::impl::LowerErrorsBase<LowerErrors> {
       return isa<RaiseOp, CheckOp>(op);
     };
 
-    for (FuncOp function : calleesFirst(getOperation())) {
+    SmallVector<FuncOp> functions = calleesFirst(getOperation());
+    // One round is enough, unless functions call each other.
+    for (size_t known = SIZE_MAX; known != fallible.size();) {
+      known = fallible.size();
+      for (FuncOp function : functions)
+        if (!fallible.contains(function.getName()) &&
+            llvm::any_of(collect<Operation *>(function), canFail))
+          fallible.insert(function.getName());
+    }
+
+    for (FuncOp function : functions) {
+      if (!fallible.contains(function.getName()))
+        continue;
       auto failures =
           llvm::filter_to_vector(collect<Operation *>(function), canFail);
-      if (failures.empty())
-        continue;
-      fallible.insert(function.getName());
       FailureRewriter rewriter(function);
       rewriter.addStatus();
       // From the end, so that each split moves few operations.

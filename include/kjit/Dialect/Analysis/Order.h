@@ -8,8 +8,11 @@ namespace kjit::kj {
 /// The blocks that can be reached, each after those that dominate it.
 llvm::SmallVector<mlir::Block *> reversePostOrder(FuncOp function);
 
-/// The functions, each after those that it calls.
+/// The functions, each after those that it calls, unless they call it too.
 llvm::SmallVector<FuncOp> calleesFirst(mlir::ModuleOp module);
+
+/// The functions that can call themselves, directly or not.
+llvm::DenseSet<mlir::Operation *> recursiveFunctions(mlir::ModuleOp module);
 
 /// A snapshot, for a pass that changes what it visits.
 template <typename Op>

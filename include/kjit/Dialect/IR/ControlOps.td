@@ -17,6 +17,7 @@ def KJ_FuncOp : KJ_Op<"func", [FunctionOpInterface, IsolatedFromAbove]> {
     of a `fallible` one says whether it succeeded. Attributes of the NVVM
     dialect on a kernel, such as `nvvm.maxnreg`, pass to the generated code. An
     array of rank 0 with the attribute `kj.address` is passed as its address.
+    One that is `always_inline` is inlined at every level, unless it recurses.
 
     ```mlir
     kj.func private @twice(%x: f32) -> f32 {
@@ -30,12 +31,13 @@ def KJ_FuncOp : KJ_Op<"func", [FunctionOpInterface, IsolatedFromAbove]> {
                        OptionalAttr<StrAttr>:$sym_visibility,
                        OptionalAttr<DictArrayAttr>:$arg_attrs,
                        OptionalAttr<DictArrayAttr>:$res_attrs,
-                       OptionalAttr<KJ_Abi>:$abi, UnitAttr:$fallible);
+                       OptionalAttr<KJ_Abi>:$abi, UnitAttr:$fallible,
+                       UnitAttr:$always_inline);
   let regions = (region MinSizedRegion<1>:$body);
   let builders = [OpBuilder<(ins "::llvm::StringRef":$name,
                                  "::mlir::FunctionType":$type), [{
     build($_builder, $_state, name, type, nullptr, nullptr, nullptr, nullptr,
-          /*fallible=*/false);
+          /*fallible=*/false, /*always_inline=*/false);
   }]>];
   let extraClassDeclaration = [{
     static constexpr ::llvm::StringLiteral addressAttribute = "kj.address";
@@ -64,6 +66,19 @@ def KJ_CallOp
   let results = (outs Variadic<KJ_Value>:$outputs);
   let assemblyFormat =
       "$callee `(` $inputs `)` attr-dict `:` functional-type($inputs, $outputs)";
+}
+
+def KJ_StackHasRoomOp : KJ_Op<"stack_has_room"> {
+  let summary = "Whether the thread's stack can take one more call";
+  let description = [{
+    Only the CPU device can tell; on a GPU it is true.
+
+    ```mlir
+    %fits = kj.stack_has_room
+    ```
+  }];
+  let results = (outs I1:$result);
+  let assemblyFormat = "attr-dict";
 }
 
 def KJ_ReturnOp : KJ_Op<"return", [Pure, Terminator, HasParent<"FuncOp">]> {

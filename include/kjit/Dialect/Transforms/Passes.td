@@ -12,8 +12,8 @@ def ContractFloats : Pass<"kj-contract-floats", "::kjit::kj::FuncOp"> {
 def Inline : Pass<"kj-inline", "::mlir::ModuleOp"> {
   let summary = "Inline calls, callees first, and drop unused functions";
   let description = [{
-    Assumes that nothing recurses. A function that may return its own local
-    array is always inlined. A call inside an array expression stays.
+    A function that may return its own local array is always inlined, and a
+    recursive one never. A call inside an array expression stays.
   }];
   let options = [
     Option<"budget", "budget", "unsigned", "2000",
@@ -69,6 +69,15 @@ def ApplyRanges : Pass<"kj-apply-ranges", "::kjit::kj::FuncOp"> {
     Statistic<"numDecided", "decided", "Operations decided by ranges">,
     Statistic<"numRewritten", "rewritten", "Values replaced in all">,
   ];
+}
+
+def GuardRecursion : Pass<"kj-guard-recursion", "::mlir::ModuleOp"> {
+  let summary = "Raise RecursionError before the stack overflows";
+  let description = [{
+    Each recursive function starts with a check. It runs only for the CPU
+    device, where an overflow would end the process.
+  }];
+  let statistics = [Statistic<"numGuarded", "guarded", "Functions guarded">];
 }
 
 def LowerErrors : Pass<"kj-lower-errors", "::mlir::ModuleOp"> {

@@ -10,6 +10,9 @@ namespace kjit::runtime {
 inline constexpr unsigned warpSize = 32;
 /// The most that `alignment=` may ask for.
 inline constexpr unsigned sharedAlignment = 1024;
+/// The stack of a thread that cooperates with others, and of any other.
+inline constexpr unsigned fiberStackBytes = 1U << 20;
+inline constexpr unsigned workerStackBytes = 16U << 20;
 
 /// What a GPU keeps in special registers.
 struct CpuThread {
@@ -25,6 +28,8 @@ struct CpuThread {
   U32 *gridWord;
   /// The CPU device's own; generated code does not read it.
   void *scheduler;
+  /// Recursion stops here. The entry of a kernel that recurses sets it.
+  mutable void *stackLimit;
 };
 
 /// The entry of a kernel on the host. `parameters` holds each item of the
