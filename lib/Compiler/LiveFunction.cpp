@@ -116,6 +116,10 @@ private:
                   .function;
     }
 
+    bool isFor(const ValueType &object) override {
+      return onCallersThread([&] { return live.isFor(object); });
+    }
+
   private:
     struct Choice {
       std::vector<ValueType> arguments;

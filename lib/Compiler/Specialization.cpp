@@ -201,6 +201,10 @@ Binary Specialization::State::compile(const Target &target, LaunchFacts facts,
                  options.optLevel > 0
                      ? facts
                      : LaunchFacts{.maxBlockThreads = facts.maxBlockThreads});
+    if (std::holds_alternative<HostTarget>(target))
+      run(*variant, [](mlir::OpPassManager &manager, unsigned) {
+        manager.addPass(kj::createGuardRecursion());
+      });
     run(*variant, kj::addVariantPasses);
 
     Binary binary = lower(*variant, target);

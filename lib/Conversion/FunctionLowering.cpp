@@ -151,10 +151,10 @@ void Lowering::lowerCall(kj::CallOp op) {
   arguments.append(flatten(op.getInputs()));
   // By name, as a callee that calls back may not be lowered yet.
   Type result = e.packedType(partTypes(op.getResultTypes()));
-  Value packed =
-      LLVM::CallOp::create(e, result ? mlir::TypeRange(result) : mlir::TypeRange(),
-                           op.getCallee(), arguments)
-          .getResult();
+  Value packed = LLVM::CallOp::create(
+                     e, result ? mlir::TypeRange(result) : mlir::TypeRange(),
+                     op.getCallee(), arguments)
+                     .getResult();
   bind(op.getResults(), e.unpack(packed));
 }
 

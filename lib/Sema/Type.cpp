@@ -76,6 +76,9 @@ std::optional<bool> Type::constantTruth() const {
   case Kind::FixedString:
   case Kind::ConstantArray:
   case Kind::Range:
+  case Kind::Optional:
+  case Kind::Unrolled:
+  case Kind::Text:
   case Kind::Library:
     return std::nullopt;
   case Kind::None:
@@ -187,7 +190,20 @@ std::ostream &sema::operator<<(std::ostream &out, const Type &type) {
   case Kind::Zip:
   case Kind::Enumerate:
   case Kind::Reversed:
+  case Kind::Iterator:
     return out << "an iterator";
+  case Kind::Unrolled:
+    return out << "literal_unroll() of " << type.items[0];
+  case Kind::Optional:
+    return out << type.items[1] << " or None";
+  case Kind::Unbound:
+    return out << "unbound";
+  case Kind::Generator:
+    return out << "a generator";
+  case Kind::Text:
+    return out << "an f-string";
+  case Kind::Exception:
+    return out << "an exception of the class '" << type.text << "'";
   case Kind::Method:
     return out << "the method '" << type.text << "'";
   case Kind::String:
@@ -199,6 +215,7 @@ std::ostream &sema::operator<<(std::ostream &out, const Type &type) {
   case Kind::ExceptionClass:
     return out << "the class '" << type.text << "'";
   case Kind::Function:
+  case Kind::Closure:
     return out << "the function '" << type.function->name() << "'";
   case Kind::Overloads:
     return out << "the function '" << type.text << "'";
@@ -251,11 +268,32 @@ static std::optional<Join> joinArrays(const Type &a, const Type &b) {
   return Join{Type::ofArray(a.element, traits)};
 }
 
+static bool mayBeNone(const Type &type) {
+  return type.is(Type::Kind::None) || type.is(Type::Kind::Optional);
+}
+
+static std::optional<Join> joinWithNone(const Type &a, const Type &b,
+                                        bool numpyPromotion) {
+  auto present = [](const Type &type, const Type &other) -> const Type & {
+    const Type &either = type.is(Type::Kind::None) ? other : type;
+    return either.is(Type::Kind::Optional) ? either.items[1] : either;
+  };
+  std::optional<Join> join =
+      joinTypes(present(a, b), present(b, a), numpyPromotion);
+  if (join)
+    join->type = Type::ofItems(Type::Kind::Optional,
+                               {Type::ofScalar(dtype::boolean), join->type});
+  return join;
+}
+
 std::optional<Join> sema::joinTypes(const Type &a, const Type &b,
                                     bool numpyPromotion) {
   if (a == b)
     return Join{a};
-  if (a.kind != b.kind)
+  if (mayBeNone(a) || mayBeNone(b))
+    return joinWithNone(a, b, numpyPromotion);
+  if (a.kind != b.kind || a.function != b.function ||
+      a.overloads != b.overloads)
     return std::nullopt;
   if (a.isScalar() && !canShareType(a.element, b.element))
     return std::nullopt;

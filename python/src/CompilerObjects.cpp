@@ -94,6 +94,11 @@ public:
       types.append(toPython(argument));
     return nb::cast<Object>(object(types, keywords));
   }
+
+  bool isFor(const ValueType &owner) override {
+    nb::gil_scoped_acquire gil;
+    return nb::cast<bool>(object.attr("is_for")(toPython(owner)));
+  }
 };
 
 } // namespace
@@ -139,6 +144,7 @@ static FunctionOptions readOptions(nb::handle from) {
   read("numpy_promotion", options.numpyPromotion);
   read("max_registers", options.maxRegisters);
   read("launch_bounds", options.launchBounds);
+  read("always_inline", options.alwaysInline);
   read("lineinfo", options.lineinfo);
   read("shared_carveout", options.sharedCarveout);
   return options;

@@ -23,7 +23,7 @@ DEVICE = os.environ.get("KJIT_DEVICE") or "cpu"
 IMPORTS = """\
 import math
 import numpy as np
-from numba import cuda, boolean, float32, float64, complex64, complex128
+from numba import cuda, boolean, float32, float64, complex64, complex128, literal_unroll
 from numba import int8, int16, int32, int64, uint8, uint16, uint32, uint64
 """
 

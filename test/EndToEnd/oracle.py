@@ -47,7 +47,7 @@ def jit(function=None, **options):
 def run_in_python(source, *args):
     """Calls the source's last function, as one thread."""
     storage = SimpleNamespace(array=np.zeros)
-    scope = {"math": math, "np": np, "boolean": np.bool_}
+    scope = {"math": math, "np": np, "boolean": np.bool_, "literal_unroll": iter}
     scope["cuda"] = SimpleNamespace(jit=jit, local=storage, shared=storage)
     scope |= {name: np.dtype(name).type for name in re.findall(r"\b(?:u?int|float)\d+\b", source)}
     exec(source, scope)

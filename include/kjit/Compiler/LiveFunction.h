@@ -53,6 +53,7 @@ struct Object {
 class KJIT_EXPORT Namespace {
 public:
   virtual ~Namespace() = default;
+  /// A function's globals are also asked for paths, as `Resolver` explains.
   virtual std::optional<Object> lookup(std::string_view name) = 0;
   /// Candidates for correcting a misspelt name.
   virtual std::vector<std::string> names() = 0;
@@ -65,6 +66,8 @@ public:
   /// A function, or what is unusable. The last of `arguments` have `keywords`.
   virtual Object choose(const std::vector<ValueType> &arguments,
                         const std::vector<std::string> &keywords) = 0;
+  /// Whether these, a method or an attribute, belong to such an object.
+  virtual bool isFor(const ValueType &owner) = 0;
 };
 
 /// The text of a module, parsed when a function in it is first compiled.

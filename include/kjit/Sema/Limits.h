@@ -17,6 +17,12 @@ inline constexpr unsigned stackBytes = 256U << 20;
 inline constexpr unsigned callDepth = 1'000;
 /// Functions times their sets of argument types.
 inline constexpr unsigned specializations = 20'000;
+/// Sets of argument types that one function may reach by calling itself.
+inline constexpr unsigned recursiveInstances = 128;
+/// How often a recursive function's result may widen.
+inline constexpr unsigned recursiveRounds = 16;
+/// The turns of all the unrolled loops of one function.
+inline constexpr unsigned unrolledBodies = 10'000;
 /// The items of a tuple, those of tuples within it included.
 inline constexpr size_t tupleItems = 4'096;
 inline constexpr unsigned arrayRank = 32;

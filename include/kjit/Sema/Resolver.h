@@ -15,7 +15,8 @@ public:
   virtual ~Resolver() = default;
 
   /// The value of `name`, or nothing if it is not bound here. Throws `Error`,
-  /// at `use`, if it is bound to something unknown at compile time.
+  /// at `use`, if it is bound to something unknown at compile time. A path, as
+  /// in "numpy.sin" or "<method>.total", asks for the user's overloads of that.
   virtual std::optional<Type> lookup(std::string_view name,
                                      SourceRange use) = 0;
 
@@ -40,7 +41,15 @@ struct Function {
   /// Each is a `Type::Kind::Signature`.
   std::vector<Type> signatures;
 
+  /// For a function within another: that one, and those of its variables that
+  /// this one uses, and that it assigns as `nonlocal`.
+  const Function *enclosing = nullptr;
+  std::vector<std::string_view> captures;
+  std::vector<std::string_view> assignedCaptures;
+
   std::string_view name() const { return definition->name; }
+  /// It stands for the loops of a generator expression, or of `sum` or its kin.
+  bool isFold() const { return name() == "<fold>"; }
   /// The name within the `def` line.
   SourceRange where() const;
   bool returnsValue() const;
@@ -55,6 +64,8 @@ public:
   virtual const Function &choose(const std::vector<ValueType> &arguments,
                                  const std::vector<std::string> &keywords,
                                  SourceRange use) = 0;
+  /// Whether these, a method or an attribute, belong to such an object.
+  virtual bool isFor(const ValueType &object) = 0;
 };
 
 /// The module or member at a dotted path: "numpy.float32". Aliases of one thing

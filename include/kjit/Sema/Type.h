@@ -46,7 +46,24 @@ struct Type {
     Zip,
     Enumerate,
     Reversed,
-    /// The builtin `text`, bound to its one item.
+    /// An iterable, and an array of rank 0 that counts the items taken.
+    Iterator,
+    /// What `literal_unroll` has marked.
+    Unrolled,
+    /// A bool that is false for `None`, and the value otherwise.
+    Optional,
+    /// The inner `function`: a tuple of its defaults and, once it has left the
+    /// function that defines it, one of its captures.
+    Closure,
+    /// A captured variable that has no value.
+    Unbound,
+    /// The closure that runs its loops, and the first iterable.
+    Generator,
+    /// The pieces of an f-string.
+    Text,
+    /// The arguments of an exception of the class `text`.
+    Exception,
+    /// The builtin `text`, or else `overloads`, bound to its one item.
     Method,
     /// One record or fixed-size string in memory, and an array of them. The one
     /// item is an array of uint8 that views the first byte of each.

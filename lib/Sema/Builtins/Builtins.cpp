@@ -50,6 +50,8 @@ static const auto &allBuiltins() {
     addCacheHintBuiltins(table);
     addLibdeviceBuiltins(table);
     addInlinePtxBuiltins(table);
+    addIntrospectionBuiltins(table);
+    addFoldBuiltins(table);
     return table;
   }();
   return builtins.entries;
@@ -92,8 +94,10 @@ Value sema::callBuiltin(Builder &b, const Builtin &builtin,
 Call::Call(Builder &b, const Builtin &builtin, const Arguments &arguments)
     : b(b), builtin(builtin) {
   for (std::optional<Value> &value : bindArguments(
-           b, displayName(builtin.path), builtin.parameters, arguments))
+           b, displayName(builtin.path), builtin.parameters, arguments)) {
+    given.push_back(value.has_value());
     values.push_back(std::move(value).value_or(Value()));
+  }
 }
 
 bool Call::has(size_t index) const {

@@ -21,6 +21,7 @@ public:
 
   /// Whether the argument is given, and is not `None`.
   bool has(size_t index) const;
+  bool isGiven(size_t index) const { return given[index]; }
   /// `None` for an omitted argument.
   const Value &operator[](size_t index) const { return values[index]; }
 
@@ -41,6 +42,7 @@ public:
 private:
   const Builtin &builtin;
   Values values;
+  std::vector<bool> given;
 };
 
 struct Builtin {
@@ -49,6 +51,8 @@ struct Builtin {
   /// It is read as an attribute, not called.
   bool isProperty = false;
   std::function<Value(Call &)> emit;
+  /// Otherwise an optional argument raises `TypeError` where it is `None`.
+  bool acceptsOptionals = false;
 };
 
 /// A path is a library's ("numpy.empty"), or starts with "array." or "number."
@@ -61,11 +65,17 @@ public:
   void function(const std::string &path, std::string_view parameters,
                 Emit emit);
   void property(const std::string &path, std::string_view object, Emit emit);
+  void acceptOptionals(const std::string &path) {
+    entries.at(path).acceptsOptionals = true;
+  }
 
   std::map<std::string, Builtin, std::less<>> entries;
 };
 
 void addPythonBuiltins(BuiltinTable &table);
+void addIntrospectionBuiltins(BuiltinTable &table);
+/// It extends `min` and `max`, and so comes after them.
+void addFoldBuiltins(BuiltinTable &table);
 void addMathBuiltins(BuiltinTable &table);
 void addBitBuiltins(BuiltinTable &table);
 void addPrintBuiltin(BuiltinTable &table);
@@ -77,6 +87,9 @@ void addThreadBuiltins(BuiltinTable &table);
 void addCacheHintBuiltins(BuiltinTable &table);
 void addLibdeviceBuiltins(BuiltinTable &table);
 void addInlinePtxBuiltins(BuiltinTable &table);
+
+/// Whether it is a class that only `isinstance` takes, such as `np.integer`.
+bool isFamilyOfValues(const Type &type);
 
 const Builtin *findBuiltin(std::string_view path);
 /// The next part of each path that starts with `prefix` and a dot.

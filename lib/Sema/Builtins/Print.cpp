@@ -1,6 +1,5 @@
 #include "Builtins/Builtins.h"
-
-#include "llvm/ADT/STLExtras.h"
+#include "Values/Messages.h"
 
 using namespace kjit;
 using namespace kjit::sema;
@@ -9,35 +8,17 @@ using Kind = Type::Kind;
 /// What a GPU's `printf` takes.
 static constexpr size_t maxValues = 32;
 
-static void appendItems(Call &call, Message &line, const Value &tuple,
-                        std::string_view separator);
-
-static void append(Call &call, Message &line, const Value &value) {
-  const Type &type = value.type;
-  if (type.is(Kind::Tuple)) {
-    appendItems(call, line << "(", value, ", ");
-    line << (type.items.size() == 1 ? ",)" : ")");
-  } else if (type.is(Kind::None)) {
-    line << "None";
-  } else if (type.is(Kind::String)) {
-    line << value;
-  } else if (type.isScalar() && !type.element.isComplex() &&
-             !type.element.isTime()) {
-    // A constant float must have the same six decimals as any other.
-    line << (type.element.isFloat()
-                 ? call.b.convert(value, type.withoutConstants())
-                 : value);
-  } else {
-    call.b.fail("bad-argument"_diag,
-                "print() takes strings, real numbers and tuples of them, not ",
-                type, "; print its parts");
-  }
-}
-
-static void appendItems(Call &call, Message &line, const Value &tuple,
-                        std::string_view separator) {
-  for (auto [index, item] : llvm::enumerate(tuple.items()))
-    append(call, line << (index ? separator : ""), item);
+/// A longer line is written in several pieces.
+static void printLine(Builder &b, const Message &line) {
+  size_t first = 0;
+  do {
+    size_t count = std::min(line.values.size() - first, maxValues);
+    code::Print piece{llvm::ArrayRef(line.text).slice(first, count + 1)};
+    if (first)
+      piece.text.front().clear();
+    b.emit(piece, llvm::ArrayRef(line.values).slice(first, count));
+    first += count;
+  } while (first < line.values.size());
 }
 
 static std::string textOption(Call &call, size_t index, const char *otherwise) {
@@ -47,14 +28,16 @@ static std::string textOption(Call &call, size_t index, const char *otherwise) {
 }
 
 void sema::addPrintBuiltin(BuiltinTable &table) {
-  table.function("builtins.print", "*values, sep=, end=", [](Call &call) {
-    Message line;
-    appendItems(call, line, call[0], textOption(call, 1, " "));
-    line << textOption(call, 2, "\n");
-    if (line.values.size() > maxValues)
-      call.b.fail("too-many-arguments"_diag, "print() takes at most ",
-                  maxValues, " numbers, but got ", line.values.size(),
-                  "; call it twice");
-    return call.b.emit(code::Print{line.text}, line.values);
-  });
+  // Nothing is held back, so `flush` changes nothing.
+  table.function("builtins.print",
+                 "*values, sep=, end=, flush=", [](Call &call) {
+                   forEachPresence(call.b, call[0], [&](const Value &values) {
+                     Message line;
+                     appendValues(call.b, line, values.items(),
+                                  textOption(call, 1, " "), TextUse::Print);
+                     printLine(call.b, line << textOption(call, 2, "\n"));
+                   });
+                   return Value();
+                 });
+  table.acceptOptionals("builtins.print");
 }

@@ -8,6 +8,7 @@
 #include "Values/Indexing.h"
 #include "Values/Iteration.h"
 #include "Values/Operators.h"
+#include "Values/Optionals.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -15,7 +16,8 @@ using namespace kjit;
 using namespace kjit::sema;
 using Kind = Type::Kind;
 
-/// The type of a range's items, as numba-cuda has it.
+/// The type of a range's items, as numba-cuda has it unless that would cut a
+/// bound to 32 bits.
 static ScalarType rangeType(const Values &bounds) {
   auto all = [&](auto test) {
     return llvm::all_of(bounds,
@@ -24,26 +26,36 @@ static ScalarType rangeType(const Values &bounds) {
   if (all([](ScalarType type) { return type.isUnsigned(); }))
     return dtype::uint64;
   return all([](ScalarType type) {
-    return !type.isUnsigned() && type.bytes <= 4;
+    return type.isIntegerOrBool() && type.bytes <= (type.isUnsigned() ? 2 : 4);
   })
              ? dtype::int32
              : dtype::int64;
 }
 
+/// numba-cuda truncates a float, such as `math.ceil` gives.
+static const Value &rangeBound(Call &call, size_t index) {
+  return call[index].type.isScalar() && call[index].element().isFloat()
+             ? call[index]
+             : call.integer(index);
+}
+
 static Value makeRange(Call &call) {
   Builder &b = call.b;
-  Values bounds{call.integer(0)};
+  Values bounds{rangeBound(call, 0)};
   if (call.has(1) || call.has(2))
-    bounds.push_back(call.integer(1));
+    bounds.push_back(rangeBound(call, 1));
   if (call.has(2))
-    bounds.push_back(call.integer(2));
+    bounds.push_back(rangeBound(call, 2));
   ScalarType type = rangeType(bounds);
   if (bounds.size() == 1)
     bounds.insert(bounds.begin(), Value::integer(0));
   if (bounds.size() == 2)
     bounds.push_back(Value::integer(1));
   for (Value &bound : bounds)
-    bound = b.cast(bound, type).withWeak(true);
+    bound = (type == dtype::int64 && bound.element() == dtype::uint64
+                 ? asCount(b, bound, "")
+                 : b.cast(bound, type))
+                .withWeak(true);
   b.check(scalarCompare(b, Comparison::Ne, bounds[2], Value::integer(0)),
           "ValueError", Message() << "range() arg 3 must not be zero");
   return b.tuple(bounds, Kind::Range);
@@ -51,6 +63,11 @@ static Value makeRange(Call &call) {
 
 static void addSequences(BuiltinTable &table) {
   table.function("builtins.range", "start, stop=, step=", makeRange);
+  for (auto [index, name] :
+       llvm::enumerate(std::array{"start", "stop", "step"}))
+    table.property(concat("range.", name), "self", [index = index](Call &call) {
+      return call[0].items()[index];
+    });
   table.function("builtins.len", "sequence", [](Call &call) {
     const Type &type = call[0].type;
     if (!type.is(Kind::Tuple) && !type.is(Kind::Range) && !type.array.rank)
@@ -71,7 +88,7 @@ static void addSequences(BuiltinTable &table) {
   });
   table.function("builtins.reversed", "sequence", [](Call &call) {
     requireIterable(call.b, call[0]);
-    if (isIterator(call[0].type))
+    if (isIterator(call[0].type) || call[0].type.is(Kind::Unrolled))
       call.refuse(0, "an array, a tuple or a range");
     return call.b.tuple({call[0]}, Kind::Reversed);
   });
@@ -159,8 +176,9 @@ static Value makeComplex(Call &call) {
 
 static void addConversions(BuiltinTable &table) {
   table.function("builtins.bool", "x", [](Call &call) {
-    return truthOf(call.b, call[0]).withWeak(true);
+    return truthOfOptional(call.b, call[0]).withWeak(true);
   });
+  table.acceptOptionals("builtins.bool");
   table.function("builtins.int", "x", [](Call &call) {
     ScalarType type = call.real(0).element();
     return call.b.cast(call[0], type.isInteger() ? type : dtype::int64)

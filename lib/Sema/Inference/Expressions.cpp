@@ -5,7 +5,10 @@
 #include "Nesting.h"
 #include "Values/Casts.h"
 #include "Values/Indexing.h"
+#include "Values/Iteration.h"
+#include "Values/Messages.h"
 #include "Values/Operators.h"
+#include "Values/Optionals.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -39,6 +42,21 @@ static std::optional<Type> foldLiterals(const ast::Expr &expr,
 }
 
 Value FunctionTyper::evaluate(const ast::Expr &expr) {
+  llvm::SaveAndRestore here(where, expr.range);
+  return requirePresent(*this, evaluateOrNone(expr));
+}
+
+Value FunctionTyper::evaluateIndex(const ast::Expr &expr) {
+  llvm::SaveAndRestore here(where, expr.range);
+  return requireAllPresent(*this, evaluate(expr));
+}
+
+Value FunctionTyper::evaluateIterable(const ast::Expr &expr) {
+  const auto *list = dyn_cast<ast::List>(&expr);
+  return list ? tuple(evaluateAll(list->elts)) : evaluate(expr);
+}
+
+Value FunctionTyper::evaluateOrNone(const ast::Expr &expr) {
   using namespace ast;
   NestingGuard guard(expr.range);
   llvm::SaveAndRestore here(where, expr.range);
@@ -47,8 +65,8 @@ Value FunctionTyper::evaluate(const ast::Expr &expr) {
     return admit(std::move(*folded));
   return llvm::TypeSwitch<const Expr *, Value>(&expr)
       .Case<Name, Attribute, Subscript, Slice, Tuple, UnaryOp, BinOp, BoolOp,
-            Compare, IfExp, NamedExpr, ast::Call>(
-          [&](const auto *node) { return visit(*node); })
+            Compare, IfExp, NamedExpr, ast::Call, Lambda, GeneratorExp,
+            JoinedStr>([&](const auto *node) { return visit(*node); })
       .Default([&](const Expr *other) -> Value { refuseConstruct(*other); });
 }
 
@@ -56,15 +74,12 @@ Values FunctionTyper::evaluateAll(ast::Exprs exprs) {
   Values values;
   for (const ast::Expr *expr : exprs) {
     const auto *starred = llvm::dyn_cast_if_present<ast::Starred>(expr);
-    Value value = expr ? evaluate(starred ? *starred->value : *expr) : Value();
-    if (!starred) {
-      values.push_back(std::move(value));
-      continue;
-    }
-    if (!value.type.is(Kind::Tuple))
-      fail("bad-operands"_diag, "'*' can unpack only a tuple, not ",
-           value.type);
-    llvm::append_range(values, value.items());
+    if (starred)
+      llvm::append_range(
+          values,
+          constantItems(*this, evaluateIterable(*starred->value), "'*'"));
+    else
+      values.push_back(expr ? evaluateOrNone(*expr) : Value());
   }
   return values;
 }
@@ -106,29 +121,37 @@ Value FunctionTyper::visit(const ast::Name &name) {
 }
 
 Value FunctionTyper::visit(const ast::Attribute &attribute) {
-  Value object = evaluate(*attribute.value);
-  if (std::optional<Type> member =
-          resolveMember(object.type, attribute.attr, where)) {
+  return attributeOf(evaluate(*attribute.value), attribute.attr);
+}
+
+Value FunctionTyper::attributeOf(const Value &object, std::string_view name) {
+  if (std::optional<Type> member = resolveMember(object.type, name, where)) {
     const std::string &path = member->text;
     if (member->is(Kind::Library) && !findBuiltin(path) &&
-        builtinsUnder(path).empty())
+        builtinsUnder(path).empty() && !isFamilyOfValues(*member)) {
+      if (std::optional<Type> extension = extensionAt(path))
+        return {*extension};
       fail("unsupported-function"_diag, *member,
            " is not available in a kernel",
-           suggestion(attribute.attr, builtinsUnder(object.type.text)));
+           suggestion(name, builtinsUnder(object.type.text)));
+    }
     return admit(std::move(*member));
   }
   // `array.dtype.type` makes a scalar, as the dtype itself does.
-  if (object.type.is(Kind::DType) && attribute.attr == "type")
+  if (object.type.is(Kind::DType) && name == "type")
     return object;
 
-  std::string owner = object.type.isArray()    ? "array"
-                      : object.type.isScalar() ? "number"
-                                               : "";
-  const Builtin *builtin = findBuiltin(concat(owner, ".", attribute.attr));
+  std::string owner = object.type.isArray()         ? "array"
+                      : object.type.isScalar()      ? "number"
+                      : object.type.is(Kind::Range) ? "range"
+                                                    : "";
+  const Builtin *builtin = findBuiltin(concat(owner, ".", name));
   if (!builtin)
-    fail("unknown-attribute"_diag, object.type, " has no attribute '",
-         attribute.attr, "' in a kernel",
-         suggestion(attribute.attr, builtinsUnder(owner)));
+    if (std::optional<Value> extension = extendedAttribute(object, name))
+      return *extension;
+  if (!builtin)
+    fail("unknown-attribute"_diag, object.type, " has no attribute '", name,
+         "' in a kernel", suggestion(name, builtinsUnder(owner)));
   if (builtin->isProperty)
     return callBuiltin(*this, *builtin, {{object}});
   Value method = tuple({object}, Kind::Method);
@@ -138,7 +161,7 @@ Value FunctionTyper::visit(const ast::Attribute &attribute) {
 
 Value FunctionTyper::visit(const ast::Subscript &subscript) {
   Value object = evaluate(*subscript.value);
-  return getItem(*this, object, evaluate(*subscript.slice));
+  return getItem(*this, object, evaluateIndex(*subscript.slice));
 }
 
 Value FunctionTyper::visit(const ast::Slice &slice) {
@@ -151,7 +174,10 @@ Value FunctionTyper::visit(const ast::Tuple &node) {
 }
 
 Value FunctionTyper::visit(const ast::UnaryOp &node) {
-  return applyUnary(*this, node.op, evaluate(*node.operand));
+  return applyUnary(*this, node.op,
+                    node.op == ast::UnaryOperator::Not
+                        ? truthOfOptional(*this, evaluateOrNone(*node.operand))
+                        : evaluate(*node.operand));
 }
 
 Value FunctionTyper::visit(const ast::BinOp &node) {
@@ -160,38 +186,54 @@ Value FunctionTyper::visit(const ast::BinOp &node) {
 }
 
 Value FunctionTyper::visit(const ast::NamedExpr &node) {
-  Value value = evaluate(*node.value);
+  Value value = withLastingIterators(*this, evaluateOrNone(*node.value));
   assignTo(*node.target, value);
   return value;
 }
 
+Value FunctionTyper::visit(const ast::JoinedStr &node) {
+  Values pieces;
+  for (const ast::Expr *piece : node.values) {
+    const auto *field = dyn_cast<ast::FormattedValue>(piece);
+    if (field && (field->formatSpec || field->conversion != -1))
+      throw Error("unsupported"_diag, piece->range,
+                  "a field in a message can have no format; write {x}");
+    pieces.push_back(evaluateOrNone(field ? *field->value : *piece));
+  }
+  return tuple(pieces, Kind::Text);
+}
+
 Value FunctionTyper::visit(const ast::Call &node) {
   Value callee = evaluate(*node.func);
-  Arguments arguments{evaluateAll(node.args)};
+  Arguments arguments{evaluateArguments(callee.type, node.args)};
   for (const ast::Keyword *keyword : node.keywords) {
     if (keyword->arg.empty())
       fail("unsupported"_diag,
            "'**' in a call is not supported; name each keyword");
-    arguments.keywords.emplace_back(keyword->arg, evaluate(*keyword->value));
+    arguments.keywords.emplace_back(keyword->arg,
+                                    evaluateOrNone(*keyword->value));
   }
-  return callValue(callee, std::move(arguments));
+  Value result = callValue(callee, std::move(arguments));
+  refuseStaleClosures(result.type);
+  return result;
 }
 
 Value FunctionTyper::callValue(const Value &callee, Arguments arguments) {
   const Type &type = callee.type;
-  if (type.is(Kind::Function))
-    return specializer.call(*this, findings, *type.function, arguments);
-  if (type.is(Kind::Overloads))
-    return specializer.call(*this, findings, *type.overloads, arguments);
-  if (type.is(Kind::DType))
-    return callDType(*this, type.element, arguments);
-  if (!type.is(Kind::Method) && !type.is(Kind::Library))
-    fail("not-callable"_diag, type, " cannot be called");
-  const Builtin *builtin = findBuiltin(type.text);
-  if (!builtin)
-    fail("unsupported-function"_diag, type, " is not available in a kernel");
   if (type.is(Kind::Method))
     arguments.positional.insert(arguments.positional.begin(),
                                 callee.items()[0]);
-  return callBuiltin(*this, *builtin, arguments);
+  if (type.function)
+    return callFunction(callee, arguments);
+  if (type.overloads)
+    return callOverloads(*type.overloads, arguments);
+  if (type.is(Kind::Method) || type.is(Kind::Library))
+    return callLibrary(type, arguments);
+  if (type.is(Kind::ExceptionClass))
+    return makeException(*this, type.text, arguments);
+
+  arguments = presentArguments(std::move(arguments));
+  if (type.is(Kind::DType))
+    return callDType(*this, type.element, arguments);
+  fail("not-callable"_diag, type, " cannot be called");
 }

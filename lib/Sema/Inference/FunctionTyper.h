@@ -18,6 +18,12 @@ public:
   void run();
 
   Value callPrelude(std::string_view name, Values arguments) override;
+  Value callValue(const Value &callee, Arguments arguments) override;
+  Value attributeOf(const Value &object, std::string_view name) override;
+  Value branch(const Value &condition, llvm::function_ref<Value()> ifTrue,
+               llvm::function_ref<Value()> ifFalse) override;
+  Value fold(const Value &iterable, std::string_view step, const Value &state,
+             bool isUnrolled) override;
   std::string reserveShared(int64_t bytes) override;
   void reserveLocal(int64_t bytes) override;
   void report(Diagnostic diagnostic) override {
@@ -35,15 +41,20 @@ private:
   void declareLocals();
   Value readVariable(const ast::Name &name);
   Value readSlot(const Variable &variable, std::string_view subject);
-  void writeVariable(std::string_view name, Value value, SourceRange at);
+  void writeVariable(std::string_view name, const Value &value, SourceRange at);
+  /// `Unbound` empties the slot.
+  void bindSlot(size_t slot, Value value);
   std::vector<size_t> slotsBoundIn(const ast::Node &node) const;
   /// Runs `work`. If that has an error, records it, poisons the variables that
   /// `binder` binds, and returns false.
   bool attempt(const ast::Node &binder, llvm::function_ref<void()> work);
+  /// Runs `work`, within which the current path may end.
+  void untilPathEnds(llvm::function_ref<void()> work);
   /// Leaves the current path with `value` in the extra slot.
   Paths suspendWith(const Value &value);
   Value resumeWithValue(Paths paths, std::string_view subject);
   void finish();
+  void declareResult(const Type &type);
 
   // Statements.cpp
   void typeBody(ast::Body body);
@@ -56,15 +67,16 @@ private:
   void visit(const ast::Raise &statement);
   void visit(const ast::Assert &statement);
   void visit(const ast::Delete &statement);
-  void assignTo(const ast::Expr &target, const Value &value);
+  void assignTo(const ast::Expr &target, const Value &given);
   void returnValue(Value value);
-  void appendMessage(Message &message, const ast::Expr &expr);
+  void raiseValue(const Value &exception);
   /// Like `branchOn`, but after an error it goes on down both sides.
   std::pair<Paths, Paths> branchOnTest(const ast::Expr &test);
 
   // Loops.cpp
   void visit(const ast::While &loop);
   void visit(const ast::For &loop);
+  void unrollLoop(const ast::For &loop, const Value &iterable, int64_t turns);
   void leaveLoop(const ast::Stmt &jump);
   /// `enter` runs at the head, given the counter, and returns the paths that
   /// end the loop; the current path goes on into the body.
@@ -73,8 +85,14 @@ private:
                 llvm::function_ref<Paths(const Value &)> enter);
 
   // Expressions.cpp
+  /// An optional gives what it holds, or raises `TypeError`.
   Value evaluate(const ast::Expr &expr);
+  /// These leave an optional as it is.
+  Value evaluateOrNone(const ast::Expr &expr);
   Values evaluateAll(ast::Exprs exprs);
+  /// A list that is only iterated over stands for a tuple.
+  Value evaluateIterable(const ast::Expr &expr);
+  Value evaluateIndex(const ast::Expr &expr);
   /// A global as a value. Reads a property, and refuses what exists only at
   /// module level.
   Value admit(Type type);
@@ -90,11 +108,56 @@ private:
   Value visit(const ast::IfExp &node);
   Value visit(const ast::NamedExpr &node);
   Value visit(const ast::Call &node);
-  Value callValue(const Value &callee, Arguments arguments);
+  Value visit(const ast::JoinedStr &node);
+
+  // Conditions.cpp
   /// The paths on which `test` holds, and those on which it does not.
   std::pair<Paths, Paths> branchOn(const ast::Expr &test);
   std::pair<Paths, Paths> branchOnChain(const ast::Compare &chain);
+  Value evaluateOperand(ast::CmpOperator op, const ast::Expr &right);
+  /// Where `tested` names an optional, `paths` know that it is not `None`.
+  void narrow(Paths &paths, const ast::Expr &tested);
+  /// Adds to `ends` the value that `make` gives on `paths`.
+  void follow(Paths paths, llvm::function_ref<Value()> make, Paths &ends);
   [[noreturn]] void refuseConstruct(const ast::Node &node);
+
+  // Comparisons.cpp
+  Value compareValues(ast::CmpOperator op, const Value &lhs, const Value &rhs);
+  Value rangeContains(const Value &range, const Value &value);
+
+  // Match.cpp
+  void visit(const ast::Match &statement);
+  /// These go on where the subject matches, and add the rest to `misses`.
+  void match(const ast::Pattern &pattern, const Value &subject, Paths &misses);
+  void matchSequence(ast::Nodes<ast::Pattern> patterns, const Value &subject,
+                     Paths &misses);
+  void keepIf(std::pair<Paths, Paths> sides, Paths &misses);
+
+  // Calls.cpp
+  Values evaluateArguments(const Type &callee, ast::Exprs arguments);
+  Value callFunction(const Value &callee, const Arguments &arguments);
+  Value callOverloads(Overloads &callee, const Arguments &arguments);
+  Value callLibrary(const Type &callee, const Arguments &arguments);
+  Arguments presentArguments(Arguments arguments);
+  /// What the user has added at a library's path.
+  std::optional<Type> extensionAt(std::string_view path);
+  std::optional<Value> extendedAttribute(const Value &object,
+                                         std::string_view name);
+
+  // Closures.cpp
+  void visit(const ast::FunctionDef &definition);
+  Value visit(const ast::Lambda &node);
+  Value visit(const ast::GeneratorExp &node);
+  Value makeClosure(const ast::Node &node);
+  Value makeGenerator(const ast::Expr &node, const ast::Comprehension &first);
+  /// Closes each closure in `value`, which is passed to `callee` if that is an
+  /// inner function.
+  Value close(const Value &value, const Function *callee = nullptr);
+  Values capturesOf(const Function &inner, const Function *callee);
+  /// One of this function's own closures may come back from a call, closed.
+  void refuseStaleClosures(const Type &result);
+  Value callClosure(const Value &closure, Values arguments,
+                    Constants constants = Constants::KeepIfNeeded);
 
   Specializer &specializer;
   Instance &instance;
@@ -102,7 +165,14 @@ private:
   Flow flow{*this};
   std::map<std::string, size_t, std::less<>> slots;
   Paths returns;
+  /// The slots that a call of an inner function may assign.
+  std::vector<size_t> sharedSlots;
+  std::vector<const Function *> beingClosed;
   LoopExits *innermostLoop = nullptr;
+  /// Within an `if` that may go either way, and within a loop that may repeat.
+  bool isConditional = false;
+  bool isRepeated = false;
+  unsigned numUnrolled = 0;
   /// The types at each loop's head when it was last walked. Starting from them
   /// keeps nested loops from taking exponential time.
   std::map<const ast::Stmt *, std::vector<std::optional<Variable>>> loopHeads;

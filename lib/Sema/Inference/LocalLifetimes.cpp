@@ -28,6 +28,10 @@ public:
     return resultsViewing(call, std::nullopt);
   }
 
+  bool returnsOwnLocal(const code::Function &function) {
+    return !summarize(function, std::nullopt).empty();
+  }
+
   /// `views`, and every register that may view the same memory as one of them.
   RegisterSet spread(const code::Function &function, RegisterSet views) {
     for (size_t known = 0; known != views.size();) {
@@ -62,8 +66,13 @@ private:
                                }))
       return {};
     auto [entry, isNew] = summaries.try_emplace({call->callee, argument});
-    if (isNew)
+    if (isNew) {
+      // A recursive call is taken to return any argument, and no local array.
+      for (auto [index, type] : llvm::enumerate(call->callee->results))
+        if (argument && type.array && type.array->space != AddressSpace::Global)
+          entry->second.insert(index);
       entry->second = summarize(*call->callee, argument);
+    }
     RegisterSet results;
     for (size_t index : entry->second)
       results.insert(instruction.results[index]);
@@ -150,8 +159,13 @@ static bool isLive(const code::Function &function, code::BlockId block,
   return false;
 }
 
-void sema::checkLocalLifetimes(const code::Function &function) {
+void sema::checkLocalLifetimes(const code::Function &function,
+                               bool isRecursive) {
   ViewTracer tracer;
+  if (isRecursive && tracer.returnsOwnLocal(function))
+    throw Error("local-array-reused"_diag, function.where,
+                "a recursive function cannot return its own local array; "
+                "return a .copy(), or pass in an array to fill");
   for (auto [id, block] : llvm::enumerate(function.blocks))
     for (auto [index, call] : llvm::enumerate(block.instructions))
       for (Register view : tracer.spread(function, tracer.ownLocalsFrom(call)))

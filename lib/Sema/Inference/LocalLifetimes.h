@@ -7,8 +7,10 @@ namespace kjit::sema {
 
 /// A function that returns its own local array is inlined, which gives each
 /// call site one buffer. This refuses a loop that still needs the last trip's
-/// result when the same call fills that buffer again.
-void checkLocalLifetimes(const code::Function &function);
+/// result when the same call fills that buffer again. A recursive function
+/// cannot be inlined, and so may not return one at all.
+void checkLocalLifetimes(const code::Function &function,
+                         bool isRecursive = false);
 
 } // namespace kjit::sema
 

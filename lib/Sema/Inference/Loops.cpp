@@ -1,5 +1,6 @@
 #include "Inference/FunctionTyper.h"
 #include "Values/Iteration.h"
+#include "kjit/Sema/Limits.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -26,10 +27,20 @@ void FunctionTyper::visit(const ast::While &loop) {
 
 void FunctionTyper::visit(const ast::For &loop) {
   std::optional<Iteration> iteration;
+  Value iterable;
+  std::optional<int64_t> turns;
   attempt(*loop.target, [&] {
     llvm::SaveAndRestore here(where, loop.iter->range);
-    iteration.emplace(*this, evaluate(*loop.iter));
+    iterable = evaluateIterable(*loop.iter);
+    if (needsUnrolling(iterable.type))
+      turns = mostTurns(*this, iterable);
+    if (!turns)
+      iteration.emplace(*this, iterable);
   });
+  if (turns)
+    return unrollLoop(loop, iterable, *turns);
+  if (!flow.isReachable())
+    return;
   typeLoop(loop, loop.body, loop.orelse, iteration ? &*iteration : nullptr,
            [&](const Value &counter) {
              llvm::SaveAndRestore here(where, loop.iter->range);
@@ -43,6 +54,38 @@ void FunctionTyper::visit(const ast::For &loop) {
                });
              return std::move(done);
            });
+}
+
+void FunctionTyper::unrollLoop(const ast::For &loop, const Value &iterable,
+                               int64_t turns) {
+  LoopExits exits;
+  Paths done;
+  // An iterator that is zipped with a tuple may be asked for one item more.
+  for (int64_t turn = 0; turn <= turns && flow.isReachable(); ++turn) {
+    llvm::SaveAndRestore here(where, loop.iter->range);
+    if (++numUnrolled > limits::unrolledBodies)
+      fail("too-much-unrolling"_diag, "a function may unroll ",
+           limits::unrolledBodies,
+           " turns of its loops; loop over values of one type");
+    Step step = takeStep(*this, iterable, Value::integer(turn));
+    if (turn == turns)
+      break;
+    keepIf(flow.branch(step.hasItem), done);
+    if (!flow.isReachable())
+      break;
+    attempt(*loop.target, [&] { assignTo(*loop.target, step.item()); });
+    // The loops within may have other types at each turn.
+    llvm::SaveAndRestore fresh(loopHeads, decltype(loopHeads)());
+    llvm::SaveAndRestore inside(innermostLoop, &exits);
+    typeBody(loop.body);
+    append(exits.continues, flow.suspend());
+    flow.resume(std::exchange(exits.continues, {}));
+  }
+  append(done, flow.suspend());
+  flow.resume(std::move(done));
+  typeBody(loop.orelse);
+  append(exits.breaks, flow.suspend());
+  flow.resume(std::move(exits.breaks));
 }
 
 /// Makes `head` able to receive `variable`, and says whether that changed it.
@@ -64,6 +107,9 @@ void FunctionTyper::typeLoop(const ast::Stmt &loop, ast::Body body,
                              llvm::function_ref<Paths(const Value &)> enter) {
   // The counter travels as one more variable, at the head alone.
   std::vector<size_t> carried = slotsBoundIn(loop);
+  for (size_t slot : sharedSlots)
+    if (!llvm::is_contained(carried, slot))
+      carried.push_back(slot);
   Path entry =
       suspendWith(iteration ? iteration->firstCounter() : Value()).front();
   Types head;
@@ -83,8 +129,10 @@ void FunctionTyper::typeLoop(const ast::Stmt &loop, ast::Body body,
     Path header = flow.openBlock(entry.variables, carried, head);
     Value counter = resumeWithValue({header}, "the counter");
     LoopExits exits;
-    Paths done = enter(counter);
+    Paths done;
     {
+      llvm::SaveAndRestore repeated(isRepeated, true);
+      done = enter(counter);
       llvm::SaveAndRestore inside(innermostLoop, &exits);
       typeBody(body);
     }

@@ -3,12 +3,13 @@
 #include "Inference/Specializer.h"
 
 #include "Inference/FunctionTyper.h"
-#include "Names/Constants.h"
 #include "Promotion.h"
+#include "Values/Optionals.h"
 #include "kjit/Sema/Limits.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace kjit;
 using namespace kjit::sema;
@@ -34,9 +35,8 @@ void Findings::report(Diagnostic diagnostic) {
     diagnostics.push_back(std::move(diagnostic));
 }
 
-/// Each parameter with its default, if it has one.
-static std::vector<std::pair<Parameter, const ast::Expr *>>
-describeParameters(const Function &function) {
+std::vector<std::pair<Parameter, const ast::Expr *>>
+sema::parametersWithDefaults(const Function &function) {
   using enum Parameter::Kind;
   const ast::Arguments &arguments = *function.definition->args;
   if (arguments.kwarg)
@@ -69,32 +69,9 @@ describeParameters(const Function &function) {
 }
 
 std::vector<Parameter> sema::parametersOf(const Function &function) {
-  auto described = describeParameters(function);
+  auto described = parametersWithDefaults(function);
   auto parameters = llvm::make_first_range(described);
   return {parameters.begin(), parameters.end()};
-}
-
-static Type defaultOf(const Function &callee, std::string_view name,
-                      const ast::Expr &expr) {
-  if (!callee.defaults)
-    return evaluateConstant(expr, *callee.atDefinition);
-  std::optional<Type> value = callee.defaults->lookup(name, expr.range);
-  if (!value)
-    throw Error("missing-argument"_diag, expr.range,
-                concat("'", name, "' no longer has a default; pass it"));
-  return *value;
-}
-
-static Values bindWithDefaults(Builder &b, const Function &callee,
-                               const Arguments &arguments) {
-  Values values;
-  for (auto [value, parameter] : llvm::zip(
-           bindArguments(b, callee.name(), parametersOf(callee), arguments),
-           describeParameters(callee)))
-    values.push_back(value ? *value
-                           : Value{defaultOf(callee, parameter.first.name,
-                                             *parameter.second)});
-  return values;
 }
 
 std::optional<Type> sema::declaredResultOf(const Type &signature) {
@@ -154,93 +131,120 @@ static std::optional<Type> applySignature(Builder &b, const Function &callee,
   return declaredResultOf(*best);
 }
 
+/// Passes on what a callee has found.
+static void inherit(Findings &findings, const Instance &callee, SourceRange use,
+                    const Type &arguments) {
+  const Function &function = *callee.function;
+  bool isLibrary = Prelude::holds(function);
+  for (Diagnostic diagnostic : callee.findings.diagnostics) {
+    constexpr size_t longestChain = 10;
+    if (isLibrary && diagnostic.location.file == function.where().file->path())
+      diagnostic.location = use.location();
+    else if (diagnostic.notes.size() < longestChain && !function.isFold())
+      diagnostic.notes.push_back(
+          {use.location(),
+           concat("in this call of '", function.name(), "' with ", arguments)});
+    findings.report(std::move(diagnostic));
+  }
+  const Findings &found = callee.findings;
+  findings.assumes.insert(found.assumes.begin(), found.assumes.end());
+  if (found.hasErrors())
+    throw AlreadyReported();
+  findings.sharedBuffers.insert(found.sharedBuffers.begin(),
+                                found.sharedBuffers.end());
+  findings.localBytes =
+      std::min<int64_t>(findings.localBytes + found.localBytes, INT32_MAX);
+  findings.blamesUser |= callee.blamed.file != nullptr;
+}
+
 Value Specializer::call(Builder &b, Findings &findings, const Function &callee,
-                        const Arguments &arguments) {
-  if (!callee.isJitted)
-    b.fail("not-a-device-function"_diag, "'", callee.name(),
-           "' is a host function; decorate it with @cuda.jit(device=True)");
-  Values values = bindWithDefaults(b, callee, arguments);
+                        Values arguments, Constants constants) {
+  llvm::SaveAndRestore site(
+      userCall, Prelude::holds(*callStack.back()) ? userCall : b.where);
   std::optional<Type> declaredResult;
-  if (!callee.signatures.empty())
-    declaredResult = applySignature(b, callee, values);
+  if (!callee.signatures.empty()) {
+    for (Value &argument : arguments)
+      argument = requirePresent(b, argument);
+    declaredResult = applySignature(b, callee, arguments);
+  }
 
   // Constants make more instances, so they are kept only if the body turns out
   // to need them, for a shape perhaps.
-  Type exact = b.tuple(values).type;
-  Type general = exact.withoutConstants();
-  const Instance *instance =
+  Type exact = b.tuple(arguments).type;
+  Type general =
+      constants == Constants::Keep ? exact : exact.withoutConstants();
+  Instance *instance =
       &instantiate(callee, general.items, declaredResult, b.where);
-  if (instance->findings.hasErrors() && exact != general)
+  if (!instance->isBeingTyped && instance->findings.hasErrors() &&
+      exact != general) {
+    // The choice may rest on what the first assumed.
+    findings.assumes.insert(instance->findings.assumes.begin(),
+                            instance->findings.assumes.end());
     instance = &instantiate(callee, exact.items, declaredResult, b.where);
-
-  for (Diagnostic diagnostic : instance->findings.diagnostics) {
-    if (constexpr size_t longestChain = 10;
-        diagnostic.notes.size() < longestChain)
-      diagnostic.notes.push_back(
-          {b.where.location(),
-           concat("in this call of '", callee.name(), "' with ", general)});
-    findings.report(std::move(diagnostic));
   }
-  if (instance->findings.hasErrors())
-    throw AlreadyReported();
-  findings.sharedBuffers.insert(instance->findings.sharedBuffers.begin(),
-                                instance->findings.sharedBuffers.end());
-  findings.localBytes = std::min<int64_t>(
-      findings.localBytes + instance->findings.localBytes, INT32_MAX);
+
+  if (instance->isBeingTyped) {
+    instance->isRecursive = true;
+    findings.assumes.insert(instance);
+  } else {
+    general.items.resize(general.items.size() - callee.captures.size());
+    inherit(findings, *instance, b.where, general);
+  }
+  if (instance->isBeingTyped ? !instance->assumedResult
+                             : instance->awaitsResult())
+    throw PathEnded();
 
   Values passed;
-  for (auto [value, type] : llvm::zip(values, instance->parameters))
+  for (auto [value, type] : llvm::zip(arguments, instance->parameters))
     if (type.countRegisters())
       passed.push_back(b.convert(value, type));
-  return b.emit(code::Call{instance->code.get()}, passed, instance->result);
+  return b.emit(code::Call{instance->code.get()}, passed,
+                instance->isBeingTyped ? *instance->assumedResult
+                                       : instance->result);
 }
 
-Value Specializer::call(Builder &b, Findings &findings, Overloads &callee,
-                        const Arguments &arguments) {
-  std::vector<ValueType> types;
-  std::vector<std::string> keywords;
-  for (const Value &value : arguments.positional)
-    types.push_back(value.type.toValueType());
-  for (const auto &[keyword, value] : arguments.keywords) {
-    types.push_back(value.type.toValueType());
-    keywords.emplace_back(keyword);
-  }
-  return call(b, findings, callee.choose(types, keywords, b.where), arguments);
+/// Makes the errors of a library function name `call`, if it can have any.
+static void blame(Instance &library, SourceRange call) {
+  if (library.findings.blamesUser)
+    library.blamed = call;
+  for (code::Block &block : library.code->blocks)
+    for (code::Instruction &instruction : block.instructions)
+      if (std::holds_alternative<code::Raise>(instruction.operation) ||
+          std::holds_alternative<code::Check>(instruction.operation) ||
+          std::holds_alternative<code::Alloc>(instruction.operation))
+        library.blamed = instruction.where = call;
 }
 
-const Instance &Specializer::instantiate(const Function &function,
-                                         std::vector<Type> parameters,
-                                         std::optional<Type> declaredResult,
-                                         SourceRange use) {
+Instance &Specializer::instantiate(const Function &function,
+                                   std::vector<Type> parameters,
+                                   std::optional<Type> declaredResult,
+                                   SourceRange use) {
   // The prelude's functions depend on exact rounding.
   bool isLibrary = Prelude::holds(function);
   auto isFast = [](const Function *other) { return other->options.fastmath; };
   bool fastmath =
       !isLibrary && (isFast(&function) || llvm::any_of(callStack, isFast));
-  std::vector<const Instance *> &known = byFunction[&function];
-  for (const Instance *instance : known)
+  for (Instance *instance : byFunction[&function])
     if (instance->parameters == parameters &&
         instance->declaredResult == declaredResult &&
-        instance->fastmath == fastmath)
+        instance->fastmath == fastmath &&
+        (!instance->blamed.file ||
+         instance->blamed.text().data() == userCall.text().data()))
       return *instance;
 
-  if (llvm::is_contained(callStack, &function))
-    throw Error("recursion"_diag, use,
-                concat("'", function.name(),
-                       "' calls itself, which is not supported; use a loop"));
-  if (callStack.size() >= limits::callDepth ||
-      instances.size() >= limits::specializations)
-    throw Error(
-        "too-many-functions"_diag, use,
-        concat("calls may nest ", limits::callDepth, " deep and reach ",
-               limits::specializations,
-               " functions, counted once for each set of argument types"));
-
+  checkDepth(function, use);
   Instance &instance = instances.emplace_back(Instance{
       &function, std::move(parameters), std::move(declaredResult), fastmath});
-  infer(instance, concat(portableName(function.name()), "$", instances.size()),
-        Linkage::Internal);
-  known.push_back(&instance);
+  byFunction[&function].push_back(&instance);
+  try {
+    llvm::SaveAndRestore typing(instance.isBeingTyped, true);
+    inferUntilStable(instance);
+  } catch (...) {
+    llvm::erase(byFunction[&function], &instance);
+    throw;
+  }
+  if (isLibrary)
+    blame(instance, userCall);
   return instance;
 }
 
@@ -256,15 +260,16 @@ void Specializer::infer(Instance &instance, std::string symbol,
 }
 
 std::string Specializer::sharedBufferName(const Instance &instance,
-                                          SourceRange declaration) {
+                                          SourceRange declaration,
+                                          int64_t bytes) {
   const char *site = declaration.text().data();
   std::vector<Type> types =
       Type::ofItems(Kind::Tuple, instance.parameters).asNumbaSees().items;
-  for (const auto &[otherSite, otherTypes, name] : sharedBuffers)
-    if (otherSite == site && otherTypes == types)
+  for (const auto &[otherSite, otherTypes, otherBytes, name] : sharedBuffers)
+    if (otherSite == site && otherTypes == types && otherBytes == bytes)
       return name;
   std::string name = concat(portableName(instance.function->name()), "$shared",
                             sharedBuffers.size());
-  sharedBuffers.emplace_back(site, std::move(types), name);
+  sharedBuffers.emplace_back(site, std::move(types), bytes, name);
   return name;
 }

@@ -1,6 +1,7 @@
 #ifndef KJIT_LIB_SEMA_INFERENCE_SPECIALIZER_H
 #define KJIT_LIB_SEMA_INFERENCE_SPECIALIZER_H
 
+#include "Names/InnerFunctions.h"
 #include "Names/Prelude.h"
 #include "Values/Arguments.h"
 #include "kjit/Sema/Inference.h"
@@ -10,6 +11,8 @@
 
 namespace kjit::sema {
 
+struct Instance;
+
 /// What typing a function has found besides its code. A loop that is typed
 /// again drops what the earlier try found.
 struct Findings {
@@ -17,6 +20,10 @@ struct Findings {
   /// The bytes of each shared buffer, those of callees included.
   std::map<std::string, int64_t> sharedBuffers;
   int64_t localBytes = 0;
+  /// The callers, still being typed, that it calls in turn.
+  std::set<const Instance *> assumes;
+  /// It calls a library function whose errors name one line of the user's.
+  bool blamesUser = false;
 
   bool hasErrors() const;
   /// Drops a repeat, and what comes after very many.
@@ -26,6 +33,7 @@ struct Findings {
 /// One function at one set of argument types.
 struct Instance {
   const Function *function;
+  /// Those of an inner function are followed by its captures.
   std::vector<Type> parameters;
   /// What its signature says that it returns, if it has one.
   std::optional<Type> declaredResult;
@@ -34,11 +42,29 @@ struct Instance {
 
   std::unique_ptr<code::Function> code;
   Type result;
+  /// Whether any path does.
+  bool returns = false;
   Findings findings;
+  /// For a library function that can fail, the call that its errors name.
+  SourceRange blamed;
+
+  bool isBeingTyped = false;
+  /// It was called while it was being typed.
+  bool isRecursive = false;
+  /// What such a call gives. Nothing means that it never returns.
+  std::optional<Type> assumedResult;
+
+  /// Whether it returns only by way of a call that is assumed not to.
+  bool awaitsResult() const;
 };
 
 /// Thrown to abandon a statement whose error has been reported.
 struct AlreadyReported {};
+/// Thrown by an expression that has no value, as its path ends within it.
+struct PathEnded {};
+
+/// Whether constant arguments get an instance of their own.
+enum class Constants : uint8_t { KeepIfNeeded, Keep };
 
 /// Makes each instance once.
 class Specializer {
@@ -47,36 +73,49 @@ public:
 
   /// Emits a call. The callee's findings, its errors too, go to the caller's.
   Value call(Builder &b, Findings &findings, const Function &callee,
-             const Arguments &arguments);
-  Value call(Builder &b, Findings &findings, Overloads &callee,
-             const Arguments &arguments);
+             Values arguments, Constants constants = Constants::KeepIfNeeded);
 
+  InnerFunctions inner;
   const std::shared_ptr<Prelude> prelude = std::make_shared<Prelude>();
 
   /// One name for each declaration and each set of types that Numba would
   /// compile it at.
   std::string sharedBufferName(const Instance &instance,
-                               SourceRange declaration);
+                               SourceRange declaration, int64_t bytes);
 
 private:
-  const Instance &instantiate(const Function &function,
-                              std::vector<Type> parameters,
-                              std::optional<Type> declaredResult,
-                              SourceRange use);
+  Instance &instantiate(const Function &function, std::vector<Type> parameters,
+                        std::optional<Type> declaredResult, SourceRange use);
   void infer(Instance &instance, std::string symbol, Linkage linkage);
+
+  // Recursion.cpp
+  void checkDepth(const Function &function, SourceRange use);
+  void inferUntilStable(Instance &instance);
+  /// These look at the instances from `first` on that call `head`.
+  void forgetDependents(const Instance &head, size_t first);
+  void closeCycle(Instance &head, size_t first);
+
+  // Kernels.cpp
   KernelInfo inferKernel(const KernelToInfer &kernel, Findings &findings);
   std::string entrySymbol(std::string_view name);
 
   std::deque<Instance> instances;
-  std::map<const Function *, std::vector<const Instance *>> byFunction;
+  std::map<const Function *, std::vector<Instance *>> byFunction;
   /// The functions being typed, outermost first.
   std::vector<const Function *> callStack;
+  /// Those of them that call themselves with ever new types.
+  std::set<const Function *> runaways;
+  /// The innermost call that the user wrote.
+  SourceRange userCall;
   std::set<std::string> entrySymbols;
-  std::vector<std::tuple<const char *, std::vector<Type>, std::string>>
+  std::vector<std::tuple<const char *, std::vector<Type>, int64_t, std::string>>
       sharedBuffers;
 };
 
 std::vector<Parameter> parametersOf(const Function &function);
+/// Each with its default, if it has one.
+std::vector<std::pair<Parameter, const ast::Expr *>>
+parametersWithDefaults(const Function &function);
 
 /// The result that a `Type::Kind::Signature` declares, if it does.
 std::optional<Type> declaredResultOf(const Type &signature);

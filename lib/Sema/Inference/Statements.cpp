@@ -3,8 +3,9 @@
 #include "Values/ArrayExpressions.h"
 #include "Values/Indexing.h"
 #include "Values/Iteration.h"
+#include "Values/Messages.h"
 #include "Values/Operators.h"
-#include "kjit/Runtime/Context.h"
+#include "Values/Optionals.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -32,26 +33,29 @@ void FunctionTyper::typeStatement(const ast::Stmt &statement) {
   llvm::SaveAndRestore here(where, statement.range);
   llvm::TypeSwitch<const Stmt *>(&statement)
       .Case<Assign, AnnAssign, AugAssign, Return, If, While, For, Raise, Assert,
-            Delete>([&](const auto *node) { visit(*node); })
+            Delete, FunctionDef, Match>([&](const auto *node) { visit(*node); })
       .Case<Break, Continue>([&](const Stmt *jump) { leaveLoop(*jump); })
-      .Case([&](const ExprStmt *node) { evaluate(*node->value); })
-      .Case<Global, Nonlocal>([&](const auto *declaration) {
+      .Case([&](const ExprStmt *node) { evaluateOrNone(*node->value); })
+      .Case([&](const Global *declaration) {
         // To a name that is only read, the declaration makes no difference.
         for (Identifier name : declaration->names)
           if (slots.contains(name))
             refuseConstruct(*declaration);
       })
-      .Case([](const Pass *) {})
+      .Case<Pass, Nonlocal>([](const Stmt *) {})
       .Default([&](const Stmt *other) { refuseConstruct(*other); });
 }
 
-void FunctionTyper::assignTo(const ast::Expr &target, const Value &value) {
+void FunctionTyper::assignTo(const ast::Expr &target, const Value &given) {
   llvm::SaveAndRestore here(where, target.range);
   if (const auto *name = dyn_cast<ast::Name>(&target))
-    return writeVariable(name->id, value, where);
+    return writeVariable(name->id, given, where);
+  Value value = isa<ast::Tuple, ast::List>(target)
+                    ? requirePresent(*this, given)
+                    : requireAllPresent(*this, given);
   if (const auto *subscript = dyn_cast<ast::Subscript>(&target)) {
     Value object = evaluate(*subscript->value);
-    return setItem(*this, object, evaluate(*subscript->slice), value);
+    return setItem(*this, object, evaluateIndex(*subscript->slice), value);
   }
   if (isa<ast::Attribute>(target))
     fail("not-assignable"_diag, "a kernel cannot assign to an attribute; only "
@@ -62,30 +66,40 @@ void FunctionTyper::assignTo(const ast::Expr &target, const Value &value) {
   ast::Exprs targets = isa<ast::Tuple>(target)
                            ? llvm::cast<ast::Tuple>(target).elts
                            : llvm::cast<ast::List>(target).elts;
-  for (const ast::Expr *part : targets)
-    if (isa<ast::Starred>(part))
-      refuseConstruct(*part);
-  for (auto [part, item] :
-       llvm::zip(targets, unpack(*this, value, targets.size())))
-    assignTo(*part, item);
+  size_t star =
+      llvm::find_if(targets, llvm::IsaPred<ast::Starred>) - targets.begin();
+  Values items = star < targets.size()
+                     ? constantItems(*this, value, "a starred target")
+                     : unpack(*this, value, targets.size());
+  if (!gatherStarred(*this, items, targets.size(), star))
+    fail("unpack-count"_diag, "cannot unpack ", counted(items.size(), "value"),
+         " into at least ", counted(targets.size() - 1, "target"));
+  for (auto [index, part, item] : llvm::enumerate(targets, items))
+    assignTo(index == star ? *llvm::cast<ast::Starred>(part)->value : *part,
+             item);
 }
 
 void FunctionTyper::visit(const ast::Assign &assign) {
-  Value value = evaluate(*assign.value);
+  Value value =
+      llvm::all_of(assign.targets, llvm::IsaPred<ast::Tuple, ast::List>)
+          ? evaluateIterable(*assign.value)
+          : evaluateOrNone(*assign.value);
+  if (assign.targets.size() > 1)
+    value = withLastingIterators(*this, value);
   for (const ast::Expr *target : assign.targets)
     assignTo(*target, value);
 }
 
 void FunctionTyper::visit(const ast::AnnAssign &assign) {
   if (assign.value)
-    assignTo(*assign.target, evaluate(*assign.value));
+    assignTo(*assign.target, evaluateOrNone(*assign.value));
 }
 
 void FunctionTyper::visit(const ast::AugAssign &assign) {
   // The object and its index are evaluated once.
   const auto *subscript = dyn_cast<ast::Subscript>(assign.target);
   Value object = subscript ? evaluate(*subscript->value) : Value();
-  Value index = subscript ? evaluate(*subscript->slice) : Value();
+  Value index = subscript ? evaluateIndex(*subscript->slice) : Value();
   Value old =
       subscript ? getItem(*this, object, index) : evaluate(*assign.target);
   Value operand = evaluate(*assign.value);
@@ -103,12 +117,13 @@ void FunctionTyper::visit(const ast::Delete &statement) {
     const auto *name = dyn_cast<ast::Name>(target);
     if (!name)
       refuseConstruct(statement);
+    writeVariable(name->id, {}, where);
     flow.variables[slots.find(name->id)->second] = nullptr;
   }
 }
 
 void FunctionTyper::visit(const ast::Return &exit) {
-  returnValue(exit.value ? evaluate(*exit.value) : Value());
+  returnValue(exit.value ? evaluateOrNone(*exit.value) : Value());
 }
 
 void FunctionTyper::returnValue(Value value) {
@@ -116,6 +131,7 @@ void FunctionTyper::returnValue(Value value) {
     fail("kernel-returns-value"_diag, "a kernel cannot return ", value.type,
          "; store it in an array argument");
   if (const std::optional<Type> &declared = instance.declaredResult) {
+    value = requirePresent(*this, value);
     bool fits = declared->is(Kind::DType) ? value.type.isScalar()
                 : declared->is(Kind::ArraySpec)
                     ? value.type.isArray() &&
@@ -128,9 +144,20 @@ void FunctionTyper::returnValue(Value value) {
     if (value.type.isScalar())
       value = cast(value, declared->element).withWeak(false);
   }
-  // Nothing but the result outlives a return.
-  for (Path &path : suspendWith(value))
-    returns.push_back({path.block, {path.variables.back()}});
+  value = close(withLastingIterators(*this, value));
+  // Nothing else outlives a return.
+  Environment kept;
+  for (std::string_view name : instance.function->assignedCaptures) {
+    kept.push_back(flow.variables[slots.find(name)->second]);
+    if (!kept.back())
+      continue;
+    Variable closed = *kept.back();
+    closed.value = close(closed.value);
+    kept.back() = flow.keep(std::move(closed));
+  }
+  flow.variables.swap(kept);
+  append(returns, suspendWith(value));
+  flow.variables.swap(kept);
 }
 
 std::pair<Paths, Paths> FunctionTyper::branchOnTest(const ast::Expr &test) {
@@ -142,6 +169,8 @@ std::pair<Paths, Paths> FunctionTyper::branchOnTest(const ast::Expr &test) {
 
 void FunctionTyper::visit(const ast::If &branch) {
   auto [taken, skipped] = branchOnTest(*branch.test);
+  llvm::SaveAndRestore conditional(
+      isConditional, isConditional || (!taken.empty() && !skipped.empty()));
   flow.resume(std::move(taken));
   typeBody(branch.body);
   Paths ends = flow.suspend();
@@ -151,57 +180,40 @@ void FunctionTyper::visit(const ast::If &branch) {
   flow.resume(std::move(ends));
 }
 
-void FunctionTyper::appendMessage(Message &message, const ast::Expr &expr) {
-  llvm::SaveAndRestore here(where, expr.range);
-  if (const auto *joined = dyn_cast<ast::JoinedStr>(&expr)) {
-    for (const ast::Expr *piece : joined->values)
-      appendMessage(message, *piece);
-    return;
-  }
-  const auto *field = dyn_cast<ast::FormattedValue>(&expr);
-  if (field && (field->formatSpec || field->conversion != -1))
-    fail("unsupported"_diag,
-         "a field in a message can have no format; write {x}");
-  Value value = evaluate(field ? *field->value : expr);
-  if (!value.type.is(Kind::String) &&
-      (!value.type.isScalar() || value.element().isComplex()))
+void FunctionTyper::raiseValue(const Value &exception) {
+  const Type &type = exception.type;
+  if (!type.is(Kind::ExceptionClass) && !type.is(Kind::Exception))
     fail("bad-exception"_diag,
-         "an error's message can hold strings and real "
-         "numbers, not ",
-         value.type);
-  message << value;
-  if (message.values.size() > runtime::maxErrorValues)
-    fail("bad-exception"_diag, "an error's message can hold at most ",
-         runtime::maxErrorValues, " values that are not constant");
+         "only an exception or its class can be raised, not ", type);
+  untilPathEnds([&] {
+    forEachPresence(*this, exception, [&](const Value &known) {
+      raise(type.text, errorMessage(*this, known.items()));
+      flow.suspend();
+    });
+  });
 }
 
 void FunctionTyper::visit(const ast::Raise &statement) {
-  if (!statement.exc || statement.cause)
-    fail("bad-exception"_diag, "write 'raise SomeError(...)', with no 'from'");
-  const auto *call = dyn_cast<ast::Call>(statement.exc);
-  Type exception = evaluate(call ? *call->func : *statement.exc).type;
-  if (!exception.is(Kind::ExceptionClass) || (call && !call->keywords.empty()))
-    fail("bad-exception"_diag,
-         "only an exception class can be raised, with "
-         "positional arguments; this is ",
-         exception);
-  Message message;
-  for (auto [index, argument] :
-       llvm::enumerate(call ? call->args : ast::Exprs()))
-    appendMessage(message << (index ? ", " : ""), *argument);
-  raise(exception.text, std::move(message));
-  flow.suspend();
+  if (!statement.exc)
+    fail("bad-exception"_diag, "a kernel has no exception to raise again; "
+                               "write 'raise SomeError(...)'");
+  Value exception = evaluate(*statement.exc);
+  // The host is told of no cause.
+  if (statement.cause)
+    evaluateOrNone(*statement.cause);
+  raiseValue(exception);
 }
 
 void FunctionTyper::visit(const ast::Assert &statement) {
   auto [holds, fails] = branchOn(*statement.test);
   flow.resume(std::move(fails));
-  if (flow.isReachable()) {
-    Message message;
-    if (statement.msg)
-      appendMessage(message, *statement.msg);
-    raise("AssertionError", std::move(message));
-  }
+  if (flow.isReachable())
+    untilPathEnds([&] {
+      Arguments message;
+      if (statement.msg)
+        message.positional = {evaluateOrNone(*statement.msg)};
+      raiseValue(makeException(*this, "AssertionError", message));
+    });
   flow.resume(std::move(holds));
 }
 
@@ -209,19 +221,16 @@ void FunctionTyper::refuseConstruct(const ast::Node &node) {
   using namespace ast;
   const char *wayOut =
       llvm::TypeSwitch<const Node *, const char *>(&node)
-          .Case<List, Set, Dict, ListComp, SetComp, DictComp, GeneratorExp>(
+          .Case<List, Set, Dict, ListComp, SetComp, DictComp>(
               [](auto) { return "use a tuple, cuda.local.array or a loop"; })
-          .Case<FunctionDef, Lambda>(
-              [](auto) { return "define a device function at module level"; })
           .Case<Import, ImportFrom, ClassDef>(
               [](auto) { return "move it to module level"; })
-          .Case<Global, Nonlocal>([](auto) {
+          .Case([](const Global *) {
             return "globals are constants, so keep state in an array argument";
           })
-          .Case<Try, TryStar, Match>([](auto) { return "test with 'if'"; })
+          .Case<Try, TryStar, MatchClass, MatchMapping>(
+              [](auto) { return "test with 'if'"; })
           .Case([](const Starred *) { return "name each item"; })
-          .Case<JoinedStr>(
-              [](auto) { return "only 'raise' and 'assert' take one"; })
           .Default([](const Node *) { return "do it in host code"; });
   throw Error(
       "unsupported"_diag, node.range,

@@ -3,7 +3,7 @@
 #include "Inference/FunctionTyper.h"
 #include "Inference/LocalLifetimes.h"
 #include "Names/Scopes.h"
-#include "Values/Iteration.h"
+#include "Values/Iterators.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -33,30 +33,65 @@ void FunctionTyper::declareLocals() {
   std::vector<Parameter> parameters = parametersOf(*instance.function);
   for (const Parameter &parameter : parameters)
     slots.emplace(parameter.name, slots.size());
-  for (const ast::Stmt *statement : instance.function->definition->body)
-    forEachBoundName(*statement, [&](std::string_view name, const ast::Node &) {
-      slots.emplace(name, slots.size());
-    });
+  for (std::string_view name : instance.function->captures)
+    slots.emplace(name, slots.size());
+  const ast::FunctionDef &definition = *instance.function->definition;
+  for (std::string_view name : localNamesOf(definition))
+    slots.emplace(name, slots.size());
   flow.variables.resize(slots.size());
+  Names shared = namesAssignedWithin(definition);
+  shared.insert(instance.function->assignedCaptures.begin(),
+                instance.function->assignedCaptures.end());
+  for (std::string_view name : shared)
+    if (auto found = slots.find(name); found != slots.end())
+      sharedSlots.push_back(found->second);
 
   block = newBlock();
   for (auto [slot, type] : llvm::enumerate(instance.parameters))
-    flow.variables[slot] =
-        flow.keep({.value = addArguments(block, type), .assignedAt = where});
+    bindSlot(slot, addArguments(block, type));
+}
+
+void FunctionTyper::declareResult(const Type &type) {
+  instance.result = type;
+  for (code::Register passed : addArguments(newBlock(), type).registers)
+    function.results.push_back(function.registers[passed]);
+  function.blocks.pop_back();
 }
 
 void FunctionTyper::finish() {
   if (flow.isReachable())
     returnValue({});
+  const Type *assumed = instance.isRecursive && instance.assumedResult
+                            ? &*instance.assumedResult
+                            : nullptr;
   if (returns.empty())
-    return;
+    return declareResult(assumed ? *assumed : Type());
+
   Value result = resumeWithValue(std::move(returns), "the result");
+  // What it has assigned as `nonlocal` goes back with the result.
+  Values all;
+  for (auto [name, variable] :
+       llvm::zip_equal(instance.function->assignedCaptures, flow.variables))
+    all.push_back(variable ? readSlot(*variable, concat("'", name, "'"))
+                           : Value{{.kind = Type::Kind::Unbound}});
+  if (!all.empty()) {
+    all.push_back(result);
+    result = tuple(all);
+  }
+
+  if (assumed) {
+    std::optional<Join> join =
+        joinTypes(result.type, *assumed, function.options.numpyPromotion);
+    if (!join)
+      fail("type-conflict"_diag, "the result is ", *assumed,
+           " on one path and ", result.type, " on another; give it one type");
+    result = convert(result, join->type);
+  }
   // A caller from outside cannot know a constant.
   if (function.linkage != Linkage::Internal)
     result = convert(result, result.type.withoutConstants());
-  instance.result = result.type;
-  for (code::Register passed : result.registers)
-    function.results.push_back(function.registers[passed]);
+  declareResult(result.type);
+  instance.returns = true;
   emit(code::Return{}, result.registers.empty() ? Value() : result);
 }
 
@@ -94,24 +129,35 @@ Value FunctionTyper::readSlot(const Variable &variable,
 
 Value FunctionTyper::readVariable(const ast::Name &name) {
   const Variable *variable = flow.variables[slots.find(name.id)->second];
-  if (!variable)
-    fail("unbound-variable"_diag, "'", name.id,
-         "' is read before any assignment to it can have run");
-  return readSlot(*variable, concat("'", name.id, "'"));
+  if (variable)
+    return readSlot(*variable, concat("'", name.id, "'"));
+  std::string problem = concat(
+      "'", name.id, "' is read before any assignment to it can have run");
+  // In a loop, it may only be that the assignment is not typed yet.
+  if (!isConditional || isRepeated)
+    fail("unbound-variable"_diag, problem);
+  findings.report(
+      {Severity::Warning, "unbound-variable"_diag, where.location(), problem});
+  raise("UnboundLocalError", Message() << problem);
+  throw PathEnded();
 }
 
-static bool holdsIterator(const Type &type) {
-  return isIterator(type) || llvm::any_of(type.items, holdsIterator);
-}
-
-void FunctionTyper::writeVariable(std::string_view name, Value value,
+void FunctionTyper::writeVariable(std::string_view name, const Value &value,
                                   SourceRange at) {
-  // A second loop over it would have to go on where the first stopped.
-  if (holdsIterator(value.type))
-    fail("unsupported"_diag, "an iterator cannot be kept in a variable; write "
-                             "it in the 'for' statement");
-  flow.variables[slots.find(name)->second] =
-      flow.keep({.value = std::move(value), .assignedAt = at});
+  auto slot = slots.find(name);
+  if (slot == slots.end())
+    fail("unsupported"_diag, "'", name,
+         "' belongs to a host function, so a "
+         "kernel cannot assign it; keep state in an array argument");
+  flow.variables[slot->second] = flow.keep(
+      {.value = withLastingIterators(*this, value), .assignedAt = at});
+}
+
+void FunctionTyper::bindSlot(size_t slot, Value value) {
+  flow.variables[slot] =
+      value.type.is(Type::Kind::Unbound)
+          ? nullptr
+          : flow.keep({.value = std::move(value), .assignedAt = where});
 }
 
 std::vector<size_t> FunctionTyper::slotsBoundIn(const ast::Node &node) const {
@@ -126,7 +172,7 @@ std::vector<size_t> FunctionTyper::slotsBoundIn(const ast::Node &node) const {
 bool FunctionTyper::attempt(const ast::Node &binder,
                             llvm::function_ref<void()> work) {
   try {
-    work();
+    untilPathEnds(work);
     return true;
   } catch (const Error &error) {
     for (const Diagnostic &diagnostic : error.diagnostics())
@@ -140,6 +186,14 @@ bool FunctionTyper::attempt(const ast::Node &binder,
   return false;
 }
 
+void FunctionTyper::untilPathEnds(llvm::function_ref<void()> work) {
+  try {
+    work();
+  } catch (const PathEnded &) {
+    flow.suspend();
+  }
+}
+
 Paths FunctionTyper::suspendWith(const Value &value) {
   Paths paths = flow.suspend();
   for (Path &path : paths)
@@ -149,6 +203,8 @@ Paths FunctionTyper::suspendWith(const Value &value) {
 
 Value FunctionTyper::resumeWithValue(Paths paths, std::string_view subject) {
   flow.resume(std::move(paths));
+  if (!flow.isReachable())
+    throw PathEnded();
   const Variable *result = flow.variables.back();
   flow.variables.pop_back();
   return readSlot(*result, subject);
@@ -158,12 +214,13 @@ Value FunctionTyper::callPrelude(std::string_view name, Values arguments) {
   // The weakness of the arguments would only multiply the instances.
   for (Value &argument : arguments)
     argument.type.weak = false;
-  return specializer.call(*this, findings, specializer.prelude->function(name),
-                          {std::move(arguments)});
+  Value callee{{.kind = Type::Kind::Function,
+                .function = &specializer.prelude->function(name)}};
+  return callFunction(callee, {std::move(arguments)});
 }
 
 std::string FunctionTyper::reserveShared(int64_t bytes) {
-  std::string name = specializer.sharedBufferName(instance, where);
+  std::string name = specializer.sharedBufferName(instance, where, bytes);
   findings.sharedBuffers[name] = bytes;
   return name;
 }

@@ -46,8 +46,8 @@ static void readLimits(const Type &value, std::span<unsigned> limits,
 static void applyOption(Function &function, const ast::Keyword &option,
                         Resolver &resolver) {
   // These hint at something, and ignoring them changes no result.
-  if (llvm::is_contained({"cache", "forceinline", "inline", "lto", "nogil",
-                          "nopython", "opt", "shared_memory_carveout"},
+  if (llvm::is_contained({"cache", "lto", "nogil", "nopython", "opt",
+                          "shared_memory_carveout"},
                          option.arg))
     return;
   Type value = evaluateConstant(*option.value, resolver);
@@ -61,6 +61,9 @@ static void applyOption(Function &function, const ast::Keyword &option,
     options.debug = true;
   else if (isSet && option.arg == "lineinfo")
     options.lineinfo = true;
+  else if (option.arg == "inline" || option.arg == "forceinline")
+    options.alwaysInline |=
+        value.isScalar() ? isSet == true : value.text == "always";
   else if (isSet && option.arg == "fastmath")
     options.fastmath = true;
   else if (option.arg == "promotion" &&

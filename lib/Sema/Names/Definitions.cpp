@@ -1,5 +1,7 @@
 #include "kjit/Sema/Definitions.h"
 
+#include "Names/NodeMaker.h"
+
 using namespace kjit;
 using namespace kjit::ast;
 
@@ -21,24 +23,6 @@ static const Node *search(const Node &node,
   return found;
 }
 
-template <typename Made>
-static Made *make(Tree &tree, SourceRange range) {
-  auto *node = new (tree.arena) Made();
-  node->kind = Made::ownKind;
-  node->range = range;
-  return node;
-}
-
-static const FunctionDef *asDefinition(Tree &tree, const Lambda &lambda) {
-  auto *exit = make<Return>(tree, lambda.body->range);
-  exit->value = lambda.body;
-  auto *definition = make<FunctionDef>(tree, lambda.range);
-  definition->name = "lambda";
-  definition->args = lambda.args;
-  definition->body = Body(new (tree.arena) const Stmt *(exit), 1);
-  return definition;
-}
-
 const FunctionDef *sema::findDefinition(Tree &tree, unsigned line,
                                         std::optional<unsigned> lambdaColumn) {
   auto matches = [&](const Node &node) {
@@ -53,7 +37,8 @@ const FunctionDef *sema::findDefinition(Tree &tree, unsigned line,
     if (tree.file.lineOf(statement->range.end) < line)
       continue;
     if (const Node *found = search(*statement, matches))
-      return lambdaColumn ? asDefinition(tree, *llvm::cast<Lambda>(found))
+      return lambdaColumn ? NodeMaker{tree.arena, found->range}.definitionOf(
+                                *llvm::cast<Lambda>(found))
                           : llvm::cast<FunctionDef>(found);
   }
   return nullptr;

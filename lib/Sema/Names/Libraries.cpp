@@ -122,10 +122,15 @@ static const Members &knownValues() {
     addTypes(members);
     addConstants(members);
     for (const char *name :
-         {"ArithmeticError", "AssertionError", "AttributeError", "Exception",
-          "FloatingPointError", "IndexError", "KeyError", "LookupError",
-          "MemoryError", "NotImplementedError", "OverflowError", "RuntimeError",
-          "StopIteration", "TypeError", "ValueError", "ZeroDivisionError"})
+         {"ArithmeticError", "AssertionError",      "AttributeError",
+          "BaseException",   "BufferError",         "EOFError",
+          "Exception",       "FloatingPointError",  "IndexError",
+          "KeyError",        "LookupError",         "MemoryError",
+          "NameError",       "NotImplementedError", "OSError",
+          "OverflowError",   "RecursionError",      "ReferenceError",
+          "RuntimeError",    "StopIteration",       "SystemError",
+          "TimeoutError",    "TypeError",           "UnboundLocalError",
+          "ValueError",      "ZeroDivisionError"})
       members[concat("builtins.", name)] =
           Type::ofText(Type::Kind::ExceptionClass, name);
 
@@ -139,6 +144,9 @@ static const Members &knownValues() {
         {"numba.NPDatetime", "numba.NPDatetime"},
         {"numba.NPTimedelta", "numba.NPTimedelta"},
         {"numba.prange", "builtins.range"},
+        {"numba.extending.literal_unroll", "numba.literal_unroll"},
+        {"numba.cuda.misc.special.literal_unroll", "numba.literal_unroll"},
+        {"numba.cuda.extending.register_jitable", "numba.jit"},
         {"numba.njit", "numba.jit"},
         {"numba.jit", "numba.jit"},
         {"numba.extending.register_jitable", "numba.jit"}};
@@ -192,10 +200,8 @@ Type sema::resolveGlobal(
     return *value;
   // Python has these, so they are unsupported rather than unknown.
   for (const char *other :
-       {"all",    "any",     "bin",     "bytes", "chr",   "dict",  "filter",
-        "format", "getattr", "hasattr", "hash",  "hex",   "input", "isinstance",
-        "iter",   "list",    "map",     "next",  "open",  "ord",   "repr",
-        "set",    "sorted",  "str",     "sum",   "tuple", "type"})
+       {"bin", "bytes", "chr", "dict", "filter", "format", "hash", "hex",
+        "input", "list", "map", "open", "ord", "repr", "set", "sorted", "str"})
     if (name == other)
       return libraryMember(builtins, name);
 

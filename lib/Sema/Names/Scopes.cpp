@@ -1,5 +1,6 @@
 #include "Names/Scopes.h"
 
+#include "Names/NodeMaker.h"
 #include "kjit/Sema/Resolver.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -7,9 +8,21 @@
 using namespace kjit;
 using namespace kjit::ast;
 
+static const Arguments *parametersAt(const Node &node) {
+  return llvm::TypeSwitch<const Node *, const Arguments *>(&node)
+      .Case<FunctionDef, Lambda>([](const auto *inner) { return inner->args; })
+      .Default([](const Node *) { return nullptr; });
+}
+
 void sema::walkScope(const Node &node,
                      llvm::function_ref<void(const Node &)> visit) {
   visit(node);
+  // Defaults are evaluated outside their function.
+  if (const Arguments *parameters = parametersAt(node))
+    for (Exprs group : {parameters->defaults, parameters->kwDefaults})
+      for (const Expr *value : group)
+        if (value)
+          walkScope(*value, visit);
   if (llvm::isa<FunctionDef, AsyncFunctionDef, ClassDef, Lambda>(node))
     return;
   // A comprehension keeps its targets to itself, but not what ':=' binds.
@@ -45,9 +58,100 @@ void sema::forEachBoundName(
   });
 }
 
+static void walkBody(const FunctionDef &function,
+                     llvm::function_ref<void(const Node &)> visit) {
+  for (const Stmt *statement : function.body)
+    sema::walkScope(*statement, visit);
+}
+
+/// Visits each binding of a parameter, and each in the body.
+static void forEachBinding(const FunctionDef &function,
+                           llvm::function_ref<void(Identifier)> visit) {
+  forEachChild(*function.args, [&](const Node &child) {
+    if (const auto *parameter = llvm::dyn_cast<Arg>(&child))
+      visit(parameter->arg);
+  });
+  for (const Stmt *statement : function.body)
+    sema::forEachBoundName(*statement,
+                           [&](Identifier name, const Node &) { visit(name); });
+}
+
+template <typename Declaration>
+static sema::Names declaredIn(const FunctionDef &function) {
+  sema::Names names;
+  walkBody(function, [&](const Node &node) {
+    if (const auto *declaration = llvm::dyn_cast<Declaration>(&node))
+      names.insert(declaration->names.begin(), declaration->names.end());
+  });
+  return names;
+}
+
+sema::Names sema::localNamesOf(const FunctionDef &function) {
+  Names names;
+  forEachBinding(function, [&](Identifier name) { names.insert(name); });
+  for (Identifier name : declaredIn<Nonlocal>(function))
+    names.erase(name);
+  return names;
+}
+
+/// Those of the functions that stand directly within `function`.
+static sema::FreeNames freeNamesWithin(const FunctionDef &function) {
+  sema::FreeNames all;
+  llvm::BumpPtrAllocator arena;
+  walkBody(function, [&](const Node &node) {
+    const auto *inner = llvm::dyn_cast<FunctionDef>(&node);
+    if (const auto *lambda = llvm::dyn_cast<Lambda>(&node))
+      inner = sema::NodeMaker{arena, node.range}.definitionOf(*lambda);
+    if (!inner)
+      return;
+    sema::FreeNames free = sema::freeNamesOf(*inner);
+    all.used.merge(free.used);
+    all.assigned.merge(free.assigned);
+  });
+  return all;
+}
+
+sema::FreeNames sema::freeNamesOf(const FunctionDef &function) {
+  FreeNames free = freeNamesWithin(function);
+  walkBody(function, [&](const Node &node) {
+    if (const auto *name = llvm::dyn_cast<Name>(&node))
+      free.used.insert(name->id);
+  });
+  forEachBinding(function, [&](Identifier name) {
+    free.used.insert(name);
+    free.assigned.insert(name);
+  });
+  Names others = localNamesOf(function);
+  others.merge(declaredIn<Global>(function));
+  for (Identifier name : others) {
+    free.used.erase(name);
+    free.assigned.erase(name);
+  }
+  return free;
+}
+
+sema::Names sema::namesAssignedWithin(const FunctionDef &function) {
+  return freeNamesWithin(function).assigned;
+}
+
+sema::Names sema::reassignedNamesOf(const FunctionDef &function) {
+  Names names = namesAssignedWithin(function);
+  Names seen = declaredIn<Nonlocal>(function);
+  forEachBinding(function, [&](Identifier name) {
+    if (!seen.insert(name).second)
+      names.insert(name);
+  });
+  walkBody(function, [&](const Node &node) {
+    if (llvm::isa<For, While>(node))
+      forEachBoundName(
+          node, [&](Identifier name, const Node &) { names.insert(name); });
+  });
+  return names;
+}
+
 SourceRange sema::Function::where() const {
   SourceRange range = definition->range;
-  if (name() == "lambda")
+  if (name() == "lambda" || isFold())
     return range;
   range.begin += range.text().find_first_not_of(" \t\\\n", sizeof "def" - 1);
   return range;

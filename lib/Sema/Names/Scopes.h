@@ -3,6 +3,8 @@
 
 #include "kjit/Syntax/AST.h"
 
+#include <set>
+
 namespace kjit::sema {
 
 /// Visits `node` and what lies in it, but not the insides of functions, classes
@@ -14,6 +16,25 @@ void walkScope(const ast::Node &node,
 void forEachBoundName(
     const ast::Node &node,
     llvm::function_ref<void(std::string_view, const ast::Node &)> visit);
+
+using Names = std::set<std::string_view>;
+
+/// A function's parameters and its own variables.
+Names localNamesOf(const ast::FunctionDef &function);
+
+/// What a function, or one within it, takes from enclosing scopes.
+struct FreeNames {
+  Names used;
+  /// Those of them that it assigns, as `nonlocal`.
+  Names assigned;
+};
+FreeNames freeNamesOf(const ast::FunctionDef &function);
+
+/// The names that the functions within `function` assign as `nonlocal`.
+Names namesAssignedWithin(const ast::FunctionDef &function);
+
+/// The variables that may be assigned more than once in one call.
+Names reassignedNamesOf(const ast::FunctionDef &function);
 
 /// The name that `import a.b` or `from m import x as y` binds.
 std::string_view nameBoundBy(const ast::Alias &alias);

@@ -20,6 +20,18 @@ Values Value::items() const {
   return items;
 }
 
+Value Value::mapItems(llvm::function_ref<Value(const Value &)> replace) const {
+  if (type.items.empty())
+    return *this;
+  Value whole{type};
+  for (auto [item, itemType] : llvm::zip(items(), whole.type.items)) {
+    Value replaced = replace(item);
+    itemType = std::move(replaced.type);
+    whole.registers.append(replaced.registers);
+  }
+  return whole;
+}
+
 Value Value::withWeak(bool weak) const {
   Value value = *this;
   value.type.weak = weak;
@@ -125,6 +137,10 @@ Value Builder::convert(const Value &value, const Type &type) {
     return value;
   if (type.isArray())
     return emit(code::Widen{}, value, type);
+  if (type.is(Type::Kind::Optional) && !value.type.is(Type::Kind::Optional))
+    return value.type.is(Type::Kind::None)
+               ? zero(type)
+               : convert(tuple({Value::boolean(true), value}, type.kind), type);
   Value converted{type};
   if (type.isScalar())
     appendOperands(cast(value, type.element), converted.registers);

@@ -10,6 +10,8 @@
 
 namespace kjit::sema {
 
+struct Arguments;
+
 /// A type, and a register for each part of it that is left to run time.
 struct Value {
   Type type;
@@ -29,6 +31,8 @@ struct Value {
   ScalarType element() const { return type.element; }
   unsigned rank() const { return type.array.rank; }
   std::vector<Value> items() const;
+  /// The same value, with each item replaced.
+  Value mapItems(llvm::function_ref<Value(const Value &)> replace) const;
   Value withWeak(bool weak) const;
 
   bool operator==(const Value &) const = default;
@@ -57,6 +61,18 @@ public:
 
   /// Calls a function of runtime/prelude: "arithmetic.exact_power".
   virtual Value callPrelude(std::string_view name, Values arguments) = 0;
+  /// Calls a function, or anything else that a kernel can call.
+  virtual Value callValue(const Value &callee, Arguments arguments) = 0;
+  virtual Value attributeOf(const Value &object, std::string_view name) = 0;
+  /// Runs one of two functions as `condition` says, and joins their values.
+  /// Within an array expression, the condition must be constant.
+  virtual Value branch(const Value &condition,
+                       llvm::function_ref<Value()> ifTrue,
+                       llvm::function_ref<Value()> ifFalse) = 0;
+  /// Passes `state` through a step of Builtins/Folds.cpp for each item of an
+  /// iterable or a generator.
+  virtual Value fold(const Value &iterable, std::string_view step,
+                     const Value &state, bool isUnrolled = false) = 0;
   /// The buffer for the shared array being declared here.
   virtual std::string reserveShared(int64_t bytes) = 0;
   virtual void reserveLocal(int64_t bytes) = 0;

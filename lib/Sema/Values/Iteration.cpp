@@ -11,11 +11,21 @@ using enum BinaryKind;
 
 bool sema::isIterator(const Type &type) {
   return type.is(Kind::Zip) || type.is(Kind::Enumerate) ||
-         type.is(Kind::Reversed);
+         type.is(Kind::Reversed) || type.is(Kind::Iterator);
+}
+
+void sema::refuseGenerator(Builder &b) {
+  b.fail("unsupported"_diag,
+         "a generator expression can only be the argument of sum, any, all, "
+         "min, max, next or tuple; write a loop");
 }
 
 void sema::requireIterable(Builder &b, const Value &value) {
   const Type &type = value.type;
+  if (type.is(Kind::Generator))
+    refuseGenerator(b);
+  if (type.is(Kind::Unrolled))
+    return;
   if (!isIterator(type) && !type.is(Kind::Range) && !type.is(Kind::Tuple) &&
       !(type.isArray() && value.rank() > 0))
     b.fail("not-iterable"_diag, type, " is not iterable",
@@ -82,7 +92,7 @@ Value sema::lengthOf(Builder &b, const Value &iterable) {
   return length;
 }
 
-static Value itemOf(Builder &b, const Value &iterable, const Value &position) {
+Value sema::itemOf(Builder &b, const Value &iterable, const Value &position) {
   Values items = iterable.items();
   switch (iterable.type.kind) {
   case Kind::Array:
@@ -91,16 +101,22 @@ static Value itemOf(Builder &b, const Value &iterable, const Value &position) {
     // A position past the end comes only after a check that fails.
     if (std::optional<int64_t> known = position.type.constantInteger())
       return items[std::min<size_t>(*known, items.size() - 1)];
+    if (!items[0].type.isScalar())
+      if (std::optional<Value> item = branchToItem(b, items, position))
+        return *item;
     return selectItem(b, items, position);
   case Kind::Range: {
     Values bounds = widenedBounds(b, iterable);
     Value offset =
         b.binary(Mul, b.cast(position, bounds[2].element()), bounds[2]);
-    return b.cast(b.binary(Add, bounds[0], offset), items[0].element());
+    return b.cast(b.binary(Add, bounds[0], offset), items[0].element())
+        .withWeak(true);
   }
   case Kind::Enumerate:
     return b.tuple(
         {b.binary(Add, position, items[1]), itemOf(b, items[0], position)});
+  case Kind::Unrolled:
+    return itemOf(b, items[0], position);
   case Kind::Reversed: {
     Value last = b.binary(Sub, lengthOf(b, items[0]), Value::integer(1));
     return itemOf(b, items[0], b.binary(Sub, last, position));
@@ -114,6 +130,11 @@ static Value itemOf(Builder &b, const Value &iterable, const Value &position) {
 
 Iteration::Iteration(Builder &b, Value given)
     : b(b), iterable(std::move(given)) {
+  if (hasCursor(iterable.type)) {
+    start = Value::integer(0);
+    step = Value::integer(1);
+    return;
+  }
   Values bounds =
       iterable.type.is(Kind::Range)
           ? widenedBounds(b, iterable)
@@ -124,6 +145,10 @@ Iteration::Iteration(Builder &b, Value given)
 }
 
 Value Iteration::hasItem(const Value &counter) {
+  if (hasCursor(iterable.type)) {
+    taken = takeStep(b, iterable, counter);
+    return taken.hasItem;
+  }
   // An empty tuple has no type for its items.
   if (!iterable.type.is(Kind::Range) && stop.type.constantInteger() == 0)
     return Value::boolean(false);
@@ -131,6 +156,8 @@ Value Iteration::hasItem(const Value &counter) {
 }
 
 Value Iteration::item(const Value &counter) {
+  if (taken.item)
+    return taken.item();
   if (iterable.type.is(Kind::Range))
     return b.cast(counter, iterable.type.items[0].element).withWeak(true);
   return itemOf(b, iterable, counter);
@@ -143,7 +170,25 @@ Value Iteration::advance(const Value &counter) {
                   step);
 }
 
+static Values unpackIterator(Builder &b, const Value &iterator, size_t count) {
+  Values items;
+  for (size_t index = 0; index <= count; ++index) {
+    Step step = takeStep(b, iterator, Value::integer(index));
+    bool isWanted = index < count;
+    if (isWanted && step.hasItem.type.constantTruth() == false)
+      b.fail("unpack-count"_diag, "cannot unpack an empty iterator");
+    b.check(isWanted ? step.hasItem : b.logicalNot(step.hasItem), "ValueError",
+            Message() << (isWanted ? "not enough" : "too many")
+                      << concat(" values to unpack (expected ", count, ")"));
+    if (isWanted)
+      items.push_back(step.item());
+  }
+  return items;
+}
+
 Values sema::unpack(Builder &b, const Value &value, size_t count) {
+  if (hasCursor(value.type))
+    return unpackIterator(b, value, count);
   Value length = lengthOf(b, value);
   Value matches = b.compare(Comparison::Eq, length, Value::integer(count));
   if (matches.type.constantTruth() == false)
@@ -159,4 +204,16 @@ Values sema::unpack(Builder &b, const Value &value, size_t count) {
   for (size_t index = 0; index < count; ++index)
     items.push_back(itemOf(b, value, Value::integer(index)));
   return items;
+}
+
+bool sema::gatherStarred(Builder &b, Values &items, size_t count, size_t star) {
+  if (star >= count)
+    return items.size() == count;
+  if (items.size() + 1 < count)
+    return false;
+  auto first = items.begin() + ptrdiff_t(star);
+  auto last = items.end() - ptrdiff_t(count - star - 1);
+  Value rest = b.tuple({first, last});
+  items.insert(items.erase(first, last), std::move(rest));
+  return true;
 }

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import dis
 import functools
+from collections.abc import Mapping
 from dataclasses import dataclass
 from types import CellType, CodeType, FunctionType
 from typing import Any
@@ -26,6 +27,13 @@ class Options:
     launch_bounds: tuple[int, int, int] = (0, 0, 0)
     lineinfo: bool = False
     shared_carveout: int = -1
+    always_inline: bool = False
+
+
+def asks_to_inline(options: Mapping[str, Any]) -> bool:
+    """A cost model needs Numba's IR, so one given as `inline` leaves the choice to kjit."""
+    given = {**options, **options.get("jit_options", {})}
+    return given.get("inline") in ("always", True) or bool(given.get("forceinline"))
 
 
 class Source:

@@ -16,7 +16,7 @@ from kjit import _native, errors, types
 from kjit._native import Object
 
 from . import matching, overloads, signatures
-from .functions import Compilable, Options, Source
+from .functions import Compilable, Options, Source, asks_to_inline
 
 _MISSING = object()
 _MAX_TUPLE_DEPTH = 64
@@ -47,6 +47,8 @@ class _Namespace:
         self._describer, self._read, self._names = describer, read, names
 
     def lookup(self, name: str) -> Object | None:
+        if "." in name:
+            return self._describer.describe_extension(name)
         value = self._read(name)
         return None if value is _MISSING else self._describer.describe(value)
 
@@ -182,11 +184,10 @@ class Describer:
         if function := overloads.jitable_function(value):
             declared = () if getattr(value, "_can_compile", True) else value.nopython_signatures
             spelled = tuple(signatures.spell(*signatures.normalize(each)) for each in declared)
-            return self.describe_function(
-                Compilable(function, Source(function), Options(), spelled)
-            )
+            options = Options(always_inline=asks_to_inline(getattr(value, "targetoptions", {})))
+            return self.describe_function(Compilable(function, Source(function), options, spelled))
         if choosers := overloads.choosers_of(value):
-            return Object.overloads(value.__name__, functools.partial(self._choose, choosers))
+            return self._describe_overloads(value.__name__, choosers)
         if isinstance(value, ModuleType | type):
             members = _Namespace(
                 self, lambda name: getattr(value, name, _MISSING), lambda: dir(value)
@@ -194,16 +195,26 @@ class Describer:
             return Object.namespace(value.__name__, members)
         return Object.unusable(_advice(value))
 
-    def _choose(
-        self, choosers: list[overloads.Chooser], arguments: list[types.Type], keywords: list[str]
-    ) -> Object:
-        chosen = overloads.choose(choosers, arguments, keywords)
-        if isinstance(chosen, str):
-            return Object.unusable(chosen)
-        return self._once(chosen, self._describe_plain)
+    def describe_extension(self, path: str) -> Object | None:
+        """What `@overload` and its kin have added at a path that the compiler knows or lacks."""
+        if choosers := overloads.choosers_at(path):
+            return self._describe_overloads(path.rpartition(".")[2], choosers)
+        module = overloads.library_member(path)
+        return self.describe(module) if overloads.is_extended_module(module) else None
+
+    def _describe_overloads(self, name: str, choosers: list[overloads.Chooser]) -> Object:
+        def describe(function: FunctionType, always_inline: bool) -> Object:
+            return self._once(function, makers[always_inline])
+
+        makers = (self._describe_plain, self._describe_inlined)
+        return Object.overloads(name, overloads.OverloadSet(choosers, describe))
 
     def _describe_plain(self, function: FunctionType) -> Object:
         return self.describe_function(Compilable(function, Source(function)))
+
+    def _describe_inlined(self, function: FunctionType) -> Object:
+        options = Options(always_inline=True)
+        return self.describe_function(Compilable(function, Source(function), options))
 
     def describe_function(self, compilable: Compilable) -> Object:
         function, options = compilable.function, compilable.options

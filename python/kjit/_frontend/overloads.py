@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from types import FunctionType, ModuleType
 from typing import Any
 
-from kjit import errors, extending, types
+from kjit import errors, types
+from kjit._native import Object
 
 from . import signatures
-from .functions import python_function
+from .functions import asks_to_inline, python_function
 
 
 @dataclass
@@ -20,7 +21,22 @@ class Chooser:
     """Takes argument types, and returns an implementation or None."""
 
     function: Callable[..., Any]
-    is_registered_with_numba: bool
+    #: As the decorator had them.
+    options: Mapping[str, Any]
+    #: For a method or an attribute, the type or the class of types that has it.
+    owner: Any = None
+    is_registered_with_numba: bool = False
+
+    @property
+    def target(self) -> str:
+        return str(self.options.get("target", "generic"))
+
+    def is_for(self, kind: types.Type) -> bool:
+        if self.owner is None:
+            return True
+        if self.owner.__module__.startswith("numba.") and signatures.real_numba():
+            kind = signatures.to_numba(kind)
+        return isinstance(kind, self.owner) if isinstance(self.owner, type) else kind == self.owner
 
     def wants_numba_types(self) -> bool:
         """It must get the family of type objects that it compares them with."""
@@ -37,22 +53,100 @@ class Chooser:
         return self.is_registered_with_numba
 
 
-def choosers_of(function: object) -> list[Chooser]:
-    found = [
-        Chooser(chooser, is_registered_with_numba=False)
-        for overloaded, choosers in extending.overloads.items()
-        if overloaded is function
-        for chooser in choosers
-    ]
+#: The targets that reach a kernel, the most specific first.
+_TARGETS = ("cuda", "gpu", "generic")
+
+#: Each has a function as its key, or else "<method>.name" or "<attribute>.name".
+_registered: list[tuple[object, Chooser]] = []
+
+
+def register(key: object, chooser: Chooser) -> None:
+    _registered.append((key, chooser))
+    # One that asks for every target serves Numba's CPU functions too.
+    if callable(key) and chooser.options.get("target") == "generic" and signatures.real_numba():
+        signatures.real_numba().extending.overload(key, **chooser.options)(chooser.function)
+
+
+def _numbas() -> Iterator[tuple[object, Chooser]]:
+    def chooser(template: Any, owner: Any = None) -> Chooser:
+        options = {**template.metadata, "inline": template._inline._inline}
+        return Chooser(template._overload_func, options, owner, is_registered_with_numba=True)
+
     templates = sys.modules.get("numba.core.typing.templates")
-    for overloaded, kind in templates.builtin_registry.globals if templates else ():
-        if overloaded is function:
-            found += [
-                Chooser(template._overload_func, is_registered_with_numba=True)
-                for template in getattr(kind, "templates", ())
-                if hasattr(template, "_overload_func")
-            ]
+    if not templates:
+        return
+    for function, kind in templates.builtin_registry.globals:
+        for template in getattr(kind, "templates", ()):
+            if hasattr(template, "_overload_func"):
+                yield function, chooser(template)
+    for template in templates.builtin_registry.attributes:
+        if hasattr(template, "_overload_func"):
+            role = "method" if template.is_method else "attribute"
+            yield f"<{role}>.{template._attr}", chooser(template, template.key)
+
+
+def _choosers(matches: Callable[[Any], bool]) -> list[Chooser]:
+    found = [
+        chooser
+        for key, chooser in [*_registered, *_numbas()]
+        if chooser.target in _TARGETS and matches(key)
+    ]
+    return sorted(found, key=lambda chooser: _TARGETS.index(chooser.target))
+
+
+def choosers_of(function: object) -> list[Chooser]:
+    return _choosers(lambda key: key is function)
+
+
+def _users_choosers(matches: Callable[[Any], bool]) -> list[Chooser]:
+    """Without those with which Numba itself implements a library for the CPU."""
+    return [
+        chooser
+        for chooser in _choosers(matches)
+        if not str(chooser.function.__module__).startswith("numba.")
+    ]
+
+
+class OverloadSet:
+    """What the compiler asks of the overloads of one function, method or attribute."""
+
+    def __init__(
+        self, choosers: list[Chooser], describe: Callable[[FunctionType, bool], Object]
+    ) -> None:
+        self._choosers, self._describe = choosers, describe
+
+    def __call__(self, arguments: list[types.Type], keywords: list[str]) -> Object:
+        chosen = choose(self._choosers, arguments, keywords)
+        if isinstance(chosen, str):
+            return Object.unusable(chosen)
+        return self._describe(chosen[0], asks_to_inline(chosen[1].options))
+
+    def is_for(self, owner: types.Type) -> bool:
+        return any(chooser.is_for(owner) for chooser in self._choosers)
+
+
+def library_member(path: str) -> object:
+    """What a path such as "numpy.linalg.norm" names, if its module is loaded."""
+    module, *names = path.split(".")
+    found: object = sys.modules.get(module)
+    for name in names:
+        # A module's `__getattr__` may import, warn or raise.
+        found = getattr(found, "__dict__", {}).get(name)
     return found
+
+
+def choosers_at(path: str) -> list[Chooser]:
+    """The user's overloads of a library's function, or of a "<method>.name"."""
+    if path.startswith("<"):
+        return _users_choosers(lambda key: isinstance(key, str) and key == path)
+    member = library_member(path)
+    return _users_choosers(lambda key: key is member)
+
+
+def is_extended_module(value: object) -> bool:
+    """Whether it is a module, and the user has overloaded a function of it."""
+    members = {id(member) for member in vars(value).values()} if inspect.ismodule(value) else ()
+    return bool(members and _users_choosers(lambda key: id(key) in members))
 
 
 def jitable_function(value: object) -> FunctionType | None:
@@ -66,13 +160,15 @@ def jitable_function(value: object) -> FunctionType | None:
 
 def choose(
     choosers: list[Chooser], arguments: list[types.Type], keywords: list[str]
-) -> FunctionType | str:
-    """The first implementation offered, or else why there is none."""
+) -> tuple[FunctionType, Chooser] | str:
+    """The first implementation offered and who offers it, or else why there is none."""
     numba = signatures.real_numba()
     refusals = (errors.NumbaError, TypeError, *([numba.core.errors.NumbaError] if numba else []))
     reason = f"none of its overloads takes ({', '.join(map(str, arguments))})"
     count = len(arguments) - len(keywords)
     for chooser in choosers:
+        if arguments and not chooser.is_for(arguments[0]):
+            continue
         given = (
             list(map(signatures.to_numba, arguments)) if chooser.wants_numba_types() else arguments
         )
@@ -86,5 +182,5 @@ def choose(
         # Numba lets a signature come first.
         chosen = chosen[1] if isinstance(chosen, tuple) else chosen
         if isinstance(chosen, FunctionType):
-            return chosen
+            return chosen, chooser
     return reason

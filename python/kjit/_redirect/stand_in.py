@@ -8,6 +8,7 @@ import functools
 import importlib
 
 from kjit.extending import jit as jit
+from kjit.extending import literal_unroll as literal_unroll
 from kjit.extending import njit as njit
 from kjit.extending import prange as prange
 from kjit.types import *  # noqa: F403

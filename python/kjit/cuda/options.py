@@ -6,12 +6,12 @@ import operator
 from typing import Any
 
 from kjit import errors
-from kjit._frontend.functions import Options
+from kjit._frontend.functions import Options, asks_to_inline
 
 from . import config
 
 #: These hint at something, and ignoring them changes no result.
-_HINTS = frozenset({"cache", "forceinline", "inline", "lto", "nopython", "nogil"})
+_HINTS = frozenset({"cache", "lto", "nopython", "nogil"})
 #: These are refused when set, each with the way out.
 _UNSUPPORTED = {
     "link": "write the linked function as a device function",
@@ -88,6 +88,7 @@ def for_compiler(options: dict[str, Any]) -> Options:
         numpy_promotion=options["promotion"] == "numpy",
         max_registers=_limits("max_registers", options["max_registers"], 1)[0],
         launch_bounds=(threads, blocks, cluster),
+        always_inline=asks_to_inline(options),
         lineinfo=bool(options["lineinfo"]),
         shared_carveout=_carveout(options["shared_memory_carveout"]),
     )

@@ -1,0 +1,132 @@
+// `isinstance` and its kin, whose answers are known at compile time.
+
+#include "Builtins/Builtins.h"
+#include "Names/Libraries.h"
+#include "Values/Optionals.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+using namespace kjit;
+using namespace kjit::sema;
+using Kind = Type::Kind;
+
+namespace {
+/// A class that is not one type of number.
+struct Family {
+  const char *path;
+  bool (*holds)(const Type &);
+};
+} // namespace
+
+template <Kind OwnKind>
+static bool hasKind(const Type &type) {
+  return type.is(OwnKind);
+}
+
+template <auto... Tests>
+static bool isNumber(const Type &type) {
+  return type.isScalar() && ((type.element.*Tests)() || ...);
+}
+
+/// `type(x)` is the first that holds `x`.
+static constexpr Family families[] = {
+    {"builtins.tuple", hasKind<Kind::Tuple>},
+    {"builtins.range", hasKind<Kind::Range>},
+    {"builtins.slice", hasKind<Kind::Slice>},
+    {"builtins.str",
+     [](const Type &type) {
+       return type.is(Kind::String) || type.is(Kind::Text);
+     }},
+    {"builtins.bytes", hasKind<Kind::Bytes>},
+    {"builtins.list", hasKind<Kind::List>},
+    {"types.NoneType", hasKind<Kind::None>},
+    {"numpy.ndarray",
+     [](const Type &type) {
+       return type.isArray() || type.is(Kind::RecordArray);
+     }},
+    {"numpy.signedinteger", isNumber<&ScalarType::isSigned>},
+    {"numpy.unsignedinteger", isNumber<&ScalarType::isUnsigned>},
+    {"numpy.integer", isNumber<&ScalarType::isInteger>},
+    {"numpy.floating", isNumber<&ScalarType::isFloat>},
+    {"numpy.complexfloating", isNumber<&ScalarType::isComplex>},
+    {"numpy.inexact", isNumber<&ScalarType::isFloat, &ScalarType::isComplex>},
+    {"numpy.number", isNumber<&ScalarType::isInteger, &ScalarType::isFloat,
+                              &ScalarType::isComplex>},
+    {"numpy.generic", hasKind<Kind::Scalar>}};
+
+static bool isInstance(Call &call, const Type &type, const Type &family) {
+  if (family.is(Kind::Tuple))
+    return llvm::count_if(family.items, [&](const Type &other) {
+      return isInstance(call, type, other);
+    });
+  if (family.is(Kind::Class))
+    return !type.is(Kind::Class) && type.compound == family.compound;
+  for (const Family &known : families)
+    if (family.isLibrary(known.path))
+      return known.holds(type);
+  // As in numba-cuda, `int` is int64 alone, and `float` is float64.
+  std::optional<ScalarType> element = asDType(family);
+  if (!element || family.is(Kind::String))
+    call.refuse(1, "a class of numbers, tuples or arrays, or a tuple of those");
+  return type.isScalar() && type.element == *element;
+}
+
+static Value typeOf(Call &call) {
+  const Type &type = call[0].type;
+  if (type.isScalar() && !type.compound)
+    return {Type::ofDType(type.element)};
+  for (const Family &family : families)
+    if (family.holds(type) && !type.compound)
+      return {Type::ofText(Kind::Library, family.path)};
+  call.refuse(0, "a number, an array, a plain tuple, a string or None");
+}
+
+static std::optional<Value> findAttribute(Call &call, bool mayBeAbsent) {
+  if (!call[1].type.is(Kind::String))
+    call.refuse(1, "a constant string");
+  try {
+    return call.b.attributeOf(call[0], call[1].type.text);
+  } catch (const Error &error) {
+    if (!mayBeAbsent || error.diagnostics().front().name.text !=
+                            ("unknown-attribute"_diag).text)
+      throw;
+    return std::nullopt;
+  }
+}
+
+void sema::addIntrospectionBuiltins(BuiltinTable &table) {
+  table.function("builtins.isinstance", "obj, classes", [](Call &call) {
+    auto test = [&](const Type &type) {
+      return Value::boolean(isInstance(call, type, call[1].type));
+    };
+    Value ifPresent = test(payloadOf(call[0]).type);
+    Value ifNone = test(Type());
+    return ifPresent == ifNone
+               ? ifPresent
+               : call.b.select(isPresent(call[0]), ifPresent, ifNone);
+  });
+  table.acceptOptionals("builtins.isinstance");
+  table.function("builtins.type", "obj", typeOf);
+  table.function("builtins.hasattr", "obj, name", [](Call &call) {
+    return Value::boolean(findAttribute(call, true).has_value());
+  });
+  table.function("builtins.getattr", "obj, name, default=", [](Call &call) {
+    return findAttribute(call, call.isGiven(2)).value_or(call[2]);
+  });
+  table.function("builtins.callable", "obj", [](Call &call) {
+    const Type &type = call[0].type;
+    return Value::boolean(
+        type.is(Kind::Library)
+            ? findBuiltin(type.text) != nullptr
+            : llvm::is_contained({Kind::Function, Kind::Closure,
+                                  Kind::Overloads, Kind::Method, Kind::DType,
+                                  Kind::Class, Kind::ExceptionClass},
+                                 type.kind));
+  });
+}
+
+bool sema::isFamilyOfValues(const Type &type) {
+  return llvm::any_of(families, [&](const Family &family) {
+    return type.isLibrary(family.path);
+  });
+}

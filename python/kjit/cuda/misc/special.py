@@ -1,0 +1,5 @@
+"""`numba.cuda.misc.special`."""
+
+from kjit.extending import literal_unroll
+
+__all__ = ["literal_unroll"]
