@@ -1,3 +1,4 @@
+#include "LineDirectives.h"
 #include "Stages.h"
 #include "kjit/Support/Diagnostics.h"
 #include "kjit/Support/Text.h"
@@ -89,7 +90,8 @@ std::string Session::generate(BackendOutput output) {
         new llvm::TargetLibraryInfoWrapperPass(machine->getTargetTriple()));
     auto format = isGpu ? llvm::CodeGenFileType::AssemblyFile
                         : llvm::CodeGenFileType::ObjectFile;
-    if (machine->addPassesToEmitFile(passes, out, nullptr, format))
+    backend::LineDirectives withLines(passes, *module);
+    if (machine->addPassesToEmitFile(withLines, out, nullptr, format))
       throw InternalError("LLVM cannot generate code for this target");
     passes.run(*module);
   }

@@ -102,9 +102,10 @@ static std::optional<LineInfo> lineInfoOf(const code::Module &code,
       continue;
     isWanted |= function->options.lineinfo || function->options.debug;
     info.forDebugger |= function->options.debug && options.optLevel == 0;
-    info.functions.push_back({function->symbol, file.path(),
-                              file.lineOf(function->where.begin),
-                              file.lineOf(function->where.end)});
+    // What follows a $ tells apart the specialisations of a function.
+    info.functions.push_back(
+        {function->symbol.substr(0, function->symbol.find('$')), file.path(),
+         file.lineOf(function->where.begin), file.lineOf(function->where.end)});
   }
   return isWanted ? std::optional(std::move(info)) : std::nullopt;
 }

@@ -63,6 +63,7 @@ def test_lines_follow_inlining_and_skip_the_prelude(source):
     ptx = run(*command, "--lineinfo", cwd=source.parent).stdout
     assert ".loc" not in plain and ptx.isascii()
     assert lines_of(ptx, "sqrt.") == {("helper.py", 6)}
+    assert re.search(r"\.loc\s+2 6 \d+, function_name \S+, inlined_at 1 6 12\n", ptx)
     assert lines_of(ptx, "div.rn") == {("main.py", 7)}
     assert lines_of(ptx, "st.global") == {("main.py", line) for line in (6, 7, 8)}
     assert len(instructions(ptx)) == len(instructions(plain))
