@@ -38,7 +38,7 @@ static std::atomic<bool> isForkedChild = false;
 
 [[noreturn]] static void throwForked() {
   throw Error(forkedAfterCuda,
-              "this process was forked after CUDA was initialised, so it "
+              "CUDA initialized before forking, so this process "
               "cannot use the GPU; start it with the 'spawn' method instead");
 }
 

@@ -32,7 +32,7 @@ void kjit::checkLaunch(const LaunchConfig &config, const LaunchLimits &limits,
                 concat("a block of ", config.block, " has ", threads,
                        " threads, but the limit is ", limits.threads,
                        limits.threads < LaunchLimits::threadsOnAnyDevice
-                           ? " with the registers that this kernel needs"
+                           ? " with this kernel's registers and launch bounds"
                            : "",
                        "; use more and smaller blocks"));
 

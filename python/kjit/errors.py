@@ -53,12 +53,13 @@ exception_classes: dict[str, type[BaseException]] = {}
 
 
 @functools.cache
-def _also_numbas(own: Any, numbas: Any) -> type[NumbaError]:
+def combined(own: Any, foreign: Any) -> Any:
+    """A class for errors of `own` that a handler for another library's class catches too."""
     return type(
         own.__name__,
-        (own, numbas),
+        (own, foreign),
         {
-            "__module__": __name__,
+            "__module__": own.__module__,
             "__init__": own.__init__,
             "__reduce__": lambda self: (own, self.args, self.__dict__),
         },
@@ -69,7 +70,8 @@ def compile_error(kind: type[NumbaError], text: str) -> NumbaError:
     """An error that `except numba.TypingError` catches too, if the program uses Numba."""
     numbas = getattr(sys.modules.get("numba.core.errors"), "TypingError", TypingError)
     own: Any = kind
-    return kind(text) if numbas is TypingError else _also_numbas(own, numbas)(text)
+    error: NumbaError = (own if numbas is TypingError else combined(own, numbas))(text)
+    return error
 
 
 def from_diagnostics(text: str, name: str, file: str, line: int, column: int) -> NumbaError:

@@ -2,6 +2,7 @@
 
 import builtins
 import re
+import sys
 from types import TracebackType
 
 from kjit import errors
@@ -73,7 +74,15 @@ def from_device(name: str, message: str) -> Exception | None:
     if name not in _CODES:
         return None
     given = re.search(r"\(CUDA_ERROR\w*, (\d+)\)", message)
-    return CudaAPIError(int(given[1]) if given else _CODES[name], message)
+    code = int(given[1]) if given else _CODES[name]
+    if code == _INVALID_VALUE and not given:
+        message += "\n(CUDA_ERROR_INVALID_VALUE, 1)"
+    # numba-cuda lets the errors of cuda.core through, so its users catch those.
+    cores = getattr(sys.modules.get("cuda.core._utils.cuda_utils"), "CUDAError", None)
+    error: Exception = (errors.combined(CudaAPIError, cores) if cores else CudaAPIError)(
+        code, message
+    )
+    return error
 
 
 def from_kernel(
