@@ -111,7 +111,7 @@ TEST_F(CudaDevice, KnowsEachKernelsLimits) {
   standIn().staticSharedBytes = 1024;
   auto function = openCudaDevice()->load(plain, kernel);
   EXPECT_FAILS(function->launch({{}, {641}}, {}), "too-many-threads",
-               "the limit is 640 with the registers");
+               "the limit is 640 with this kernel's registers");
   EXPECT_NO_THROW(function->launch({{}, {}, 47 * 1024 + 1}, {}));
   EXPECT_NO_THROW(function->launch({{}, {}, 98 * 1024}, {}));
   EXPECT_FAILS(function->launch({{}, {}, 98 * 1024 + 1}, {}),
