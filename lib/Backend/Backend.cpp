@@ -1,6 +1,7 @@
 #include "LineDirectives.h"
 #include "Stages.h"
 #include "kjit/Support/Diagnostics.h"
+#include "kjit/Support/FastMath.h"
 #include "kjit/Support/Text.h"
 
 #include "mlir/IR/BuiltinOps.h"
@@ -134,6 +135,9 @@ std::string kjit::runBackend(mlir::ModuleOp module, const Target &target,
   session->module =
       backend::translate(module, *session->machine, session->context);
   backend::linkLibraries(*session->module);
+  if (std::holds_alternative<PtxTarget>(target) &&
+      module->hasAttr(flushesSubnormalsAttribute))
+    backend::flushSubnormals(*session->module);
   return generateOrRefuse(std::move(session), target, output);
 }
 

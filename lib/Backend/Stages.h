@@ -28,6 +28,10 @@ void linkLibraries(llvm::Module &module);
 std::unique_ptr<llvm::Module> exportRuntime(const llvm::TargetMachine &machine,
                                             llvm::LLVMContext &context);
 
+/// Lets a GPU take subnormal float32 numbers for zero, which is faster. Comes
+/// after linking.
+void flushSubnormals(llvm::Module &module);
+
 /// Comes after optimisation, which would undo it.
 void avoidGpuMiscompiles(llvm::Module &module);
 

@@ -22,6 +22,8 @@ Value lowering::convertScalar(Emitter &e, Value value, ScalarType from,
   };
   if (from.isHalf() && to != dtype::float32)
     return throughSingle(value);
+  if (to == dtype::float16 && from.isInteger() && e.offers(50))
+    return convertFloat16(e, value, from, to);
   // An integer that float32 would round is beyond float16 anyway.
   if (to.isHalf() && !from.isFloat())
     return throughSingle(to.isBrainFloat && from.bytes > 2
@@ -63,6 +65,8 @@ static Value lowerMath(Emitter &e, Platform &platform, kj::MathOp math,
     return e.intrinsic(name, math.getType(), inputs);
   return inSingleOrWider(e, inputs, [&](ValueRange wide) {
     Type type = wide[0].getType();
+    if (math.getApproximate() && name == "tanh" && type.isF32() && e.offers(75))
+      return approximateTanh(e, wide[0]);
     if (math.getApproximate())
       if (Value fast = platform.approximate(name, wide))
         return fast;
@@ -231,6 +235,12 @@ bool Lowering::lowerScalar(Operation *op) {
                 [&](Type type) { return e.zero(type); });
           })
           .Case([&](kj::CastOp cast) -> Parts {
+            if (auto rounding = cast.getInput().getDefiningOp<kj::MathOp>();
+                rounding && rounding.getFunction() == "rint" &&
+                rounding.getType().isF16() && typeOf(cast).isInteger() &&
+                e.offers(50))
+              return {convertFloat16(e, scalar(rounding.getInputs()[0]),
+                                     dtype::float16, typeOf(cast))};
             return {convertScalar(e, scalar(cast.getInput()),
                                   typeOf(cast.getInput()), typeOf(cast))};
           })

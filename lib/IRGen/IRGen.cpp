@@ -1,6 +1,7 @@
 #include "kjit/IRGen/IRGen.h"
 
 #include "kjit/Dialect/IR/ScalarBuilder.h"
+#include "kjit/Support/FastMath.h"
 
 using namespace mlir;
 using namespace kjit;
@@ -321,5 +322,10 @@ OwningOpRef<ModuleOp> kjit::generateIR(MLIRContext &context,
   OwningOpRef<ModuleOp> result = ModuleOp::create(UnknownLoc::get(&context));
   for (const auto &function : module.functions)
     FunctionGenerator(*function, *result).generate();
+  if (llvm::all_of(module.functions, [](const auto &function) {
+        return function->linkage == Linkage::Internal ||
+               function->options.fastmath;
+      }))
+    (*result)->setAttr(flushesSubnormalsAttribute, UnitAttr::get(&context));
   return result;
 }

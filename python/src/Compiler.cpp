@@ -52,6 +52,15 @@ static nb::bytes assembleCubin(const Specialization &code,
   return nb::bytes(cubin.data(), cubin.size());
 }
 
+/// Each is its text, its file and its line.
+static nb::list toTuples(const std::vector<Diagnostic> &diagnostics) {
+  nb::list tuples;
+  for (const Diagnostic &each : diagnostics)
+    tuples.append(
+        nb::make_tuple(each.render(), each.location.file, each.location.line));
+  return tuples;
+}
+
 static void bindSpecialization(nb::module_ &module) {
   auto info = [](const Specialization &code) -> const KernelInfo & {
     return code.kernels().front();
@@ -66,15 +75,17 @@ static void bindSpecialization(nb::module_ &module) {
                    [=](const Specialization &code) {
                      return toPython(info(code).result);
                    })
-      .def_prop_ro("warnings",
-                   [](const Specialization &code) {
-                     nb::list warnings;
-                     for (const Diagnostic &warning : code.warnings())
-                       warnings.append(nb::make_tuple(warning.render(),
-                                                      warning.location.file,
-                                                      warning.location.line));
-                     return warnings;
-                   })
+      .def_prop_ro(
+          "warnings",
+          [](const Specialization &code) { return toTuples(code.warnings()); })
+      .def("remarks",
+           [](const Specialization &code, const std::string &name) {
+             std::vector<Diagnostic> remarks = code.remarks();
+             std::erase_if(remarks, [&](const Diagnostic &remark) {
+               return remark.name.text != name;
+             });
+             return toTuples(remarks);
+           })
       .def("mlir", &Specialization::emitMLIR, WithoutGil())
       .def("llvm", forTarget([](const Specialization &code, PtxTarget target) {
              return code.emitLLVM(target);

@@ -48,6 +48,10 @@ _FACTS = {
     ("numba.cuda.typing.typeof", "typeof"): types.typeof,
     ("numba.cuda.utils", "PYVERSION"): sys.version_info[:2],
 }
+# One module takes the public names of `cuda.bf16` from the private module that defines them.
+_FACTS |= {("numba.cuda._internal.cuda_bf16", n): getattr(cuda.bf16, n) for n in dir(cuda.bf16)}
+_FACTS["numba.cuda._internal.cuda_bf16", "nv_bfloat16"] = types.bfloat16
+_FACTS["numba.cuda.typing", "signature"] = _FACTS["numba.cuda.typing.templates", "signature"]
 # numba-cuda depends on nvJitLink, so its tests of linking are never skipped for want of it.
 vars(cuda.driver).setdefault("_have_nvjitlink", lambda: True)
 

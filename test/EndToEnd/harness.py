@@ -24,7 +24,7 @@ IMPORTS = """\
 import math
 import numpy as np
 from numba import cuda, boolean, float32, float64, complex64, complex128, literal_unroll
-from numba import int8, int16, int32, int64, uint8, uint16, uint32, uint64
+from numba import int8, int16, int32, int64, uint8, uint16, uint32, uint64, float16, bfloat16
 """
 
 DIAGNOSTIC = re.compile(
@@ -85,13 +85,17 @@ class Result:
 def signature_of(*args):
     """Numba's spelling of the types that `Kjit.run` would pass for these values."""
 
+    def time_type(match):
+        return f"NP{match[1].title()}('{match[2]}')"
+
     def spell(value):
+        name = re.sub(r"(datetime|timedelta)64\[(.*)\]", time_type, np.asarray(value).dtype.name)
         if not isinstance(value, np.ndarray):
-            return np.asarray(value).dtype.name
+            return name
         axes = [":"] * value.ndim or ["()"]
         if value.ndim:
             axes[0 if np.isfortran(value) else -1] = "::1"
-        return f"{value.dtype.name}[{', '.join(axes)}]"
+        return f"{name}[{', '.join(axes)}]"
 
     return f"void({', '.join(map(spell, args))})"
 
@@ -181,7 +185,9 @@ class Kjit:
         )
         for file, array in arrays.values():
             if array.flags.writeable:
-                array[...] = np.load(self.folder / file)
+                saved = np.load(self.folder / file)
+                # NumPy reads bfloat16 back as raw bytes.
+                array[...] = saved.view(array.dtype) if saved.dtype == "V2" else saved
         if result.status == 0 or result.stdout:
             assert result.allocations == result.frees
         return result

@@ -6,7 +6,20 @@ import re
 import numpy as np
 import pytest
 import scalar_rules as rules
-from scalar_rules import BOOL, COMPARISONS, EDGE_COUNT, FLOATS, OPERATORS, REALS, edges, spelled
+from scalar_rules import (
+    BFLOAT16,
+    BOOL,
+    COMPARISONS,
+    COMPLEXES,
+    EDGE_COUNT,
+    FLOATS,
+    OPERATORS,
+    REALS,
+    edges,
+    spelled,
+)
+
+from harness import signature_of
 
 PARAMETERS = ", ".join(f"{dtype}_values" for dtype in REALS)
 PAIRS = list(itertools.product(REALS, REALS))
@@ -21,9 +34,7 @@ def check_cases(kjit, opt, cases):
         ]
     lines = [f"a_{dtype}, b_{dtype} = {dtype}_values[i], {dtype}_values[j]" for dtype in REALS]
     for number, ((text, _), wanted) in enumerate(zip(cases, expected, strict=True)):
-        lines.append(
-            f"{'floats' if wanted.dtype.kind == 'f' else 'whole'}[{number}, i, j] = {text}"
-        )
+        lines.append(f"{'floats' if wanted.dtype in FLOATS else 'whole'}[{number}, i, j] = {text}")
     source = f"@cuda.jit\ndef k(whole, floats, {PARAMETERS}):\n    i, j = cuda.grid(2)\n"
     source += "".join(f"    {line}\n" for line in lines)
 
@@ -31,7 +42,8 @@ def check_cases(kjit, opt, cases):
     whole, floats = np.zeros(shape, np.int64), np.zeros(shape)
     kjit.run(source, whole, floats, *map(edges, REALS), block=shape[1:], opt=opt)
     for (text, _), wanted, as_whole, as_float in zip(cases, expected, whole, floats, strict=True):
-        if wanted.dtype.kind == "f":
+        if wanted.dtype in FLOATS:
+            wanted = wanted.astype(float)
             np.testing.assert_array_equal(as_float, wanted, err_msg=text)
             assert (np.signbit(as_float) == np.signbit(wanted))[wanted == 0].all(), text
         else:
@@ -72,20 +84,51 @@ def test_binary_operator(kjit, opt, symbol):
         for a, b in PAIRS
         if rules.result_type(symbol, a, b) is not None
     ]
-    # The last bits of a float's quotient and remainder are libdevice's.
-    if symbol in ("//", "%"):
-        cases = [case for case in cases if "float" not in case[0]]
     check_cases(kjit, opt, cases)
 
 
-def test_binary_result_types(kjit):
-    expected = {
-        f"a_{a} {symbol} a_{b}": dtype.name
-        for symbol in [*OPERATORS, "<"]
-        for a, b in PAIRS
-        if (dtype := rules.result_type(symbol, a, b)) is not None
+@pytest.mark.parametrize("symbol", ["**", "+", "-", "*", "/", "==", "!="])
+def test_inexact_operator(kjit, opt, symbol):
+    """Powers of any two numbers, and the other operators where one is complex."""
+    values = {
+        "b": [1, 1, 1, 1],
+        "u": [1, 2, 3, 7],
+        "i": [1, 2, 3, 7],
+        "c": [2, -1 + 0.5j, -2.5j, 0.75 + 3j],
     }
-    assert inferred_types(kjit, list(expected)) == expected
+    types = [*REALS, *COMPLEXES]
+    arrays = {t: np.array(values.get(t.kind, [1, 0.5, 2.25, 3]), t) for t in types}
+    pairs = itertools.product(types, types)
+    pairs = [pair for pair in pairs if symbol == "**" or set(pair) & set(COMPLEXES)]
+    source = f"@cuda.jit\ndef k(out, {', '.join(f'a_{t}' for t in types)}):\n"
+    source += "    i, j = cuda.grid(2)\n"
+    for number, (a, b) in enumerate(pairs):
+        source += f"    out[{number}, i, j] = a_{a}[i] {symbol} a_{b}[j]\n"
+    out = np.zeros((len(pairs), 4, 4), complex)
+    kjit.run(source, out, *arrays.values(), block=(4, 4), opt=opt)
+    function = (OPERATORS | COMPARISONS).get(symbol, pow)
+    for (a, b), got in zip(pairs, out, strict=True):
+        wanted = [[function(x, y) for y in arrays[b].tolist()] for x in arrays[a].tolist()]
+        is_double = {a.name, b.name} & {"float64", "complex128"}
+        np.testing.assert_allclose(got, wanted, 1e-14 if is_double else 5e-6, err_msg=f"{a} {b}")
+
+
+def test_types_are_those_that_numba_cuda_infers(kjit):
+    types = list(dict.fromkeys(key[-1] for key in rules.INFERRED))
+    names = {dtype: f"a{number}" for number, dtype in enumerate(types)}
+    lines = []
+    for (function, *arguments), results in rules.INFERRED.items():
+        targets = [f"r{index}" for index in range(len(results))]
+        lines.append(f"{', '.join(targets)} = {function}({', '.join(map(names.get, arguments))})")
+        label = f"{function}({', '.join(map(str, arguments))}) is not"
+        for target, dtype in zip(targets, results, strict=True):
+            lines.append(f"if {target}.dtype != {names[dtype]}.dtype: print('{label} {dtype}')")
+    source = f"import cmath, operator\n@cuda.jit\ndef k({', '.join(names.values())}):\n"
+    source += "".join(f"    {line}\n" for line in lines)
+    signature = signature_of(*(np.zeros((), dtype)[()] for dtype in types))
+    module = kjit.compile(source, signature, emit="mlir", opt=0)
+    assert len(lines) > 10000
+    assert re.findall(r"kj\.print.*", module) == []
 
 
 def test_other_result_types(kjit):
@@ -124,7 +167,7 @@ def test_casts(kjit, opt):
 def test_unary_operators_widen_after_they_wrap(kjit, opt):
     cases = [("-a_bool", of_one(lambda x: np.int64(-int(x)), BOOL))]
     cases += [(f"-a_{dtype}", of_one(np.negative, dtype)) for dtype in REALS if dtype != BOOL]
-    cases += [(f"~a_{dtype}", of_one(np.invert, dtype)) for dtype in REALS if dtype.kind != "f"]
+    cases += [(f"~a_{dtype}", of_one(np.invert, dtype)) for dtype in REALS if dtype not in FLOATS]
     cases += [(f"+a_{dtype}", of_one(lambda x: x, dtype)) for dtype in REALS]
     cases += [(f"not a_{dtype}", of_one(np.logical_not, dtype)) for dtype in REALS]
     cases += [(f"abs(a_{dtype})", of_one(np.abs, dtype)) for dtype in REALS]
@@ -138,8 +181,8 @@ def test_unary_operators_widen_after_they_wrap(kjit, opt):
 def test_min_and_max(kjit, opt):
     def choose(function, x, y):
         dtype = np.result_type(x, y)
-        both = [dtype.type(x), dtype.type(y)]
-        if not x.dtype.kind == y.dtype.kind == "f":
+        both = [rules.cast(x, dtype), rules.cast(y, dtype)]
+        if x.dtype not in FLOATS or y.dtype not in FLOATS:
             return function(both)
         numbers = [value for value in both if not np.isnan(value)] or both
         return function(numbers, key=lambda value: (value, not np.signbit(value)))
@@ -148,8 +191,9 @@ def test_min_and_max(kjit, opt):
         (f"{f.__name__}(a_{a}, b_{b})", of_two(lambda x, y, f=f: choose(f, x, y), a, b))
         for f in (min, max)
         for a, b in PAIRS
+        if a == b or BFLOAT16 not in (a, b)
     ]
-    double = FLOATS[1]
+    double = FLOATS[-1]
     cases += [("max(a_float64, b_float64, b_float64)", of_two(max, double, double))]
     cases += [("min((a_float64, b_float64))", of_two(min, double, double))]
     check_cases(kjit, opt, cases)

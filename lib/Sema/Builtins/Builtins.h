@@ -25,6 +25,8 @@ public:
   /// `None` for an omitted argument.
   const Value &operator[](size_t index) const { return values[index]; }
 
+  void replace(size_t index, Value value) { values[index] = std::move(value); }
+
   const Value &scalar(size_t index) const;
   const Value &real(size_t index) const;
   const Value &integer(size_t index) const;

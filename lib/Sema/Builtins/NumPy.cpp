@@ -36,22 +36,6 @@ static void addCreation(BuiltinTable &table, const std::string &name,
   });
 }
 
-static void addExtreme(BuiltinTable &table, const std::string &path,
-                       Comparison beats) {
-  table.function(path, "x1, x2", [=](Call &call) {
-    Builder &b = call.b;
-    Values operands{call.numeric(0), call.numeric(1)};
-    // Between two scalars, numba-cuda knows no weak types.
-    ScalarType type = operands[0].type.isArray() || operands[1].type.isArray()
-                          ? numpyCommonType(operands[0].type, operands[1].type)
-                          : commonType(call[0].element(), call[1].element());
-    return mapElements(b, castScalars(b, operands, type), [&](const Values &x) {
-      Values same = castScalars(b, x, type);
-      return pickExtreme(b, beats, same[0], same[1], /*nanWins=*/true);
-    });
-  });
-}
-
 void sema::addNumPyBuiltins(BuiltinTable &table) {
   addCreation(table, "empty", std::nullopt);
   addCreation(table, "zeros", Value::integer(0));
@@ -62,17 +46,8 @@ void sema::addNumPyBuiltins(BuiltinTable &table) {
                        call.scalar(1));
   });
 
-  addExtreme(table, "numpy.minimum", Comparison::Lt);
-  addExtreme(table, "numpy.maximum", Comparison::Gt);
-  for (const char *path : {"numpy.abs", "numpy.absolute"})
-    table.function(path, "x", [](Call &call) {
-      return mapElements(call.b, {call.numeric(0)}, [&](const Values &x) {
-        return scalarAbs(call.b, x[0]);
-      });
-    });
-
   table.function("numpy.finfo", "dtype", [](Call &call) {
-    if (call.dtype(0).isIntegerOrBool())
+    if (!call.dtype(0).isInexact())
       call.refuse(0, "a float type");
     return Value{limitsOf(call.dtype(0).part())};
   });

@@ -1,10 +1,6 @@
-// Python's own builtins, and the attributes of numbers.
+// Python's own builtins, but for those in Numbers.cpp.
 
 #include "Builtins/Builtins.h"
-#include "Names/Constants.h"
-#include "Names/Libraries.h"
-#include "Promotion.h"
-#include "Values/ArrayExpressions.h"
 #include "Values/Indexing.h"
 #include "Values/Iteration.h"
 #include "Values/Operators.h"
@@ -103,113 +99,14 @@ static void addSequences(BuiltinTable &table) {
   });
 }
 
-static Value extreme(Call &call, Comparison beats) {
-  Builder &b = call.b;
-  Values values = call[0].items();
-  // Given just two floats, numba-cuda takes the one that is not NaN. In every
-  // other case it keeps the earlier value unless a later one beats it.
-  bool skipsNaN =
-      values.size() == 2 && llvm::all_of(values, [](const Value &value) {
-        return value.element().isFloat();
-      });
-  if (values.size() == 1)
-    values = values[0].type.is(Kind::Tuple) ? values[0].items() : Values();
-  if (values.empty() || !llvm::all_of(values, [](const Value &value) {
-        return value.type.isScalar() && !value.element().isComplex();
-      }))
-    call.refuse(0, "real numbers (an array has .min() and .max())");
-  Value best = values.front();
-  for (const Value &other : llvm::ArrayRef(values).drop_front()) {
-    ScalarType type = b.function.options.numpyPromotion
-                          ? joinTypes(best.type, other.type, true)->type.element
-                          : commonType(best.element(), other.element());
-    best = b.cast(best, type);
-    Value rival = b.cast(other, type);
-    best = skipsNaN ? b.binary(beats == Comparison::Lt ? BinaryKind::Min
-                                                       : BinaryKind::Max,
-                               best, rival)
-                    : pickExtreme(b, beats, best, rival, /*nanWins=*/false);
-  }
-  return best;
-}
-
-static void addArithmetic(BuiltinTable &table) {
-  table.function("builtins.min", "*values",
-                 [](Call &call) { return extreme(call, Comparison::Lt); });
-  table.function("builtins.max", "*values",
-                 [](Call &call) { return extreme(call, Comparison::Gt); });
-  table.function("builtins.abs", "x", [](Call &call) {
-    Builder &b = call.b;
-    if (call.numeric(0).type.isArray())
-      return mapElements(b, {call[0]},
-                         [&](const Values &x) { return scalarAbs(b, x[0]); });
-    return scalarAbs(
-        b, call[0].element().isBool() ? b.cast(call[0], dtype::int8) : call[0]);
-  });
-  table.function("builtins.pow", "base, exp", [](Call &call) {
-    return applyBinary(call.b, ast::Operator::Pow, call[0], call[1]);
-  });
-  table.function("builtins.divmod", "x, y", [](Call &call) {
-    return call.b.tuple(
-        {applyBinary(call.b, ast::Operator::FloorDiv, call[0], call[1]),
-         applyBinary(call.b, ast::Operator::Mod, call[0], call[1])});
-  });
-  table.function("builtins.round", "number", [](Call &call) {
-    Value x = call.real(0);
-    if (x.element().isFloat())
-      x = call.b.math("rint", x);
-    return call.b.cast(x, dtype::int64).withWeak(true);
-  });
-}
-
-static Value makeComplex(Call &call) {
-  Builder &b = call.b;
-  Value first = call.has(0) ? call.scalar(0) : Value::integer(0);
-  bool isSingle = first.element() == dtype::float32 &&
-                  (!call.has(1) || call[1].element() == dtype::float32);
-  ScalarType part = isSingle ? dtype::float32 : dtype::float64;
-  if (!call.has(1))
-    return b.cast(first, complexOf(part)).withWeak(true);
-  Value real = b.cast(call.real(0), part);
-  return b.complex(real, b.cast(call.real(1), part)).withWeak(true);
-}
-
 static void addConversions(BuiltinTable &table) {
   table.function("builtins.bool", "x", [](Call &call) {
     return truthOfOptional(call.b, call[0]).withWeak(true);
   });
   table.acceptOptionals("builtins.bool");
-  table.function("builtins.int", "x", [](Call &call) {
-    ScalarType type = call.real(0).element();
-    return call.b.cast(call[0], type.isInteger() ? type : dtype::int64)
-        .withWeak(true);
-  });
-  table.function("builtins.float", "x", [](Call &call) {
-    if (call[0].type.is(Kind::String))
-      if (auto special =
-              callConstant(libraryAt("builtins.float"), {call[0].type}))
-        return Value{*special};
-    ScalarType type = call.real(0).element();
-    return call.b.cast(call[0], type.isFloat() ? type : dtype::float64)
-        .withWeak(true);
-  });
-  table.function("builtins.complex", "real=, imag=", makeComplex);
-
-  table.property("number.real", "self",
-                 [](Call &call) { return call.b.real(call[0]); });
-  table.property("number.imag", "self",
-                 [](Call &call) { return call.b.imag(call[0]); });
-  table.function("number.conjugate", "self", [](Call &call) {
-    Builder &b = call.b;
-    if (!call[0].element().isComplex())
-      return call[0];
-    Value real = b.real(call[0]);
-    return b.complex(real, b.negateFloat(b.imag(call[0])));
-  });
 }
 
 void sema::addPythonBuiltins(BuiltinTable &table) {
   addSequences(table);
-  addArithmetic(table);
   addConversions(table);
 }

@@ -1,6 +1,7 @@
 #include "Values/ArrayExpressions.h"
 
 #include "Promotion.h"
+#include "Values/Casts.h"
 #include "Values/Indexing.h"
 #include "Values/Operators.h"
 
@@ -196,7 +197,11 @@ struct Ufunc {
           b.compare(Comparison::Ge, lowest(b, rhs), Value::integer(0)),
           "ValueError",
           Message() << "integers to negative integer powers are not allowed");
-    operands = castScalars(b, {lhs, rhs}, type);
+    remarkOnPromotion(b, lhs.element(), type);
+    remarkOnPromotion(b, rhs.element(), type);
+    operands = {lhs, rhs};
+    if (!type.isTime())
+      operands = castScalars(b, operands, type);
   }
 
   static Value lowest(Builder &b, const Value &value) {
@@ -209,6 +214,9 @@ struct Ufunc {
 
   /// Integers are computed in 64 bits, and wrap to the same result.
   Value apply(Builder &b, const Value &lhs, const Value &rhs) const {
+    // The operators of times choose each operand's type themselves.
+    if (type.isTime())
+      return scalarBinary(b, op, lhs, rhs);
     Value left = b.cast(lhs, type);
     return b.cast(isSquare ? scalarBinary(b, ast::Operator::Mult, left, left)
                            : scalarBinary(b, op, left, b.cast(rhs, type)),
@@ -257,7 +265,7 @@ Value sema::arrayCompare(Builder &b, Comparison comparison, const Value &lhs,
       lhs.element().isIntegerOrBool() && rhs.element().isIntegerOrBool();
   ScalarType type = numpyCommonType(lhs.type, rhs.type);
   return mapElements(b, {lhs, rhs}, [&](const Values &given) {
-    Values x = areWhole ? given : castScalars(b, given, type);
+    Values x = areWhole || type.isTime() ? given : castScalars(b, given, type);
     return scalarCompare(b, comparison, x[0], x[1]);
   });
 }

@@ -1,6 +1,7 @@
 #include "Values/Builder.h"
 
 #include "Promotion.h"
+#include "Values/Casts.h"
 #include "Values/Times.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -143,7 +144,7 @@ Value Builder::convert(const Value &value, const Type &type) {
                : convert(tuple({Value::boolean(true), value}, type.kind), type);
   Value converted{type};
   if (type.isScalar())
-    appendOperands(cast(value, type.element), converted.registers);
+    appendOperands(promote(*this, value, type.element), converted.registers);
   for (auto [item, itemType] : llvm::zip_equal(value.items(), type.items))
     converted.registers.append(convert(item, itemType).registers);
   return converted;
@@ -162,6 +163,8 @@ Value Builder::cast(const Value &value, ScalarType to) {
   if (from.isComplex() && !to.isComplex())
     fail("complex-to-real"_diag, "cannot convert ", from, " to ", to,
          "; take .real, .imag or abs() first");
+  if (to.isInteger() && roundsToInteger(*this, from))
+    return roundToInteger(*this, value, to);
   if (value.type.constant)
     return Value::constant(value.type.constant->cast(to), value.type.weak);
   if (to.isComplex()) {

@@ -1,6 +1,7 @@
 #include "Values/Casts.h"
 
 #include "Values/Times.h"
+#include "kjit/Support/PreludePath.h"
 #include "kjit/Support/Time.h"
 
 #include <cmath>
@@ -45,6 +46,34 @@ Value sema::callDType(Builder &b, ScalarType type, const Arguments &arguments) {
       !type.isComplex())
     x = countOf(b, x);
   return b.cast(x, type).withWeak(false);
+}
+
+void sema::remarkOnPromotion(Builder &b, ScalarType from, ScalarType to) {
+  if (from.isInexact() && from.part().bytes < 8 &&
+      to.part() == dtype::float64 &&
+      !b.function.where.file->path().starts_with(preludePath))
+    b.remark("promoted-to-float64"_diag, "this takes ", from, " to ", to,
+             "; to stay in ", from, ", cast the other value",
+             b.function.options.numpyPromotion ? ""
+                                               : " or use promotion=\"numpy\"");
+}
+
+Value sema::promote(Builder &b, const Value &value, ScalarType to) {
+  remarkOnPromotion(b, value.element(), to);
+  return b.cast(value, to);
+}
+
+bool sema::roundsToInteger(const Builder &b, ScalarType type) {
+  return type == dtype::float16 && !b.function.options.numpyPromotion &&
+         !b.function.blocks[b.block].isBody;
+}
+
+Value sema::roundToInteger(Builder &b, const Value &value, ScalarType to) {
+  if (const std::optional<Scalar> &constant = value.type.constant)
+    return b.cast(floatAs(std::rint(constant->real()), dtype::float64), to)
+        .withWeak(value.type.weak);
+  return b.emit(code::Cast{}, b.math("rint", value),
+                Type::ofScalar(to, value.type.weak));
 }
 
 Value sema::bitcast(Builder &b, const Value &value, ScalarType to) {

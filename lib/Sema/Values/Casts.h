@@ -10,6 +10,17 @@ namespace kjit::sema {
 /// `float32(x)`, `np.timedelta64(n, "s")`.
 Value callDType(Builder &b, ScalarType type, const Arguments &arguments);
 
+/// Remarks if a narrower float goes to double precision, which most GPUs do
+/// slowly.
+void remarkOnPromotion(Builder &b, ScalarType from, ScalarType to);
+/// A cast that the kernel did not ask for, with that remark.
+Value promote(Builder &b, const Value &value, ScalarType to);
+
+/// Whether a cast from `type` to an integer rounds to the nearest here.
+/// numba-cuda's does for float16, where NumPy's truncates.
+bool roundsToInteger(const Builder &b, ScalarType type);
+Value roundToInteger(Builder &b, const Value &value, ScalarType to);
+
 /// The same bits, as another type of that size. Neither is bool or complex.
 Value bitcast(Builder &b, const Value &value, ScalarType to);
 

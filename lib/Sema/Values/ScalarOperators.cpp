@@ -1,6 +1,7 @@
 #include "Names/PythonNumbers.h"
 #include "Promotion.h"
 #include "Values/Casts.h"
+#include "Values/Elementary.h"
 #include "Values/Operators.h"
 #include "Values/Times.h"
 
@@ -31,16 +32,17 @@ static Value constantPower(Builder &b, Value base, int64_t exponent) {
   return product ? *product : integerAs(1, base.element());
 }
 
-/// Nothing if the operands do not allow it.
-static std::optional<Value> power(Builder &b, const Value &lhs,
-                                  const Value &rhs) {
+static Value power(Builder &b, const Value &lhs, const Value &rhs) {
   constexpr int64_t longestUnrolled = 1 << 16;
   bool isWhole = rhs.element().isIntegerOrBool();
-  ScalarType type =
-      atLeastSingle(isWhole && lhs.element().isFloat()
-                        ? lhs.element()
-                        : arithmeticType(lhs.element(), rhs.element()));
-  Value base = b.cast(lhs, type);
+  ScalarType type = arithmeticType(lhs.element(), rhs.element());
+  if (isWhole && lhs.element().isFloat())
+    type = lhs.element();
+  // Of numba-cuda's versions, that for float32 and int32 fits these best.
+  if (lhs.element().isBool() && rhs.element() == dtype::int32)
+    type = dtype::float32;
+  type = atLeastSingle(type);
+  Value base = promote(b, lhs, type);
   int64_t exponent = rhs.type.constantInteger().value_or(INT64_MAX);
   if (exponent >= 0 && exponent <= longestUnrolled)
     return constantPower(b, base, exponent);
@@ -53,9 +55,9 @@ static std::optional<Value> power(Builder &b, const Value &lhs,
     Value count = b.cast(rhs, widened(rhs.element()));
     return b.cast(b.callPrelude(name, {base, count, integerAs(1, type)}), type);
   }
-  if (type.isComplex())
-    return std::nullopt;
-  return b.math("pow", {base, b.cast(rhs, type)});
+  Values operands{base, promote(b, rhs, type)};
+  return type.isComplex() ? callInType(b, "complexes.power", operands)
+                          : b.math("pow", operands);
 }
 
 static std::optional<Value> complexBinary(Builder &b, BinaryKind kind,
@@ -87,9 +89,12 @@ static std::optional<Value> arithmetic(Builder &b, BinaryKind kind,
   else if (kind == FloorDiv || kind == Mod)
     type = atLeastSingle(type);
 
-  Value left = b.cast(lhs, type);
-  Value right = b.cast(rhs, type);
-  if (b.checksDivision && (kind == Div || kind == FloorDiv || kind == Mod))
+  Value left = promote(b, lhs, type);
+  Value right = promote(b, rhs, type);
+  bool isApproximate =
+      kind == Div && type == dtype::float32 && b.function.options.fastmath;
+  if (b.checksDivision && !isApproximate &&
+      (kind == Div || kind == FloorDiv || kind == Mod))
     b.check(b.cast(right, dtype::boolean), "ZeroDivisionError",
             Message() << "division by zero");
   if (type.isComplex())
@@ -170,8 +175,8 @@ Value sema::scalarCompare(Builder &b, Comparison comparison, const Value &lhs,
   ScalarType type = left.isIntegerOrBool() && right.isIntegerOrBool()
                         ? commonType(left, right)
                         : arithmeticType(left, right);
-  Value x = b.cast(lhs, type);
-  Value y = b.cast(rhs, type);
+  Value x = promote(b, lhs, type);
+  Value y = promote(b, rhs, type);
   if (!type.isComplex())
     return b.compare(comparison, x, y);
   if (comparison != Comparison::Eq && comparison != Comparison::Ne)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import functools
+import importlib
 import sys
 import warnings
 from collections.abc import Callable, Iterable
@@ -255,4 +256,7 @@ def specialize(
         describer.close()
     for text, file, line in code.warnings:
         warnings.warn_explicit(text.rstrip(), errors.NumbaWarning, file, line)
+    if importlib.import_module("kjit.cuda.config").CUDA_WARN_ON_FLOAT64_PROMOTION:
+        for text, file, line in code.remarks("promoted-to-float64"):
+            warnings.warn_explicit(text.rstrip(), errors.NumbaPerformanceWarning, file, line)
     return code

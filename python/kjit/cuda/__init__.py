@@ -1,6 +1,6 @@
 """Stands in for `numba.cuda`."""
 
-from kjit.cuda import cg, config, cudadrv, libdevice, stubs, types
+from kjit.cuda import bf16, cg, config, cudadrv, fp16, libdevice, stubs, types
 from kjit.cuda.api import (
     close,
     cuda_error,
@@ -12,6 +12,9 @@ from kjit.cuda.api import (
     external_stream,
     get_current_device,
     is_available,
+    is_bfloat16_supported,
+    is_float16_supported,
+    is_fp8_supported,
     is_supported_version,
     legacy_default_stream,
     list_devices,
@@ -99,12 +102,17 @@ __all__ = [
     "gpus",
     "guvectorize",
     "is_available",
+    "is_bfloat16_supported",
     "is_cuda_array",
+    "is_float16_supported",
+    "is_fp8_supported",
     "is_supported_version",
     "jit",
     "jit_source",
     "legacy_default_stream",
     "libdevice",
+    "bf16",
+    "fp16",
     "list_devices",
     "managed_array",
     "mapped",

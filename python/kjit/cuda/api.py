@@ -24,6 +24,21 @@ def is_available() -> bool:
     return cuda_error() is None
 
 
+def is_float16_supported() -> bool:
+    """Always: a GPU without its instructions computes in float32, with the same results."""
+    return True
+
+
+def is_bfloat16_supported() -> bool:
+    """Always, as for float16."""
+    return True
+
+
+def is_fp8_supported() -> bool:
+    """Never: kernels have no 8-bit floats."""
+    return False
+
+
 def is_supported_version() -> bool:
     """True: kjit needs no CUDA runtime, and refuses too old a driver when it opens a GPU."""
     return True

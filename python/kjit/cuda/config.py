@@ -23,6 +23,8 @@ OPT = _integer("OPT", 3)
 # Whether a launch warns of a small grid, and of NumPy arguments. In numba-cuda they start at 1.
 CUDA_LOW_OCCUPANCY_WARNINGS = _integer("CUDA_LOW_OCCUPANCY_WARNINGS", 0)
 CUDA_WARN_ON_IMPLICIT_COPY = _integer("CUDA_WARN_ON_IMPLICIT_COPY", 0)
+# Whether compiling warns of each line that takes float32 to float64 unasked. It is kjit's own.
+CUDA_WARN_ON_FLOAT64_PROMOTION = _integer("CUDA_WARN_ON_FLOAT64_PROMOTION", 0)
 # Only the variable has an effect: with it there is no device at all.
 DISABLE_CUDA = _integer("DISABLE_CUDA", 0)
 

@@ -5,7 +5,11 @@ The compiler knows each by its path. They exist here so that they can be importe
 
 from __future__ import annotations
 
+import functools
+from collections.abc import Callable
 from typing import Any
+
+from kjit import _native
 
 
 class Stub:
@@ -26,6 +30,25 @@ class Stub:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Stub, (self.__name__,)
+
+
+def module_of_stubs(module: str) -> tuple[Callable[[], list[str]], Callable[[str], object]]:
+    """The `__dir__` and `__getattr__` of a module whose names come from the compiler's table."""
+    prefix = f"numba.cuda.{module}."
+
+    @functools.cache
+    def names() -> list[str]:
+        return [p.removeprefix(prefix) for p in _native.builtin_paths() if p.startswith(prefix)]
+
+    @functools.cache
+    def member(name: str) -> object:
+        if name == "__all__":
+            return names()
+        if name.endswith("__") or name not in names():
+            raise AttributeError(f"{module} has no function '{name}'")
+        return Stub(f"{module}.{name}")
+
+    return names, member
 
 
 threadIdx = Stub("threadIdx")
