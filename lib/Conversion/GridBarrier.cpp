@@ -45,9 +45,10 @@ Value GridBarrier::add(Value address, Value amount) {
 }
 
 Value GridBarrier::blockWord(int64_t index) {
-  return e.offsetBytes(
-      platform.sharedBuffer("kjit$grid", KernelInfo::gridBarrierSharedBytes),
-      e.i32(index * wordBytes));
+  return e.offsetBytes(platform.sharedBuffer("kjit$grid",
+                                             KernelInfo::gridBarrierSharedBytes,
+                                             wordBytes),
+                       e.i32(index * wordBytes));
 }
 
 Value GridBarrier::count(kj::Coordinate size) {
