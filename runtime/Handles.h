@@ -66,6 +66,8 @@ KeptStatus NRT_kept_view(I64 handle, U64 dtype, U32 rank, U64 *parts) {
 }
 
 KeptStatus NRT_kept_release(I64 handle) {
+  if (!handle)
+    return KeptStatus::Fine;
   KeptRecord *record = findRecord(handle);
   // Of threads that release one handle at once, only one finds its tag.
   U64 tag = tagOf(handle);

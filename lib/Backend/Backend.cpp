@@ -25,6 +25,7 @@ static void optimise(llvm::Module &module, llvm::TargetMachine &machine,
   tuning.LoopVectorization = tuning.SLPVectorization =
       !machine.getTargetTriple().isNVPTX();
   llvm::PassBuilder builder(&machine, tuning);
+  backend::keepSmallArraysInRegisters(builder);
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
   llvm::CGSCCAnalysisManager callGraph;

@@ -8,6 +8,7 @@
 namespace llvm {
 class LLVMContext;
 class Module;
+class PassBuilder;
 class TargetMachine;
 } // namespace llvm
 
@@ -19,6 +20,8 @@ std::unique_ptr<llvm::TargetMachine> createMachine(const Target &target,
 std::unique_ptr<llvm::Module> translate(mlir::ModuleOp module,
                                         const llvm::TargetMachine &machine,
                                         llvm::LLVMContext &context);
+
+void keepSmallArraysInRegisters(llvm::PassBuilder &builder);
 
 /// Adds the functions of the runtime and of libdevice that `module` calls, as
 /// internal ones, so that they inline and leave no symbol.

@@ -89,6 +89,13 @@ private:
   void lowerHintedStore(kj::HintedStoreOp op);
   void lowerInlinePtx(kj::InlinePtxOp op);
 
+  // HeapLowering.cpp
+  bool lowerHeap(Operation *op);
+  void lowerStack(kj::StackOp op);
+  void lowerClobbers(kj::ClobbersOp op);
+  void lowerKeep(kj::KeepOp op);
+  void lowerKept(kj::KeptOp op);
+
   // RuntimeLowering.cpp
   bool lowerRuntime(Operation *op);
   Value callRuntime(StringRef name, Type result, ValueRange arguments);

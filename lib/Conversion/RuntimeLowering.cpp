@@ -120,7 +120,7 @@ bool Lowering::lowerRuntime(Operation *op) {
     callRuntime(llvm::isa<kj::RetainOp>(op) ? "NRT_incref" : "NRT_decref", {},
                 descriptor(op->getOperand(0)).owner);
   } else {
-    return false;
+    return lowerHeap(op);
   }
   return true;
 }

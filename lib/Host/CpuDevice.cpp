@@ -222,7 +222,7 @@ public:
   CpuFunction(std::shared_ptr<CpuDevice> owner, const Binary &binary,
               const KernelInfo &info)
       : device(std::move(owner)), object(binary.code, info.location),
-        registration(device, binary.errorSites),
+        registration(device, binary),
         kernel{reinterpret_cast<runtime::CpuEntry>(
                    object.lookup(binary.entryPrefix + info.entry)),
                binary.threadsCooperate, binary.staticSharedBytes, info.location,
@@ -234,6 +234,7 @@ public:
 
   void launch(const LaunchConfig &config,
               std::span<const uint64_t> parameters) override {
+    registration.prepareHeap();
     device->run(kernel, config, parameters);
   }
 
@@ -256,8 +257,6 @@ private:
 
 std::shared_ptr<Function> CpuDevice::load(const Binary &binary,
                                           const KernelInfo &kernel) {
-  if (binary.usesHeap)
-    heap().prepare();
   return std::make_shared<CpuFunction>(
       std::static_pointer_cast<CpuDevice>(shared_from_this()), binary, kernel);
 }

@@ -28,8 +28,6 @@ std::shared_ptr<Function> CudaDevice::load(const Binary &binary,
                                            const KernelInfo &kernel) {
   Scope scope(*cudaContext);
   CudaContext::OutsideCapture outside(*cudaContext);
-  if (binary.usesHeap)
-    heap().prepare();
   return std::make_shared<CudaFunction>(shared_from_this(), cudaContext, binary,
                                         kernel);
 }

@@ -37,7 +37,7 @@ CudaFunction::CudaFunction(std::shared_ptr<DeviceBase> device,
     : context(std::move(cudaContext)), location(kernel.location),
       cooperative(kernel.cooperative),
       module(loadModule(*context, binary.code, kernel)),
-      registration(std::move(device), binary.errorSites) {
+      registration(std::move(device), binary) {
   const cuda::Driver &driver = context->driver;
   CudaContext::Scope scope(*context);
   if (CUresult result = driver.moduleGetFunction.unchecked(
@@ -117,6 +117,7 @@ int64_t CudaFunction::residentBlocks(const LaunchConfig &config) {
 void CudaFunction::launch(const LaunchConfig &config,
                           std::span<const uint64_t> parameters) {
   checkLaunch(config, limits, location);
+  registration.prepareHeap();
   llvm::SmallVector<void *, 64> addresses;
   for (const uint64_t &slot : parameters)
     addresses.push_back(const_cast<uint64_t *>(&slot));

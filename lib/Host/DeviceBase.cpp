@@ -11,11 +11,17 @@ using runtime::Context;
 using runtime::ErrorRecord;
 
 DeviceBase::Registration::Registration(std::shared_ptr<DeviceBase> owner,
-                                       std::vector<ErrorSite> sites)
-    : device(std::move(owner)) {
+                                       const Binary &binary)
+    : device(std::move(owner)), usesHeap(binary.usesHeap) {
+  prepareHeap();
   std::scoped_lock lock(device->mutex);
   moduleId = ++device->lastModuleId;
-  device->sitesByModule[moduleId] = std::move(sites);
+  device->sitesByModule[moduleId] = binary.errorSites;
+}
+
+void DeviceBase::Registration::prepareHeap() const {
+  if (usesHeap)
+    device->kernelHeap.prepare();
 }
 
 DeviceBase::Registration::~Registration() {

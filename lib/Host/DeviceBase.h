@@ -19,8 +19,7 @@ public:
   /// Ties one module to the runtime for as long as it is loaded.
   class Registration {
   public:
-    Registration(std::shared_ptr<DeviceBase> device,
-                 std::vector<ErrorSite> sites);
+    Registration(std::shared_ptr<DeviceBase> device, const Binary &binary);
     Registration(const Registration &) = delete;
     /// Waits for the device, so that the code may then be unloaded, and keeps
     /// any error of the module for the next `synchronize`.
@@ -28,9 +27,12 @@ public:
 
     /// Sets the module's `runtime::ModuleLink`, which is at `address`.
     void link(DevicePointer address) const;
+    /// Comes before each launch, since a heap that was empty may be gone.
+    void prepareHeap() const;
 
   private:
     std::shared_ptr<DeviceBase> device;
+    bool usesHeap;
     runtime::U32 moduleId;
   };
 

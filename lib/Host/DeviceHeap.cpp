@@ -8,6 +8,7 @@
 
 #include <bit>
 #include <random>
+#include <utility>
 
 using namespace kjit;
 using namespace kjit::runtime;
@@ -52,24 +53,37 @@ size_t DeviceHeap::defaultBytes() const {
 
 void DeviceHeap::takeBlock(size_t bytes) {
   size_t bitmapBytes = bytes / wordBytes * sizeof(U64);
-  block = device.allocate(bytes + bitmapBytes);
-  DevicePointer bitmap = block.data() + bytes;
+  Buffer fresh = device.allocate(bytes + bitmapBytes);
+  std::scoped_lock lock(mutex);
+  if (hasBlock)
+    return;
+  DevicePointer bitmap = fresh.data() + bytes;
   // Not by a fill, which a stream that is capturing would forbid.
   std::vector<std::byte> zeros(std::min(bitmapBytes, size_t(1) << 20));
   for (size_t done = 0; done < bitmapBytes; done += zeros.size())
     device.writeAside(bitmap + done, std::span(zeros).first(std::min(
                                          zeros.size(), bitmapBytes - done)));
+  block = fresh;
   current = {reinterpret_cast<char *>(block.data()),
              reinterpret_cast<U64 *>(bitmap), bytes / heapUnitBytes};
   set(&Context::heap, current);
   // So that a handle from another heap is not good in this one.
   set(&Context::lastHandleSerial, U64(std::random_device()()));
+  hasBlock = true;
 }
 
-void DeviceHeap::dropBlock() {
+bool DeviceHeap::vacate() {
+  Buffer unused;
+  std::scoped_lock lock(mutex);
+  if (!hasBlock)
+    return true;
+  if (bytesInUse())
+    return false;
+  hasBlock = false;
   current = {};
   set(&Context::heap, current);
-  block = {};
+  std::swap(unused, block);
+  return true;
 }
 
 static bool isOutOfMemory(const Error &error) {
@@ -84,17 +98,16 @@ static bool isOutOfMemory(const Error &error) {
 }
 
 void DeviceHeap::prepare() {
-  std::scoped_lock lock(mutex);
-  if (current.numUnits)
+  if (hasBlock)
     return;
   // The default is only a guess, so a device that is nearly full gets less.
+  std::unique_lock lock(mutex);
   bool isChosen = chosenBytes || bytesFromEnvironment();
+  lock.unlock();
   constexpr size_t leastDefault = size_t(1) << 20;
   for (size_t bytes = size();; bytes = llvm::alignTo(bytes / 4, wordBytes)) {
     try {
-      takeBlock(bytes);
-      isNeeded = true;
-      return;
+      return takeBlock(bytes);
     } catch (const Error &error) {
       if (!isOutOfMemory(error))
         throw;
@@ -119,27 +132,26 @@ size_t DeviceHeap::size() {
 
 void DeviceHeap::resize(size_t bytes) {
   bytes = checkedSize(bytes, "the heap's size");
-  std::scoped_lock lock(mutex);
-  size_t before = current.numUnits * heapUnitBytes;
-  if (isNeeded && bytes != before) {
-    if (size_t used = bytesInUse())
-      throw Error("heap-in-use"_diag,
-                  concat("the heap cannot be resized while ", used,
-                         " bytes of it are allocated; release the kept arrays "
-                         "and drop their views first"));
-    // The device may not have room for both.
-    dropBlock();
-    try {
-      takeBlock(bytes);
-    } catch (const Error &error) {
-      if (before)
-        takeBlock(before);
-      if (isOutOfMemory(error))
-        throwNoRoom(device, bytes);
-      throw;
-    }
+  bool hadBlock = hasBlock;
+  bool changes = hadBlock && bytes != size();
+  // The device may not have room for both blocks.
+  if (changes && !vacate())
+    throw Error("heap-in-use"_diag,
+                concat("the heap cannot be resized while ", bytesInUse(),
+                       " bytes of it are allocated; release the kept arrays "
+                       "and drop their views first"));
+  auto choose = [&](std::optional<size_t> chosen) {
+    std::scoped_lock lock(mutex);
+    return std::exchange(chosenBytes, chosen);
+  };
+  std::optional<size_t> before = choose(bytes);
+  try {
+    if (hadBlock)
+      prepare();
+  } catch (const Error &) {
+    choose(before);
+    throw;
   }
-  chosenBytes = bytes;
 }
 
 size_t DeviceHeap::bytesInUse() {

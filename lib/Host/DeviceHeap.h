@@ -5,6 +5,7 @@
 #include "kjit/Host/Heap.h"
 #include "kjit/Runtime/Context.h"
 
+#include <atomic>
 #include <mutex>
 
 namespace kjit {
@@ -16,8 +17,11 @@ class DeviceHeap final : public Heap {
 public:
   explicit DeviceHeap(DeviceBase &device) : device(device) {}
 
-  /// Takes the block, unless that is done. For the loader.
+  /// Takes the block, unless that is done. It comes before each load and launch
+  /// of code that may allocate.
   void prepare();
+  /// Gives the block back, unless something is allocated in it.
+  bool vacate();
   /// In the device's addresses. It has no units before `prepare`.
   runtime::HeapLayout layout();
 
@@ -33,18 +37,18 @@ public:
 private:
   size_t defaultBytes() const;
   void takeBlock(size_t bytes);
-  void dropBlock();
   template <typename Field>
   void set(Field runtime::Context::*field, const Field &value);
 
   DeviceBase &device;
-  /// Recursive, because the calls build on each other.
+  /// Recursive, because the calls build on each other. It is never held while
+  /// the memory resource is called, which may wait for Python's lock.
   std::recursive_mutex mutex;
   Buffer block;
   runtime::HeapLayout current{};
   /// What `resize` asked for.
   std::optional<size_t> chosenBytes;
-  bool isNeeded = false;
+  std::atomic<bool> hasBlock = false;
   bool isCounting = false;
   runtime::U32 epoch = 0;
 };

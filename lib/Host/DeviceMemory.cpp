@@ -27,6 +27,7 @@ void DeviceBase::setMemoryResource(std::shared_ptr<MemoryResource> chosen) {
   // What is kept for later would be out of the new resource's reach.
   Buffer unused = borrowScratch(0);
   unused = {};
+  kernelHeap.vacate();
   chosen->trim();
 }
 

@@ -287,6 +287,16 @@ private:
                             values.size() > 1 ? values[1] : Value());
   }
 
+  Operation *emit(const code::Keep &op, const Parts &p) {
+    return KeepOp::create(b, p[0], op.dtype);
+  }
+  Operation *emit(const code::Kept &op, const Parts &p) {
+    return KeptOp::create(b, p.results, p[0], op.dtype);
+  }
+  Operation *emit(code::Handle op, const Parts &p) {
+    return HandleOp::create(b, symbolizeHandleAction(op.action).value(), p[0]);
+  }
+
   Operation *emit(code::Call op, const Parts &p) {
     return CallOp::create(b, p.results, op.callee->symbol, p.operands);
   }

@@ -13,6 +13,7 @@ namespace kjit::python {
 void bindErrors(nb::module_ &module);
 void bindArrays(nb::module_ &module);
 void bindDevices(nb::module_ &module);
+void bindHeap(nb::module_ &module);
 void bindDLPack(nb::module_ &module);
 void bindLaunchSettings(nb::module_ &module);
 void bindCompilerObjects(nb::module_ &module);

@@ -8,6 +8,7 @@ NB_MODULE(_native, module) {
   bindErrors(module);
   bindArrays(module);
   bindDevices(module);
+  bindHeap(module);
   bindDLPack(module);
   bindLaunchSettings(module);
   bindCompilerObjects(module);

@@ -25,7 +25,8 @@ def test_arrays_through_loops_and_joins(kjit, opt):
             show(log, same)
             show(log, other)
     """
-    assert agrees(kjit, opt, source, np.arange(7), 7).allocations > 0
+    assert agrees(kjit, opt, source, np.arange(7), 7).allocations > 0 or opt
+    assert agrees(kjit, opt, source, np.arange(40), 40).allocations > 0
 
 
 def test_a_view_keeps_its_base_alive(kjit, opt):
@@ -52,6 +53,7 @@ def test_a_view_keeps_its_base_alive(kjit, opt):
             show(log, kept)
     """
     agrees(kjit, opt, source, 3)
+    agrees(kjit, opt, source, 40)
 
 
 def test_owned_and_unowned_arrays_join(kjit, opt):
@@ -75,7 +77,7 @@ def test_owned_and_unowned_arrays_join(kjit, opt):
             out[t] = tail(v)[0]
     """
     given, out = np.zeros(3, np.int64), np.zeros(4, np.int64)
-    assert kjit.run(source, given, out, block=4, opt=opt).allocations == 1
+    assert kjit.run(source, given, out, block=4, opt=opt).allocations == (0 if opt else 1)
     assert (given.tolist(), out.tolist()) == ([0, 40, 0], [40, 41, 42, 43])
 
 
@@ -84,13 +86,13 @@ def test_many_threads_allocate(kjit, opt):
         @cuda.jit
         def k(out):
             i = cuda.grid(1)
-            mine = np.full(i % 9 + 1, i)
+            mine = np.full(i % 9 + 400, i)
             cuda.syncthreads()
             out[i] = mine.sum()
     """
     out, i = np.zeros(512, np.int64), np.arange(512)
     assert kjit.run(source, out, grid=8, block=64, opt=opt).allocations == 512
-    assert (out == i * (i % 9 + 1)).all()
+    assert (out == i * (i % 9 + 400)).all()
 
 
 @pytest.mark.parametrize("threads", [1, 5])
@@ -107,7 +109,7 @@ def test_each_way_of_failing_releases_everything(kjit, opt, threads):
         @cuda.jit
         def k(out):
             t = cuda.threadIdx.x
-            outer = np.ones(5, np.int64)
+            outer = np.ones(500, np.int64)
             for _ in range(2):
                 outer, other = inner(outer[1:], t)
                 other[t % 2] = 1

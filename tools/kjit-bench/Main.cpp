@@ -6,6 +6,7 @@
 #include "kjit/Cuda/Nvrtc.h"
 
 #include <algorithm>
+#include <dlfcn.h>
 #include <fstream>
 
 using namespace kjit;
@@ -18,6 +19,7 @@ struct Comparison {
   std::string twinSource;
   std::vector<int64_t> twinSizes;
   std::string twinOutput;
+  int64_t twinHeapBytes = 0;
 };
 
 /// Times batches of one launch, each long enough to hide the cost of starting.
@@ -63,6 +65,20 @@ static void describe() {
                "\nnvrtc: ", cuda::nvrtcVersion(), "\n"));
 }
 
+/// kjit has no use for the driver's heap, and so no call that sizes it.
+static void sizeDriverHeap(const Device &device, size_t bytes) {
+  void *driver = dlopen("libcuda.so.1", RTLD_NOW);
+  auto call = [&](const char *name, auto... arguments) {
+    auto *entry =
+        reinterpret_cast<int (*)(decltype(arguments)...)>(dlsym(driver, name));
+    if (!entry || entry(arguments...) != 0)
+      throw UsageError(concat("--twin-heap: ", name, " failed"));
+  };
+  constexpr int mallocHeapSize = 2;
+  call("cuCtxSetCurrent", device.contextHandle());
+  call("cuCtxSetLimit", mallocHeapSize, bytes);
+}
+
 /// The twin takes each array as a bare pointer, and then the sizes.
 static PreparedLaunch prepareTwin(const Comparison &comparison,
                                   const PreparedRun &run) {
@@ -104,6 +120,10 @@ static void compare(Comparison &comparison) {
     throw UsageError("the last argument must be the output, out:...");
 
   comparison.run.device = DeviceRequest::Cuda;
+  // Loading any module that names malloc may fix the size.
+  std::shared_ptr<Device> device = openCudaDevice();
+  if (comparison.twinHeapBytes)
+    sizeDriverHeap(*device, comparison.twinHeapBytes);
   PreparedRun run = prepare(comparison.run);
   PreparedLaunch twin = prepareTwin(comparison, run);
   saveResult(run, run.kernel, output->path);
@@ -142,6 +162,8 @@ int main(int argc, char **argv) {
         ->check(CLI::ExistingFile);
     addOption(command, "--twin-sizes", "N,...", comparison.twinSizes,
               parseSizes, "The integers that the twin takes after the ARGs");
+    addOption(command, "--twin-heap", "BYTES", comparison.twinHeapBytes,
+              parseBytes, "The size of the heap of the driver's malloc");
     addTextOption(command, "--twin-output", "FILE", comparison.twinOutput,
                   "Where the twin's last argument is saved")
         ->required();

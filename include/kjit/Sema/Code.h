@@ -84,6 +84,11 @@ struct HintedStore { std::string_view hint; };
 struct Libdevice { std::string_view function; };
 struct InlinePtx { std::string text; std::string constraints; };
 
+/// The text is NumPy's type string.
+struct Keep { std::string dtype; };
+struct Kept { std::string dtype; };
+struct Handle { std::string_view action; };
+
 struct Call { const Function *callee; };
 struct Return {};
 struct Branch { BlockId to; };
@@ -93,16 +98,15 @@ struct Check { Raise error; };
 struct Print { std::vector<std::string> text; };
 // clang-format on
 
-using Operation =
-    std::variant<Constant, Zero, Cast, Binary, Neg, Fma, Math, Cmp, Select,
-                 Complex, Real, Imag, WrapIndex, SliceIndices, Alloc, Local,
-                 Shared, DynamicShared, Dim, Stride, Slice, Pick, NewAxis,
-                 Transpose, Reinterpret, Captured, Address, Widen, Load, Store,
-                 Materialize, Assign, Reduce, Yield, Position, Lane, Barrier,
-                 BarrierTally, Fence, SyncWarp, Shuffle, Vote, Match,
-                 ActiveMask, GridBarrier, Sleep, Clock, Atomic, HintedLoad,
-                 HintedStore, Libdevice, InlinePtx, Call, Return, Branch,
-                 CondBranch, Raise, Check, Bits, Table, Print>;
+using Operation = std::variant<
+    Constant, Zero, Cast, Binary, Neg, Fma, Math, Cmp, Select, Complex, Real,
+    Imag, WrapIndex, SliceIndices, Alloc, Local, Shared, DynamicShared, Dim,
+    Stride, Slice, Pick, NewAxis, Transpose, Reinterpret, Captured, Address,
+    Widen, Load, Store, Materialize, Assign, Reduce, Yield, Position, Lane,
+    Barrier, BarrierTally, Fence, SyncWarp, Shuffle, Vote, Match, ActiveMask,
+    GridBarrier, Sleep, Clock, Atomic, HintedLoad, HintedStore, Libdevice,
+    InlinePtx, Call, Return, Branch, CondBranch, Raise, Check, Bits, Table,
+    Print, Keep, Kept, Handle>;
 
 struct Instruction {
   Operation operation;

@@ -45,10 +45,20 @@ FlowGraph::FlowGraph(ModuleOp module) {
   module.walk([&](CapturedOp op) { addNamed(op, op.getAddressAttr()); });
   numParameters = numOrigins;
 
+  // The first view of a kept array stands for them all. It may be any that the
+  // module keeps, or a parameter, since the host can view kept arrays too.
+  Value kept;
+  module.walk([&](KeptOp view) { kept = kept ? kept : view.getArray(); });
+  if (kept) {
+    for (auto [parameter, origin] : sources)
+      flows[parameter].push_back(kept);
+    addSource(kept);
+  }
+
   SymbolTable symbols(module);
   module.walk([&](Operation *op) {
     TypeSwitch<Operation *>(op)
-        .Case<AllocOp, LocalOp, MaterializeOp, TableOp>(
+        .Case<AllocOp, LocalOp, StackOp, MaterializeOp, TableOp>(
             [&](auto storage) { addSource(storage); })
         .Case(
             [&](SharedOp shared) { addNamed(shared, shared.getBufferAttr()); })
@@ -62,6 +72,11 @@ FlowGraph::FlowGraph(ModuleOp module) {
         .Case([&](InlinePtxOp ptx) {
           llvm::append_range(written, ptx.getInputs());
         })
+        .Case([&](KeepOp keep) {
+          if (kept)
+            flows[keep.getArray()].push_back(kept);
+        })
+        .Case([&](KeptOp view) { flows[kept].push_back(view.getArray()); })
         .Case([&](BranchOp branch) {
           connect(branch.getValues(), branch.getDest()->getArguments());
         })

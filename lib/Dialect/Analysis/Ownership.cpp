@@ -1,5 +1,7 @@
 #include "kjit/Dialect/Analysis/Ownership.h"
 
+#include "kjit/Dialect/Analysis/Order.h"
+
 using namespace mlir;
 using namespace kjit;
 
@@ -20,5 +22,52 @@ bool kj::holdsReference(Value value) {
     return false;
   if (auto argument = dyn_cast<BlockArgument>(value))
     return !argument.getOwner()->isEntryBlock();
-  return isa<AllocOp, CallOp>(value.getDefiningOp());
+  return isa<AllocOp, CallOp, KeptOp>(value.getDefiningOp());
+}
+
+Value kj::holderOf(Value value) {
+  Value base = countedBaseOf(value);
+  return base && holdsReference(base) ? base : Value();
+}
+
+/// Walks back from each use to the definition.
+kj::Liveness::Liveness(FuncOp function) {
+  auto markUse = [&](Value holder, Block *where) {
+    SmallVector<Block *> pending{where};
+    while (!pending.empty()) {
+      Block *block = pending.pop_back_val();
+      if (block != holder.getParentBlock() && liveIn[block].insert(holder))
+        llvm::append_range(pending, block->getPredecessors());
+    }
+  };
+  for (Block *block : reversePostOrder(function))
+    for (Operation &op : *block)
+      for (Value operand : op.getOperands())
+        if (Value holder = holderOf(operand))
+          markUse(holder, block);
+}
+
+const kj::Holders &kj::Liveness::atStartOf(Block *block) const {
+  auto found = liveIn.find(block);
+  return found == liveIn.end() ? none : found->second;
+}
+
+kj::Holders kj::Liveness::atEndOf(Block *block) const {
+  Holders live;
+  for (Block *next : block->getSuccessors())
+    live.insert_range(atStartOf(next));
+  return live;
+}
+
+kj::Holders kj::Liveness::before(Operation *op) const {
+  Holders live = atEndOf(op->getBlock());
+  for (Operation &later : llvm::reverse(
+           llvm::make_range(op->getIterator(), op->getBlock()->end()))) {
+    for (Value result : later.getResults())
+      live.remove(result);
+    for (Value operand : later.getOperands())
+      if (Value holder = holderOf(operand))
+        live.insert(holder);
+  }
+  return live;
 }

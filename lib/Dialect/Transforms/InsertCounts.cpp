@@ -2,8 +2,6 @@
 #include "kjit/Dialect/Analysis/Ownership.h"
 #include "kjit/Dialect/Transforms/Passes.h"
 
-#include "llvm/ADT/SetVector.h"
-
 using namespace mlir;
 using namespace kjit;
 using namespace kjit::kj;
@@ -13,50 +11,18 @@ namespace kjit::kj {
 #include "kjit/Dialect/Transforms/Passes.h.inc"
 } // namespace kjit::kj
 
-using Holders = llvm::SmallSetVector<Value, 4>;
-
-/// The value whose reference keeps `value` alive, if this function holds it.
-static Value holderOf(Value value) {
-  Value base = countedBaseOf(value);
-  return base && holdsReference(base) ? base : Value();
-}
-
-/// The holders that are live at the start of each block, found by walking back
-/// from each use to the definition.
-static DenseMap<Block *, Holders> findLiveIn(ArrayRef<Block *> blocks) {
-  DenseMap<Block *, Holders> liveIn;
-  auto markUse = [&](Value holder, Block *where) {
-    SmallVector<Block *> pending{where};
-    while (!pending.empty()) {
-      Block *block = pending.pop_back_val();
-      if (block != holder.getParentBlock() && liveIn[block].insert(holder))
-        llvm::append_range(pending, block->getPredecessors());
-    }
-  };
-  for (Block *block : blocks)
-    for (Operation &op : *block)
-      for (Value operand : op.getOperands())
-        if (Value holder = holderOf(operand))
-          markUse(holder, block);
-  return liveIn;
-}
-
 namespace {
 
 struct InsertCounts : kj::impl::InsertCountsBase<InsertCounts> {
   void runOnOperation() override {
     SmallVector<Block *> blocks = reversePostOrder(getOperation());
-    liveIn = findLiveIn(blocks);
+    Liveness liveness(getOperation());
     SmallVector<Holders> liveOut;
-    for (Block *block : blocks) {
-      Holders &live = liveOut.emplace_back();
-      for (Block *next : block->getSuccessors())
-        live.insert_range(liveIn[next]);
-      countWithin(block, live);
-    }
+    for (Block *block : blocks)
+      countWithin(block, liveOut.emplace_back(liveness.atEndOf(block)));
     for (auto [block, live] : llvm::zip_equal(blocks, liveOut))
       for (BlockOperand &edge : block->getTerminator()->getBlockOperands())
-        releaseOnEdge(edge, live);
+        releaseOnEdge(edge, live, liveness.atStartOf(edge.get()));
   }
 
   void release(OpBuilder &builder, Value holder) {
@@ -97,10 +63,11 @@ struct InsertCounts : kj::impl::InsertCountsBase<InsertCounts> {
   }
 
   /// Releases what only the branch's other side needs.
-  void releaseOnEdge(BlockOperand &edge, const Holders &liveOut) {
+  void releaseOnEdge(BlockOperand &edge, const Holders &liveOut,
+                     const Holders &liveIn) {
     Block *next = edge.get();
     auto dying = llvm::filter_to_vector(
-        liveOut, [&](Value holder) { return !liveIn[next].contains(holder); });
+        liveOut, [&](Value holder) { return !liveIn.contains(holder); });
     if (dying.empty())
       return;
     OpBuilder builder = OpBuilder::atBlockBegin(next);
@@ -112,8 +79,6 @@ struct InsertCounts : kj::impl::InsertCountsBase<InsertCounts> {
     for (Value holder : dying)
       release(builder, holder);
   }
-
-  DenseMap<Block *, Holders> liveIn;
 };
 
 } // namespace

@@ -1,6 +1,7 @@
 #include "kjit/Dialect/Analysis/Order.h"
 #include "kjit/Dialect/IR/ScalarBuilder.h"
 #include "kjit/Dialect/Transforms/Passes.h"
+#include "kjit/Runtime/Kept.h"
 
 using namespace mlir;
 using namespace kjit;
@@ -85,9 +86,7 @@ private:
     alloc.replaceAllUsesWith(array);
     branchOffUnless(HasOwnerOp::create(builder, array));
     ReportOp::create(builder, "MemoryError",
-                     builder.getStrArrayAttr(
-                         {"the device heap has no room for this array; on a "
-                          "GPU, KJIT_HEAP_BYTES sets its size"}),
+                     builder.getStrArrayAttr({runtime::noRoomMessage}),
                      ValueRange());
     returnFailure();
   }

@@ -42,14 +42,19 @@ void kj::addVariantPasses(OpPassManager &manager, unsigned optLevel) {
   if (optimise) {
     OpPassManager &functions = manager.nest<FuncOp>();
     functions.addPass(createSimplify());
+    functions.addPass(createExposeExtents());
     functions.addPass(createApplyRanges());
     functions.addPass(createSimplify());
+    manager.addPass(createCoalesceArrays());
+    manager.addPass(createPlaceArrays());
+    manager.addNestedPass<FuncOp>(createDropOwners());
   }
   manager.addPass(createLowerErrors());
   OpPassManager &functions = manager.nest<FuncOp>();
   functions.addPass(createInsertCounts());
   if (optimise)
     functions.addPass(createElideCounts());
+  functions.addPass(createShareCleanups());
   functions.addPass(createVerifyCounts());
 }
 

@@ -44,6 +44,7 @@ static const auto &allBuiltins() {
     addPrintBuiltin(table);
     addArrayBuiltins(table);
     addNumPyBuiltins(table);
+    addHeapBuiltins(table);
     addMemoryBuiltins(table);
     addAtomicBuiltins(table);
     addThreadBuiltins(table);

@@ -83,6 +83,7 @@ void addBitBuiltins(BuiltinTable &table);
 void addPrintBuiltin(BuiltinTable &table);
 void addArrayBuiltins(BuiltinTable &table);
 void addNumPyBuiltins(BuiltinTable &table);
+void addHeapBuiltins(BuiltinTable &table);
 void addMemoryBuiltins(BuiltinTable &table);
 void addAtomicBuiltins(BuiltinTable &table);
 void addThreadBuiltins(BuiltinTable &table);

@@ -1,2 +1,3 @@
 from .compiler import *  # noqa: F403
+from .heap import *  # noqa: F403
 from .runtime import *  # noqa: F403

@@ -60,6 +60,7 @@ from kjit.cuda.cudadrv.interop import (
 from kjit.cuda.cudadrv.runtime import runtime
 from kjit.cuda.decorators import jit, jit_source
 from kjit.cuda.kernels.reduction import Reduce
+from kjit.cuda import heap
 from kjit.cuda.stubs import *  # noqa: F403
 from kjit.cuda.vectorizers import guvectorize, vectorize
 from kjit.types import *  # noqa: F403
@@ -101,6 +102,7 @@ __all__ = [
     "get_current_device",
     "gpus",
     "guvectorize",
+    "heap",
     "is_available",
     "is_bfloat16_supported",
     "is_cuda_array",

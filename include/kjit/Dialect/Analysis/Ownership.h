@@ -3,6 +3,8 @@
 
 #include "kjit/Dialect/IR/Ops.h"
 
+#include "llvm/ADT/SetVector.h"
+
 namespace kjit::kj {
 
 /// The array that `value` is a view of, through any number of views, if that
@@ -12,6 +14,27 @@ mlir::Value countedBaseOf(mlir::Value value);
 /// Whether `value` starts out with a reference that its function must give up:
 /// an allocation, a call's result or a block's argument, of an owned type.
 bool holdsReference(mlir::Value value);
+
+/// The value whose reference keeps `value` alive, if this function holds it.
+mlir::Value holderOf(mlir::Value value);
+
+using Holders = llvm::SmallSetVector<mlir::Value, 4>;
+
+/// Where the values that hold a reference, or views of them, are yet to be
+/// used.
+class Liveness {
+public:
+  explicit Liveness(FuncOp function);
+
+  /// Not the block's own arguments.
+  const Holders &atStartOf(mlir::Block *block) const;
+  Holders atEndOf(mlir::Block *block) const;
+  Holders before(mlir::Operation *op) const;
+
+private:
+  llvm::DenseMap<mlir::Block *, Holders> liveIn;
+  Holders none;
+};
 
 } // namespace kjit::kj
 

@@ -90,6 +90,45 @@ def LowerErrors : Pass<"kj-lower-errors", "::mlir::ModuleOp"> {
   let statistics = [Statistic<"numExits", "exits", "Error exits made">];
 }
 
+def ExposeExtents : Pass<"kj-expose-extents", "::kjit::kj::FuncOp"> {
+  let summary = "Pass a heap array's extents to a block beside the array";
+  let description = [{
+    Assumes that expressions are expanded. Ranges then follow the shape of a
+    variable that is assigned in a loop, as in `y = y + step`.
+  }];
+  let statistics = [Statistic<"numExposed", "exposed", "Block arguments added">];
+}
+
+def CoalesceArrays : Pass<"kj-coalesce-arrays", "::mlir::ModuleOp"> {
+  let summary = "Copy small arrays into one, where only one of them is ever live";
+  let description = [{
+    Assumes that expressions are expanded. What was passed from block to block
+    then has a fixed place, and so can be in registers.
+  }];
+  let statistics = [Statistic<"numCoalesced", "coalesced", "Arrays made">];
+}
+
+def PlaceArrays : Pass<"kj-place-arrays", "::mlir::ModuleOp"> {
+  let summary = "Move allocations that do not escape to the stack";
+  let description = [{
+    Assumes that expressions are expanded, and errors are not lowered. An array
+    without a small bound on its size gets a buffer on the stack, and keeps its
+    allocation for when it is larger. Each allocation gets a remark.
+  }];
+  let statistics = [
+    Statistic<"numOnStack", "stack", "Allocations removed">,
+    Statistic<"numBuffered", "buffered", "Allocations given a buffer">,
+  ];
+}
+
+def DropOwners : Pass<"kj-drop-owners", "::kjit::kj::FuncOp"> {
+  let summary = "Give a local type to what only local arrays flow to";
+  let description = [{
+    Such views and block arguments then cost no count.
+  }];
+  let statistics = [Statistic<"numDropped", "dropped", "Values retyped">];
+}
+
 def InsertCounts : Pass<"kj-insert-counts", "::kjit::kj::FuncOp"> {
   let summary = "Insert every retain and release";
   let description = [{
@@ -104,6 +143,15 @@ def InsertCounts : Pass<"kj-insert-counts", "::kjit::kj::FuncOp"> {
 def ElideCounts : Pass<"kj-elide-counts", "::kjit::kj::FuncOp"> {
   let summary = "Cancel a retain against a release of the same owner";
   let statistics = [Statistic<"numPairs", "pairs", "Pairs removed">];
+}
+
+def ShareCleanups : Pass<"kj-share-cleanups", "::kjit::kj::FuncOp"> {
+  let summary = "Make error exits share their releases";
+  let description = [{
+    Assumes that counts are inserted. Without it, each exit would release every
+    live array by itself.
+  }];
+  let statistics = [Statistic<"numShared", "shared", "Exits redirected">];
 }
 
 def VerifyCounts : Pass<"kj-verify-counts", "::kjit::kj::FuncOp"> {

@@ -112,6 +112,9 @@ class Context:
         share = int(config.CUDA_DEALLOCS_RATIO * native.memory_info()[1])
         self.deallocations = PendingFrees(_CPU_PENDING_BYTES if _native.is_cpu() else share)
         self._manager: BaseCUDAMemoryManager = DefaultMemoryManager(context=self)
+        self.kept_arrays = _native.KeptArrays(native)
+        if config.CUDA_NRT_STATS:
+            _native.heap_of(native).enable_statistics(True)
 
     def __repr__(self) -> str:
         return f"<CUDA context {self.handle:#x} of device {self.device.id}>"

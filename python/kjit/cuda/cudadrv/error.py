@@ -48,6 +48,7 @@ _CODES = {
     "cooperative-grid-too-large": _INVALID_VALUE,
     "event-without-time": _INVALID_VALUE,
     "gpu-fault": _UNKNOWN,
+    "heap-in-use": _INVALID_VALUE,
     "heap-size": _INVALID_VALUE,
     "host-array-in-capture": _INVALID_VALUE,
     "ipc-range": _INVALID_VALUE,
@@ -69,7 +70,7 @@ def from_device(name: str, message: str) -> Exception | None:
         return CudaSupportError(message)
     if name == "forked-after-cuda":
         return CudaDriverError(message)
-    if name == "wrong-gpu":
+    if name in ("stale-handle", "wrong-gpu"):
         return ValueError(message)
     if name not in _CODES:
         return None

@@ -15,6 +15,10 @@ struct BlockHeader {
   U32 isCounted;
 };
 
+inline constexpr char noRoomMessage[] =
+    "the device heap has no room for this array; KJIT_HEAP_BYTES or "
+    "cuda.heap.resize sets its size";
+
 enum class KeptStatus : I64 {
   Fine = 0,
   NoRoom = -1,

@@ -21,6 +21,7 @@ I64 NRT_keep(MemInfo *owner, void *data, U64 dtype, U32 rank, const I64 *shape);
 /// Adds a reference, and writes the owner, the data and the shape to `parts`.
 /// They are zero unless the result is `Fine`.
 KeptStatus NRT_kept_view(I64 handle, U64 dtype, U32 rank, U64 *parts);
+/// Does nothing for 0.
 KeptStatus NRT_kept_release(I64 handle);
 /// Adds a reference for the host. Gives the owner's address, or a `KeptStatus`.
 I64 NRT_kept_pin(I64 handle);
