@@ -134,9 +134,8 @@ class Loop:
         # A thread may read the very elements that it writes, but not another thread's.
         place = (operand._address, operand.shape, operand.strides)
         for output in written:
-            if _copies.overlap(operand, output) and (
-                place != (output._address, output.shape, output.strides)
-            ):
+            is_same = place == (output._address, output.shape, output.strides)
+            if not is_same and _copies.overlap(operand, output):
                 return operands.copy_as(operand, dtype, stream)
         return operands.place_input(operand, dtype, stream)
 

@@ -165,6 +165,8 @@ def broadcast_shapes(shapes: list[Ints]) -> Ints:
 
 def broadcast_strides(shape: Ints, strides: Ints, target: Ints) -> Ints:
     """The strides with which an array stands for one of the shape `target`."""
+    if shape == target:
+        return strides
     added = len(target) - len(shape)
     if any(extent != 1 for extent in shape[: max(-added, 0)]):
         raise ValueError(f"Can't assign {len(shape)}-D array to {len(target)}-D self")
