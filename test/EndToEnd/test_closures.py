@@ -89,3 +89,20 @@ def test_nonlocal(kjit, opt):
             put(log, calls)
     """
     agrees(kjit, opt, source, np.array([-1, 3, -2, 5]), log=np.float64)
+
+
+def test_each_call_declares_its_own_shared_array(kjit):
+    source = """
+        @cuda.jit
+        def k(log):
+            def declare():
+                return cuda.shared.array(2, np.int64)
+            def declare_two():
+                return declare(), declare()
+            arrays = declare_two() + declare_two()
+            for i, array in enumerate(arrays):
+                array[0] = i
+            for array in arrays:
+                put(log, array[0])
+    """
+    agrees(kjit, 3, source)

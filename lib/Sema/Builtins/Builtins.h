@@ -93,6 +93,8 @@ void addInlinePtxBuiltins(BuiltinTable &table);
 
 /// Whether it is a class that only `isinstance` takes, such as `np.integer`.
 bool isFamilyOfValues(const Type &type);
+/// Whether it is a library's member of which kjit knows only the path.
+bool isUnknownMember(const Type &type);
 
 const Builtin *findBuiltin(std::string_view path);
 /// The next part of each path that starts with `prefix` and a dot.

@@ -94,8 +94,14 @@ static std::optional<Value> findAttribute(Call &call, bool mayBeAbsent) {
   }
 }
 
+static void requireKnown(Call &call) {
+  if (isUnknownMember(call[0].type))
+    call.refuse(0, "a value that a kernel can use");
+}
+
 void sema::addIntrospectionBuiltins(BuiltinTable &table) {
   table.function("builtins.isinstance", "obj, classes", [](Call &call) {
+    requireKnown(call);
     auto test = [&](const Type &type) {
       return Value::boolean(isInstance(call, type, call[1].type));
     };
@@ -114,6 +120,7 @@ void sema::addIntrospectionBuiltins(BuiltinTable &table) {
     return findAttribute(call, call.isGiven(2)).value_or(call[2]);
   });
   table.function("builtins.callable", "obj", [](Call &call) {
+    requireKnown(call);
     const Type &type = call[0].type;
     return Value::boolean(
         type.is(Kind::Library)
@@ -129,4 +136,9 @@ bool sema::isFamilyOfValues(const Type &type) {
   return llvm::any_of(families, [&](const Family &family) {
     return type.isLibrary(family.path);
   });
+}
+
+bool sema::isUnknownMember(const Type &type) {
+  return type.is(Kind::Library) && !findBuiltin(type.text) &&
+         builtinsUnder(type.text).empty() && !isFamilyOfValues(type);
 }

@@ -174,13 +174,13 @@ Value Specializer::call(Builder &b, Findings &findings, const Function &callee,
   Type general =
       constants == Constants::Keep ? exact : exact.withoutConstants();
   Instance *instance =
-      &instantiate(callee, general.items, declaredResult, b.where);
+      &instantiate(callee, general.items, declaredResult, b);
   if (!instance->isBeingTyped && instance->findings.hasErrors() &&
       exact != general) {
     // The choice may rest on what the first assumed.
     findings.assumes.insert(instance->findings.assumes.begin(),
                             instance->findings.assumes.end());
-    instance = &instantiate(callee, exact.items, declaredResult, b.where);
+    instance = &instantiate(callee, exact.items, declaredResult, b);
   }
 
   if (instance->isBeingTyped) {
@@ -218,21 +218,23 @@ static void blame(Instance &library, SourceRange call) {
 Instance &Specializer::instantiate(const Function &function,
                                    std::vector<Type> parameters,
                                    std::optional<Type> declaredResult,
-                                   SourceRange use) {
+                                   const Builder &caller) {
   // The prelude's functions depend on exact rounding.
   bool isLibrary = Prelude::holds(function);
   auto isFast = [](const Function *other) { return other->options.fastmath; };
   bool fastmath =
       !isLibrary && (isFast(&function) || llvm::any_of(callStack, isFast));
+  std::pair<const code::Function *, const char *> call{&caller.function, caller.where.text().data()};
   for (Instance *instance : byFunction[&function])
     if (instance->parameters == parameters &&
         instance->declaredResult == declaredResult &&
         instance->fastmath == fastmath &&
+        instance->onlyCall.value_or(call) == call &&
         (!instance->blamed.file ||
          instance->blamed.text().data() == userCall.text().data()))
       return *instance;
 
-  checkDepth(function, use);
+  checkDepth(function, caller.where);
   Instance &instance = instances.emplace_back(Instance{
       &function, std::move(parameters), std::move(declaredResult), fastmath});
   byFunction[&function].push_back(&instance);
@@ -245,6 +247,8 @@ Instance &Specializer::instantiate(const Function &function,
   }
   if (isLibrary)
     blame(instance, userCall);
+  if (function.enclosing && !instance.findings.sharedBuffers.empty())
+    instance.onlyCall = call;
   return instance;
 }
 
@@ -262,14 +266,12 @@ void Specializer::infer(Instance &instance, std::string symbol,
 std::string Specializer::sharedBufferName(const Instance &instance,
                                           SourceRange declaration,
                                           int64_t bytes) {
-  const char *site = declaration.text().data();
-  std::vector<Type> types =
-      Type::ofItems(Kind::Tuple, instance.parameters).asNumbaSees().items;
-  for (const auto &[otherSite, otherTypes, otherBytes, name] : sharedBuffers)
-    if (otherSite == site && otherTypes == types && otherBytes == bytes)
-      return name;
-  std::string name = concat(portableName(instance.function->name()), "$shared",
-                            sharedBuffers.size());
-  sharedBuffers.emplace_back(site, std::move(types), bytes, name);
-  return name;
+  SharedBuffer buffer{
+      declaration.text().data(),
+      Type::ofItems(Kind::Tuple, instance.parameters).asNumbaSees().items, bytes,
+      instance.function->enclosing ? &instance : nullptr};
+  size_t index = llvm::find(sharedBuffers, buffer) - sharedBuffers.begin();
+  if (index == sharedBuffers.size())
+    sharedBuffers.push_back(std::move(buffer));
+  return concat(portableName(instance.function->name()), "$shared", index);
 }

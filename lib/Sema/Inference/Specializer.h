@@ -47,6 +47,9 @@ struct Instance {
   Findings findings;
   /// For a library function that can fail, the call that its errors name.
   SourceRange blamed;
+  /// numba-cuda copies an inner function into each call, so each call of one
+  /// that has shared arrays gets its own: the caller, and the place in it.
+  std::optional<std::pair<const code::Function *, const char *>> onlyCall;
 
   bool isBeingTyped = false;
   /// It was called while it was being typed.
@@ -85,7 +88,7 @@ public:
 
 private:
   Instance &instantiate(const Function &function, std::vector<Type> parameters,
-                        std::optional<Type> declaredResult, SourceRange use);
+                        std::optional<Type> declaredResult, const Builder &caller);
   void infer(Instance &instance, std::string symbol, Linkage linkage);
 
   // Recursion.cpp
@@ -108,8 +111,16 @@ private:
   /// The innermost call that the user wrote.
   SourceRange userCall;
   std::set<std::string> entrySymbols;
-  std::vector<std::tuple<const char *, std::vector<Type>, int64_t, std::string>>
-      sharedBuffers;
+  struct SharedBuffer {
+    const char *declaration;
+    std::vector<Type> parameters;
+    int64_t bytes;
+    /// Null unless it is declared in an inner function.
+    const Instance *inner;
+
+    bool operator==(const SharedBuffer &) const = default;
+  };
+  std::vector<SharedBuffer> sharedBuffers;
 };
 
 std::vector<Parameter> parametersOf(const Function &function);

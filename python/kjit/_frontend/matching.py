@@ -70,7 +70,7 @@ def _is_same(code: CodeType, other: CodeType) -> bool:
     if code.co_firstlineno != other.co_firstlineno:
         return False
     # pytest rewrites `assert` into code that only it can read, and keeps no tree.
-    if any(name.startswith("@py") for name in code.co_names):
+    if any(name.startswith("@py") for part in (code, *_nested(code)) for name in part.co_names):
         return code.co_name == other.co_name and _parameters(code) == _parameters(other)
     return code == other or _behaviour(code) == _behaviour(other)
 

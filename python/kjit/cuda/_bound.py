@@ -1,0 +1,46 @@
+"""Launches whose arguments include device functions.
+
+A function is a constant to the compiler, so each combination of them gets a kernel of its own,
+which takes the other arguments and calls the original.
+"""
+
+from __future__ import annotations
+
+import keyword
+from typing import TYPE_CHECKING, Any
+
+from kjit._frontend import overloads
+
+if TYPE_CHECKING:
+    from .dispatcher import CUDADispatcher
+
+#: For each argument, the function that it is, or None.
+Functions = tuple[Any, ...]
+
+
+def functions_among(arguments: tuple[Any, ...]) -> Functions:
+    def is_function(value: Any) -> bool:
+        return callable(value) and bool(
+            overloads.jitable_function(value) or overloads.choosers_of(value)
+        )
+
+    return tuple(value if is_function(value) else None for value in arguments)
+
+
+def bind(kernel: CUDADispatcher, functions: Functions) -> CUDADispatcher:
+    from .decorators import jit_source
+
+    code = kernel.py_func.__code__
+    names = code.co_varnames[: code.co_argcount]
+    if len(names) != len(functions):
+        names = tuple(f"argument{index + 1}" for index in range(len(functions)))
+    bound = {name: each for name, each in zip(names, functions, strict=True) if each is not None}
+    own = kernel.__name__
+    if not own.isidentifier() or keyword.iskeyword(own) or own in bound:
+        own = "_kjit_bound"
+    text = (
+        f"def {own}({', '.join(name for name in names if name not in bound)}):\n"
+        f"    _kjit_kernel({', '.join(names)})\n"
+    )
+    options = kernel.targetoptions | {"extensions": ()}
+    return jit_source(text, namespace=bound | {"_kjit_kernel": kernel}, **options)
