@@ -12,6 +12,13 @@ def test_outcomes_are_as_listed(module):
     assert not found, "\n\n".join(found)
 
 
+def test_every_module_on_the_language_is_listed():
+    tests = conformance.FOLDER / "tests"
+    paths = [*tests.glob("cudapy/test_*.py"), *tests.glob("doc_examples/test_*.py")]
+    names = {f"{path.parent.name}/{path.stem}" for path in paths}
+    assert names and sorted(names - MODULES.keys()) == []
+
+
 SAMPLE = """
 import os, unittest
 from numba.cuda import cudaimpl
