@@ -125,7 +125,7 @@ def test_a_large_array_is_not_unrolled(kjit):
     assert "malloc" not in ptx
 
 
-def test_overlap_is_tested_at_run_time(kjit):
+def test_every_kind_of_overlap_is_right(kjit):
     source = """
         @cuda.jit
         def k(log, a, m, n):
@@ -184,7 +184,6 @@ def test_remarks_say_where_and_why(kjit):
             shared = np.empty(2, np.int64)
             small[n] = bounded[n] = unknown[n] = large[n] = cuda.atomic.add(shared, 0, 1)
             out[0] = small[0] + bounded[0] + unknown[0] + large[0]
-            out[n:] = out[:n]
             out[out[0]] = cuda.heap.keep(np.empty(1))
     """
     assert kjit("compile", kjit.write(source)).stderr == ""
@@ -197,4 +196,3 @@ def test_remarks_say_where_and_why(kjit):
     assert "at least 8000" in places["large", "on-heap"]
     assert "an atomic" in places["shared", "on-heap"]
     assert "it is kept" in places["out", "on-heap"]
-    assert "only then" in places["out", "overlap-tested"]

@@ -4,9 +4,16 @@ Each stands for its whole kind. Expected values are Python's and NumPy's.
 """
 
 import numpy as np
-from pytest import raises
+from pytest import fixture, raises
 
 from kjit import cuda
+
+
+@fixture(autouse=True, params=[0, 3], ids=["O0", "O3"])
+def nothing_leaks_at_either_level(request, monkeypatch):
+    monkeypatch.setattr(cuda.config, "OPT", request.param)
+    yield
+    assert cuda.heap.bytes_in_use() == 0
 
 
 def test_negative_steps_and_bounds():

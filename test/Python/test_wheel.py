@@ -55,6 +55,7 @@ def test_contents(wheel):
     assert wheel.stat().st_size < 30_000_000
     with zipfile.ZipFile(wheel) as archive:
         assert {"kjit/py.typed", "kjit/_native/__init__.pyi"} <= set(archive.namelist())
+        assert b"NRT_decref" in archive.read("kjit/cuda/memory_management/nrt.cuh")
         metadata = archive.read(f"kjit-{kjit.__version__}.dist-info/METADATA").decode()
     assert re.findall(r"^Requires-Dist: (\w+)[^;\n]*$", metadata, re.MULTILINE) == ["numpy"]
     assert re.findall(r"Provides-Extra: (.*)", metadata) == ["cu12", "cu13"]

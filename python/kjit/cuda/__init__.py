@@ -1,6 +1,6 @@
 """Stands in for `numba.cuda`."""
 
-from kjit.cuda import bf16, cg, config, cudadrv, fp16, libdevice, stubs, types
+from kjit.cuda import bf16, cg, config, cudadrv, fp16, heap, libdevice, stubs, types
 from kjit.cuda.api import (
     close,
     cuda_error,
@@ -60,7 +60,6 @@ from kjit.cuda.cudadrv.interop import (
 from kjit.cuda.cudadrv.runtime import runtime
 from kjit.cuda.decorators import jit, jit_source
 from kjit.cuda.kernels.reduction import Reduce
-from kjit.cuda import heap
 from kjit.cuda.stubs import *  # noqa: F403
 from kjit.cuda.vectorizers import guvectorize, vectorize
 from kjit.types import *  # noqa: F403
