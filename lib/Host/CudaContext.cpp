@@ -1,11 +1,18 @@
 #include "CudaContext.h"
 
+#include "kjit/Host/Device.h"
+
 using namespace kjit;
 
-void kjit::throwContextLost() {
+[[noreturn]] static void throwContextLost() {
   throw Error("context-lost"_diag,
               "the CUDA context was reset or destroyed, and its memory, "
               "streams and kernels went with it; make them again");
+}
+
+void Device::checkNotLost() const {
+  if (isLost())
+    throwContextLost();
 }
 
 AllocationId::AllocationId(CUdeviceptr address) : address(address) {

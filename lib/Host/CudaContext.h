@@ -11,8 +11,6 @@
 
 namespace kjit {
 
-[[noreturn]] void throwContextLost();
-
 /// Tells an allocation of the driver's from any later one at its address.
 class AllocationId {
 public:

@@ -64,9 +64,12 @@ public:
 
   std::optional<int> attribute(int ordinal, int which) const override {
     int value = 0;
-    if (driver.deviceGetAttribute.unchecked(&value, CUdevice_attribute(which),
-                                            gpuAt(ordinal)) != CUDA_SUCCESS)
+    CUresult result = driver.deviceGetAttribute.unchecked(
+        &value, CUdevice_attribute(which), gpuAt(ordinal));
+    if (result == CUDA_ERROR_INVALID_VALUE)
       return std::nullopt;
+    if (result != CUDA_SUCCESS)
+      cuda::throwDriverError(driver.deviceGetAttribute.name, result);
     return value;
   }
 
@@ -124,8 +127,7 @@ private:
   }
 
   static CUcontext contextOf(const Device &device) {
-    if (device.isLost())
-      throwContextLost();
+    device.checkNotLost();
     return reinterpret_cast<CUcontext>(device.contextHandle());
   }
 

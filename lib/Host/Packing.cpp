@@ -1,6 +1,7 @@
 #include "kjit/Host/Launch.h"
 
 #include <bit>
+#include <cstring>
 
 using namespace kjit;
 
@@ -8,6 +9,28 @@ static_assert(std::endian::native == std::endian::little,
               "a slot's address must also be that of its low bytes");
 
 uint64_t kjit::packScalar(const Scalar &value) { return value.bits(); }
+
+Scalar kjit::loadScalar(ScalarType type, const void *address) {
+  auto load = [&](auto value) {
+    std::memcpy(&value, address, type.bytes);
+    return value;
+  };
+  if (!type.isInexact() || type.isHalf())
+    return Scalar::ofBits(type, load(uint64_t(0)));
+  if (type.part() == dtype::float32) {
+    auto [real, imag] = load(std::array<float, 2>{});
+    return Scalar::ofFloat(type, real, imag);
+  }
+  auto [real, imag] = load(std::array<double, 2>{});
+  return Scalar::ofFloat(type, real, imag);
+}
+
+size_t kjit::countSlots(const ParameterType &type) {
+  constexpr size_t beforeShape = 5;
+  if (type.rank)
+    return beforeShape + 2 * *type.rank;
+  return type.element.isComplex() ? 2 : 1;
+}
 
 static void append(std::vector<uint64_t> &slots, const Scalar &value) {
   slots.push_back(packScalar(value));

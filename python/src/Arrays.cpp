@@ -120,7 +120,8 @@ void python::bindArrays(nb::module_ &module) {
            [](ArrayDescription *self, DevicePointer data,
               std::vector<int64_t> shape, std::vector<int64_t> strides,
               std::string_view typeString, bool isReadOnly,
-              std::optional<StreamHandle> stream) {
+              std::optional<StreamHandle> stream,
+              std::optional<const Device *> home) {
              if (shape.size() != strides.size())
                throw nb::value_error("an array needs one stride for each axis");
              new (self)
@@ -128,7 +129,8 @@ void python::bindArrays(nb::module_ &module) {
                                            .shape = std::move(shape),
                                            .strides = std::move(strides)},
                                   .isReadOnly = isReadOnly,
-                                  .stream = stream};
+                                  .stream = stream,
+                                  .home = home.value_or(nullptr)};
              setTypeString(*self, typeString);
            })
       .def_ro("_readonly", &ArrayDescription::isReadOnly)

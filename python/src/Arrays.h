@@ -7,6 +7,10 @@
 
 #include "kjit/Host/Launch.h"
 
+namespace kjit {
+class Device;
+} // namespace kjit
+
 namespace kjit::python {
 
 /// Any library's array. It is also the base of the class `DeviceNDArray`.
@@ -18,6 +22,8 @@ struct ArrayDescription {
   bool isReadOnly = false;
   /// The stream on which another library works on the array.
   std::optional<StreamHandle> stream;
+  /// For one of ours, the device of its context. The array keeps that alive.
+  const Device *home = nullptr;
 
   /// From the kind and the size of a NumPy type.
   void setElement(char kind, size_t bytes);

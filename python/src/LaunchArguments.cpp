@@ -6,7 +6,6 @@
 #include "kjit/Support/Text.h"
 
 #include <algorithm>
-#include <cstring>
 
 using namespace kjit;
 using namespace kjit::python;
@@ -67,22 +66,6 @@ static std::optional<Scalar> readPythonNumber(nb::handle handle, size_t index) {
   return std::nullopt;
 }
 
-static Scalar loadScalar(const ArrayView &view) {
-  ScalarType type = view.element;
-  auto load = [&](auto value) {
-    std::memcpy(&value, reinterpret_cast<void *>(view.data), type.bytes);
-    return value;
-  };
-  if (!type.isInexact() || type.isHalf())
-    return Scalar::ofBits(type, load(uint64_t(0)));
-  if (type.part() == dtype::float32) {
-    auto [real, imag] = load(std::array<float, 2>{});
-    return Scalar::ofFloat(type, real, imag);
-  }
-  auto [real, imag] = load(std::array<double, 2>{});
-  return Scalar::ofFloat(type, real, imag);
-}
-
 /// The cheapest protocol that the object has. `owner` gets what else must live.
 static std::optional<ArrayDescription> readForeign(nb::handle object,
                                                    nb::object &owner) {
@@ -116,6 +99,8 @@ void LaunchArguments::add(nb::handle object) {
   if (ArrayDescription *ours = nullptr;
       nb::try_cast(object, ours, false) && ours) {
     array = *ours;
+    if (ours->home && (homes.empty() || homes.back() != ours->home))
+      homes.push_back(ours->home);
   } else if (std::optional<Scalar> number = readPythonNumber(object, index)) {
     arguments.emplace_back(*number);
     return;
@@ -123,7 +108,8 @@ void LaunchArguments::add(nb::handle object) {
     ArrayDescription scalar = readNumPy(object, owner);
     if (!scalar.hasElement)
       refuse(index, describe(object));
-    arguments.emplace_back(loadScalar(scalar.view));
+    arguments.emplace_back(loadScalar(
+        scalar.view.element, reinterpret_cast<void *>(scalar.view.data)));
     return;
   } else {
     array = readForeign(object, owner);
@@ -167,6 +153,10 @@ static bool orderingIsOn() {
 
 void LaunchArguments::launch(Kernel &kernel, const LaunchConfig &config) {
   Device &device = kernel.device();
+  // The address of an array from before a reset may now be another's.
+  for (const Device *home : homes)
+    if (home != &device)
+      home->checkNotLost();
   std::vector<size_t> onHost;
   std::vector<StreamHandle> owners;
   for (const Special &special : specials) {

@@ -70,6 +70,8 @@ private:
 
   std::vector<Argument> arguments;
   std::vector<Special> specials;
+  /// The devices that kjit's own arrays among them are from.
+  std::vector<const Device *> homes;
 };
 
 } // namespace kjit::python

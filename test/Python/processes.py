@@ -1,6 +1,7 @@
 """Runs Python programs in processes of their own."""
 
 import os
+import re
 import subprocess
 import sys
 import textwrap
@@ -8,9 +9,13 @@ import venv
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("KJIT_BIN_DIR", ROOT / "build/bin")).parent
+STAND_IN = BUILD / "test/Cuda/stand-in"
+
+needs_gpu = pytest.mark.skipif(os.environ.get("KJIT_DEVICE") != "cuda", reason="needs a GPU")
 
 
 def run(*command, status=0, env=None, **options):
@@ -30,6 +35,17 @@ def run(*command, status=0, env=None, **options):
 
 def redirected(*arguments, python=sys.executable, **options):
     return run(python, "-m", "kjit", *arguments, **options)
+
+
+def build_setting(name):
+    cache = BUILD / "CMakeCache.txt"
+    if not cache.exists():
+        pytest.skip("needs a build folder")
+    return re.search(rf"^{name}:\w+=(.*)", cache.read_text(), re.MULTILINE)[1]
+
+
+def cuda_headers():
+    return build_setting("KJIT_CUDA_INCLUDE_DIR")
 
 
 def write(path, source):

@@ -4,9 +4,8 @@ import sys
 
 import pytest
 
-from processes import BUILD, run, write
+from processes import STAND_IN, run, write
 
-STAND_IN = BUILD / "test/Cuda/stand-in"
 pytestmark = pytest.mark.skipif(not STAND_IN.exists(), reason="needs a build folder")
 
 PROGRAM = """

@@ -45,6 +45,11 @@ struct KJIT_EXPORT ArrayView {
 
 using Argument = std::variant<Scalar, ArrayView>;
 
+/// The number at an address of the host.
+KJIT_EXPORT Scalar loadScalar(ScalarType type, const void *address);
+/// How many parameters of the generated code stand for one of `type`.
+KJIT_EXPORT size_t countSlots(const ParameterType &type);
+
 /// The most specific type that the argument has.
 KJIT_EXPORT ParameterType typeOf(const Argument &argument);
 KJIT_EXPORT Signature signatureOf(std::span<const Argument> arguments);

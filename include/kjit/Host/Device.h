@@ -104,6 +104,7 @@ public:
   /// Whether its context has been reset or destroyed. All that needs the
   /// context is then an `Error`, and the next `openCudaDevice` starts afresh.
   virtual bool isLost() const = 0;
+  void checkNotLost() const;
 
   /// Where `allocate`, `allocateOn` and the heap get their memory. It starts as
   /// a pool on a GPU, unless `KJIT_POOL` is 0, and as the direct one on the

@@ -25,6 +25,7 @@ class ArrayBase:
         typestr: str,
         readonly: bool,
         owner_stream: int | None,
+        home: Device | None,
         /,
     ) -> None: ...
     @property

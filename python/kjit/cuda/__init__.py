@@ -48,8 +48,20 @@ from kjit.cuda.compiler import (
 )
 from kjit.cuda.config import HAS_NUMBA
 from kjit.cuda.cudadrv import devicearray, devices, driver
+from kjit.cuda.cudadrv._ipc import open_ipc_array
 from kjit.cuda.cudadrv.devices import get_context as current_context
 from kjit.cuda.cudadrv.devices import gpus, require_context
+from kjit.cuda.cudadrv.driver import (
+    BaseCUDAMemoryManager,
+    GetIpcHandleMixin,
+    HostOnlyCUDAMemoryManager,
+    IpcHandle,
+    MappedMemory,
+    MemoryInfo,
+    MemoryPointer,
+    PinnedMemory,
+    set_memory_manager,
+)
 from kjit.cuda.cudadrv.error import CudaSupportError
 from kjit.cuda.cudadrv.interop import (
     as_cuda_array,
@@ -67,11 +79,19 @@ from kjit.types import *  # noqa: F403
 reduce = Reduce
 
 __all__ = [
-    "HAS_NUMBA",
+    "BaseCUDAMemoryManager",
     "CudaSupportError",
+    "GetIpcHandleMixin",
+    "HAS_NUMBA",
+    "HostOnlyCUDAMemoryManager",
     "In",
     "InOut",
+    "IpcHandle",
+    "MappedMemory",
+    "MemoryInfo",
+    "MemoryPointer",
     "Out",
+    "PinnedMemory",
     "Reduce",
     "as_cuda_array",
     "cg",
@@ -119,6 +139,7 @@ __all__ = [
     "mapped",
     "mapped_array",
     "mapped_array_like",
+    "open_ipc_array",
     "per_thread_default_stream",
     "pinned",
     "pinned_array",
@@ -130,6 +151,7 @@ __all__ = [
     "require_context",
     "runtime",
     "select_device",
+    "set_memory_manager",
     "stream",
     "synchronize",
     "to_device",

@@ -27,12 +27,13 @@ CUDA_LOW_OCCUPANCY_WARNINGS = _integer("CUDA_LOW_OCCUPANCY_WARNINGS", 0)
 CUDA_WARN_ON_IMPLICIT_COPY = _integer("CUDA_WARN_ON_IMPLICIT_COPY", 0)
 # Whether compiling warns of each line that takes float32 to float64 unasked. It is kjit's own.
 CUDA_WARN_ON_FLOAT64_PROMOTION = _integer("CUDA_WARN_ON_FLOAT64_PROMOTION", 0)
+# The module whose `_numba_memory_manager` new contexts allocate with.
+CUDA_MEMORY_MANAGER = os.environ.get("NUMBA_CUDA_MEMORY_MANAGER") or "default"
 # Only the variable has an effect: with it there is no device at all.
 DISABLE_CUDA = _integer("DISABLE_CUDA", 0)
 
 # These change nothing. The CPU device is not Numba's simulator.
 CUDA_ENABLE_NRT = 1
-CUDA_MEMORY_MANAGER = "default"
 CUDA_PER_THREAD_DEFAULT_STREAM = 0
 CUDA_USE_NVIDIA_BINDING = 0
 DEBUGINFO_DEFAULT = 0

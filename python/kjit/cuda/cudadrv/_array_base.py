@@ -16,6 +16,9 @@ from kjit.cuda.cudadrv._layout import Ints
 from kjit.cuda.cudadrv._memory import MemoryPointer
 from kjit.cuda.cudadrv._streams import StreamLike
 
+if TYPE_CHECKING:
+    from kjit.cuda.cudadrv._ipc import IpcArrayHandle
+
 errmsg_contiguous_buffer = (
     "copy_to_device needs device arrays without gaps; assign with `array[...] = source` instead"
 )
@@ -78,7 +81,8 @@ class DeviceNDArrayBase(_native.ArrayBase):
         readonly: bool,
         owner_stream: int | None,
     ) -> None:
-        super().__init__(address, shape, strides, dtype.str, readonly, owner_stream)
+        home = memory.context.native if memory.context else None
+        super().__init__(address, shape, strides, dtype.str, readonly, owner_stream, home)
         self._memory = memory
         self.shape = shape
         self.strides = strides
@@ -154,7 +158,8 @@ class DeviceNDArrayBase(_native.ArrayBase):
         """Its memory from the first element on."""
         start = self._address - self._memory.device_pointer
         stop = start + self._byte_range()[1]
-        return self._memory.view(start, stop) if start else self._memory
+        is_whole = start == 0 and stop >= self._memory.size
+        return self._memory if is_whole else self._memory.view(start, stop)
 
     @property
     def device_ctypes_pointer(self) -> ctypes.c_size_t:
@@ -170,6 +175,18 @@ class DeviceNDArrayBase(_native.ArrayBase):
         view = self._derive(0, self.shape, self.strides)
         view.stream = stream
         return view
+
+    def get_ipc_handle(self) -> IpcArrayHandle:
+        """What another process opens the array with. The array must live meanwhile."""
+        from kjit.cuda.cudadrv._ipc import IpcArrayHandle
+
+        begin, end = self._byte_range()
+        first = self._address - self._memory.device_pointer
+        handle = self._context.get_ipc_handle(self._memory.view(first + begin, first + end))
+        return IpcArrayHandle(
+            handle,
+            {"shape": self.shape, "dtype": self.dtype, "strides": self.strides, "start": -begin},
+        )
 
     def _check_writable(self) -> None:
         if self._readonly:

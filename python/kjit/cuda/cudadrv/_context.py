@@ -134,7 +134,7 @@ class Context:
         return not isinstance(self._manager, DefaultMemoryManager)
 
     def _share_manager(self) -> None:
-        """Has the heap and staging buffers come from the plugin, starting afresh."""
+        """Has the heap and staging buffers come from the plugin, if there is one."""
         self.native.allocate_with(self._allocate_for_native if self._has_plugin() else None)
 
     def _allocate_for_native(self, size: int) -> MemoryPointer | None:
@@ -166,8 +166,10 @@ class Context:
     def reset(self) -> None:
         """Frees what is no longer used. Arrays and kernels that are alive stay valid."""
         self.deallocations.clear()
-        self._share_manager()
+        # A plugin may free all that it has given, and the heap must not be among that.
+        self.native.allocate_with(None)
         self._manager.reset()
+        self._share_manager()
         self.native.trim()
 
     @contextlib.contextmanager

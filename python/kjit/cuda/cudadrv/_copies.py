@@ -165,7 +165,9 @@ def _run(
             for side, (array, name) in enumerate([(to, to_type), (source, source_type)]):
                 offset = sum(i * axis[1 + side] for i, axis in zip(index, outer, strict=True))
                 address = array._address + offset
-                views.append(_native.ArrayBase(address, shape, strides[side], name, False, None))
+                views.append(
+                    _native.ArrayBase(address, shape, strides[side], name, False, None, None)
+                )
             launch(*views)
     finally:
         context.pop()

@@ -6,10 +6,10 @@ import abc
 import contextlib
 import functools
 import importlib
-import os
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from kjit import _native
+from kjit.cuda import config
 from kjit.cuda.cudadrv._memory import MemoryPointer, PendingFrees
 
 if TYPE_CHECKING:
@@ -146,7 +146,7 @@ def choose(plugin: type[BaseCUDAMemoryManager]) -> None:
 
 def chosen() -> type[BaseCUDAMemoryManager]:
     """That of `set_memory_manager`, or else of NUMBA_CUDA_MEMORY_MANAGER."""
-    name = os.environ.get("NUMBA_CUDA_MEMORY_MANAGER") or "default"
+    name = config.CUDA_MEMORY_MANAGER
     if _chosen is None and name != "default":
         try:
             choose(importlib.import_module(name)._numba_memory_manager)
