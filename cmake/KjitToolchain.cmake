@@ -16,7 +16,8 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 add_compile_options(-Wall -Wextra -Wno-unused-parameter
   -Wno-missing-field-initializers -ffunction-sections -fdata-sections
   -ffp-contract=off)
-add_link_options(LINKER:--gc-sections)
+# The disk cache tells builds apart by their id.
+add_link_options(LINKER:--gc-sections LINKER:--build-id)
 if(KJIT_ASSERTIONS)
   add_compile_options(-UNDEBUG)
 endif()

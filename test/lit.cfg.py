@@ -28,4 +28,5 @@ config.environment["PATH"] = os.pathsep.join([*folders, config.environment["PATH
 for name in ("CUDA_HOME", "CUDA_PATH"):
     if name in os.environ:
         config.environment[name] = os.environ[name]
+config.environment["KJIT_CACHE"] = "0"
 config.environment["KJIT_DEVICE"] = os.environ.get("KJIT_DEVICE", "cpu")

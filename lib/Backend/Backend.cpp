@@ -1,3 +1,4 @@
+#include "Caching.h"
 #include "LineDirectives.h"
 #include "Stages.h"
 #include "kjit/Support/Diagnostics.h"
@@ -139,7 +140,9 @@ std::string kjit::runBackend(mlir::ModuleOp module, const Target &target,
   if (std::holds_alternative<PtxTarget>(target) &&
       module->hasAttr(flushesSubnormalsAttribute))
     backend::flushSubnormals(*session->module);
-  return generateOrRefuse(std::move(session), target, output);
+  return backend::throughCache(
+      *session->module, *session->machine, output,
+      [&] { return generateOrRefuse(std::move(session), target, output); });
 }
 
 std::string kjit::runtimeForLinking(const PtxTarget &target) {

@@ -3,6 +3,7 @@
 #include "kjit/Cuda/LinkingDriver.h"
 #include "kjit/Cuda/SharedLibrary.h"
 #include "kjit/Cuda/Toolkit.h"
+#include "kjit/Support/DiskCache.h"
 #include "kjit/Support/Text.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -119,8 +120,7 @@ static int nvJitLinkKind(const LinkInput &input) {
   throw InternalError("CUDA C++ reached a linker");
 }
 
-std::string cuda::linkWithNvJitLink(const LinkInputs &inputs,
-                                    LinkOptions options) {
+static std::string runNvJitLink(const LinkInputs &inputs, LinkOptions options) {
   const NvJitLink &linker = NvJitLink::get();
   std::vector<std::string> words{concat("-arch=", options.machine)};
   if (options.maxRegisters)
@@ -153,6 +153,20 @@ std::string cuda::linkWithNvJitLink(const LinkInputs &inputs,
           input->name);
   check(linker.call("nvJitLinkComplete", link));
   return linker.fetch(link, "nvJitLinkGetLinkedCubin");
+}
+
+std::string cuda::linkWithNvJitLink(const LinkInputs &inputs,
+                                    LinkOptions options) {
+  std::string settings = concat(findNvJitLink(), " ", nvJitLinkVersion(), " ",
+                                options.machine, " ", options.maxRegisters);
+  std::vector<std::string_view> key;
+  for (const auto &input : inputs) {
+    settings += concat(" ", int(input->kind));
+    key.emplace_back(input->bytes);
+  }
+  key.emplace_back(settings);
+  return DiskCache::fromEnvironment().get(
+      key, [&] { return runNvJitLink(inputs, options); });
 }
 
 static CUjitInputType driverKind(LinkKind kind) {
