@@ -24,6 +24,7 @@ endif()
 add_subdirectory(runtime)
 add_subdirectory(lib)
 add_subdirectory(tools)
+include(KjitInstall)
 
 if(KJIT_BUILD_PYTHON)
   add_subdirectory(python)

@@ -2,7 +2,7 @@
 #   kjit/_native.*.so  kjit/lib/libkjit.so  kjit/bin/kjit
 
 set_target_properties(_native PROPERTIES INSTALL_RPATH $ORIGIN/lib)
-set_target_properties(kjit PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
+set_property(TARGET kjit APPEND PROPERTY INSTALL_RPATH $ORIGIN/../lib)
 
 set(only_in_wheel COMPONENT wheel EXCLUDE_FROM_ALL)
 install(TARGETS _native DESTINATION kjit ${only_in_wheel})

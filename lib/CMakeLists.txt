@@ -1,6 +1,6 @@
 # In dependency order: a library uses only those before it.
 set(libraries Support Target Cuda Syntax Sema Dialect IRGen Conversion Backend
-  Compiler Host)
+  Compiler Host CAPI)
 foreach(library IN LISTS libraries)
   add_subdirectory(${library})
 endforeach()
@@ -16,6 +16,8 @@ target_link_libraries(libkjit PRIVATE
   -Wl,--whole-archive ${archives} -Wl,--no-whole-archive ${targets})
 target_link_options(libkjit PRIVATE LINKER:--version-script=${exports}
   LINKER:--no-undefined LINKER:--as-needed)
-target_include_directories(libkjit INTERFACE ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(libkjit INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 set_target_properties(libkjit PROPERTIES
-  OUTPUT_NAME kjit LINKER_LANGUAGE CXX LINK_DEPENDS ${exports})
+  OUTPUT_NAME kjit EXPORT_NAME kjit
+  LINKER_LANGUAGE CXX LINK_DEPENDS ${exports})

@@ -1,4 +1,4 @@
 kjit_library(Compiler
   USES Backend Conversion IRGen
-  MLIR MLIRPass
+  MLIR MLIRParser MLIRPass
   LINK Threads::Threads)

@@ -28,6 +28,10 @@ static bool isKernel(const sema::Type &value) {
 struct Program::State {
   State(const std::string &path, std::span<const Define> defines)
       : path(path), modules(ast::parseFile(path), parseDefines(defines)) {}
+  State(const std::string &name, std::string_view text,
+        std::span<const Define> defines)
+      : path(name), modules(ast::parseModule(name, text), parseDefines(defines),
+                            /*importsFiles=*/false) {}
 
   /// Names are evaluated on demand, so callers take turns.
   template <typename Work>
@@ -77,6 +81,14 @@ Program::Program(const std::string &path, std::span<const Define> defines)
     : state(onLargeStack(
           [&] { return std::make_unique<State>(path, defines); })) {}
 
+Program::Program(std::unique_ptr<State> state) : state(std::move(state)) {}
+
+Program Program::fromText(const std::string &name, std::string_view text,
+                          std::span<const Define> defines) {
+  return Program(onLargeStack(
+      [&] { return std::make_unique<State>(name, text, defines); }));
+}
+
 Program::Program(Program &&) noexcept = default;
 Program &Program::operator=(Program &&) noexcept = default;
 Program::~Program() = default;
@@ -89,6 +101,10 @@ std::vector<Signature>
 Program::declaredSignatures(const std::string &kernel) const {
   return state->use(
       [&] { return sema::declaredSignatures(state->kernel(kernel)); });
+}
+
+std::vector<std::string> Program::files() const {
+  return state->use([&] { return state->modules.files(); });
 }
 
 Location Program::locationOf(const std::string &kernel) const {

@@ -1,6 +1,7 @@
 // The pipeline from typed code to a binary.
 
 #include "LargeStack.h"
+#include "ParseMLIR.h"
 #include "Specialize.h"
 #include "kjit/Backend/Backend.h"
 #include "kjit/Conversion/LineInfo.h"
@@ -40,6 +41,8 @@ struct Specialization::State {
 
   /// Type inference has accepted the program, so any failure is our own.
   void require(mlir::LogicalResult result) {
+    if (mlir::failed(result) && isUsersIR)
+      throw Error("invalid-ir"_diag, std::exchange(problems, {}));
     if (mlir::failed(result))
       throw InternalError(std::exchange(problems, {}));
   }
@@ -71,6 +74,9 @@ struct Specialization::State {
   std::map<std::string, std::map<unsigned, std::string>> lines;
   std::optional<LineInfo> lineInfo;
   Linking linking;
+
+  /// Nothing but the verifier has seen it before the passes.
+  bool isUsersIR = false;
 
   /// Guards the context and all that is in it.
   std::mutex mutex;
@@ -166,6 +172,20 @@ Specialization kjit::specialize(std::span<const sema::KernelToInfer> kernels,
   state->run(*state->general, kj::addGeneralPasses);
   state->findWrittenParameters();
   return Specialization(std::move(state));
+}
+
+Specialization kjit::readMLIR(const std::string &path,
+                              const CompileOptions &options) {
+  return onLargeStack([&] {
+    auto state = std::make_shared<Specialization::State>(options);
+    state->isUsersIR = true;
+    state->linking = linkingOf({}, options);
+    state->generated = parseMLIR(state->context, path);
+    state->general = state->generated->clone();
+    kj::RemarkCollector collector(state->context, state->remarks);
+    state->run(*state->general, kj::addGeneralPasses);
+    return Specialization(std::move(state));
+  });
 }
 
 Binary Specialization::State::lower(mlir::ModuleOp variant,

@@ -18,7 +18,7 @@ need_llvm_tool() {
 clang_format() {
   local tool
   tool=$(need_llvm_tool clang-format) || return
-  find "${paths[@]}" \( -name '*.cpp' -o -name '*.h' \) -print0 |
+  find "${paths[@]}" \( -name '*.[ch]pp' -o -name '*.[ch]' \) -print0 |
     xargs -0 --no-run-if-empty "$tool" "$@"
 }
 

@@ -2,10 +2,12 @@
 
 #include "Console.h"
 #include "kjit/Compiler/Build.h"
+#include "kjit/Compiler/Header.h"
 #include "kjit/Cuda/Ptxas.h"
 #include "kjit/Host/OutputFiles.h"
 #include "kjit/Support/Text.h"
 
+#include <filesystem>
 #include <set>
 #include <unistd.h>
 
@@ -99,15 +101,26 @@ static std::string makeFatbin(const CompileCommand &command,
   return cuda::makeFatbin(command.target.ptxas, images);
 }
 
-static std::string generate(const CompileCommand &command) {
-  if (command.emit == Emit::Ast)
-    return dumpSyntaxTree(command.input.path);
+static std::string generate(const CompileCommand &command,
+                            const Specialization &specialization);
 
-  Program program = command.input.load();
-  Specialization specialization =
-      command.input.specialize(program, requestsOf(command, program));
-  if (command.remarks)
-    printWarnings(specialization.remarks());
+/// It holds PTX, which any later GPU takes, unless only a fatbin can hold what
+/// is asked for.
+static std::string makeHeader(CompileCommand command,
+                              const Specialization &code) {
+  bool isPtx = command.archs.size() <= 1 && code.linking().inputs.empty();
+  command.emit = isPtx ? Emit::Ptx : Emit::Fatbin;
+  return writeHeader(
+      std::filesystem::path(command.output.value_or(command.input.path))
+          .stem()
+          .string(),
+      generate(command, code), code.kernels());
+}
+
+static std::string generate(const CompileCommand &command,
+                            const Specialization &specialization) {
+  if (command.emit == Emit::Header)
+    return makeHeader(command, specialization);
   if (command.emit == Emit::Mlir)
     return specialization.emitMLIR();
 
@@ -127,13 +140,64 @@ static std::string generate(const CompileCommand &command) {
   return emitLLVMForGpu(specialization, request);
 }
 
+/// Adds the files that it reads to `files`.
+static Specialization load(const CompileCommand &command,
+                           std::vector<std::string> &files) {
+  const Input &input = command.input;
+  if (input.isMLIR())
+    return readMLIR(input.path, input.options());
+  Program program = input.load();
+  Specialization code = input.specialize(program, requestsOf(command, program));
+  files = program.files();
+  return code;
+}
+
+static std::string produce(const CompileCommand &command,
+                           std::vector<std::string> &files) {
+  files = {command.input.path};
+  if (command.emit == Emit::Ast)
+    return dumpSyntaxTree(command.input.path);
+  Specialization code = load(command, files);
+  for (const auto &link : code.linking().inputs)
+    if (std::error_code missing; std::filesystem::exists(link->name, missing))
+      files.push_back(link->name);
+  if (command.remarks)
+    printWarnings(code.remarks());
+  return generate(command, code);
+}
+
+static std::string makeRule(const std::string &output,
+                            const std::vector<std::string> &files) {
+  auto escape = [](const std::string &path) {
+    std::string text;
+    for (char letter : path) {
+      text += letter == '$' ? "$" : letter == ' ' || letter == '#' ? "\\" : "";
+      text += letter;
+    }
+    return text;
+  };
+  std::string rule = escape(output) + ":";
+  for (const std::string &file : files)
+    rule += " " + escape(file);
+  return rule + "\n";
+}
+
 void command::compile(CompileCommand command) {
   bool hasSeveral = command.archs.size() > 1;
   if (!command.emit)
     command.emit = hasSeveral ? Emit::Fatbin : Emit::Ptx;
-  if (hasSeveral && command.emit != Emit::Fatbin)
+  if (hasSeveral && command.emit != Emit::Fatbin &&
+      command.emit != Emit::Header)
     throw UsageError("only a fatbin holds several architectures; pass --emit "
                      "fatbin, or one --arch");
+  if (command.input.isMLIR() &&
+      (command.kernel || command.signature || !command.input.defines.empty() ||
+       command.input.lineinfo || command.emit == Emit::Ast ||
+       command.emit == Emit::Header))
+    throw UsageError("--kernel, --sig, -D, --lineinfo, --emit ast and --emit "
+                     "header need a Python file");
+  if (command.depfile)
+    command.input.checkOutputs({&*command.depfile, 1});
   bool isText = command.emit != Emit::Cubin && command.emit != Emit::Fatbin;
   if (command.output)
     command.input.checkOutputs({&*command.output, 1});
@@ -141,9 +205,13 @@ void command::compile(CompileCommand command) {
     throw UsageError(
         "machine code is not text; pass -o, or redirect the output");
 
-  std::string result = generate(command);
+  std::vector<std::string> files;
+  std::string result = produce(command, files);
   if (isText && !result.ends_with('\n'))
     result += '\n';
+  if (command.depfile)
+    writeFiles(std::array{
+        OutputFile{*command.depfile, makeRule(*command.output, files)}});
   if (command.output)
     writeFiles(std::array{OutputFile{*command.output, std::move(result)}});
   else

@@ -6,7 +6,7 @@
 
 namespace kjit::command {
 
-enum class Emit : uint8_t { Ast, Mlir, Llvm, Ptx, Cubin, Fatbin };
+enum class Emit : uint8_t { Ast, Mlir, Llvm, Ptx, Cubin, Fatbin, Header };
 
 struct CompileCommand {
   Input input;
@@ -19,6 +19,8 @@ struct CompileCommand {
   cuda::TargetOptions target;
   /// Standard output, if none.
   std::optional<std::string> output;
+  /// Where to list the files that the output depends on, as Make reads them.
+  std::optional<std::string> depfile;
   bool remarks = false;
   bool verbose = false;
 };

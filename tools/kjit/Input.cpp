@@ -26,8 +26,7 @@ static unsigned defaultOptLevel() {
               concat("KJIT_OPT is '", text, "'; set it to 0, 1, 2 or 3"));
 }
 
-Specialization Input::specialize(const Program &program,
-                                 std::span<const KernelRequest> kernels) const {
+CompileOptions Input::options() const {
   CompileOptions options;
   options.optLevel = optLevel ? *optLevel : defaultOptLevel();
   options.lineinfo = lineinfo;
@@ -37,7 +36,12 @@ Specialization Input::specialize(const Program &program,
   options.onLinkWarning = [](const Diagnostic &warning) {
     printWarnings({&warning, 1});
   };
-  Specialization specialization = program.specialize(kernels, options);
+  return options;
+}
+
+Specialization Input::specialize(const Program &program,
+                                 std::span<const KernelRequest> kernels) const {
+  Specialization specialization = program.specialize(kernels, options());
   printWarnings(specialization.warnings());
   return specialization;
 }

@@ -14,9 +14,13 @@ struct Input {
   std::optional<unsigned> optLevel;
   bool lineinfo = false;
 
+  bool isMLIR() const { return path.ends_with(".mlir"); }
   Program load() const { return Program(path, defines); }
 
-  /// Specializes at `optLevel`, or else `KJIT_OPT`, and prints the warnings.
+  /// With `optLevel`, or else `KJIT_OPT`.
+  CompileOptions options() const;
+
+  /// Specializes, and prints the warnings.
   Specialization specialize(const Program &program,
                             std::span<const KernelRequest> kernels) const;
 

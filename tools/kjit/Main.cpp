@@ -45,12 +45,13 @@ Examples:
 
 static Emit parseEmit(const std::string &text) {
   static const std::map<std::string, Emit> kinds{
-      {"ast", Emit::Ast}, {"mlir", Emit::Mlir},   {"llvm", Emit::Llvm},
-      {"ptx", Emit::Ptx}, {"cubin", Emit::Cubin}, {"fatbin", Emit::Fatbin}};
+      {"ast", Emit::Ast},      {"mlir", Emit::Mlir},   {"llvm", Emit::Llvm},
+      {"ptx", Emit::Ptx},      {"cubin", Emit::Cubin}, {"fatbin", Emit::Fatbin},
+      {"header", Emit::Header}};
   if (auto kind = kinds.find(text); kind != kinds.end())
     return kind->second;
-  throw UsageError(
-      concat("'", text, "' is not ast, mlir, llvm, ptx, cubin or fatbin"));
+  throw UsageError(concat(
+      "'", text, "' is not ast, mlir, llvm, ptx, cubin, fatbin or header"));
 }
 
 static Arch parseArchOption(const std::string &text) {
@@ -70,8 +71,11 @@ static void addCompile(CLI::App &parent, CompileCommand &command) {
                 "Its signature (default: those that it declares)");
   addTextOption(app, "-o", "OUT", command.output,
                 "The file to write (default: standard output)");
+  addTextOption(app, "--depfile", "FILE", command.depfile,
+                "List the files that OUT depends on, as Make reads them")
+      ->needs("-o");
   addOption(app, "--emit", "KIND", command.emit, parseEmit,
-            "ast, mlir, llvm, ptx, cubin or fatbin (default: ptx)");
+            "ast, mlir, llvm, ptx, cubin, fatbin or header (default: ptx)");
   addListOption(app, "--arch", "sm_90", command.archs, parseArchOption,
                 "The GPU architecture to compile for; several give a fatbin")
       ->allow_extra_args(false)

@@ -23,6 +23,9 @@ class KJIT_EXPORT Program {
 public:
   explicit Program(const std::string &path,
                    std::span<const Define> defines = {});
+  /// Text imports no files. Messages call it `name`.
+  static Program fromText(const std::string &name, std::string_view text,
+                          std::span<const Define> defines = {});
   Program(Program &&) noexcept;
   Program &operator=(Program &&) noexcept;
   ~Program();
@@ -35,6 +38,9 @@ public:
   /// none if it has neither. A name that is no kernel is an error.
   std::vector<Signature> declaredSignatures(const std::string &kernel) const;
 
+  /// The files that have been read so far, its own among them.
+  std::vector<std::string> files() const;
+
   /// Where a kernel is defined.
   Location locationOf(const std::string &kernel) const;
 
@@ -44,6 +50,8 @@ public:
 
 private:
   struct State;
+  explicit Program(std::unique_ptr<State> state);
+
   std::unique_ptr<State> state;
 };
 

@@ -59,6 +59,11 @@ private:
   std::shared_ptr<State> state;
 };
 
+/// Reads a file of the kj dialect, as `emitMLIR` writes it. The result
+/// describes no kernels, so it can be compiled but not launched.
+KJIT_EXPORT Specialization readMLIR(const std::string &path,
+                                    const CompileOptions &options);
+
 } // namespace kjit
 
 #endif // KJIT_COMPILER_SPECIALIZATION_H

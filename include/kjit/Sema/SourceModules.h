@@ -22,7 +22,8 @@ public:
       std::map<std::string, std::unique_ptr<ast::Tree>, std::less<>>;
 
   /// Imports are looked for beside the main file.
-  SourceModules(std::unique_ptr<ast::Tree> main, Overrides overrides = {});
+  SourceModules(std::unique_ptr<ast::Tree> main, Overrides overrides = {},
+                bool importsFiles = true);
   ~SourceModules();
 
   /// The main file's names, as they are once it has run.
@@ -30,6 +31,8 @@ public:
   /// The main file's names that may stand for a function under `cuda.jit`, in
   /// source order.
   std::vector<std::string> jittedNames();
+  /// The paths of those that have been read so far.
+  std::vector<std::string> files() const;
 
 private:
   friend class SourceModule;
@@ -37,6 +40,7 @@ private:
   /// `path` has no extension. Null if it is neither a file nor a folder.
   SourceModule *load(const std::filesystem::path &path);
 
+  bool importsFiles;
   std::filesystem::path root;
   std::map<std::filesystem::path, std::unique_ptr<SourceModule>> modules;
   SourceModule *main;

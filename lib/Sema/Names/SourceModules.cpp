@@ -36,6 +36,7 @@ public:
   std::optional<Type> lookup(std::string_view name, SourceRange use) override;
   std::vector<std::string> names() const override { return bindings.names(); }
   bool mayBeJitted(std::string_view name);
+  const SourceFile *file() const { return tree ? &tree->file : nullptr; }
 
 private:
   /// The module as a statement sees it, or with `orLater` as a function does,
@@ -333,7 +334,8 @@ static fs::path keyOf(const fs::path &path) {
 }
 
 SourceModules::SourceModules(std::unique_ptr<ast::Tree> mainTree,
-                             Overrides overrides) {
+                             Overrides overrides, bool importsFiles)
+    : importsFiles(importsFiles) {
   fs::path path = mainTree->file.path();
   root = path.parent_path();
   auto &slot = modules[keyOf(path.replace_extension())];
@@ -346,6 +348,8 @@ SourceModules::SourceModules(std::unique_ptr<ast::Tree> mainTree,
 SourceModules::~SourceModules() = default;
 
 SourceModule *SourceModules::load(const fs::path &path) {
+  if (!importsFiles)
+    return nullptr;
   fs::path key = keyOf(path);
   if (auto found = modules.find(key); found != modules.end())
     return found->second.get();
@@ -375,4 +379,12 @@ std::vector<std::string> SourceModules::jittedNames() {
   llvm::erase_if(
       names, [&](const std::string &name) { return !main->mayBeJitted(name); });
   return names;
+}
+
+std::vector<std::string> SourceModules::files() const {
+  std::vector<std::string> paths;
+  for (const auto &[key, module] : modules)
+    if (const SourceFile *file = module->file())
+      paths.push_back(file->path());
+  return paths;
 }

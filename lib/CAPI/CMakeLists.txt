@@ -1,0 +1,4 @@
+kjit_library(CAPI USES Host)
+set_source_files_properties(Errors.cpp PROPERTIES
+  COMPILE_DEFINITIONS KJIT_VERSION="${PROJECT_VERSION}"
+  SKIP_PRECOMPILE_HEADERS ON)

@@ -1,0 +1,261 @@
+#include "../Cuda/Sandbox.h"
+#include "../Cuda/StandInDriver.h"
+
+#include "kjit/kjit.hpp"
+
+#include <gmock/gmock.h>
+
+#include <filesystem>
+#include <fstream>
+#include <thread>
+
+using namespace kjit::v1;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+static const std::string imports =
+    "import numpy as np\nfrom numba import cuda\n";
+static const std::string fill = imports + R"py(
+VALUE = 1
+@cuda.jit("void(int32[:, :], int32)")
+def fill(out, scale):
+    assert scale > 0, "no scale"
+    out[:] = VALUE * scale
+)py";
+
+/// The name of the first diagnostic.
+static std::string nameOf(kjit_error *error) {
+  return error ? Error(error).diagnostics().front().name : "";
+}
+
+template <typename Work>
+static std::string nameOf(Work work) requires std::invocable<Work> {
+  try {
+    work();
+  } catch (const Error &error) {
+    return error.diagnostics().front().name;
+  }
+  return "";
+}
+
+static int32_t filled(const Device &device, const Kernel &kernel) {
+  int32_t value = 0;
+  device.load(kernel).launch({1, 1}, Array(&value, {1, 1}), 1);
+  device.wait();
+  return value;
+}
+
+TEST(Api, DiagnosticsHaveTheirPlaces) {
+  try {
+    Kernel::fromText("a.py",
+                     imports + "@cuda.jit('void()')\ndef k():\n  nope\n");
+    FAIL();
+  } catch (const Error &error) {
+    kjit_diagnostic first = error.diagnostics().front();
+    EXPECT_EQ(first.severity, KJIT_ERROR);
+    EXPECT_STREQ(first.name, "unknown-name");
+    EXPECT_STREQ(first.file, "a.py");
+    EXPECT_THAT((std::array{first.line, first.column}), ElementsAre(5, 3));
+    EXPECT_THAT(error.what(), HasSubstr("a.py:5:3: error:"));
+    EXPECT_EQ(error.exception(), nullptr);
+  }
+}
+
+TEST(Api, GivesPtxAndItsParameters) {
+  Kernel kernel = Kernel::fromText(
+      "a.py", fill, "fill", "void(complex64[::1, :], float32)",
+      Options().set("arch", "sm_80").set("driver-version", "12.2"));
+  EXPECT_THAT(kernel.ptx(), testing::AllOf(HasSubstr(".version 8.2"),
+                                           HasSubstr(".target sm_80"),
+                                           HasSubstr("fill_param_9")));
+  EXPECT_EQ(kernel.entry(), "fill");
+  auto describe = [](const kjit_parameter &p) {
+    return std::tuple(std::string(p.name), std::string(p.spelling), p.type,
+                      p.rank, p.layout, p.may_be_written, p.first_slot,
+                      p.slots);
+  };
+  EXPECT_EQ(describe(kernel.parameters().at(0)),
+            std::tuple("out", "complex64[::1, :]", KJIT_COMPLEX64, 2,
+                       KJIT_FORTRAN_ORDER, 1, 0U, 9U));
+  EXPECT_EQ(describe(kernel.parameters().at(1)),
+            std::tuple("scale", "float32", KJIT_FLOAT32, KJIT_SCALAR,
+                       KJIT_C_ORDER, 0, 9U, 1U));
+}
+
+TEST(Api, LaunchesAndReadsErrors) {
+  Device device = Device::open("cpu");
+  Function function = device.load(Kernel::fromText(
+      "a.py", fill, "", "", Options().define("VALUE", "2 + 1")));
+  int32_t values[4] = {};
+  Array<int32_t> everyOther(values, {1, 2}, {0, 8});
+  function.launch({1, 1}, everyOther, int64_t(2));
+  EXPECT_THAT(values, ElementsAre(6, 0, 6, 0));
+
+  EXPECT_EQ(nameOf([&] {
+              function.launch({1, 1}, everyOther, 1.5);
+            }),
+            "launch-argument-type");
+  EXPECT_EQ(nameOf([&] {
+              function.launch({1, 1}, everyOther);
+            }),
+            "launch-argument-count");
+  function.launch({1, 1}, everyOther, 0);
+  Error raised(kjit_wait(device.get(), nullptr));
+  EXPECT_STREQ(raised.exception()->type, "AssertionError");
+  EXPECT_STREQ(raised.exception()->message, "no scale");
+  EXPECT_EQ(raised.diagnostics().front().line, 7U);
+  EXPECT_NO_THROW(device.wait());
+}
+
+TEST(Api, PassesRecordsAndPointersByAddress) {
+  struct Point {
+    float x;
+    int32_t count;
+  } points[2] = {{1.5, 2}, {0, 0}};
+  double total = 0;
+  Device device = Device::open("cpu");
+  Function function = device.load(Kernel::fromText("a.py", imports + R"(
+from numba import from_dtype, types
+Point = from_dtype(np.dtype([("x", "f4"), ("count", "i4")]))
+@cuda.jit(types.void(Point, Point[::1], types.CPointer(types.float64)))
+def k(one, all, total):
+    all[1] = one
+    total[0] = one.x * one.count
+)"));
+  int64_t length = 2;
+  function.launch({1, 1}, kjit_argument{KJIT_OTHER, KJIT_SCALAR, points},
+                  kjit_argument{KJIT_OTHER, 1, points, &length},
+                  kjit_argument{KJIT_OTHER, KJIT_SCALAR, &total});
+  EXPECT_EQ(points[1].count, 2);
+  EXPECT_EQ(total, 3);
+}
+
+TEST(Api, WrongCallsAreErrors) {
+  Device device = Device::open("cpu");
+  Function function = device.load(Kernel::fromText("a.py", fill));
+  EXPECT_EQ(nameOf(kjit_options_create(nullptr)), "null-argument");
+  EXPECT_EQ(nameOf(kjit_launch(function.get(), nullptr, nullptr, 0)),
+            "null-argument");
+  kjit_buffer *buffer = nullptr;
+  EXPECT_EQ(nameOf(kjit_allocate(nullptr, 1, &buffer)), "null-argument");
+  EXPECT_EQ(nameOf([&] {
+              function.launch({1, 1}, kjit_argument{{}, 99});
+            }),
+            "bad-c-argument");
+  EXPECT_EQ(nameOf([&] {
+              function.launch({1, 1}, kjit_argument{{}, 2});
+            }),
+            "null-argument");
+  EXPECT_EQ(nameOf([] { Options().set("opt", "4"); }), "bad-c-argument");
+  EXPECT_EQ(nameOf([] { Options().set("speed", "1"); }), "bad-c-argument");
+  EXPECT_EQ(nameOf([&] { device.resource().counts(); }), "bad-c-argument");
+  EXPECT_EQ(nameOf([] { Kernel::fromText("a.py", ""); }), "no-kernel");
+  EXPECT_EQ(nameOf([] { Device::open("tpu"); }), "unknown-device");
+}
+
+TEST(Api, AnExceptionOfACallbackStaysOnThisSide) {
+  kjit_allocator throwing{[](void *, size_t, void *) -> void * { throw 1; },
+                          [](void *, void *, size_t, void *) {}};
+  kjit_resource *resource = nullptr;
+  check(kjit_resource_create(&throwing, nullptr, &resource));
+  Device device = Device::open("cpu");
+  check(kjit_device_set_resource(device.get(), resource));
+  kjit_resource_free(resource);
+  EXPECT_EQ(nameOf([&] { device.allocate(1); }), "internal");
+}
+
+TEST(Api, OnlyAFileImportsItsNeighbours) {
+  std::string folder = testing::TempDir();
+  std::string text = "from kjit_neighbour import VALUE\n" + fill;
+  text.replace(text.find("VALUE = 1"), 9, "");
+  std::ofstream(folder + "kjit_neighbour.py") << "VALUE = 5\n";
+  std::ofstream(folder + "kjit_main.py") << text;
+  EXPECT_EQ(
+      filled(Device::open("cpu"), Kernel::fromFile(folder + "kjit_main.py")),
+      5);
+  EXPECT_THROW(Kernel::fromText(folder + "kjit_main.py", text), Error);
+}
+
+TEST(Api, EightThreadsCompileOnOneCache) {
+  std::string folder = testing::TempDir() + "kjit-api-cache";
+  std::filesystem::remove_all(folder);
+  ScopedVariable on("KJIT_CACHE", "1");
+  ScopedVariable place("KJIT_CACHE_DIR", folder.c_str());
+  Device device = Device::open("cpu");
+  std::vector<std::jthread> threads;
+  threads.reserve(8);
+  for (int thread = 0; thread < 8; ++thread)
+    threads.emplace_back([&, thread] {
+      for (int round = 0; round < 6; ++round) {
+        int value = (thread + round) % 4;
+        Options options = Options().define("VALUE", std::to_string(value));
+        EXPECT_EQ(
+            filled(device, Kernel::fromText("a.py", fill, "", "", options)),
+            value);
+      }
+    });
+  threads.clear();
+  EXPECT_GT(std::filesystem::remove_all(folder), 4U);
+}
+
+TEST(Api, TheHeapComesFromTheUsersResource) {
+  struct Counting {
+    void *allocate(size_t bytes, void *) {
+      *live += bytes;
+      return std::aligned_alloc(256, (bytes + 255) / 256 * 256);
+    }
+    void deallocate(void *data, size_t bytes, void *) {
+      *live -= bytes;
+      std::free(data);
+    }
+    std::shared_ptr<size_t> live;
+  };
+  auto live = std::make_shared<size_t>();
+  {
+    Device device = Device::open("cpu");
+    device.setHeapBytes(1 << 20);
+    Function function = device.load(Kernel::fromText("a.py", imports + R"py(
+@cuda.jit("void(int64)")
+def k(n):
+    cuda.atomic.add(np.ones(n), 0, 1)
+)py"));
+    device.setResource(Resource::from(Counting{live}));
+    function.launch({1, 1}, 1000);
+    device.wait();
+    EXPECT_GE(*live, 1U << 20);
+  }
+  EXPECT_EQ(*live, 0U);
+  EXPECT_EQ(live.use_count(), 1);
+}
+
+TEST(Api, EachFailingCallOfTheDriverIsAnErrorAndLeaksNothing) {
+  Kernel kernel = Kernel::fromText("a.py", fill);
+  int storage = 0;
+  size_t callsBeforeCleanUp = 0;
+  auto work = [&] {
+    cuInit(0);
+    Device device = Device::ofContext(&storage);
+    Buffer buffer = device.allocate(4);
+    Buffer shared = device.openMemory(device.exportMemory(buffer.data()), 4);
+    Function function = device.load(kernel);
+    function.launch({1, 1}, Array(shared.data<int32_t>(), {1, 1}), 1);
+    device.wait();
+    callsBeforeCleanUp = standIn().calls.size();
+  };
+  // The first round asks for things that are then remembered.
+  for (int round = 0; round < 2; ++round) {
+    standIn() = {.gpus = 3};
+    work();
+  }
+  std::vector<std::string> calls = standIn().calls;
+  calls.resize(callsBeforeCleanUp);
+  for (size_t call = 1; call < calls.size(); ++call) {
+    if (calls[call].starts_with("cuCtxPop"))
+      continue;
+    SCOPED_TRACE(std::to_string(call) + " " + calls[call]);
+    standIn() = {.gpus = 3, .failingCall = call};
+    EXPECT_THAT(work, testing::ThrowsMessage<Error>(HasSubstr("refused")));
+    EXPECT_EQ(standIn().liveObjects, 0);
+    EXPECT_THAT(standIn().contextStack, testing::IsEmpty());
+  }
+}
