@@ -9,18 +9,21 @@
 using namespace kjit;
 
 WideInt kjit::toWide(const Scalar &integer) {
-  return integer.type().isSigned() ? WideInt(integer.asSigned())
-                                   : WideInt(integer.asUnsigned());
+  return integer.type().isUnsigned() ? WideInt(integer.asUnsigned())
+                                     : WideInt(integer.asSigned());
 }
 
 WideInt kjit::lowestOf(ScalarType integerType) {
+  // The count below is NaT.
+  if (integerType.isTime())
+    return -highestOf(integerType);
   return integerType.isSigned() ? -highestOf(integerType) - 1 : 0;
 }
 
 WideInt kjit::highestOf(ScalarType integerType) {
   if (integerType.isBool())
     return 1;
-  return (WideInt(1) << (integerType.bits() - integerType.isSigned())) - 1;
+  return (WideInt(1) << (integerType.bits() - !integerType.isUnsigned())) - 1;
 }
 
 WideInt kjit::floorDivide(WideInt dividend, WideInt divisor) {

@@ -59,6 +59,8 @@ def pytest_collection_modifyitems(items):
 def pytest_collectreport(report):
     if report.failed:
         log("(import)", "failed", report.longreprtext)
+    elif report.skipped:
+        log("(import)", "skipped", report.longreprtext)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -70,6 +70,19 @@ def test_constants_arguments_and_arrays(kjit, opt):
     assert (gaps == days - days[0]).all()
 
 
+def test_reductions(kjit, opt):
+    source = """
+        @cuda.jit
+        def k(spans, out):
+            known = spans[:-1]
+            out[:] = np.zeros(5, out.dtype)
+            out[:4] = known.min(), known.max(), known.sum(), spans.max()
+    """
+    spans, out = COUNTS.view("m8[s]"), np.ones(5, "m8[s]")
+    kjit.run(source, spans, out, opt=opt)
+    assert out.view(int).tolist() == [-4000, 790, COUNTS[:-1].sum(), NAT, 0]
+
+
 def test_an_output_of_times(kjit):
     path = kjit.write("@cuda.jit\ndef k(out): out[1] = np.timedelta64(2, 'W')")
     kjit("run", path, "--kernel=k", "--grid=1", "--block=1", "out:y.npy:timedelta64[D][2]")

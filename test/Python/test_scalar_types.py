@@ -55,7 +55,7 @@ def test_declared_times():
     days = np.array(["2024-02-26"], "M8[D]")
     kernel[1, 1](days, np.timedelta64(1, "W"))
     assert str(days[0]) == "2024-03-04"
-    with pytest.raises(TypeError, match="the timedelta64.D. 7 days"):
+    with pytest.raises(TypeError, match=r"the timedelta64\[D\] 7 days"):
         kernel[1, 1](days, np.timedelta64(7, "D"))
 
 

@@ -48,7 +48,8 @@ OPERATORS = "add sub mul truediv floordiv mod pow and_ or_ xor lshift rshift eq 
 UNARY = {
     "operator": "neg pos invert not_",
     "builtins": "abs bool complex float int round",
-    "math": "ceil degrees erf exp exp2 fabs floor frexp isnan log log1p modf sin sqrt tan tanh trunc",
+    "math": "ceil degrees erf exp exp2 fabs floor frexp isnan log log1p modf"
+    " sin sqrt tan tanh trunc",
     "cmath": "exp isnan sqrt",
     "np": "conjugate degrees invert isnan logical_not sin",
 }

@@ -29,7 +29,7 @@ static Value makeTime(Builder &b, ScalarType type, const Arguments &arguments) {
            "; write it as in '2005-02-25T03:30' or 'NaT'");
   }
   if (x.type.isInteger())
-    return bitcast(b, b.cast(x, dtype::int64), type);
+    return b.cast(x, type);
   if (!x.type.isScalar() || x.element().kind != type.kind)
     b.fail("bad-argument"_diag, type, "() takes an integer, a string or a ",
            type.withUnit(TimeUnit::Generic), ", not ", x.type);

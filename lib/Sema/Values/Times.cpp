@@ -60,6 +60,8 @@ Value sema::convertTime(Builder &b, const Value &value, ScalarType to) {
   ScalarType from = value.element();
   if (from.isTimedelta() && to.isBool())
     return b.cast(countOf(b, value), to);
+  if (from.isIntegerOrBool())
+    return bitcast(b, b.cast(value, dtype::int64), to);
   if (from.kind != to.kind)
     b.fail("bad-time-conversion"_diag, "cannot convert ", from, " to ", to,
            "; np.int64(t) is a time's count, and np.timedelta64(n, unit) or "
@@ -78,9 +80,8 @@ Value sema::convertTime(Builder &b, const Value &value, ScalarType to) {
 
 /// As in NumPy, an integer beside a time counts that time's unit.
 static Value asTime(Builder &b, const Value &value) {
-  return value.element().isIntegerOrBool()
-             ? bitcast(b, b.cast(value, dtype::int64), dtype::timedelta64)
-             : value;
+  return value.element().isIntegerOrBool() ? b.cast(value, dtype::timedelta64)
+                                           : value;
 }
 
 /// Gives two times the finer of their units.

@@ -254,6 +254,10 @@ class CUDADispatcher(_native.Dispatcher):
     def inspect_asm(self, signature: Any = None) -> Any:
         return self._inspect(signature, Overload.inspect_asm)
 
+    def inspect_lto_ptx(self, signature: Any = None) -> Any:
+        """As `inspect_asm`: kjit optimises the whole kernel before it makes PTX."""
+        return self.inspect_asm(signature)
+
     def inspect_llvm(self, signature: Any = None) -> Any:
         return self._inspect(signature, Overload.inspect_llvm)
 
