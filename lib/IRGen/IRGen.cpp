@@ -146,6 +146,8 @@ private:
   KJIT_PLAIN(Real)
   KJIT_PLAIN(Imag)
   KJIT_PLAIN(WrapIndex)
+  KJIT_PLAIN(BroadcastIndex)
+  KJIT_PLAIN(IsAligned)
   KJIT_PLAIN(Alloc)
   KJIT_PLAIN(Address)
   KJIT_PLAIN(Transpose)
@@ -235,11 +237,13 @@ private:
   Operation *emit(code::Assign op, const Parts &p) {
     Value array = p.operands.back();
     return AssignOp::create(
-        b, elemental(array.getType(), p.from(0).drop_back(), op.body), array);
+        b, elemental(array.getType(), p.from(0).drop_back(), op.body), array,
+        /*directIf=*/Value());
   }
   Operation *emit(code::Reduce op, const Parts &p) {
-    return withBody(ReduceOp::create(b, p.results[0], p.from(0).drop_back(),
-                                     p.operands.back()),
+    return withBody(ReduceOp::create(b, p.results,
+                                     p.from(0).drop_back(p.results.size()),
+                                     p.from(0).take_back(p.results.size())),
                     op.body);
   }
 

@@ -190,6 +190,8 @@ std::ostream &sema::operator<<(std::ostream &out, const Type &type) {
   case Kind::Zip:
   case Kind::Enumerate:
   case Kind::Reversed:
+  case Kind::Flat:
+  case Kind::Indices:
   case Kind::Iterator:
     return out << "an iterator";
   case Kind::Unrolled:

@@ -21,7 +21,7 @@ kj.func @only_read(%a: !row, %n: si64) {
 
 // CHECK-LABEL: @store_between
 // CHECK:         kj.materialize
-kj.func private @store_between(%a: !row, %n: si64, %v: f32) -> f32 {
+kj.func @store_between(%a: !row, %n: si64, %v: f32) {
   %e = kj.elemental [%n] : !expr {
   ^body(%i: si64):
     %x = kj.load %a[%i] : !row
@@ -30,7 +30,43 @@ kj.func private @store_between(%a: !row, %n: si64, %v: f32) -> f32 {
   %t = kj.materialize %e : !expr to !heap
   kj.store %v, %a[%n] : !row
   %y = kj.load %t[%n] : !heap
-  kj.return %y : f32
+  kj.store %y, %a[%n] : !row
+  kj.return
+}
+
+// CHECK-LABEL: @store_elsewhere
+// CHECK-NOT:     kj.materialize
+kj.func @store_elsewhere(%a: !row, %n: si64, %v: f32) {
+  %e = kj.elemental [%n] : !expr {
+  ^body(%i: si64):
+    %x = kj.load %a[%i] : !row
+    kj.yield %x : f32
+  }
+  %t = kj.materialize %e : !expr to !heap
+  %other = kj.alloc [%n] : !heap
+  kj.store %v, %other[%n] : !heap
+  %y = kj.load %t[%n] : !heap
+  kj.store %y, %a[%n] : !row
+  kj.return
+}
+
+// The store follows the load, but comes before that of the next trip.
+// CHECK-LABEL: @store_later_in_a_loop
+// CHECK:         kj.materialize
+kj.func @store_later_in_a_loop(%a: !row, %n: si64, %again: i1) {
+  %e = kj.elemental [%n] : !expr {
+  ^body(%i: si64):
+    %x = kj.load %a[%i] : !row
+    kj.yield %x : f32
+  }
+  %t = kj.materialize %e : !expr to !heap
+  kj.br ^loop
+^loop:
+  %y = kj.load %t[%n] : !heap
+  kj.store %y, %a[%n] : !row
+  kj.cond_br %again, ^loop, ^exit
+^exit:
+  kj.return
 }
 
 // CHECK-LABEL: @barrier_between
@@ -48,7 +84,7 @@ kj.func private @barrier_between(%a: !row, %n: si64) -> f32 {
 }
 
 // CHECK-LABEL: @read_in_another_block
-// CHECK:         kj.materialize
+// CHECK-NOT:     kj.materialize
 kj.func private @read_in_another_block(%a: !row, %n: si64) -> f32 {
   %e = kj.elemental [%n] : !expr {
   ^body(%i: si64):

@@ -4,6 +4,7 @@ import copy
 import math
 import re
 import textwrap
+import warnings
 from types import SimpleNamespace
 
 import numpy as np
@@ -40,6 +41,14 @@ def element(a, position):
 """
 
 
+def showing(parameters, expressions):
+    """A kernel that logs the type, the shape and the elements of each expression."""
+    if isinstance(expressions, str):
+        expressions = [text.strip() for text in re.split(r"[;\n]", expressions) if text.strip()]
+    body = "".join(f"    show(log, np.asarray({text}))\n" for text in expressions)
+    return f"@cuda.jit\ndef k(log, {parameters}):\n{body}"
+
+
 def jit(function=None, **options):
     return function if callable(function) else jit
 
@@ -51,7 +60,8 @@ def run_in_python(source, *args):
     scope["cuda"] = SimpleNamespace(jit=jit, local=storage, shared=storage)
     scope |= {name: np.dtype(name).type for name in re.findall(r"\b(?:u?int|float)\d+\b", source)}
     exec(source, scope)
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), warnings.catch_warnings():
+        warnings.simplefilter("ignore", RuntimeWarning)
         scope[re.findall(r"^def (\w+)", source, re.MULTILINE)[-1]](*args)
 
 

@@ -1,17 +1,13 @@
 """Operators, ufuncs and reductions on arrays follow NumPy."""
 
 import itertools
+import re
 
 import numpy as np
 import pytest
-from oracle import agrees
+from oracle import agrees, showing
 
 TYPES = ["bool", "int8", "uint8", "int32", "uint64", "float32"]
-
-
-def showing(parameters, expressions):
-    body = "".join(f"    show(log, {text})\n" for text in expressions)
-    return f"@cuda.jit\ndef k(log, {parameters}):\n{body}"
 
 
 def test_result_types_of_two_arrays(kjit, opt):
@@ -185,3 +181,38 @@ def test_temporaries_are_fused_away(kjit):
     assert (
         agrees(kjit, 3, source, np.zeros(5, int), np.arange(5), np.arange(5) * 3).allocations == 0
     )
+
+
+def test_remarks_say_why_an_expression_has_storage(kjit):
+    source = """
+        @cuda.jit
+        def k(m, v):
+            written = v + 1
+            written[0] = 0
+            stale = v * 2
+            v[0] = written.sum()
+            repeated = m @ v
+            v[1] = (m @ repeated).sum() + stale.sum()
+            m[0] = m[1]
+            m[:] = m @ m
+    """
+    signature = "void(float32[:, ::1], float32[::1])"
+    remarks = kjit("compile", kjit.write(source), "--sig", signature, "--remarks").stderr
+    for line, text, name in [
+        (7, "line 8 writes it", "not-fused"),
+        (9, "line 10 may change its operands", "not-fused"),
+        (11, "line 12 would compute its elements more than once", "not-fused"),
+        (13, "tests whether its sides overlap", "may-overlap"),
+        (14, "since its sides may overlap", "may-overlap"),
+    ]:
+        assert re.search(rf":{line}:\d+: remark: .*{text}.*\[{name}\]", remarks)
+
+
+def test_overlap_is_tested_at_run_time(kjit):
+    source = """
+        @cuda.jit
+        def k(log, a, first, step):
+            a[8:12] = a[first::step][:4] * 2
+    """
+    for first, step, overlaps in [(4, 1, 0), (5, 1, 1), (12, 1, 0), (15, -1, 0), (14, -1, 1)]:
+        assert agrees(kjit, 3, source, np.arange(16), first, step).allocations <= overlaps

@@ -38,6 +38,7 @@ struct Complex {};
 struct Real {};
 struct Imag {};
 struct WrapIndex {};
+struct BroadcastIndex {};
 struct SliceIndices { bool hasStart; bool hasStop; };
 
 struct Alloc {};
@@ -49,6 +50,7 @@ struct Captured { std::shared_ptr<const ConstantArray> data; };
 struct Address {};
 struct Dim { unsigned axis; };
 struct Stride { unsigned axis; };
+struct IsAligned {};
 struct Slice { unsigned axis; };
 struct Pick { unsigned axis; };
 struct NewAxis { unsigned axis; };
@@ -100,13 +102,13 @@ struct Print { std::vector<std::string> text; };
 
 using Operation = std::variant<
     Constant, Zero, Cast, Binary, Neg, Fma, Math, Cmp, Select, Complex, Real,
-    Imag, WrapIndex, SliceIndices, Alloc, Local, Shared, DynamicShared, Dim,
-    Stride, Slice, Pick, NewAxis, Transpose, Reinterpret, Captured, Address,
-    Widen, Load, Store, Materialize, Assign, Reduce, Yield, Position, Lane,
-    Barrier, BarrierTally, Fence, SyncWarp, Shuffle, Vote, Match, ActiveMask,
-    GridBarrier, Sleep, Clock, Atomic, HintedLoad, HintedStore, Libdevice,
-    InlinePtx, Call, Return, Branch, CondBranch, Raise, Check, Bits, Table,
-    Print, Keep, Kept, Handle>;
+    Imag, WrapIndex, BroadcastIndex, IsAligned, SliceIndices, Alloc, Local,
+    Shared, DynamicShared, Dim, Stride, Slice, Pick, NewAxis, Transpose,
+    Reinterpret, Captured, Address, Widen, Load, Store, Materialize, Assign,
+    Reduce, Yield, Position, Lane, Barrier, BarrierTally, Fence, SyncWarp,
+    Shuffle, Vote, Match, ActiveMask, GridBarrier, Sleep, Clock, Atomic,
+    HintedLoad, HintedStore, Libdevice, InlinePtx, Call, Return, Branch,
+    CondBranch, Raise, Check, Bits, Table, Print, Keep, Kept, Handle>;
 
 struct Instruction {
   Operation operation;

@@ -46,6 +46,9 @@ struct Type {
     Zip,
     Enumerate,
     Reversed,
+    /// `array.flat`, and `np.ndindex` of its items.
+    Flat,
+    Indices,
     /// An iterable, and an array of rank 0 that counts the items taken.
     Iterator,
     /// What `literal_unroll` has marked.

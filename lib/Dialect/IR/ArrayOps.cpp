@@ -110,6 +110,22 @@ OpFoldResult DimOp::fold(FoldAdaptor) {
       .Default([](Operation *) { return OpFoldResult(); });
 }
 
+OpFoldResult BroadcastIndexOp::fold(FoldAdaptor adaptor) {
+  if (getExtent() == getFull())
+    return getIndex();
+  if (std::optional<Scalar> extent = constantOf(adaptor.getExtent()))
+    return extent->asSigned() == 1
+               ? OpFoldResult(toAttribute(getContext(), Scalar::ofInt64(0)))
+               : getIndex();
+  // If the axis in between was stretched, then so is this one.
+  auto outer = getIndex().getDefiningOp<BroadcastIndexOp>();
+  if (!outer || outer.getExtent() != getFull())
+    return {};
+  getIndexMutable().assign(outer.getIndex());
+  getFullMutable().assign(outer.getFull());
+  return getResult();
+}
+
 LogicalResult SliceOp::verify() {
   ArrayType source = getSource().getType();
   unsigned rank = source.getRank();
@@ -215,16 +231,15 @@ LogicalResult ReleaseOp::verify() { return verifyOwned(*this); }
 LogicalResult HasOwnerOp::verify() { return verifyOwned(*this); }
 
 static LogicalResult verifyBody(Operation *op, TypeRange arguments,
-                                Type yielded) {
+                                TypeRange yielded) {
   Block &body = op->getRegion(0).front();
   if (body.getArgumentTypes() != arguments)
     return op->emitOpError("has a body with the wrong arguments");
   auto yield = dyn_cast<YieldOp>(body.back());
-  if (!yield || yield.getValue().getType() != yielded)
+  if (!yield || yield.getOperandTypes() != yielded)
     return op->emitOpError("must yield ") << yielded;
   for (Operation &nested : body)
-    if (nested.getNumRegions() ||
-        !(isa<LoadOp, CallOp>(nested) || isMemoryEffectFree(&nested)))
+    if (!isa<LoadOp, CallOp, ReduceOp>(nested) && !isMemoryEffectFree(&nested))
       return nested.emitOpError("cannot be part of an array expression");
   return success();
 }
@@ -232,11 +247,15 @@ static LogicalResult verifyBody(Operation *op, TypeRange arguments,
 LogicalResult ElementalOp::verifyRegions() {
   if (getShape().size() != getType().getRank())
     return emitOpError("needs one extent for each axis");
-  return verifyBody(*this, getShape().getTypes(), getType().getElementType());
+  SmallVector<Type> yielded{getType().getElementType()};
+  if (getBody().front().back().getNumOperands() == 2 &&
+      llvm::all_of((*this)->getUsers(), llvm::IsaPred<AssignOp>))
+    yielded.push_back(IntegerType::get(getContext(), 1));
+  return verifyBody(*this, getShape().getTypes(), yielded);
 }
 
 LogicalResult ReduceOp::verifyRegions() {
-  return verifyBody(*this, getOperandTypes(), getType());
+  return verifyBody(*this, getOperandTypes(), getResultTypes());
 }
 
 ElementalOp MaterializeOp::getElemental() {

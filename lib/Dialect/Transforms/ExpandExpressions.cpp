@@ -62,73 +62,113 @@ public:
     return current;
   }
 
-  void fill(Value array, ValueRange shape,
-            function_ref<Value(ValueRange)> elementAt) {
+  void branchOn(Value condition, function_ref<void()> ifTrue,
+                function_ref<void()> ifFalse) {
+    Block *before = getInsertionBlock();
+    Block *after = before->splitBlock(getInsertionPoint());
+    auto side = [&](function_ref<void()> action) {
+      Block *block = createBlock(after);
+      setInsertionPoint(BranchOp::create(*this, ValueRange(), after));
+      action();
+      return block;
+    };
+    Block *taken = side(ifTrue);
+    Block *skipped = side(ifFalse);
+    setInsertionPointToEnd(before);
+    CondBranchOp::create(*this, condition, taken, skipped);
+    setInsertionPointToStart(after);
+  }
+
+  /// `elementAt` gives a value, and perhaps whether to store it.
+  void fill(Value array, ValueRange shape, Body elementAt) {
     loopOver(shape, {}, [&](ValueRange indices) {
-      StoreOp::create(*this, elementAt(indices), array, indices);
+      SmallVector<Value> element = elementAt(indices);
+      auto store = [&] { StoreOp::create(*this, element[0], array, indices); };
+      if (element.size() == 1)
+        store();
+      else
+        branchOn(element[1], store, [] {});
       return SmallVector<Value>();
     });
   }
 
-  void evaluateInto(Value array, ElementalOp elemental) {
-    fill(array, elemental.getShape(), [&](ValueRange indices) {
-      return applyBody(*this, elemental.getBody(), indices);
+  /// An array for each value that the body yields.
+  SmallVector<Value> materialize(ElementalOp elemental) {
+    Region &body = elemental.getBody();
+    SmallVector<Value> arrays;
+    for (Type element : body.front().getTerminator()->getOperandTypes())
+      arrays.push_back(AllocOp::create(
+          *this,
+          ArrayType::get(getContext(), element, elemental.getType().getRank(),
+                         Layout::C, AddressSpace::Generic, /*owned=*/true),
+          elemental.getShape()));
+    loopOver(elemental.getShape(), {}, [&](ValueRange indices) {
+      for (auto [value, array] :
+           llvm::zip(applyBody(*this, body, indices), arrays))
+        StoreOp::create(*this, value, array, indices);
+      return SmallVector<Value>();
     });
-  }
-
-  Value materialize(ElementalOp elemental) {
-    ExprType expr = elemental.getType();
-    auto type =
-        ArrayType::get(getContext(), expr.getElementType(), expr.getRank(),
-                       Layout::C, AddressSpace::Generic, /*owned=*/true);
-    Value array = AllocOp::create(*this, type, elemental.getShape());
-    evaluateInto(array, elemental);
-    return array;
+    return arrays;
   }
 };
 
 struct ExpandExpressions : kj::impl::ExpandExpressionsBase<ExpandExpressions> {
   void runOnOperation() override {
-    SmallVector<Operation *> ops = collect<Operation *>(getOperation());
-    llvm::erase_if(ops, [](Operation *op) {
-      return !isa<ElementalOp, MaterializeOp, AssignOp, ReduceOp>(op);
-    });
-    // From the end: an expression goes after its consumers, and each split
-    // moves few operations.
-    for (Operation *op : llvm::reverse(ops)) {
-      expand(op);
-      op->erase();
+    // Each round lays bare the reductions that were nested one level deeper.
+    for (bool found = true; found;) {
+      SmallVector<Operation *> ops;
+      for (Operation &op : getOperation().getOps())
+        if (isa<ElementalOp, MaterializeOp, AssignOp, ReduceOp>(op))
+          ops.push_back(&op);
+      // From the end: an expression goes after its consumers, and each split
+      // moves few operations.
+      for (Operation *op : llvm::reverse(ops)) {
+        expand(op);
+        op->erase();
+      }
+      found = !ops.empty();
     }
   }
 
   void expand(Operation *op) {
     LoopBuilder builder(op);
     if (auto materialize = dyn_cast<MaterializeOp>(op)) {
-      materialize.replaceAllUsesWith(
-          builder.materialize(materialize.getElemental()));
+      op->replaceAllUsesWith(builder.materialize(materialize.getElemental()));
     } else if (auto assign = dyn_cast<AssignOp>(op)) {
       expandAssign(builder, assign);
     } else if (auto reduce = dyn_cast<ReduceOp>(op)) {
       op->replaceAllUsesWith(builder.loopOver(
           reduce.getShape(), reduce.getInitial(), [&](ValueRange arguments) {
-            return SmallVector<Value>{
-                applyBody(builder, reduce.getBody(), arguments)};
+            return applyBody(builder, reduce.getBody(), arguments);
           }));
     }
   }
 
   void expandAssign(LoopBuilder &builder, AssignOp assign) {
     ElementalOp elemental = assign.getElemental();
-    if (assign.getDirect() || elemental.getBody().getOps<LoadOp>().empty()) {
-      builder.evaluateInto(assign.getArray(), elemental);
-      return;
-    }
-    Value copy = builder.materialize(elemental);
-    builder.fill(assign.getArray(), elemental.getShape(),
-                 [&](ValueRange indices) -> Value {
-                   return LoadOp::create(builder, copy, indices);
-                 });
-    ++numCopies;
+    auto writeDirectly = [&] {
+      builder.fill(assign.getArray(), elemental.getShape(),
+                   [&](ValueRange indices) {
+                     return applyBody(builder, elemental.getBody(), indices);
+                   });
+    };
+    auto writeFromCopy = [&] {
+      SmallVector<Value> copies = builder.materialize(elemental);
+      builder.fill(
+          assign.getArray(), elemental.getShape(), [&](ValueRange indices) {
+            SmallVector<Value> element;
+            for (Value copy : copies)
+              element.push_back(LoadOp::create(builder, copy, indices));
+            return element;
+          });
+      ++numCopies;
+    };
+    if (assign.getDirect() || readsOf(elemental.getBody()).empty())
+      writeDirectly();
+    else if (assign.getDirectIf())
+      builder.branchOn(assign.getDirectIf(), writeDirectly, writeFromCopy);
+    else
+      writeFromCopy();
   }
 };
 

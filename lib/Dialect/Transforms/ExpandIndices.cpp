@@ -60,6 +60,12 @@ struct ExpandIndices : kj::impl::ExpandIndicesBase<ExpandIndices> {
       op.replaceAllUsesWith(wrap(builder, op.getIndex(), op.getExtent()));
       op.erase();
     }
+    for (BroadcastIndexOp op : collect<BroadcastIndexOp>(getOperation())) {
+      ScalarBuilder b(op);
+      Value fits = b.compare(Comparison::Eq, op.getExtent(), op.getFull());
+      op.replaceAllUsesWith(b.select(fits, op.getIndex(), b.index(0)));
+      op.erase();
+    }
     for (SliceIndicesOp op : collect<SliceIndicesOp>(getOperation())) {
       ScalarBuilder builder(op);
       op->replaceAllUsesWith(resolveSlice(builder, op));

@@ -9,13 +9,28 @@ namespace kjit::kj {
 
 /// Copies the body of a `kj.elemental` or `kj.reduce` to the insertion point,
 /// and returns what it yields for `arguments`.
-inline mlir::Value applyBody(mlir::OpBuilder &builder, mlir::Region &body,
-                             mlir::ValueRange arguments) {
+inline llvm::SmallVector<mlir::Value> applyBody(mlir::OpBuilder &builder,
+                                                mlir::Region &body,
+                                                mlir::ValueRange arguments) {
   mlir::IRMapping mapping;
   mapping.map(body.getArguments(), arguments);
   for (mlir::Operation &op : body.front().without_terminator())
     builder.clone(op, mapping);
-  return mapping.lookupOrDefault(body.front().getTerminator()->getOperand(0));
+  return llvm::map_to_vector(
+      body.front().getTerminator()->getOperands(),
+      [&](mlir::Value value) { return mapping.lookupOrDefault(value); });
+}
+
+/// The arrays whose elements a body reads, as operands of loads and calls.
+inline llvm::SmallVector<mlir::OpOperand *> readsOf(mlir::Region &body) {
+  llvm::SmallVector<mlir::OpOperand *> reads;
+  body.walk([&](mlir::Operation *op) {
+    for (mlir::OpOperand &operand : op->getOpOperands())
+      if (mlir::isa<ArrayType>(operand.get().getType()) &&
+          !mlir::isMemoryEffectFree(op))
+        reads.push_back(&operand);
+  });
+  return reads;
 }
 
 } // namespace kjit::kj

@@ -25,15 +25,17 @@ void kj::addGeneralPasses(OpPassManager &manager, unsigned optLevel) {
     return;
   }
   manager.addPass(createInline());
-  OpPassManager &functions = manager.nest<FuncOp>();
-  functions.addPass(createSimplify());
-  functions.addPass(createFuseExpressions());
+  manager.addNestedPass<FuncOp>(createSimplify());
+  manager.addPass(createFuseExpressions());
 }
 
 void kj::addVariantPasses(OpPassManager &manager, unsigned optLevel) {
   bool optimise = optLevel > 0;
-  if (optimise)
+  if (optimise) {
+    // The facts of a launch show more writes to be harmless.
+    manager.addPass(createFuseExpressions({.explain = true}));
     manager.addPass(createResolveOverlap());
+  }
   manager.addNestedPass<FuncOp>(createExpandExpressions());
   // Calls inside expressions could not be inlined until now.
   if (optimise)

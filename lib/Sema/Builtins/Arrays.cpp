@@ -1,13 +1,14 @@
 // The attributes and methods of arrays, and the NumPy functions that mirror
 // them.
 
-#include "Builtins/Builtins.h"
+#include "Builtins/NumPy.h"
+#include "Builtins/Outputs.h"
 #include "Promotion.h"
 #include "Values/ArrayExpressions.h"
 #include "Values/Indexing.h"
-#include "Values/Operators.h"
-
-#include <cmath>
+#include "Values/Reinterpret.h"
+#include "Values/Shapes.h"
+#include "Values/Views.h"
 
 using namespace kjit;
 using namespace kjit::sema;
@@ -33,83 +34,72 @@ static void addAttributes(BuiltinTable &table) {
     return b.binary(BinaryKind::Mul, sizeOf(b, a),
                     Value::integer(a.element().bytes));
   });
-  add("strides", [](Builder &b, const Value &a) {
-    Values strides;
-    for (unsigned axis = 0; axis < a.rank(); ++axis)
-      strides.push_back(
-          b.emit(code::Stride{axis}, a, Type::ofScalar(dtype::int64, true)));
-    return b.tuple(strides);
+  add("strides",
+      [](Builder &b, const Value &a) { return b.tuple(stridesOf(b, a)); });
+}
+
+static void addQueries(BuiltinTable &table) {
+  addFunction(table, "shape", "a", [](Call &call) {
+    return call.b.tuple(shapeOf(call.b, numericArgument(call, 0)));
+  });
+  addFunction(table, "ndim", "a", [](Call &call) {
+    return Value::integer(numericArgument(call, 0).rank());
+  });
+  addFunction(table, "size", "a, axis=", [](Call &call) {
+    Builder &b = call.b;
+    Values shape = shapeOf(b, numericArgument(call, 0));
+    return call.has(1) ? itemOn(b, shape, axisOf(b, call[1], shape.size()))
+                       : productOf(b, shape);
+  });
+  for (const char *name : {"conj", "conjugate"})
+    table.function(concat("array.", name), "self", [](Call &call) {
+      return call[0].element().isComplex()
+                 ? callNumPy(call.b, "conjugate", {call[0]})
+                 : call[0];
+    });
+  table.function("array.item", "self", [](Call &call) {
+    Builder &b = call.b;
+    Value size = sizeOf(b, call[0]);
+    b.check(
+        equals(b, size, 1), "ValueError",
+        Message() << "only an array of one element is a number, but this has "
+                  << size);
+    return loadElement(b, call[0], Values(call[0].rank(), Value::integer(0)));
   });
 }
 
-/// Defines both `array.<name>()` and `numpy.<name>(array)`.
-static void
-addReduction(BuiltinTable &table, std::string_view name,
-             const std::function<Value(Builder &, const Value &)> &reduce) {
-  for (const char *prefix : {"array.", "numpy."})
-    table.function(concat(prefix, name), "a",
-                   [=](Call &call) { return reduce(call.b, call.array(0)); });
-}
-
-static Value accumulate(Builder &b, const Value &array, ast::Operator op,
-                        int64_t identity, ScalarType type) {
-  return reduceElements(b, array, b.cast(Value::integer(identity), type),
-                        [&](const Values &x) {
-                          return scalarBinary(b, op, x[0], b.cast(x[1], type));
-                        });
-}
-
-static Value extremeOf(Builder &b, const Value &array, Comparison beats) {
-  ScalarType type = array.element();
-  if (type.isComplex())
-    b.fail("bad-operands"_diag, "complex numbers have no order; use abs()");
-  bool wantsLess = beats == Comparison::Lt;
-  b.check(b.compare(Comparison::Ne, sizeOf(b, array), Value::integer(0)),
-          "ValueError",
-          Message() << "an empty array has no "
-                    << (wantsLess ? "minimum" : "maximum"));
-  Scalar worst =
-      type.isFloat()
-          ? Scalar::ofFloat(type, wantsLess ? HUGE_VAL : -HUGE_VAL)
-          : Scalar::ofInteger(
-                type, int64_t(wantsLess ? highestOf(type) : lowestOf(type)));
-  return reduceElements(b, array, Value::constant(worst), [&](const Values &x) {
-    return pickExtreme(b, beats, x[0], x[1], /*nanWins=*/true);
+static void addWriters(BuiltinTable &table) {
+  table.function("array.fill", "self, value", [](Call &call) {
+    assignElements(call.b, call[0], call.scalar(1));
+    return Value();
   });
-}
-
-static void addReductions(BuiltinTable &table) {
-  using enum ast::Operator;
-  addReduction(table, "sum", [](Builder &b, const Value &a) {
-    return accumulate(b, a, Add, 0, widened(a.element()));
+  addFunction(table, "copyto", "dst, src, casting=, where=", [](Call &call) {
+    Value source = numericArgument(call, 1);
+    if (source.type.weak)
+      source = castScalars(call.b, {source},
+                           numpyCommonType(source.type, call.array(0).type))[0];
+    writeOutput(call, call.array(0), source);
+    return Value();
   });
-  addReduction(table, "prod", [](Builder &b, const Value &a) {
-    return accumulate(b, a, Mult, 1, widened(a.element()));
-  });
-  addReduction(table, "any", [](Builder &b, const Value &a) {
-    return accumulate(b, a, BitOr, 0, dtype::boolean);
-  });
-  addReduction(table, "all", [](Builder &b, const Value &a) {
-    return accumulate(b, a, BitAnd, 1, dtype::boolean);
-  });
-  addReduction(table, "min", [](Builder &b, const Value &a) {
-    return extremeOf(b, a, Comparison::Lt);
-  });
-  addReduction(table, "max", [](Builder &b, const Value &a) {
-    return extremeOf(b, a, Comparison::Gt);
+  addFunction(table, "fill_diagonal", "a, val", [](Call &call) {
+    Builder &b = call.b;
+    requireRank(call, 0, call.array(0), 2, 2);
+    assignElements(b, diagonalOf(b, call[0], Value::integer(0), everyAxis(2)),
+                   numericArgument(call, 1));
+    return Value();
   });
 }
 
 void sema::addArrayBuiltins(BuiltinTable &table) {
   addAttributes(table);
-  addReductions(table);
-  table.function("array.fill", "self, value", [](Call &call) {
-    assignElements(call.b, call[0], call.scalar(1));
-    return Value();
-  });
-  table.function("array.copy", "self", [](Call &call) {
-    return generateArray(
-        call.b, shapeOf(call.b, call[0]),
-        [&](const Values &at) { return loadElement(call.b, call[0], at); });
-  });
+  addQueries(table);
+  addWriters(table);
+  addViewBuiltins(table);
+  addCreationBuiltins(table);
+  addJoiningBuiltins(table);
+  addReductionBuiltins(table);
+  addStatisticsBuiltins(table);
+  addSortingBuiltins(table);
+  addSelectionBuiltins(table);
+  addLinearAlgebraBuiltins(table);
 }

@@ -101,6 +101,13 @@ Call::Call(Builder &b, const Builtin &builtin, const Arguments &arguments)
   }
 }
 
+size_t Call::indexOf(std::string_view parameter) const {
+  for (auto [index, known] : llvm::enumerate(builtin.parameters))
+    if (known.name == parameter)
+      return index;
+  throw InternalError(concat(builtin.path, " has no parameter ", parameter));
+}
+
 bool Call::has(size_t index) const {
   return !values[index].type.is(Type::Kind::None);
 }
@@ -150,9 +157,9 @@ ScalarType Call::dtype(size_t index) const {
 }
 
 Values Call::shape(size_t index) const {
-  const Value &given = values[index];
+  const Value &value = values[index];
   Values extents =
-      given.type.is(Type::Kind::Tuple) ? given.items() : Values{given};
+      value.type.is(Type::Kind::Tuple) ? value.items() : Values{value};
   if (extents.size() > limits::arrayRank)
     refuse(index, concat("at most ", limits::arrayRank, " extents"));
   for (Value &extent : extents)

@@ -21,7 +21,10 @@ public:
 
   /// Whether the argument is given, and is not `None`.
   bool has(size_t index) const;
+  /// Whether it is given, even as `None`.
   bool isGiven(size_t index) const { return given[index]; }
+  size_t size() const { return values.size(); }
+  size_t indexOf(std::string_view parameter) const;
   /// `None` for an omitted argument.
   const Value &operator[](size_t index) const { return values[index]; }
 

@@ -1,5 +1,6 @@
 #include "Builtins/UfuncRules.h"
 
+#include "Builtins/Outputs.h"
 #include "Promotion.h"
 #include "Values/ArrayExpressions.h"
 
@@ -95,12 +96,14 @@ void sema::defineUfunc(BuiltinTable &table, std::string_view names,
   for (std::string_view name : llvm::split(names, ' ')) {
     bool needsFloats = llvm::is_contained(theirsOfFloats, name);
     bool isTheirs = needsFloats || llvm::is_contained(theirsOfAll, name);
-    table.function(concat("numpy.", name), arity == 1 ? "x" : "x1, x2",
-                   [=](Call &call) {
-                     if (isTheirs)
-                       convertAsNumbaCuda(call, arity, needsFloats);
-                     return emit(call);
-                   });
+    addUfunc(
+        table, concat("numpy.", name), arity,
+        [=](Call &call) {
+          if (isTheirs)
+            convertAsNumbaCuda(call, arity, needsFloats);
+          return emit(call);
+        },
+        numOutputs);
   }
 }
 

@@ -48,7 +48,29 @@ Value FunctionTyper::evaluate(const ast::Expr &expr) {
 
 Value FunctionTyper::evaluateIndex(const ast::Expr &expr) {
   llvm::SaveAndRestore here(where, expr.range);
-  return requireAllPresent(*this, evaluate(expr));
+  Value index = requirePresent(*this, evaluateNest(expr));
+  // A list is one array of indices, and a tuple is an index for each axis.
+  return requireAllPresent(*this,
+                           isa<ast::List>(expr) ? tuple({index}) : index);
+}
+
+Value FunctionTyper::evaluateNest(const ast::Expr &expr) {
+  if (!isa<ast::List, ast::Tuple>(expr))
+    return evaluateOrNone(expr);
+  NestingGuard guard(expr.range);
+  llvm::SaveAndRestore here(where, expr.range);
+  return tuple(evaluateNests(isa<ast::List>(expr)
+                                 ? llvm::cast<ast::List>(expr).elts
+                                 : llvm::cast<ast::Tuple>(expr).elts));
+}
+
+Values FunctionTyper::evaluateNests(ast::Exprs exprs) {
+  Values values;
+  for (const ast::Expr *expr : exprs)
+    llvm::append_range(values, isa<ast::Starred>(expr)
+                                   ? evaluateAll(expr)
+                                   : Values{evaluateNest(*expr)});
+  return values;
 }
 
 Value FunctionTyper::evaluateIterable(const ast::Expr &expr) {
@@ -205,13 +227,20 @@ Value FunctionTyper::visit(const ast::JoinedStr &node) {
 
 Value FunctionTyper::visit(const ast::Call &node) {
   Value callee = evaluate(*node.func);
-  Arguments arguments{evaluateArguments(callee.type, node.args)};
+  // NumPy's functions read a list, and keep none of it.
+  bool takesLists =
+      (callee.type.is(Kind::Library) || callee.type.is(Kind::Method)) &&
+      (callee.type.text.starts_with("numpy.") ||
+       callee.type.text.starts_with("array."));
+  Arguments arguments{takesLists ? evaluateNests(node.args)
+                                 : evaluateArguments(callee.type, node.args)};
   for (const ast::Keyword *keyword : node.keywords) {
     if (keyword->arg.empty())
       fail("unsupported"_diag,
            "'**' in a call is not supported; name each keyword");
-    arguments.keywords.emplace_back(keyword->arg,
-                                    evaluateOrNone(*keyword->value));
+    arguments.keywords.emplace_back(
+        keyword->arg, takesLists ? evaluateNest(*keyword->value)
+                                 : evaluateOrNone(*keyword->value));
   }
   Value result = callValue(callee, std::move(arguments));
   refuseStaleClosures(result.type);

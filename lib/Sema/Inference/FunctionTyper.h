@@ -93,6 +93,9 @@ private:
   /// A list that is only iterated over stands for a tuple.
   Value evaluateIterable(const ast::Expr &expr);
   Value evaluateIndex(const ast::Expr &expr);
+  /// These take a list for a tuple, at any depth.
+  Value evaluateNest(const ast::Expr &expr);
+  Values evaluateNests(ast::Exprs exprs);
   /// A global as a value. Reads a property, and refuses what exists only at
   /// module level.
   Value admit(Type type);

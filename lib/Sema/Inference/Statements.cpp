@@ -1,5 +1,6 @@
 #include "Inference/FunctionTyper.h"
 #include "Nesting.h"
+#include "Values/AdvancedIndexing.h"
 #include "Values/ArrayExpressions.h"
 #include "Values/Indexing.h"
 #include "Values/Iteration.h"
@@ -83,6 +84,8 @@ void FunctionTyper::visit(const ast::Assign &assign) {
   Value value =
       llvm::all_of(assign.targets, llvm::IsaPred<ast::Tuple, ast::List>)
           ? evaluateIterable(*assign.value)
+      : llvm::all_of(assign.targets, llvm::IsaPred<ast::Subscript>)
+          ? evaluateNest(*assign.value)
           : evaluateOrNone(*assign.value);
   if (assign.targets.size() > 1)
     value = withLastingIterators(*this, value);
@@ -103,8 +106,12 @@ void FunctionTyper::visit(const ast::AugAssign &assign) {
   Value old =
       subscript ? getItem(*this, object, index) : evaluate(*assign.target);
   Value operand = evaluate(*assign.value);
-  if (old.type.isArray())
-    return arrayInPlace(*this, assign.op, old, operand);
+  if (old.type.isArray()) {
+    arrayInPlace(*this, assign.op, old, operand);
+    if (selectsCopy(object.type, index.type))
+      setItem(*this, object, index, old);
+    return;
+  }
   Value updated = applyBinary(*this, assign.op, old, operand);
   if (subscript)
     setItem(*this, object, index, updated);

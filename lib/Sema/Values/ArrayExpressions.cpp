@@ -3,84 +3,27 @@
 #include "Promotion.h"
 #include "Values/Casts.h"
 #include "Values/Indexing.h"
+#include "Values/LoopNests.h"
+#include "Values/NewArrays.h"
 #include "Values/Operators.h"
+#include "Values/Products.h"
+#include "Values/Shapes.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace kjit;
 using namespace kjit::sema;
 
-static std::vector<Type> indexTypes(size_t rank) {
-  return {rank, Type::ofScalar(dtype::int64, true)};
-}
+Broadcast::Broadcast(Builder &b, const Value &value)
+    : value(value), shape(shapeOf(b, value)) {}
 
-static Value isOne(Builder &b, const Value &extent) {
-  return b.compare(Comparison::Eq, extent, Value::integer(1));
-}
-
-/// Whether an axis of `extent` can be read as one of `full`.
-static Value stretchesTo(Builder &b, const Value &extent, const Value &full) {
-  Value same = b.compare(Comparison::Eq, extent, full);
-  return b.binary(BinaryKind::Or, same, isOne(b, extent));
-}
-
-namespace {
-
-/// A scalar or an array, read as an array of a larger shape.
-struct Broadcast {
-  Broadcast(Builder &b, const Value &value) : value(value) {
-    if (value.type.isArray())
-      shape = shapeOf(b, value);
-  }
-
-  /// The last axes line up.
-  Value elementAt(Builder &b, const Values &fullShape,
-                  const Values &indices) const {
-    if (value.type.isScalar())
-      return value;
-    Values positions(shape.size(), Value::integer(0));
-    for (auto [position, extent, full, index] :
-         llvm::zip(llvm::reverse(positions), llvm::reverse(shape),
-                   llvm::reverse(fullShape), llvm::reverse(indices)))
-      position =
-          b.select(b.compare(Comparison::Eq, extent, full), index, position);
-    return loadElement(b, value, positions);
-  }
-
-  void checkFits(Builder &b, const Values &fullShape) const {
-    for (size_t back = 1; back <= shape.size(); ++back) {
-      const Value &extent = shape[shape.size() - back];
-      Value full = back <= fullShape.size() ? fullShape[fullShape.size() - back]
-                                            : Value::integer(1);
-      b.check(stretchesTo(b, extent, full), "ValueError",
-              Message() << "could not broadcast an axis of " << extent
-                        << " into one of " << full);
-    }
-  }
-
-  Value value;
-  Values shape;
-};
-
-} // namespace
-
-static Values broadcastShape(Builder &b,
-                             const std::vector<Broadcast> &operands) {
-  Values full;
-  for (const Broadcast &operand : operands) {
-    Values other = operand.shape;
-    if (other.size() > full.size())
-      std::swap(other, full);
-    for (auto [extent, next] :
-         llvm::zip(llvm::reverse(full), llvm::reverse(other))) {
-      Value merged = b.select(isOne(b, extent), next, extent);
-      b.check(stretchesTo(b, next, merged), "ValueError",
-              Message() << "operands could not be broadcast together: axes of "
-                        << extent << " and " << next);
-      extent = merged;
-    }
-  }
-  return full;
+Value Broadcast::elementAt(Builder &b, const Values &fullShape,
+                           const Values &indices) const {
+  if (value.type.isScalar())
+    return value;
+  return loadElement(b, value,
+                     broadcastPositions(b, shape, fullShape, indices));
 }
 
 Value sema::generateArray(Builder &b, const Values &shape,
@@ -90,74 +33,119 @@ Value sema::generateArray(Builder &b, const Values &shape,
                 heapArrayType(element.element, shape.size()));
 }
 
-Value sema::mapElements(Builder &b, const Values &operands,
-                        ElementFunction function) {
-  std::vector<Broadcast> sources;
-  sources.reserve(operands.size());
-  for (const Value &operand : operands)
-    sources.emplace_back(b, operand);
-  Values shape = broadcastShape(b, sources);
-  auto elementAt = [&](const Values &indices) {
-    Values elements;
-    for (const Broadcast &source : sources)
-      elements.push_back(source.elementAt(b, shape, indices));
-    return function(elements);
-  };
+Value sema::generateElements(Builder &b, const Values &shape,
+                             ElementFunction elementAt) {
   return shape.empty() ? elementAt({}).withWeak(false)
                        : generateArray(b, shape, elementAt);
 }
 
+Value sema::mapElements(Builder &b, const Values &operands,
+                        ElementFunction function) {
+  std::vector<Broadcast> sources;
+  std::vector<Values> shapes;
+  for (const Value &operand : operands)
+    shapes.push_back(sources.emplace_back(b, operand).shape);
+  Values shape = broadcastShape(b, shapes);
+  return generateElements(b, shape, [&](const Values &indices) {
+    Values elements;
+    for (const Broadcast &source : sources)
+      elements.push_back(source.elementAt(b, shape, indices));
+    return function(elements);
+  });
+}
+
 Value sema::reduceElements(Builder &b, const Value &array, const Value &initial,
                            ElementFunction step) {
-  Values operands = shapeOf(b, array);
-  std::vector<Type> arguments = indexTypes(array.rank());
-  arguments.push_back(Type::ofScalar(initial.element()));
-  auto [body, type] = b.emitBody(arguments, [&](const Values &values) {
-    return step({values.back(),
-                 loadElement(b, array, {values.begin(), values.end() - 1})});
-  });
-  operands.push_back(initial);
-  return b.emit(code::Reduce{body}, operands, type);
+  return foldOver(b, shapeOf(b, array), {initial},
+                  [&](const Values &indices, const Values &sofar) {
+                    return Values{
+                        step({sofar[0], loadElement(b, array, indices)})};
+                  })[0];
 }
 
 /// `elementAt` takes the indices.
 static void emitAssign(Builder &b, const Value &destination, Values shape,
-                       ElementFunction elementAt) {
+                       ElementFunction elementAt,
+                       const Broadcast *mask = nullptr) {
   requireWritable(b, destination);
   auto [body, element] =
       b.emitBody(indexTypes(shape.size()), [&](const Values &indices) {
-        return b.cast(elementAt(indices), destination.element());
+        Value value = b.cast(elementAt(indices), destination.element());
+        if (!mask)
+          return value;
+        Value pair = b.tuple({value, mask->elementAt(b, shape, indices)});
+        return b.convert(pair, pair.type.withoutConstants());
       });
   shape.push_back(destination);
   b.emit(code::Assign{body}, shape);
 }
 
-void sema::assignElements(Builder &b, const Value &destination,
-                          const Value &source) {
-  Values shape = shapeOf(b, destination);
-  if (isNumeric(source)) {
-    Broadcast broadcast(b, source);
-    broadcast.checkFits(b, shape);
-    return emitAssign(b, destination, shape, [&](const Values &indices) {
-      return broadcast.elementAt(b, shape, indices);
-    });
-  }
-
-  Values items = source.items();
-  if (!source.type.is(Type::Kind::Tuple) || items.empty() || shape.empty() ||
-      !llvm::all_of(items,
-                    [](const Value &item) { return item.type.isScalar(); }))
+static void assignBroadcast(Builder &b, const Value &destination,
+                            const Value &source, const Value *mask) {
+  if (!isArrayLike(source.type))
     b.fail("bad-assignment"_diag, "cannot assign ", source.type, " to ",
            destination.type, "; use a number, an array or a tuple of numbers");
+  Values shape = shapeOf(b, destination);
+  Broadcast values(b, isNumeric(source)
+                          ? source
+                          : arrayOf(b, source, destination.element()));
+  checkBroadcastsTo(b, values.shape, shape);
+  std::optional<Broadcast> chosen;
+  if (mask)
+    checkBroadcastsTo(b, chosen.emplace(b, *mask).shape, shape);
+  emitAssign(
+      b, destination, shape,
+      [&](const Values &at) { return values.elementAt(b, shape, at); },
+      chosen ? &*chosen : nullptr);
+}
+
+void sema::assignElements(Builder &b, const Value &destination,
+                          const Value &source) {
+  if (!source.type.is(Type::Kind::Tuple) || source.type.items.empty() ||
+      !destination.rank() ||
+      !llvm::all_of(source.type.items, std::mem_fn(&Type::isScalar)))
+    return assignBroadcast(b, destination, source, nullptr);
+
+  // A tuple of numbers needs no array of its own.
+  Values shape = shapeOf(b, destination);
+  Values items = source.items();
   for (Value &item : items)
     item = b.cast(item, destination.element());
   Value length = Value::integer(items.size());
-  b.check(stretchesTo(b, length, shape.back()), "ValueError",
+  b.check(either(b, equals(b, length, 1), equals(b, length, shape.back())),
+          "ValueError",
           Message() << "could not broadcast a tuple of " << length
                     << " into an axis of " << shape.back());
   emitAssign(b, destination, shape, [&](const Values &indices) {
-    return selectItem(b, items, indices.back());
+    return itemOn(b, items, indices.back());
   });
+}
+
+void sema::assignWhere(Builder &b, const Value &destination,
+                       const Value &source, const Value &mask) {
+  assignBroadcast(b, destination, source, &mask);
+}
+
+Value sema::computeIn(Builder &b, ScalarType type, ast::Operator op,
+                      const Value &lhs, const Value &rhs) {
+  llvm::SaveAndRestore unchecked(b.checksDivision, false);
+  Value left = b.cast(lhs, type);
+  return b.cast(scalarBinary(b, op, left, b.cast(rhs, type)), type);
+}
+
+Value sema::isMissing(Builder &b, const Value &number) {
+  if (number.element().isIntegerOrBool())
+    return Value::boolean(false);
+  return scalarCompare(b, Comparison::Ne, number, number);
+}
+
+Value sema::squaredMagnitude(Builder &b, const Value &number) {
+  Value real = b.real(number);
+  Value square = times(b, real, real);
+  if (!number.element().isComplex())
+    return square;
+  Value imag = b.imag(number);
+  return plus(b, square, times(b, imag, imag));
 }
 
 Values sema::castScalars(Builder &b, Values operands, ScalarType type) {
@@ -186,9 +174,6 @@ struct Ufunc {
     // NumPy takes `a ** 2` for `np.square(a)`.
     if (isSquare && rhs.type.weak)
       type = numpyOperatorType(op, lhs.type, lhs.type);
-    if (op == ast::Operator::MatMult)
-      b.fail("unsupported"_diag,
-             "operator '@' is not supported; write (a * b).sum() or a loop");
     if (op == ast::Operator::Sub && type.isBool())
       b.fail("bad-operands"_diag, "bool arrays cannot be subtracted; use '^'");
     if (op == ast::Operator::Pow && type.isInteger() &&
@@ -233,6 +218,8 @@ struct Ufunc {
 
 Value sema::arrayBinary(Builder &b, ast::Operator op, const Value &lhs,
                         const Value &rhs) {
+  if (op == ast::Operator::MatMult)
+    return matrixProduct(b, lhs, rhs);
   Ufunc ufunc(b, op, lhs, rhs);
   return mapElements(b, ufunc.operands, [&](const Values &x) {
     return ufunc.apply(b, x[0], x[1]);
@@ -244,14 +231,21 @@ void sema::arrayInPlace(Builder &b, ast::Operator op, const Value &array,
   if (!isNumeric(rhs) || (rhs.type.isArray() && rhs.rank() > array.rank()))
     b.fail("bad-operands"_diag, "operator '", spelling(op), "=' does not take ",
            array.type, " and ", rhs.type);
-  Ufunc ufunc(b, op, array, rhs);
+  bool isProduct = op == ast::Operator::MatMult;
+  Ufunc ufunc(b, isProduct ? ast::Operator::Mult : op, array, rhs);
   if (!castsWithinKind(ufunc.type, array.element()))
     b.fail("in-place-cast"_diag, "'", spelling(op), "=' gives ", ufunc.type,
            ", which NumPy will not store in ", array.element(),
            "; write a[:] = a ", spelling(op), " b to convert");
   Values shape = shapeOf(b, array);
+  if (isProduct) {
+    Value product = matrixProduct(b, array, rhs);
+    checkSameShape(b, shape, shapeOf(b, product),
+                   "'@=' would change the array's shape");
+    return assignElements(b, array, product);
+  }
   Broadcast source(b, ufunc.operands[1]);
-  source.checkFits(b, shape);
+  checkBroadcastsTo(b, source.shape, shape);
   emitAssign(b, array, shape, [&](const Values &indices) {
     Value old = loadElement(b, array, indices);
     return ufunc.apply(b, old, source.elementAt(b, shape, indices));
@@ -268,4 +262,12 @@ Value sema::arrayCompare(Builder &b, Comparison comparison, const Value &lhs,
     Values x = areWhole || type.isTime() ? given : castScalars(b, given, type);
     return scalarCompare(b, comparison, x[0], x[1]);
   });
+}
+
+Value sema::containsElement(Builder &b, const Value &array,
+                            const Value &value) {
+  Value matches = asArray(b, arrayCompare(b, Comparison::Eq, array, value));
+  return reduceElements(b, matches, Value::boolean(false),
+                        [&](const Values &x) { return either(b, x[0], x[1]); })
+      .withWeak(true);
 }

@@ -20,8 +20,22 @@ inline Type heapArrayType(ScalarType element, unsigned rank) {
   return Type::ofArray(element, {rank, Layout::C, AddressSpace::Generic, true});
 }
 
+/// A scalar or an array, read as an array of a larger shape.
+struct Broadcast {
+  Broadcast(Builder &b, const Value &value);
+
+  Value elementAt(Builder &b, const Values &fullShape,
+                  const Values &indices) const;
+
+  Value value;
+  Values shape;
+};
+
 /// A new array whose elements `elementAt` computes from their indices.
 Value generateArray(Builder &b, const Values &shape, ElementFunction elementAt);
+/// The same, but without an axis it gives a scalar.
+Value generateElements(Builder &b, const Values &shape,
+                       ElementFunction elementAt);
 
 /// Broadcasts scalars and arrays together. Without an axis, gives a scalar.
 Value mapElements(Builder &b, const Values &operands, ElementFunction function);
@@ -30,8 +44,19 @@ Value mapElements(Builder &b, const Values &operands, ElementFunction function);
 Value reduceElements(Builder &b, const Value &array, const Value &initial,
                      ElementFunction step);
 
-/// `destination[...] = source`, for a scalar, an array or a tuple of scalars.
+/// `destination[...] = source`, for a scalar, an array or a nest of tuples.
 void assignElements(Builder &b, const Value &destination, const Value &source);
+/// Does not write where `mask` is false: other threads may own those elements.
+void assignWhere(Builder &b, const Value &destination, const Value &source,
+                 const Value &mask);
+
+/// Two scalars under an operator, as elements of arrays of `type`.
+Value computeIn(Builder &b, ScalarType type, ast::Operator op, const Value &lhs,
+                const Value &rhs);
+/// Whether a scalar of any type is a NaN, or has a part that is.
+Value isMissing(Builder &b, const Value &number);
+/// Of a float or a complex number.
+Value squaredMagnitude(Builder &b, const Value &number);
 
 /// Casts the scalars among `operands` to `type`. As in NumPy, a Python integer
 /// that does not fit raises.
@@ -44,6 +69,8 @@ void arrayInPlace(Builder &b, ast::Operator op, const Value &array,
                   const Value &rhs);
 Value arrayCompare(Builder &b, Comparison comparison, const Value &lhs,
                    const Value &rhs);
+/// `value in array`.
+Value containsElement(Builder &b, const Value &array, const Value &value);
 
 } // namespace kjit::sema
 

@@ -1,8 +1,9 @@
 #include "Values/Indexing.h"
 
 #include "Names/Constants.h"
+#include "Values/AdvancedIndexing.h"
 #include "Values/ArrayExpressions.h"
-#include "kjit/Sema/Limits.h"
+#include "Values/Shapes.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -15,8 +16,8 @@ static const Type indexType = Type::ofScalar(dtype::int64, /*weak=*/true);
 void sema::requireWritable(Builder &b, const Value &array) {
   if (array.type.array.readOnly)
     b.fail("read-only-array"_diag,
-           "this array may be a captured one, which is a constant; "
-           "pass it as an argument to change it");
+           "this array may be read-only, as captured arrays, broadcasts and "
+           "diagonals are; change a .copy(), or an argument of the kernel");
 }
 
 Value sema::extentOf(Builder &b, const Value &array, unsigned axis) {
@@ -31,10 +32,7 @@ Values sema::shapeOf(Builder &b, const Value &array) {
 }
 
 Value sema::sizeOf(Builder &b, const Value &array) {
-  Value size = Value::integer(1);
-  for (const Value &extent : shapeOf(b, array))
-    size = b.binary(BinaryKind::Mul, size, extent);
-  return size;
+  return productOf(b, shapeOf(b, array));
 }
 
 Value sema::asCount(Builder &b, const Value &value, std::string_view role) {
@@ -54,13 +52,23 @@ static Type viewType(const Value &array, unsigned rank, Layout layout) {
   return type;
 }
 
+static bool mayBeNegative(const Value &index) {
+  return !index.element().isUnsigned() &&
+         index.type.constantInteger().value_or(-1) < 0;
+}
+
+Value sema::wrappedIndex(Builder &b, const Value &index, const Value &extent) {
+  Value wide = b.cast(index, dtype::int64);
+  return mayBeNegative(index)
+             ? b.emit(code::WrapIndex{}, {wide, extent}, indexType)
+             : wide;
+}
+
 static Value positionOn(Builder &b, const Value &array, unsigned axis,
                         const Value &index) {
   Value wide = b.cast(index, dtype::int64);
-  if (index.element().isUnsigned() ||
-      index.type.constantInteger().value_or(-1) >= 0)
-    return wide;
-  return b.emit(code::WrapIndex{}, {wide, extentOf(b, array, axis)}, indexType);
+  return mayBeNegative(index) ? wrappedIndex(b, wide, extentOf(b, array, axis))
+                              : wide;
 }
 
 static Value pick(Builder &b, const Value &array, unsigned axis,
@@ -116,9 +124,9 @@ static unsigned countAxes(Builder &b, const Value &array, const Values &items) {
     if (!type.isInteger() && !type.is(Kind::Slice) && !type.is(Kind::None) &&
         !type.is(Kind::Ellipsis))
       b.fail("bad-index"_diag,
-             "an array's index must be an integer, a slice, "
+             "an array's index must be an integer, a slice, an array, "
              "None or '...', not ",
-             type, type.isScalar() ? "; use // or int()" : "; index in a loop");
+             type, type.isScalar() ? "; use // or int()" : "");
   }
   if (ellipses > 1)
     b.fail("bad-index"_diag, "an index can have only one '...'");
@@ -138,9 +146,7 @@ static Value viewOf(Builder &b, const Value &array, const Values &items) {
     } else if (item.type.is(Kind::Slice)) {
       view = slice(b, view, axis++, item);
     } else if (item.type.is(Kind::None)) {
-      if (view.rank() == limits::arrayRank)
-        b.fail("too-many-dimensions"_diag, "an array may have at most ",
-               limits::arrayRank, " dimensions");
+      checkRank(b, view.rank() + 1);
       view = b.emit(code::NewAxis{axis++}, view,
                     viewType(view, view.rank() + 1, Layout::Strided));
     } else {
@@ -168,6 +174,13 @@ Value sema::loadElement(Builder &b, const Value &array,
   Values operands{array};
   llvm::append_range(operands, positions);
   return b.emit(code::Load{}, operands, Type::ofScalar(array.element()));
+}
+
+void sema::storeElement(Builder &b, const Value &array, const Values &positions,
+                        const Value &value) {
+  Values operands{value, array};
+  llvm::append_range(operands, positions);
+  b.emit(code::Store{}, operands);
 }
 
 Value sema::itemAt(Builder &b, const Value &array, const Value &position) {
@@ -243,6 +256,8 @@ static Value tupleItem(Builder &b, const Value &tuple, const Value &index) {
 Value sema::getItem(Builder &b, const Value &object, const Value &index) {
   if (object.type.is(Kind::Tuple))
     return tupleItem(b, object, index);
+  if (selectsCopy(object.type, index.type))
+    return gather(b, object, index);
   if (!object.type.isArray())
     b.fail("not-subscriptable"_diag, object.type, " cannot be indexed",
            object.type.is(Kind::Function)
@@ -255,6 +270,8 @@ Value sema::getItem(Builder &b, const Value &object, const Value &index) {
 
 void sema::setItem(Builder &b, const Value &object, const Value &index,
                    const Value &value) {
+  if (selectsCopy(object.type, index.type))
+    return scatter(b, object, index, value);
   if (!object.type.isArray())
     b.fail("not-assignable"_diag, "cannot assign to an item of ", object.type,
            "; only arrays can be changed");

@@ -16,7 +16,10 @@ void setItem(Builder &b, const Value &object, const Value &index,
 std::optional<Values> elementOperands(Builder &b, const Value &array,
                                       const Value &index);
 
-/// Refuses an array that may be a captured one.
+/// An index as a position: a negative one counts from the end.
+Value wrappedIndex(Builder &b, const Value &index, const Value &extent);
+
+/// Refuses an array that may be read-only.
 void requireWritable(Builder &b, const Value &array);
 
 Value extentOf(Builder &b, const Value &array, unsigned axis);
@@ -25,6 +28,8 @@ Value sizeOf(Builder &b, const Value &array);
 
 /// These take positions that are in bounds, and so not negative.
 Value loadElement(Builder &b, const Value &array, const Values &positions);
+void storeElement(Builder &b, const Value &array, const Values &positions,
+                  const Value &value);
 /// An element of a vector, or a view of any other array.
 Value itemAt(Builder &b, const Value &array, const Value &position);
 /// One of several values of one type.

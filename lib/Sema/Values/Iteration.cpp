@@ -3,6 +3,7 @@
 #include "Promotion.h"
 #include "Values/Indexing.h"
 #include "Values/Operators.h"
+#include "Values/Shapes.h"
 
 using namespace kjit;
 using namespace kjit::sema;
@@ -10,6 +11,8 @@ using Kind = Type::Kind;
 using enum BinaryKind;
 
 bool sema::isIterator(const Type &type) {
+  if (type.is(Kind::Flat) || type.is(Kind::Indices))
+    return true;
   return type.is(Kind::Zip) || type.is(Kind::Enumerate) ||
          type.is(Kind::Reversed) || type.is(Kind::Iterator);
 }
@@ -83,6 +86,10 @@ Value sema::lengthOf(Builder &b, const Value &iterable) {
   if (iterable.type.is(Kind::Range))
     return rangeLength(b, iterable);
   Values items = iterable.items();
+  if (iterable.type.is(Kind::Flat))
+    return sizeOf(b, items[0]);
+  if (iterable.type.is(Kind::Indices))
+    return productOf(b, items);
   if (iterable.type.is(Kind::Tuple) || items.empty())
     return Value::integer(items.size());
   Value length = lengthOf(b, items[0]);
@@ -97,6 +104,10 @@ Value sema::itemOf(Builder &b, const Value &iterable, const Value &position) {
   switch (iterable.type.kind) {
   case Kind::Array:
     return itemAt(b, iterable, position);
+  case Kind::Flat:
+    return loadElement(b, items[0], unravel(b, shapeOf(b, items[0]), position));
+  case Kind::Indices:
+    return b.tuple(unravel(b, items, position));
   case Kind::Tuple:
     // A position past the end comes only after a check that fails.
     if (std::optional<int64_t> known = position.type.constantInteger())

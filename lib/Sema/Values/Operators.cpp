@@ -86,6 +86,10 @@ Value sema::applyComparison(Builder &b, ast::CmpOperator op, const Value &lhs,
     return arrayCompare(b, *comparison, lhs, rhs);
 
   bool isSearch = op == In || op == NotIn;
+  if (isSearch && isNumeric(lhs) && rhs.type.isArray()) {
+    Value found = containsElement(b, rhs, lhs);
+    return op == In ? found : b.logicalNot(found);
+  }
   bool isEquality = (op == Eq || op == NotEq) && lhs.type.is(Kind::Tuple);
   if ((isSearch || isEquality) && rhs.type.is(Kind::Tuple)) {
     Value matches = matchTuple(b, isSearch, lhs, rhs);

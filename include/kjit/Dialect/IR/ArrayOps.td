@@ -125,6 +125,50 @@ def KJ_DimOp : KJ_AxisQueryOp<"dim", "The extent of an axis"> {
 }
 def KJ_StrideOp : KJ_AxisQueryOp<"stride", "The stride of an axis, in bytes">;
 
+def KJ_IsAlignedOp : KJ_Op<"is_aligned", [Pure]> {
+  let summary = "Whether an array starts where its element type may";
+  let description = [{
+    ```mlir
+    %ok = kj.is_aligned %a : !kj.array<f32, 1, c, global>
+    ```
+  }];
+  let arguments = (ins KJ_Array:$array);
+  let results = (outs I1:$result);
+  let assemblyFormat = "$array attr-dict `:` qualified(type($array))";
+}
+
+def KJ_DisjointOp : KJ_Op<"disjoint", [Pure]> {
+  let summary = "Whether one array ends before the other starts";
+  let description = [{
+    They are in one address space. If either is empty, it may say anything.
+
+    ```mlir
+    %apart = kj.disjoint %a, %b
+        : !kj.array<f32, 1, c, global>, !kj.array<f64, 2, strided, global>
+    ```
+  }];
+  let arguments = (ins KJ_Array:$lhs, KJ_Array:$rhs);
+  let results = (outs I1:$result);
+  let assemblyFormat =
+      "$lhs `,` $rhs attr-dict `:` qualified(type($lhs)) `,` qualified(type($rhs))";
+}
+
+def KJ_BroadcastIndexOp : KJ_Op<"broadcast_index", [Pure]> {
+  let summary = "Where an axis is read when it is broadcast to another";
+  let description = [{
+    `index` is below `full`, and `extent` is `full` or 1. The result is `index`
+    in the first case and 0 in the second.
+
+    ```mlir
+    %position = kj.broadcast_index %index of %full to %extent
+    ```
+  }];
+  let arguments = (ins SI64:$index, SI64:$full, SI64:$extent);
+  let results = (outs SI64:$result);
+  let assemblyFormat = "$index `of` $full `to` $extent attr-dict";
+  let hasFolder = 1;
+}
+
 class KJ_ViewOp<string mnemonic> : KJ_Op<mnemonic, [Pure, KJ_ViewOpInterface]> {
   string types =
       " attr-dict `:` qualified(type($source)) `to` qualified(type($result))";
@@ -278,21 +322,22 @@ def KJ_HasOwnerOp : KJ_OwnerOp<"has_owner", "Whether an array has an owner",
 
 def KJ_YieldOp : KJ_Op<"yield", [Pure, Terminator,
                                  ParentOneOf<["ElementalOp", "ReduceOp"]>]> {
-  let summary = "Gives the value of a `kj.elemental` or `kj.reduce` body";
+  let summary = "Gives the values of a `kj.elemental` or `kj.reduce` body";
   let description = [{
     ```mlir
     kj.yield %x : f32
     ```
   }];
-  let arguments = (ins KJ_Scalar:$value);
-  let assemblyFormat = "$value attr-dict `:` type($value)";
+  let arguments = (ins Variadic<KJ_Scalar>:$values);
+  let assemblyFormat = "$values attr-dict `:` type($values)";
 }
 
 def KJ_ElementalOp : KJ_Op<"elemental", [RecursiveMemoryEffects]> {
   let summary = "An array expression: a shape and a function of the index";
   let description = [{
     The body writes nothing and cannot fail. It runs where the result is used,
-    so nothing may be written between here and there.
+    so nothing may be written between here and there. For a `kj.assign` it may
+    yield a second value, a bool that says whether to write the element.
 
     ```mlir
     %e = kj.elemental [%n] : !kj.expr<f32, 1> {
@@ -332,7 +377,8 @@ def KJ_AssignOp : KJ_Op<"assign"> {
   let summary = "Writes an expression's elements to an array of its shape";
   let description = [{
     It acts as if the whole expression were read first. `direct` says that
-    writing each element as it is computed gives the same result.
+    writing each element as it is computed gives the same result, and
+    `direct_if` that it does when a condition holds.
 
     ```mlir
     kj.assign %e to %a : !kj.expr<f32, 1> to !kj.array<f32, 1, c, global>
@@ -340,22 +386,22 @@ def KJ_AssignOp : KJ_Op<"assign"> {
   }];
   let arguments = (ins KJ_Expr:$expr,
                        Arg<KJ_Array, "", [MemRead, MemWrite]>:$array,
-                       UnitAttr:$direct);
+                       Optional<I1>:$directIf, UnitAttr:$direct);
   let assemblyFormat = [{
-    (`direct` $direct^)? $expr `to` $array attr-dict
+    (`direct` $direct^)? $expr `to` $array (`direct_if` $directIf^)? attr-dict
     `:` qualified(type($expr)) `to` qualified(type($array))
   }];
   let extraClassDeclaration = "ElementalOp getElemental();";
   let hasVerifier = 1;
 }
 
-// With AllTypesMatch, TableGen would infer the result from the wrong operand.
-def KJ_ReduceOp : KJ_Op<"reduce", [RecursiveMemoryEffects,
-    TypesMatchWith<"initial has the result's type", "result", "initial", "$_self">]> {
+def KJ_ReduceOp : KJ_Op<"reduce", [RecursiveMemoryEffects, AttrSizedOperandSegments,
+    RangedTypesMatchWith<"the initial values have the results' types", "results",
+                         "initial", "$_self">]> {
   let summary = "Folds over every index of a shape, in C order";
   let description = [{
-    The body takes the indices and the value so far. It writes nothing and
-    cannot fail.
+    The body takes the indices and the values so far. It writes nothing and
+    cannot fail. It may stand in the body of another expression.
 
     ```mlir
     %total = kj.reduce [%n] from %zero : f32 {
@@ -366,10 +412,10 @@ def KJ_ReduceOp : KJ_Op<"reduce", [RecursiveMemoryEffects,
     }
     ```
   }];
-  let arguments = (ins Variadic<SI64>:$shape, KJ_Scalar:$initial);
-  let results = (outs KJ_Scalar:$result);
+  let arguments = (ins Variadic<SI64>:$shape, Variadic<KJ_Scalar>:$initial);
+  let results = (outs Variadic<KJ_Scalar>:$results);
   let regions = (region SizedRegion<1>:$body);
   let assemblyFormat =
-      "` ` `[` $shape `]` `from` $initial attr-dict `:` type($result) $body";
+      "` ` `[` $shape `]` `from` $initial attr-dict `:` type($results) $body";
   let hasRegionVerifier = 1;
 }

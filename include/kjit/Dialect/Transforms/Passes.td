@@ -31,17 +31,23 @@ def Simplify : Pass<"kj-simplify", "::kjit::kj::FuncOp"> {
   }];
 }
 
-def FuseExpressions : Pass<"kj-fuse-expressions", "::kjit::kj::FuncOp"> {
+def FuseExpressions : Pass<"kj-fuse-expressions", "::mlir::ModuleOp"> {
   let summary = "Compute a temporary array's elements where they are read";
   let description = [{
-    Applies when the temporary is only read, within its own block, and nothing
-    is written before the last read.
+    Applies when the temporary and its views are only read, nothing that its
+    expression reads may be written before then, and no costly work would be
+    repeated. With `explain`, a remark says why each other temporary stays.
   }];
+  let options = [Option<"explain", "explain", "bool", "false",
+                        "Make remarks">];
   let statistics = [Statistic<"numFused", "fused", "Temporaries removed">];
 }
 
 def ResolveOverlap : Pass<"kj-resolve-overlap", "::mlir::ModuleOp"> {
   let summary = "Mark the assignments that need no temporary as `direct`";
+  let description = [{
+    Where only the arrays' addresses can tell, they get a test as `direct_if`.
+  }];
   let statistics = [Statistic<"numDirect", "direct", "Assignments marked">];
 }
 
@@ -55,7 +61,7 @@ def ExpandExpressions : Pass<"kj-expand-expressions", "::kjit::kj::FuncOp"> {
 }
 
 def ExpandIndices : Pass<"kj-expand-indices", "::kjit::kj::FuncOp"> {
-  let summary = "Spell out `kj.wrap_index` and `kj.slice_indices` as arithmetic";
+  let summary = "Spell out the operations that compute indices as arithmetic";
 }
 
 def ApplyRanges : Pass<"kj-apply-ranges", "::kjit::kj::FuncOp"> {
