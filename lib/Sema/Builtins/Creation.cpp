@@ -24,12 +24,7 @@ static Value createArray(Builder &b, const Values &shape, ScalarType element,
                          Layout layout, const std::optional<Value> &fill) {
   checkExtents(b, shape);
   Value array = allocateArray(b, shape, element, layout);
-  // An integer counts the units of a time.
-  if (std::optional<int64_t> count =
-          fill ? fill->type.constantInteger() : std::nullopt;
-      count && element.isTime())
-    assignElements(b, array, integerAs(*count, element));
-  else if (fill)
+  if (fill)
     assignElements(b, array, *fill);
   return array;
 }

@@ -132,8 +132,6 @@ static void addTallies(BuiltinTable &table) {
 /// What no element fails to match or beat.
 static Value worstOf(ScalarType type, Comparison beats) {
   bool wantsLess = beats == Comparison::Lt;
-  if (type.isTime())
-    return integerAs(wantsLess ? INT64_MAX : -INT64_MAX, type);
   if (type.isFloat())
     return floatAs(wantsLess ? HUGE_VAL : -HUGE_VAL, type);
   return Value::constant(Scalar::ofInteger(

@@ -28,7 +28,10 @@ static void convertAsNumbaCuda(Call &call, unsigned arity, bool needsFloats) {
   Builder &b = call.b;
   Values operands{call.numeric(0), call.numeric(arity - 1)};
   bool areScalars = operands[0].type.isScalar() && operands[1].type.isScalar();
-  if (b.function.options.numpyPromotion || !areScalars ||
+  // It takes arrays only together with an output.
+  bool hasOutput =
+      !call[arity].type.items.empty() || call.has(call.indexOf("out"));
+  if (b.function.options.numpyPromotion || !(areScalars || hasOutput) ||
       llvm::any_of(operands, [](const Value &x) {
         return x.element().isHalf() || x.element().isTime();
       }))
