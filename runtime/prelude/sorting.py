@@ -11,7 +11,7 @@ LONGEST_NETWORK = 16
 
 @cuda.jit(device=True)
 def precedes(x, y):
-    return (x < y) | ((y != y) & (x == x))  # noqa: PLR0124
+    return (x < y) | ((y != y) & (x == x))
 
 
 @cuda.jit(device=True)
@@ -90,7 +90,7 @@ def drop_repeats(a):
 def count_numbers(a):
     count = 0
     for x in a:
-        count += x == x  # noqa: PLR0124
+        count += x == x
     return count
 
 

@@ -80,7 +80,7 @@ def failures(tmp_path_factory):
 @pytest.mark.parametrize(("case", "statement"), enumerate(AT_RUN_TIME))
 def test_at_run_time(failures, case, statement):
     cuda, kernel = failures
-    with pytest.raises((ValueError, IndexError, ArithmeticError)) as caught:  # noqa: PT012
+    with pytest.raises((ValueError, IndexError, ArithmeticError)) as caught:
         kernel[1, 1](cuda.to_device(np.arange(6).reshape(2, 3)), 2, case)
         cuda.synchronize()
     error = caught.value

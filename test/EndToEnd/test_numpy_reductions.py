@@ -53,10 +53,8 @@ def test_times_and_halves(kjit, opt):
 
 def test_float32_statistics_have_numba_cudas_type_only_where_it_compiles_them(kjit):
     names = ["mean", "var", "std", "median", "nanmean", "nanstd"]
-    body = "".join(
-        f"    sizes[{i}] = np.asarray(np.{name}(x)).itemsize, np.asarray(np.{name}(x, 0)).itemsize\n"
-        for i, name in enumerate(names)
-    )
+    line = "    sizes[{0}] = np.asarray(np.{1}(x)).itemsize, np.asarray(np.{1}(x, 0)).itemsize\n"
+    body = "".join(line.format(*case) for case in enumerate(names))
     sizes = np.zeros((len(names), 2), int)
     kjit.run(f"@cuda.jit\ndef k(x, sizes):\n{body}", np.ones(3, "f4"), sizes, opt=0)
     assert sizes.tolist() == [[8, 4]] * len(names)
