@@ -4,6 +4,7 @@
 
 #include "LargeStack.h"
 #include "Specialize.h"
+#include "kjit/Sema/CompoundObjects.h"
 #include "kjit/Sema/Definitions.h"
 #include "kjit/Sema/Signatures.h"
 #include "kjit/Support/Text.h"
@@ -138,6 +139,13 @@ private:
   }
 
   Type import(const Object &object, std::string_view name, SourceRange use) {
+    auto items = [&] {
+      std::vector<Type> all;
+      all.reserve(object.items.size());
+      for (const Object &item : object.items)
+        all.push_back(import(item, name, use));
+      return all;
+    };
     switch (object.kind) {
     case Object::Kind::None:
       return {};
@@ -149,13 +157,16 @@ private:
                               object.kind == Object::Kind::PythonNumber);
     case Object::Kind::String:
       return Type::ofText(Type::Kind::String, object.text);
-    case Object::Kind::Tuple: {
-      std::vector<Type> items;
-      items.reserve(object.items.size());
-      for (const Object &item : object.items)
-        items.push_back(import(item, name, use));
-      return sema::checkedItems(Type::Kind::Tuple, std::move(items), use);
-    }
+    case Object::Kind::Bytes:
+      return Type::ofText(Type::Kind::Bytes, object.text);
+    case Object::Kind::Tuple:
+      return sema::checkedItems(Type::Kind::Tuple, items(), use);
+    case Object::Kind::Instance:
+      return sema::instanceOf(*object.type.compound, items(), use);
+    case Object::Kind::Class:
+      return sema::classWith(*object.type.compound, items());
+    case Object::Kind::Type:
+      return sema::specOf(object.type);
     case Object::Kind::Array:
       return {.kind = Type::Kind::ConstantArray, .table = object.array};
     case Object::Kind::Library:

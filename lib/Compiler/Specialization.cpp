@@ -147,6 +147,12 @@ void Specialization::State::findWrittenParameters() {
              kernel.parameters,
              symbols.lookup<kj::FuncOp>(kernel.entry).getArguments()))
       parameter.mayBeWritten = origins.mayBeWritten(value);
+  general->walk([&](kj::CapturedOp op) {
+    for (KernelInfo &kernel : kernels)
+      for (KernelInfo::Capture &capture : kernel.captures)
+        if (capture.array->address == op.getAddress())
+          capture.mayBeWritten = origins.mayBeWritten(op);
+  });
 }
 
 Specialization kjit::specialize(std::span<const sema::KernelToInfer> kernels,

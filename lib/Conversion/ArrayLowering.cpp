@@ -127,6 +127,26 @@ void Lowering::lowerPick(kj::PickOp op) {
   define(op, view);
 }
 
+void Lowering::lowerTable(kj::TableOp op) {
+  constexpr unsigned constantSpace = 4;
+  constexpr size_t constantMemoryBytes = 65536;
+  StringRef bytes = op.getBytes();
+  bool isGeneric = op.getType().getSpace() == AddressSpace::Generic;
+  // The emitter adds a byte.
+  size_t needed = llvm::alignTo(bytes.size() + 1, storageAlignment);
+  if (isGeneric && std::holds_alternative<PtxTarget>(e.target) &&
+      constantBytesTaken + needed <= constantMemoryBytes &&
+      inConstantMemory.insert(bytes).second)
+    constantBytesTaken += needed;
+  Value data = e.constantBytes(
+      bytes, isGeneric && inConstantMemory.contains(bytes)
+                 ? constantSpace
+                 : platform->addressSpace(AddressSpace::Global));
+  if (isGeneric && data.getType() != e.pointerType())
+    data = LLVM::AddrSpaceCastOp::create(e, e.pointerType(), data);
+  defineStatic(op, data, op.getShape());
+}
+
 void Lowering::lowerReinterpret(kj::ReinterpretOp op) {
   Descriptor view = descriptor(op.getSource());
   view.data = e.offsetBytes(view.data, scalar(op.getOffset()));
@@ -189,13 +209,7 @@ bool Lowering::lowerArray(Operation *op) {
                          shared.getAlignment()),
                      shared.getShape());
       })
-      .Case([&](kj::TableOp table) {
-        defineStatic(
-            table,
-            e.constantBytes(table.getBytes(),
-                            platform->addressSpace(AddressSpace::Global)),
-            table.getShape());
-      })
+      .Case([&](kj::TableOp table) { lowerTable(table); })
       .Case([&](kj::DynamicSharedOp shared) {
         auto [data, bytes] = platform->dynamicShared(shared.getAlignment());
         Value extent =

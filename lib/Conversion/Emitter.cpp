@@ -143,7 +143,8 @@ Block *Emitter::addBlock(mlir::TypeRange arguments) {
 }
 
 Value Emitter::constantBytes(StringRef bytes, unsigned addressSpace) {
-  LLVM::GlobalOp &global = constants[bytes];
+  LLVM::GlobalOp &global =
+      constants[(llvm::Twine(addressSpace) + ":" + bytes).str()];
   if (!global) {
     InsertionGuard guard(*this);
     setInsertionPointToStart(module.getBody());

@@ -65,6 +65,7 @@ private:
   Value addressOf(Value array, ArrayRef<Value> indices, bool inBounds);
   void lowerSlice(kj::SliceOp op);
   void lowerPick(kj::PickOp op);
+  void lowerTable(kj::TableOp op);
   void lowerReinterpret(kj::ReinterpretOp op);
   void lowerWiden(kj::WidenOp op);
 
@@ -118,6 +119,9 @@ private:
   SmallVector<Value> hiddenArguments;
   /// The current function's blocks that lie on a cycle.
   llvm::DenseSet<Block *> loopBlocks;
+  /// The contents of the tables in constant memory, and what they take.
+  llvm::DenseSet<StringRef> inConstantMemory;
+  size_t constantBytesTaken = 0;
   /// One for each origin that is a kernel's parameter.
   SmallVector<mlir::Attribute> aliasScopes;
 };

@@ -10,15 +10,17 @@ static size_t axisAt(size_t position, size_t rank, Layout order) {
 }
 
 ArrayView ArrayView::contiguous(DevicePointer data, ScalarType element,
-                                std::vector<int64_t> shape, Layout order) {
+                                std::vector<int64_t> shape, Layout order,
+                                CompoundRef record) {
   std::vector<int64_t> strides(shape.size());
-  uint64_t stride = element.bytes;
+  uint64_t stride = kjit::itemBytes(element, record);
   for (size_t i = 0; i < shape.size(); ++i) {
     size_t axis = axisAt(i, shape.size(), order);
     strides[axis] = int64_t(stride);
     stride *= std::max<int64_t>(shape[axis], 1);
   }
-  return {data, element, std::move(shape), std::move(strides)};
+  return {data, element, std::move(shape), std::move(strides),
+          std::move(record)};
 }
 
 bool ArrayView::isEmpty() const {
@@ -30,7 +32,7 @@ bool ArrayView::hasLayout(Layout layout) const {
     return true;
   if (strides.size() != shape.size())
     return false;
-  uint64_t expected = element.bytes;
+  uint64_t expected = itemBytes();
   for (size_t i = 0; i < shape.size(); ++i) {
     size_t axis = axisAt(i, shape.size(), layout);
     if (shape[axis] != 1 && uint64_t(strides[axis]) != expected)
@@ -40,9 +42,15 @@ bool ArrayView::hasLayout(Layout layout) const {
   return true;
 }
 
+bool ArrayView::hasType(const ParameterType &type) const {
+  return type.element == element && type.compound == record &&
+         (isRecord ? !type.rank : type.rank == shape.size()) &&
+         hasLayout(type.layout);
+}
+
 ByteRange ArrayView::byteRange() const {
   using Wide = ByteRange::Wide;
-  ByteRange range{data, Wide(data) + element.bytes};
+  ByteRange range{data, Wide(data) + itemBytes()};
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     Wide reach = Wide(std::max<int64_t>(shape[axis] - 1, 0)) * strides[axis];
     (reach < 0 ? range.begin : range.end) += reach;
@@ -54,10 +62,12 @@ ParameterType kjit::typeOf(const Argument &argument) {
   const auto *array = std::get_if<ArrayView>(&argument);
   if (!array)
     return {std::get<Scalar>(argument).type()};
+  if (array->isRecord)
+    return ParameterType::of(array->record);
   Layout layout = array->hasLayout(Layout::C)         ? Layout::C
                   : array->hasLayout(Layout::Fortran) ? Layout::Fortran
                                                       : Layout::Strided;
-  return {array->element, unsigned(array->shape.size()), layout};
+  return {array->element, unsigned(array->shape.size()), layout, array->record};
 }
 
 Signature kjit::signatureOf(std::span<const Argument> arguments) {

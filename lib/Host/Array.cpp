@@ -7,10 +7,11 @@
 using namespace kjit;
 
 std::optional<size_t> HostArray::bytesFor(ScalarType element,
-                                          std::span<const int64_t> shape) {
+                                          std::span<const int64_t> shape,
+                                          const CompoundRef &record) {
   if (shape.size() > maxRank)
     return std::nullopt;
-  int64_t bytes = element.bytes;
+  int64_t bytes = itemBytes(element, record);
   bool isEmpty = false;
   for (int64_t extent : shape) {
     isEmpty |= extent == 0;
@@ -22,9 +23,10 @@ std::optional<size_t> HostArray::bytesFor(ScalarType element,
 }
 
 HostArray::HostArray(ScalarType element, std::vector<int64_t> shape,
-                     Layout order)
-    : elementType(element), extents(std::move(shape)), axisOrder(order) {
-  std::optional<size_t> needed = bytesFor(element, extents);
+                     Layout order, CompoundRef record)
+    : elementType(element), extents(std::move(shape)), axisOrder(order),
+      recordType(std::move(record)) {
+  std::optional<size_t> needed = bytesFor(element, extents, recordType);
   if (!needed)
     throw Error("impossible-shape"_diag,
                 concat("no array of ", element, " can have the shape (",
@@ -46,12 +48,12 @@ DeviceArray::DeviceArray(std::shared_ptr<Device> owner, const HostArray &array)
     : device(std::move(owner)), buffer(device->allocate(array.bytes().size())),
       order(array.order()),
       whole(ArrayView::contiguous(buffer.data(), array.element(), array.shape(),
-                                  order)) {
+                                  order, array.record())) {
   device->copyToDevice(buffer.data(), array.bytes());
 }
 
 HostArray DeviceArray::toHost() const {
-  HostArray array(whole.element, whole.shape, order);
+  HostArray array(whole.element, whole.shape, order, whole.record);
   device->copyToHost(array.bytes(), buffer.data());
   return array;
 }

@@ -61,10 +61,11 @@ void kjit::checkCooperativeLaunch(const LaunchConfig &config,
 
 static bool fits(const Argument &argument, const ParameterType &type) {
   const auto *array = std::get_if<ArrayView>(&argument);
-  if (!array)
-    return !type.isArray() && std::get<Scalar>(argument).type() == type.element;
-  return type.rank == array->shape.size() && type.element == array->element &&
-         array->hasLayout(type.layout);
+  if (array)
+    return array->hasType(type);
+  ScalarType given = std::get<Scalar>(argument).type();
+  return isPointer(type) ? given == dtype::uint64
+                         : type == ParameterType{given};
 }
 
 /// A GPU answers a misaligned access by ending the whole context.
@@ -73,7 +74,8 @@ static bool isAligned(const ArrayView &array) {
   for (size_t axis = 0; axis < array.shape.size(); ++axis)
     if (array.shape[axis] > 1)
       bits |= array.strides[axis];
-  return array.isEmpty() || bits % array.element.part().bytes == 0;
+  return array.isEmpty() ||
+         bits % itemAlignment(array.element, array.record) == 0;
 }
 
 static void checkArgument(const KernelInfo &kernel,
@@ -85,8 +87,9 @@ static void checkArgument(const KernelInfo &kernel,
                        kernel.name, "' ", cause...));
   };
   const auto *array = std::get_if<ArrayView>(&argument);
-  if (array && (array->strides.size() != array->shape.size() ||
-                !HostArray::bytesFor(array->element, array->shape)))
+  if (array &&
+      (array->strides.size() != array->shape.size() ||
+       !HostArray::bytesFor(array->element, array->shape, array->record)))
     fail("malformed-argument"_diag, "has the shape (", join(array->shape),
          ") and the strides (", join(array->strides),
          "), which no array can have");
@@ -95,8 +98,17 @@ static void checkArgument(const KernelInfo &kernel,
          ", but the kernel takes ", parameter.type);
   if (array && !isAligned(*array))
     fail("misaligned-argument"_diag, "is misaligned: the address and strides ",
-         "of a ", array->element, " array must be multiples of ",
-         int(array->element.part().bytes), "; pass a copy");
+         "of a ", array->record ? "record" : array->element.name(),
+         " array must be multiples of ",
+         itemAlignment(array->element, array->record), "; pass a copy");
+  if (array || !isPointer(parameter.type))
+    return;
+  for (const Compound::Field &target : parameter.type.compound->fields)
+    if (unsigned wanted =
+            itemAlignment(target.type.element, target.type.compound);
+        std::get<Scalar>(argument).asUnsigned() % wanted != 0)
+      fail("misaligned-argument"_diag, "is misaligned: a ", parameter.type,
+           " must be a multiple of ", wanted);
 }
 
 void kjit::checkArguments(const KernelInfo &kernel,

@@ -23,9 +23,25 @@ static bool mayOverlap(const ArrayView &first, const ArrayView &second) {
   return a.begin < b.end && b.begin < a.end;
 }
 
+/// Captured arrays count as further arguments.
+static LaunchFacts factsWithCaptures(const KernelInfo &kernel,
+                                     const LaunchConfig &config,
+                                     std::span<const Argument> arguments) {
+  KernelInfo extended{.parameters = kernel.parameters};
+  std::vector<Argument> all(arguments.begin(), arguments.end());
+  for (const auto &[array, mayBeWritten] : kernel.captures) {
+    extended.parameters.push_back({.mayBeWritten = mayBeWritten});
+    all.emplace_back(ArrayView{array->address, array->element, array->shape,
+                               array->strides, array->record});
+  }
+  return computeFacts(extended, config, all);
+}
+
 LaunchFacts kjit::computeFacts(const KernelInfo &kernel,
                                const LaunchConfig &config,
                                std::span<const Argument> arguments) {
+  if (!kernel.captures.empty())
+    return factsWithCaptures(kernel, config, arguments);
   LaunchFacts facts{
       .smallArrays = true, .smallGrid = true, .disjointArrays = true};
   for (size_t axis = 0; axis < 3; ++axis)
@@ -35,8 +51,11 @@ LaunchFacts kjit::computeFacts(const KernelInfo &kernel,
 
   for (size_t i = 0; i < arguments.size(); ++i) {
     const auto *array = std::get_if<ArrayView>(&arguments[i]);
-    if (!array)
+    if (!array) {
+      // A pointer may reach any memory.
+      facts.disjointArrays &= !isPointer(kernel.parameters[i].type);
       continue;
+    }
     facts.smallArrays &= isSmall(*array);
     if (!kernel.parameters[i].mayBeWritten)
       continue;

@@ -5,6 +5,8 @@
 #include "kjit/Support/Diagnostics.h"
 #include "kjit/Support/Text.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 #include <algorithm>
 #include <cstdio>
 #include <sys/stat.h>
@@ -21,6 +23,14 @@ static void convertByteOrder(std::span<std::byte> bytes, ScalarType element,
   size_t width = element.part().bytes;
   for (auto at = bytes.begin(); at != bytes.end(); at += width)
     std::reverse(at, at + width);
+}
+
+static std::string fromLatin1(std::string_view text) {
+  std::string utf8;
+  for (uint8_t code : text)
+    utf8 += code < 0x80 ? std::string(1, char(code))
+                        : concat(char(0xC0 | code >> 6), char(code & 0xBF));
+  return utf8;
 }
 
 namespace {
@@ -108,7 +118,8 @@ private:
     if (length > longestHeader)
       fail("npy-malformed"_diag, "the .npy header claims ", length,
            " bytes, but the limit is ", longestHeader);
-    return readHeaderBytes(length);
+    std::string text = readHeaderBytes(length);
+    return major == 3 ? text : fromLatin1(text);
   }
 
   void checkSize(size_t present, size_t needed) const {
@@ -120,12 +131,13 @@ private:
   HostArray allocate(const NpyHeader &header) {
     // Before allocating, so that a header alone cannot ask for terabytes.
     struct stat status{};
-    if (auto bytes = HostArray::bytesFor(header.element, header.shape);
+    if (auto bytes =
+            HostArray::bytesFor(header.element, header.shape, header.record);
         bytes && fstat(fileno(file.get()), &status) == 0 &&
         S_ISREG(status.st_mode))
       checkSize(status.st_size - ftello(file.get()), *bytes);
     try {
-      return {header.element, header.shape, header.order};
+      return {header.element, header.shape, header.order, header.record};
     } catch (const Error &error) {
       const Diagnostic &cause = error.diagnostics().front();
       fail(cause.name, cause.message);
@@ -146,17 +158,23 @@ NpyFile kjit::readNpy(const std::string &path) {
 }
 
 std::string kjit::encodeNpy(const HostArray &array, std::endian byteOrder) {
-  std::string header =
-      NpyHeader{array.element(), byteOrder, array.order(), array.shape()}
-          .print();
-  // Version 1.0 has room for any shape. The data starts at a multiple of 64.
-  constexpr size_t prefixBytes = magic.size() + 4;
+  std::string header = NpyHeader{array.element(), byteOrder, array.order(),
+                                 array.shape(), array.record()}
+                           .print();
+  // A record's fields may need the longer length and the UTF-8 of version 3.0.
+  // The data starts at a multiple of 64.
   constexpr size_t alignment = 64;
+  bool isPlain = header.size() + alignment <= UINT16_MAX &&
+                 std::ranges::all_of(header, llvm::isPrint);
+  size_t lengthBytes = isPlain ? 2 : 4;
+  size_t prefixBytes = magic.size() + 2 + lengthBytes;
   header.append(alignment - 1 - (prefixBytes + header.size()) % alignment, ' ');
   header += '\n';
 
-  std::string contents = concat(magic, '\1', '\0', char(header.size() & 0xFF),
-                                char(header.size() >> 8), header);
+  std::string contents = concat(magic, isPlain ? '\1' : '\3', '\0');
+  for (size_t index = 0; index < lengthBytes; ++index)
+    contents += char(header.size() >> 8 * index);
+  contents += header;
   size_t dataStart = contents.size();
   contents.append(reinterpret_cast<const char *>(array.bytes().data()),
                   array.bytes().size());

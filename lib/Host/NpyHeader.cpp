@@ -1,5 +1,7 @@
 #include "NpyHeader.h"
 
+#include "kjit/Compiler/Program.h"
+#include "kjit/Support/Compound.h"
 #include "kjit/Support/Diagnostics.h"
 #include "kjit/Support/Text.h"
 
@@ -118,10 +120,44 @@ private:
     });
   }
 
+  /// Up to the bracket that closes the one at the start.
+  StringRef parseBracketed() {
+    StringRef start = rest;
+    for (size_t depth = 0; !rest.empty();) {
+      if (rest.starts_with("'") || rest.starts_with("\"")) {
+        parseString();
+        continue;
+      }
+      depth += rest.front() == '[';
+      depth -= rest.front() == ']';
+      rest = rest.drop_front();
+      if (depth == 0)
+        return start.drop_back(rest.size());
+    }
+    expected("']'");
+  }
+
+  /// It is what `np.dtype` takes, which a signature may hold too.
+  void readRecord(const std::string &description) {
+    try {
+      header.record =
+          parseSignature(concat("(dtype(", description, "),)")).at(0).compound;
+      header.element = dtype::uint8;
+    } catch (const Error &error) {
+      throw Error("npy-dtype"_diag, Location{path},
+                  "a kernel cannot take the array's items: " +
+                      error.diagnostics().front().message);
+    }
+  }
+
   void parseElement() {
-    if (accept("[") || accept("("))
-      unsupported("structured records");
+    if (rest = rest.ltrim(); rest.starts_with("["))
+      return readRecord(parseBracketed().str());
+    if (accept("("))
+      unsupported("nested arrays");
     StringRef descr = parseString();
+    if (descr.starts_with("|S") || descr.starts_with("<U"))
+      return readRecord(excerpt(descr));
     StringRef code = descr;
     if (code.consume_front("<"))
       header.byteOrder = std::endian::little;
@@ -139,7 +175,7 @@ private:
                            .Cases({"f12", "f16", "c24", "c32"}, "long doubles")
                            .StartsWith("O", "Python objects")
                            .StartsWith("S", "strings")
-                           .StartsWith("U", "strings")
+                           .StartsWith("U", "big-endian strings")
                            .StartsWith("M", "dates of an unusual unit")
                            .StartsWith("m", "time spans of an unusual unit")
                            .StartsWith("V", "raw records")
@@ -162,7 +198,9 @@ std::string NpyHeader::print() const {
                    : byteOrder == std::endian::big ? '>'
                                                    : '<';
   return concat(
-      "{'descr': '", orderMark, element.code(),
-      "', 'fortran_order': ", order == Layout::Fortran ? "True" : "False",
+      "{'descr': ",
+      record ? numpyDescription(*record)
+             : concat("'", orderMark, element.code(), "'"),
+      ", 'fortran_order': ", order == Layout::Fortran ? "True" : "False",
       ", 'shape': (", join(shape), shape.size() == 1 ? "," : "", "), }");
 }

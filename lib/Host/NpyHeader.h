@@ -13,6 +13,8 @@ struct NpyHeader {
   std::endian byteOrder = std::endian::native;
   Layout order = Layout::C;
   std::vector<int64_t> shape;
+  /// Stands in for `element`.
+  CompoundRef record;
 
   /// Throws an `Error` that names `path`.
   static NpyHeader parse(std::string_view text, const std::string &path);

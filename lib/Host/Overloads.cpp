@@ -41,12 +41,50 @@ std::optional<Scalar> kjit::convert(const Scalar &value, ScalarType type) {
   return result;
 }
 
+static std::optional<Scalar> convertTo(const Scalar &value,
+                                       const ParameterType &type) {
+  if (isPointer(type) && value.type().isInteger())
+    return convert(value, dtype::uint64);
+  return type.isArray() || type.compound ? std::nullopt
+                                         : convert(value, type.element);
+}
+
 static bool fits(const Argument &argument, const ParameterType &type) {
   if (const auto *scalar = std::get_if<Scalar>(&argument))
-    return !type.isArray() && convert(*scalar, type.element);
-  const auto &array = std::get<ArrayView>(argument);
-  return type.rank == array.shape.size() && type.element == array.element &&
-         array.hasLayout(type.layout);
+    return convertTo(*scalar, type).has_value();
+  return std::get<ArrayView>(argument).hasType(type);
+}
+
+/// A type for each argument. Most signatures are that already, and need no
+/// `storage`.
+static const Signature &flattened(const Signature &signature,
+                                  Signature &storage) {
+  if (std::ranges::none_of(signature, isFlattened))
+    return signature;
+  for (const ParameterType &type : signature)
+    for (Compound::Field &leaf : leavesOf(type))
+      storage.push_back(std::move(leaf.type));
+  return storage;
+}
+
+/// Whatever the leaves are. A named tuple may stand for a plain one, a tuple
+/// for a vector, and an IntEnum's member for a number.
+static bool hasStructure(const ParameterType &given,
+                         const ParameterType &wanted) {
+  using Kind = Compound::Kind;
+  if (!isFlattened(wanted))
+    return !isFlattened(given) || given.compound->kind == Kind::IntEnum;
+  if (!isFlattened(given))
+    return false;
+  const Compound &from = *given.compound;
+  const Compound &to = *wanted.compound;
+  bool isOfClass =
+      to.kind == Kind::Vector
+          ? from.kind == Kind::Tuple
+          : from.kind == to.kind && (to.name.empty() || from.name == to.name);
+  return isOfClass &&
+         std::ranges::equal(from.fields, to.fields, hasStructure,
+                            &Compound::Field::type, &Compound::Field::type);
 }
 
 static std::string describe(const Argument &argument) {
@@ -56,13 +94,25 @@ static std::string describe(const Argument &argument) {
 }
 
 static std::string whyNot(std::span<const Argument> arguments,
-                          const Signature &signature) {
+                          const Signature *structure,
+                          const Signature &declared) {
+  if (structure && structure->size() != declared.size())
+    return concat("it takes ", counted(declared.size(), "argument"), ", not ",
+                  structure->size());
+  for (size_t i = 0; structure && i < declared.size(); ++i)
+    if (!hasStructure((*structure)[i], declared[i]))
+      return concat("argument ", i + 1, " is ", (*structure)[i],
+                    ", which does not fit ", declared[i]);
+  Signature storage;
+  const Signature &signature = flattened(declared, storage);
   if (arguments.size() != signature.size())
     return concat("it takes ", counted(signature.size(), "argument"), ", not ",
                   arguments.size());
   for (size_t i = 0; i < arguments.size(); ++i)
     if (!fits(arguments[i], signature[i]))
-      return concat("argument ", i + 1, " is ", describe(arguments[i]),
+      return concat(storage.empty() ? "argument "
+                                    : "counting within tuples, value ",
+                    i + 1, " is ", describe(arguments[i]),
                     ", which does not fit ", signature[i]);
   return "it fits";
 }
@@ -76,25 +126,33 @@ static unsigned conversionCost(ScalarType from, ScalarType to) {
 }
 
 bool kjit::convertArguments(std::span<Argument> arguments,
-                            const Signature &signature) {
+                            const Signature &declared) {
+  Signature storage;
+  const Signature &signature = flattened(declared, storage);
   if (!std::equal(arguments.begin(), arguments.end(), signature.begin(),
                   signature.end(), fits))
     return false;
   for (size_t i = 0; i < arguments.size(); ++i)
     if (auto *scalar = std::get_if<Scalar>(&arguments[i]))
-      *scalar = scalar->cast(signature[i].element);
+      *scalar = scalar->cast(isPointer(signature[i]) ? dtype::uint64
+                                                     : signature[i].element);
   return true;
 }
 
 size_t kjit::chooseSignature(std::span<const Signature> declared,
                              std::span<const Argument> arguments,
                              const std::string &kernel,
-                             const Location &location) {
+                             const Location &location,
+                             const Signature *structure) {
   Signature given = signatureOf(arguments);
   std::optional<size_t> best;
   unsigned bestCost = 0;
   for (size_t index = 0; index < declared.size(); ++index) {
-    const Signature &signature = declared[index];
+    if (structure &&
+        !std::ranges::equal(*structure, declared[index], hasStructure))
+      continue;
+    Signature storage;
+    const Signature &signature = flattened(declared[index], storage);
     if (!std::equal(arguments.begin(), arguments.end(), signature.begin(),
                     signature.end(), fits))
       continue;
@@ -109,12 +167,13 @@ size_t kjit::chooseSignature(std::span<const Signature> declared,
   if (best)
     return *best;
 
-  Diagnostic refusal = Diagnostic::error("no-matching-signature"_diag, location,
-                                         concat("the arguments (", join(given),
-                                                ") fit no signature that '",
-                                                kernel, "' declares"));
+  Diagnostic refusal = Diagnostic::error(
+      "no-matching-signature"_diag, location,
+      concat("the arguments (", join(structure ? *structure : given),
+             ") fit no signature that '", kernel, "' declares"));
   for (const Signature &signature : declared)
-    refusal.notes.push_back(
-        {{}, concat(toString(signature), ": ", whyNot(arguments, signature))});
+    refusal.notes.push_back({{},
+                             concat(toString(signature), ": ",
+                                    whyNot(arguments, structure, signature))});
   throw Error(std::move(refusal));
 }

@@ -39,13 +39,15 @@ static void append(std::vector<uint64_t> &slots, const Scalar &value) {
 }
 
 static void append(std::vector<uint64_t> &slots, const ArrayView &array) {
+  if (array.isRecord)
+    return slots.push_back(array.data);
   constexpr uint64_t noMemInfo = 0;
   constexpr uint64_t noParent = 0;
   uint64_t items = 1;
   for (int64_t extent : array.shape)
     items *= extent;
-  slots.insert(slots.end(),
-               {noMemInfo, noParent, items, array.element.bytes, array.data});
+  slots.insert(slots.end(), {noMemInfo, noParent, items,
+                             uint64_t(array.itemBytes()), array.data});
   slots.insert(slots.end(), array.shape.begin(), array.shape.end());
   slots.insert(slots.end(), array.strides.begin(), array.strides.end());
 }

@@ -44,7 +44,7 @@ static void copyElements(const ArrayView &to, uint64_t target,
     std::memcpy(reinterpret_cast<void *>(target),
                 reinterpret_cast<const void *>(source), bytes);
   };
-  int64_t item = to.element.bytes;
+  int64_t item = to.itemBytes();
   if (axis == to.shape.size())
     return copy(item);
   if (axis + 1 == to.shape.size() && to.strides[axis] == item &&
@@ -81,7 +81,8 @@ static std::vector<Region> findRegions(std::span<const Argument> arguments,
 }
 
 static ArrayView packedLike(const ArrayView &array, uint64_t data) {
-  return ArrayView::contiguous(data, array.element, array.shape);
+  return ArrayView::contiguous(data, array.element, array.shape, Layout::C,
+                               array.record);
 }
 
 static void packIfSmaller(Region &region) {

@@ -26,7 +26,8 @@ static Type ofPointer(const CompoundRef &pointer) {
   ScalarType element = dtype::uint8;
   if (!pointer->fields.empty() && !pointer->fields[0].type.compound)
     element = pointer->fields[0].type.element;
-  Type type = Type::ofItems(Kind::Pointer, {Type::ofArray(element, {})});
+  Type type = Type::ofItems(
+      Kind::Pointer, {Type::ofArray(element, {.space = AddressSpace::Global})});
   type.compound = pointer;
   return type;
 }

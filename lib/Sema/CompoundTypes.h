@@ -3,8 +3,7 @@
 #ifndef KJIT_LIB_SEMA_COMPOUNDTYPES_H
 #define KJIT_LIB_SEMA_COMPOUNDTYPES_H
 
-#include "kjit/Sema/Type.h"
-#include "kjit/Support/Compound.h"
+#include "kjit/Sema/CompoundObjects.h"
 
 namespace kjit::sema {
 
@@ -16,7 +15,6 @@ std::optional<ParameterType> toParameterType(const Type &value);
 
 /// What a dtype, an array spec or a compound spec stands for.
 std::optional<ParameterType> specifiedType(const Type &spec);
-Type specOf(const ParameterType &type);
 
 /// A named tuple's or an enum's class: its names, without any types.
 CompoundRef classOf(Compound compound);
@@ -26,6 +24,11 @@ Type recordsType(Type::Kind kind, CompoundRef record, Type firstBytes);
 
 inline bool holdsRecords(const Type &type) {
   return type.is(Type::Kind::Record) || type.is(Type::Kind::RecordArray);
+}
+
+/// A vector is one too.
+inline bool isNamedTuple(const Type &type) {
+  return type.is(Type::Kind::Tuple) && type.compound;
 }
 
 /// In words for a message, for a type that has a `compound`.

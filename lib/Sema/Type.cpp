@@ -95,6 +95,9 @@ std::optional<bool> Type::constantTruth() const {
 }
 
 Type Type::withoutConstants() const {
+  // Its items describe it, and are no part of a value.
+  if (is(Kind::Class))
+    return *this;
   Type type = *this;
   type.constant.reset();
   for (Type &item : type.items)

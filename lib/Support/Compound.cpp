@@ -48,7 +48,7 @@ Compound kjit::vectorOf(ScalarType element, unsigned count) {
 
 std::vector<Compound::Field> kjit::leavesOf(const ParameterType &type,
                                             const std::string &name) {
-  if (!type.compound || !type.compound->isFlattened())
+  if (!isFlattened(type))
     return {{name, type}};
   std::vector<Compound::Field> leaves;
   size_t index = 0;
@@ -71,16 +71,26 @@ static std::string literalOf(std::string_view text) {
   return literal + "'";
 }
 
+/// A time's own name, `datetime64[D]`, is not an expression.
+static std::string spell(const ParameterType &type) {
+  std::string text = concat(type);
+  if (!type.element.isTime())
+    return text;
+  return concat(type.element.isDatetime() ? "NPDatetime(" : "NPTimedelta(",
+                literalOf(symbolOf(type.element.unit)), ")",
+                text.substr(type.element.name().size()));
+}
+
 template <typename Item>
 static std::string asTuple(const std::vector<Item> &items) {
   return concat("(", join(items), items.size() == 1 ? ",)" : ")");
 }
 
 static std::string spellTuple(const Compound &tuple) {
-  std::vector<ParameterType> types;
+  std::vector<std::string> types;
   std::vector<std::string> names;
   for (const Compound::Field &field : tuple.fields) {
-    types.push_back(field.type);
+    types.push_back(spell(field.type));
     names.push_back(literalOf(field.name));
   }
   if (!tuple.name.empty())
@@ -94,7 +104,7 @@ static std::string spellTuple(const Compound &tuple) {
 static std::string spellRecord(const Compound &record) {
   std::vector<std::string> fields;
   for (const Compound::Field &field : record.fields) {
-    std::string type = concat(field.type);
+    std::string type = spell(field.type);
     if (!field.shape.empty())
       type = concat("NestedArray(", type, ", ", asTuple(field.shape), ")");
     fields.push_back(concat("(", literalOf(field.name), ", {'type': ", type,
@@ -102,6 +112,32 @@ static std::string spellRecord(const Compound &record) {
   }
   return concat("Record([", join(fields), "], ", record.bytes, ", ",
                 record.isAlignedStruct ? "True" : "False", ")");
+}
+
+std::string kjit::numpyDescription(const Compound &type) {
+  if (type.isString())
+    return concat(type.kind == Kind::Bytes ? "'|S" : "'<U",
+                  type.bytes / type.alignment(), "'");
+  std::vector<std::string> entries;
+  int64_t end = 0;
+  auto skipTo = [&](int64_t offset) {
+    if (offset > end)
+      entries.push_back(concat("('', '|V", offset - end, "')"));
+  };
+  for (const auto &[name, item, offset, shape] : type.fields) {
+    skipTo(offset);
+    entries.push_back(concat("(", literalOf(name), ", ",
+                             item.compound
+                                 ? numpyDescription(*item.compound)
+                                 : concat("'<", item.element.code(), "'"),
+                             shape.empty() ? "" : ", " + asTuple(shape), ")"));
+    int64_t bytes = itemBytes(item.element, item.compound);
+    for (int64_t extent : shape)
+      bytes *= extent;
+    end = offset + bytes;
+  }
+  skipTo(type.bytes);
+  return concat("[", join(entries), "]");
 }
 
 std::ostream &kjit::operator<<(std::ostream &out, const Compound &type) {
@@ -115,11 +151,12 @@ std::ostream &kjit::operator<<(std::ostream &out, const Compound &type) {
   case Kind::Enum:
   case Kind::IntEnum:
     return out << (type.kind == Kind::Enum ? "EnumMember(" : "IntEnumMember(")
-               << literalOf(type.name) << ", " << type.fields[0].type << ")";
+               << literalOf(type.name) << ", " << spell(type.fields[0].type)
+               << ")";
   case Kind::Pointer:
     return type.fields.empty()
                ? out << "voidptr"
-               : out << "CPointer(" << type.fields[0].type << ")";
+               : out << "CPointer(" << spell(type.fields[0].type) << ")";
   case Kind::Record:
     return out << spellRecord(type);
   case Kind::Bytes:

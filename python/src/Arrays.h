@@ -41,6 +41,10 @@ ArrayDescription readCudaInterface(nb::handle interface);
 /// A tensor whose class has DLPack's table of C functions, as PyTorch's does.
 std::optional<ArrayDescription> readThroughDLPackTable(nb::handle object);
 
+/// One record, or an array of records or of strings, of any library.
+std::optional<ArrayDescription> readRecords(nb::handle object,
+                                            nb::object &owner);
+
 /// Throws `ValueError` unless kernels of the current device may use the array.
 void checkReachable(const ArrayView &array);
 

@@ -1,6 +1,8 @@
 #include "CompilerObjects.h"
 
 #include "kjit/Compiler/LiveFunction.h"
+#include "kjit/Support/Compound.h"
+#include "kjit/Support/Text.h"
 
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/complex.h>
@@ -17,6 +19,9 @@ using namespace nb::literals;
 nb::object python::toPython(const ValueType &type) {
   nb::module_ types = nb::module_::import_("kjit.types");
   auto element = [&]() -> nb::object {
+    if (type.data.compound)
+      return nb::module_::import_("kjit._frontend.signatures")
+          .attr("from_compiler")(concat(*type.data.compound));
     return types.attr("_SCALARS")[type.data.element.name().c_str()];
   };
   switch (type.kind) {
@@ -29,10 +34,17 @@ nb::object python::toPython(const ValueType &type) {
         element(), *type.data.rank,
         std::array{"C", "F", "A"}[size_t(type.data.layout)]);
   case ValueType::Kind::Tuple: {
+    const CompoundRef &named = type.data.compound;
+    if (named && named->kind == Compound::Kind::Vector)
+      return element();
     nb::list items;
     for (const ValueType &item : type.items)
       items.append(toPython(item));
-    return types.attr("BaseTuple").attr("from_types")(items);
+    return types.attr("BaseTuple")
+        .attr("from_types")(
+            items,
+            named ? types.attr("_compound").attr("class_labelled")(named->name)
+                  : nb::none());
   }
   case ValueType::Kind::String:
     return types.attr("StringLiteral")(type.text);
@@ -52,20 +64,6 @@ nb::tuple python::toPython(const Signature &signature) {
 }
 
 namespace {
-
-/// A Python object that the compiler holds while the GIL is released.
-class Held {
-public:
-  explicit Held(nb::object object) : object(std::move(object)) {}
-  Held(const Held &) = delete;
-  ~Held() {
-    nb::gil_scoped_acquire gil;
-    object.reset();
-  }
-
-protected:
-  nb::object object;
-};
 
 class PythonNamespace final : public Namespace, Held {
 public:
@@ -169,12 +167,18 @@ void python::bindCompilerObjects(nb::module_ &module) {
   nb::class_<SourceText>(module, "SourceText")
       .def(nb::init<std::string, std::string>());
 
+  bindCompounds(module);
   nb::class_<Object>(module, "Object")
       .def_static("none", [] { return Object(); })
       .def_static("ellipsis", [] { return Object{Kind::Ellipsis}; })
       .def_static("number", makeNumber, "dtype"_a, "value"_a, "is_pythons"_a)
       .def_static("array", makeArray)
       .def_static("string", withText(Kind::String))
+      .def_static("bytes",
+                  [](const nb::bytes &bytes) {
+                    return Object{.kind = Kind::Bytes,
+                                  .text = {bytes.c_str(), bytes.size()}};
+                  })
       .def_static("library", withText(Kind::Library))
       .def_static("exception_class", withText(Kind::ExceptionClass))
       .def_static("unusable", withText(Kind::Unusable))

@@ -13,6 +13,22 @@ namespace kjit::python {
 nb::object toPython(const ValueType &type);
 nb::tuple toPython(const Signature &signature);
 
+/// A Python object that the compiler holds while the GIL is released.
+class Held {
+public:
+  explicit Held(nb::object object) : object(std::move(object)) {}
+  Held(const Held &) = delete;
+  ~Held() {
+    nb::gil_scoped_acquire gil;
+    object.reset();
+  }
+
+protected:
+  nb::object object;
+};
+
+void bindCompounds(nb::module_ &module);
+
 } // namespace kjit::python
 
 #endif // KJIT_PYTHON_COMPILEROBJECTS_H

@@ -50,10 +50,7 @@ public:
   Dispatcher(const Dispatcher &) = delete;
 
   void add(const Specialization &code) {
-    Signature &signature = signatures.emplace_back();
-    for (const KernelInfo::Parameter &parameter :
-         overloads.emplace_back(code).info().parameters)
-      signature.push_back(parameter.type);
+    signatures.push_back(overloads.emplace_back(code).info().signature);
   }
 
   /// The index of the overload for these arguments, whose scalars it converts.
@@ -67,7 +64,7 @@ public:
           nb::cast<size_t>(self.attr("_compile_for")(toPython(wanted))));
     const KernelInfo &info = overloads.front().info();
     size_t index = chooseSignature(signatures, arguments.values(), info.name,
-                                   info.location);
+                                   info.location, &wanted);
     arguments.convertTo(signatures[index]);
     return index;
   }

@@ -3,6 +3,7 @@
 
 #include "kjit/Host/Overloads.h"
 #include "kjit/Host/Staging.h"
+#include "kjit/Support/Compound.h"
 #include "kjit/Support/Text.h"
 
 #include <algorithm>
@@ -23,9 +24,9 @@ static PyTypeObject *numPyScalar = nullptr;
 
 [[noreturn]] static void refuse(size_t index, const std::string &what) {
   nb::raise_type_error(
-      "argument %zu is %s, which no kernel takes; pass a number, or an array "
-      "of bool, integers, floats, complex numbers or times in the "
-      "machine's byte order",
+      "argument %zu is %s, which no kernel takes; pass a number, a time, a "
+      "record, an array of those in the "
+      "machine's byte order, a tuple, an enum's member or None",
       index + 1, what.c_str());
 }
 
@@ -84,7 +85,7 @@ static std::optional<ArrayDescription> readForeign(nb::handle object,
 
   nb::object array = nb::module_::import_("kjit.cuda.cudadrv.interop")
                          .attr("as_plain_array")(object);
-  if (array.is_none())
+  if (array.is_none() || PyObject_TypeCheck(array.ptr(), numPyScalar))
     return std::nullopt;
   if (Py_IS_TYPE(array.ptr(), numPyArray))
     return readNumPy(array, owner);
@@ -92,8 +93,7 @@ static std::optional<ArrayDescription> readForeign(nb::handle object,
   return nb::cast<ArrayDescription>(array);
 }
 
-void LaunchArguments::add(nb::handle object) {
-  size_t index = arguments.size();
+bool LaunchArguments::addLeaf(nb::handle object) {
   nb::object owner;
   std::optional<ArrayDescription> array;
   if (ArrayDescription *ours = nullptr;
@@ -101,26 +101,32 @@ void LaunchArguments::add(nb::handle object) {
     array = *ours;
     if (ours->home && (homes.empty() || homes.back() != ours->home))
       homes.push_back(ours->home);
-  } else if (std::optional<Scalar> number = readPythonNumber(object, index)) {
+  } else if (object.is_none() || PyTuple_Check(object.ptr()) ||
+             isEnumMember(object)) {
+    return false;
+  } else if (std::optional<Scalar> number =
+                 readPythonNumber(object, position)) {
     arguments.emplace_back(*number);
-    return;
+    return true;
   } else if (PyObject_TypeCheck(object.ptr(), numPyScalar)) {
-    ArrayDescription scalar = readNumPy(object, owner);
-    if (!scalar.hasElement)
-      refuse(index, describe(object));
-    arguments.emplace_back(loadScalar(
-        scalar.view.element, reinterpret_cast<void *>(scalar.view.data)));
-    return;
+    if (ArrayDescription scalar = readNumPy(object, owner); scalar.hasElement) {
+      arguments.emplace_back(loadScalar(
+          scalar.view.element, reinterpret_cast<void *>(scalar.view.data)));
+      return true;
+    }
   } else {
     array = readForeign(object, owner);
   }
 
   if (!array || !array->hasElement)
-    refuse(index, describe(object));
-  arguments.emplace_back(std::move(array->view));
+    array = readRecords(object, owner);
+  if (!array)
+    refuse(position, describe(object));
   if (array->isOnHost || array->isReadOnly || array->stream || owner)
-    specials.push_back({index, array->isOnHost, array->isReadOnly,
+    specials.push_back({arguments.size(), array->isOnHost, array->isReadOnly,
                         array->stream, std::move(owner)});
+  arguments.emplace_back(std::move(array->view));
+  return true;
 }
 
 LaunchArguments::LaunchArguments(std::span<PyObject *const> objects) {
@@ -129,8 +135,13 @@ LaunchArguments::LaunchArguments(std::span<PyObject *const> objects) {
     numPyScalar = numPyType("generic");
   }
   arguments.reserve(objects.size());
-  for (PyObject *object : objects)
-    add(object);
+  while (position < objects.size() && addLeaf(objects[position]))
+    ++position;
+  if (position == objects.size())
+    return;
+  structure = signatureOf(arguments);
+  for (; position < objects.size(); ++position)
+    structure.push_back(addCompound(objects[position], 0));
 }
 
 bool LaunchArguments::convertTo(const Signature &signature) {
@@ -138,12 +149,16 @@ bool LaunchArguments::convertTo(const Signature &signature) {
 }
 
 static void checkWritable(const KernelInfo &kernel, size_t index) {
-  if (index < kernel.parameters.size() && kernel.parameters[index].mayBeWritten)
-    throw nb::value_error(concat("argument ", index + 1, " is read-only, but '",
-                                 kernel.name, "' may write to '",
-                                 kernel.parameters[index].name,
-                                 "'; pass a copy")
-                              .c_str());
+  if (index >= kernel.parameters.size() ||
+      !kernel.parameters[index].mayBeWritten)
+    return;
+  size_t position = 0;
+  for (size_t leaves = 0; leaves <= index; ++position)
+    leaves += leavesOf(kernel.signature[position]).size();
+  throw nb::value_error(concat("argument ", position, " is read-only, but '",
+                               kernel.name, "' may write to '",
+                               kernel.parameters[index].name, "'; pass a copy")
+                            .c_str());
 }
 
 static bool orderingIsOn() {

@@ -29,6 +29,8 @@ struct LaunchSettings {
   static LaunchSettings parseSubscript(nb::handle subscript);
 };
 
+bool isEnumMember(nb::handle object);
+
 /// The arguments of one launch. The objects must outlive it.
 class LaunchArguments {
 public:
@@ -37,8 +39,11 @@ public:
   explicit LaunchArguments(std::span<PyObject *const> objects);
   LaunchArguments(const LaunchArguments &) = delete;
 
-  Signature signature() const { return signatureOf(arguments); }
-  /// For `typeOf`, and for `chooseSignature` of "kjit/Host/Overloads.h".
+  Signature signature() const {
+    return structure.empty() ? signatureOf(arguments) : structure;
+  }
+  /// The leaves of any tuples. For `typeOf`, and for `chooseSignature` of
+  /// "kjit/Host/Overloads.h".
   std::span<const Argument> values() const { return arguments; }
 
   bool hasHostArrays() const {
@@ -66,8 +71,15 @@ public:
   };
 
 private:
-  void add(nb::handle object);
+  /// False for a tuple, an enum's member or None, which it leaves alone.
+  bool addLeaf(nb::handle object);
+  ParameterType addCompound(nb::handle object, unsigned depth);
 
+  /// The signature, if it has more than leaves.
+  Signature structure;
+  /// The argument that is being read, and the items of tuples so far.
+  size_t position = 0;
+  size_t numItems = 0;
   std::vector<Argument> arguments;
   std::vector<Special> specials;
   /// The devices that kjit's own arrays among them are from.

@@ -102,8 +102,8 @@ TEST_F(Npy, NamesOtherKindsOfFile) {
 
 TEST_F(Npy, NamesUnsupportedTypes) {
   const std::pair<const char *, const char *> cases[] = {
-      {"'|O'", "Python objects"},   {"[('a', '<f4')]", "structured"},
-      {"'|V2'", "raw records"},     {"'<U5'", "strings ('<U5')"},
+      {"'|O'", "Python objects"},   {"[('a', '>f4')]", "'>f4'"},
+      {"'|V2'", "raw records"},     {"'>U5'", "strings ('>U5')"},
       {"'<M8[5s]'", "dates"},       {"'<f16'", "long doubles"},
       {"'<i3'", "an unknown type"}, {"''", "an unknown type"}};
   for (auto [descr, cause] : cases)

@@ -9,7 +9,13 @@ from .processes import ROOT, run, write
 
 PROGRAMS = {
     f"{page.name}-{index}": block
-    for page in [ROOT / "README.md", ROOT / "docs/python.md", ROOT / "docs/allocation.md", ROOT / "docs/ufuncs.md"]
+    for page in [
+        ROOT / "README.md",
+        ROOT / "docs/python.md",
+        ROOT / "docs/allocation.md",
+        ROOT / "docs/types.md",
+        ROOT / "docs/ufuncs.md",
+    ]
     for index, block in enumerate(re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL))
 }
 

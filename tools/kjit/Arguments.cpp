@@ -110,8 +110,8 @@ ArgumentSet::ArgumentSet(std::span<const ArgumentSpec> specs) {
       array.outputPath = arraySpec->path;
     array.uses.push_back(arguments.size());
     const auto &host = std::get<HostArray>(array.data);
-    arguments.emplace_back(
-        ArrayView::contiguous(0, host.element(), host.shape(), host.order()));
+    arguments.emplace_back(ArrayView::contiguous(
+        0, host.element(), host.shape(), host.order(), host.record()));
   }
 }
 
@@ -133,9 +133,7 @@ void ArgumentSet::moveTo(const std::shared_ptr<Device> &device) {
 }
 
 void ArgumentSet::convertTo(const Signature &signature) {
-  for (size_t i = 0; i < arguments.size(); ++i)
-    if (auto *scalar = std::get_if<Scalar>(&arguments[i]))
-      *scalar = convert(*scalar, signature[i].element).value();
+  convertArguments(arguments, signature);
 }
 
 std::vector<OutputFile> ArgumentSet::outputs() const {

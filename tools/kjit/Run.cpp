@@ -5,6 +5,8 @@
 #include "kjit/Host/Overloads.h"
 #include "kjit/Support/Text.h"
 
+#include <algorithm>
+
 using namespace kjit;
 using namespace kjit::command;
 
@@ -26,6 +28,14 @@ static Signature signatureFor(const Program &program, const std::string &kernel,
   std::vector<Signature> declared = program.declaredSignatures(kernel);
   if (declared.empty())
     return signatureOf(arguments);
+  // The addresses of another process mean nothing here.
+  for (const Signature &signature : declared)
+    for (const ParameterType &type : signature)
+      if (std::ranges::any_of(leavesOf(type), isPointer,
+                              &Compound::Field::type))
+        throw Error("unsupported"_diag, program.locationOf(kernel),
+                    "the command cannot pass a pointer; declare an array, or "
+                    "launch the kernel from a program");
   return declared[chooseSignature(declared, arguments, kernel,
                                   program.locationOf(kernel))];
 }

@@ -24,7 +24,16 @@ struct Object {
     PythonNumber,
     NumPyScalar,
     String,
+    Bytes,
     Tuple,
+    /// A named tuple, or an enum's member with its value as the one item. Only
+    /// the class of `type` counts.
+    Instance,
+    /// Their class. Its items are the named tuple's defaults, or a pair of name
+    /// and member for each of the enum's.
+    Class,
+    /// `type`, as an object.
+    Type,
     Array,
     /// `text` is the dotted path of a module or a function: "math.sqrt".
     Library,
@@ -48,6 +57,7 @@ struct Object {
   /// Two of these are one function if they have one address.
   std::shared_ptr<const LiveFunction> function;
   std::shared_ptr<OverloadSet> overloads;
+  ParameterType type;
 };
 
 class KJIT_EXPORT Namespace {

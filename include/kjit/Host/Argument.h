@@ -1,8 +1,8 @@
 #ifndef KJIT_HOST_ARGUMENT_H
 #define KJIT_HOST_ARGUMENT_H
 
+#include "kjit/Support/Compound.h"
 #include "kjit/Support/Scalar.h"
-#include "kjit/Support/Signature.h"
 
 #include <span>
 #include <variant>
@@ -28,21 +28,29 @@ struct KJIT_EXPORT ArrayView {
   std::vector<int64_t> shape;
   /// In bytes, one for each axis.
   std::vector<int64_t> strides;
+  /// Stands in for `element`, which is then uint8.
+  CompoundRef record;
+  /// It is one record, and not an array of rank 0.
+  bool isRecord = false;
 
   /// A view without gaps, in `Layout::C` or `Layout::Fortran` order.
   static ArrayView contiguous(DevicePointer data, ScalarType element,
                               std::vector<int64_t> shape,
-                              Layout order = Layout::C);
+                              Layout order = Layout::C,
+                              CompoundRef record = {});
 
+  int64_t itemBytes() const { return record ? record->bytes : element.bytes; }
   bool isEmpty() const;
   /// Whether the view may stand for an array type of `layout`. As in NumPy,
   /// a stride that no index can exercise does not count.
   bool hasLayout(Layout layout) const;
+  bool hasType(const ParameterType &type) const;
   /// From the lowest byte of any element to past the highest. An empty axis
   /// counts as one element.
   ByteRange byteRange() const;
 };
 
+/// A pointer is a uint64, and a tuple is an argument for each of its leaves.
 using Argument = std::variant<Scalar, ArrayView>;
 
 /// The number at an address of the host.

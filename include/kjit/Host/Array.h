@@ -18,14 +18,17 @@ public:
   /// All zeros. `order` is `Layout::C` or `Layout::Fortran`. Throws `Error`
   /// for an impossible shape, or if the array does not fit in memory.
   HostArray(ScalarType element, std::vector<int64_t> shape,
-            Layout order = Layout::C);
+            Layout order = Layout::C, CompoundRef record = {});
 
   /// The size of such an array; none if it has too many axes, an extent out of
   /// range, or a size or a stride that would not fit 63 bits.
   static std::optional<size_t> bytesFor(ScalarType element,
-                                        std::span<const int64_t> shape);
+                                        std::span<const int64_t> shape,
+                                        const CompoundRef &record = {});
 
   ScalarType element() const { return elementType; }
+  /// Stands in for `element`.
+  const CompoundRef &record() const { return recordType; }
   const std::vector<int64_t> &shape() const { return extents; }
   Layout order() const { return axisOrder; }
   std::span<std::byte> bytes() { return {memory.get(), size}; }
@@ -39,6 +42,7 @@ private:
   ScalarType elementType;
   std::vector<int64_t> extents;
   Layout axisOrder;
+  CompoundRef recordType;
   size_t size = 0;
   std::unique_ptr<std::byte, Free> memory;
 };

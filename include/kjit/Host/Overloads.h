@@ -17,11 +17,13 @@ KJIT_EXPORT bool convertArguments(std::span<Argument> arguments,
                                   const Signature &signature);
 
 /// The index of the first declared signature that changes the scalars' types
-/// least. Throws an `Error` at `location` if none fits.
+/// least. Throws an `Error` at `location` if none fits. `structure` says
+/// how the arguments form tuples; without it they fill any, in order.
 KJIT_EXPORT size_t chooseSignature(std::span<const Signature> declared,
                                    std::span<const Argument> arguments,
                                    const std::string &kernel,
-                                   const Location &location);
+                                   const Location &location,
+                                   const Signature *structure = nullptr);
 
 } // namespace kjit
 

@@ -69,6 +69,13 @@ KJIT_EXPORT int64_t itemBytes(ScalarType element, const CompoundRef &compound);
 KJIT_EXPORT unsigned itemAlignment(ScalarType element,
                                    const CompoundRef &compound);
 
+inline bool isPointer(const ParameterType &type) {
+  return type.compound && type.compound->kind == Compound::Kind::Pointer;
+}
+inline bool isFlattened(const ParameterType &type) {
+  return type.compound && type.compound->isFlattened();
+}
+
 /// `cuda.float32x4`, of 1 to 4 numbers.
 KJIT_EXPORT Compound vectorOf(ScalarType element, unsigned count);
 
@@ -76,6 +83,9 @@ KJIT_EXPORT Compound vectorOf(ScalarType element, unsigned count);
 /// each named by the way to it from `name`: "pair[0].x".
 KJIT_EXPORT std::vector<Compound::Field> leavesOf(const ParameterType &type,
                                                   const std::string &name = "");
+
+/// NumPy's `dtype.descr` of a record whose fields are in order, or of a string.
+KJIT_EXPORT std::string numpyDescription(const Compound &type);
 
 /// As Numba's constructors take it: `UniTuple(float32, 3)`.
 KJIT_EXPORT std::ostream &operator<<(std::ostream &out, const Compound &type);

@@ -44,6 +44,11 @@ LogicalResult SharedOp::verify() {
 LogicalResult TableOp::verify() {
   if (getBytes().size() != bytesOf(getType(), getShape()))
     return emitOpError("has the wrong number of bytes for its shape");
+  if (getType().getSpace() == AddressSpace::Generic)
+    return verifyResult(*this,
+                        ArrayType::get(getContext(), getType().getElementType(),
+                                       getShape().size(), Layout::C,
+                                       AddressSpace::Generic, /*owned=*/false));
   return verifyStaticStorage(*this, AddressSpace::Global);
 }
 

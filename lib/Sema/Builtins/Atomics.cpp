@@ -2,6 +2,7 @@
 
 #include "Builtins/Builtins.h"
 #include "Values/Indexing.h"
+#include "Values/Reinterpret.h"
 
 using namespace kjit;
 using namespace kjit::sema;
@@ -20,6 +21,7 @@ static Value atomic(Call &call, std::string_view kind, const Value &index,
   if (kind.ends_with("crement") && !element.isUnsigned())
     call.refuse(0, "an array of uint32 or uint64");
   requireWritable(b, call[0]);
+  requireAligned(b, call[0]);
   if (call[0].type.array.space == AddressSpace::Local)
     b.fail("atomic-on-local"_diag, "a GPU has no atomics on local arrays, and "
                                    "no other thread sees one; assign to it");

@@ -1,6 +1,7 @@
 #include "Builtins/Builtins.h"
 
 #include "Names/Libraries.h"
+#include "Names/TypeConstructors.h"
 #include "Values/ArrayExpressions.h"
 #include "Values/Indexing.h"
 #include "kjit/Sema/BuiltinPaths.h"
@@ -51,6 +52,8 @@ static const auto &allBuiltins() {
     addCacheHintBuiltins(table);
     addLibdeviceBuiltins(table);
     addInlinePtxBuiltins(table);
+    // It extends some of the others.
+    addRecordBuiltins(table);
     addIntrospectionBuiltins(table);
     addFoldBuiltins(table);
     return table;
@@ -154,6 +157,16 @@ ScalarType Call::dtype(size_t index) const {
   if (!type)
     refuse(index, "bool, or an integer, float, complex or time type");
   return *type;
+}
+
+ParameterType Call::item(size_t index) const {
+  const Type &given = values[index].type;
+  if (std::optional<ParameterType> type = asItemType(given))
+    return *type;
+  if (given.is(Type::Kind::String))
+    b.fail("bad-argument"_diag, "Invalid NumPy dtype specified: '", given.text,
+           "'");
+  return {dtype(index)};
 }
 
 Values Call::shape(size_t index) const {

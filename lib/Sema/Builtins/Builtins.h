@@ -37,6 +37,8 @@ public:
   /// A scalar or an array.
   const Value &numeric(size_t index) const;
   ScalarType dtype(size_t index) const;
+  /// A dtype that may also be a record's or a string's.
+  ParameterType item(size_t index) const;
   /// An integer or a tuple of them, each as int64.
   Values shape(size_t index) const;
 
@@ -87,6 +89,7 @@ void addPrintBuiltin(BuiltinTable &table);
 void addArrayBuiltins(BuiltinTable &table);
 void addNumPyBuiltins(BuiltinTable &table);
 void addHeapBuiltins(BuiltinTable &table);
+void addRecordBuiltins(BuiltinTable &table);
 void addMemoryBuiltins(BuiltinTable &table);
 void addAtomicBuiltins(BuiltinTable &table);
 void addThreadBuiltins(BuiltinTable &table);

@@ -2,6 +2,8 @@
 
 #include "Builtins/Builtins.h"
 #include "Values/Indexing.h"
+#include "Values/Pointers.h"
+#include "Values/Reinterpret.h"
 
 using namespace kjit;
 using namespace kjit::sema;
@@ -15,10 +17,15 @@ static Values accessed(Call &call, const std::string &name) {
     if (!index.type.isInteger())
       b.fail("bad-index"_diag, index.type, " is not a valid index for cuda.",
              name, "(); use an integer for each axis");
-  const Value &array = call.array(0);
-  if (!array.element().isInteger() && !array.element().isFloat())
+  bool isPointer = call[0].type.is(Type::Kind::Pointer);
+  Value array = isPointer ? arrayAtIndex(b, call[0], call[1]) : call.array(0);
+  if (!array.type.isArray() ||
+      (!array.element().isInteger() && !array.element().isFloat()))
     b.fail("bad-argument"_diag, "cuda.", name,
            " requires array of integer or float type, not ", call[0].type);
+  requireAligned(b, array);
+  if (isPointer)
+    return {array};
   if (std::optional<Values> operands = elementOperands(b, array, call[1]))
     return *operands;
   b.fail("bad-index"_diag, "Expected ", array.rank(), " indices, got ",

@@ -1,6 +1,7 @@
 // Python's own builtins, but for those in Numbers.cpp.
 
 #include "Builtins/Builtins.h"
+#include "Values/Compounds.h"
 #include "Values/Indexing.h"
 #include "Values/Iteration.h"
 #include "Values/Operators.h"
@@ -65,6 +66,8 @@ static void addSequences(BuiltinTable &table) {
       return call[0].items()[index];
     });
   table.function("builtins.len", "sequence", [](Call &call) {
+    if (std::optional<Value> length = compoundLength(call.b, call[0]))
+      return length->withWeak(true);
     const Type &type = call[0].type;
     if (!type.is(Kind::Tuple) && !type.is(Kind::Range) &&
         !type.is(Kind::Flat) && !type.array.rank)

@@ -1,14 +1,18 @@
 #include "Builtins/Builtins.h"
 #include "Inference/FunctionTyper.h"
+#include "Names/Classes.h"
 #include "Names/Constants.h"
 #include "Names/Libraries.h"
 #include "Nesting.h"
+#include "Values/Captures.h"
 #include "Values/Casts.h"
+#include "Values/Compounds.h"
 #include "Values/Indexing.h"
 #include "Values/Iteration.h"
 #include "Values/Messages.h"
 #include "Values/Operators.h"
 #include "Values/Optionals.h"
+#include "Values/Records.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -107,17 +111,13 @@ Values FunctionTyper::evaluateAll(ast::Exprs exprs) {
 }
 
 Value FunctionTyper::admit(Type type) {
-  if (const std::shared_ptr<const ConstantArray> &table = type.table)
-    return emit(
-        code::Table{table}, {},
-        Type::ofArray(table->element, {.rank = unsigned(table->shape.size()),
-                                       .space = AddressSpace::Global,
-                                       .readOnly = true}));
-  if (type.is(Kind::Tuple)) {
+  if (type.table)
+    return capturedValue(*this, type.table);
+  if (type.is(Kind::Tuple) || type.is(Kind::Enum)) {
     Values items;
     for (Type &item : type.items)
       items.push_back(admit(std::move(item)));
-    return tuple(items);
+    return withClass(tuple(items, type.kind), type.compound);
   }
   if (type.kind >= Kind::List)
     fail(type.is(Kind::WideInteger) ? "integer-too-large"_diag
@@ -147,6 +147,8 @@ Value FunctionTyper::visit(const ast::Attribute &attribute) {
 }
 
 Value FunctionTyper::attributeOf(const Value &object, std::string_view name) {
+  if (std::optional<Value> field = compoundAttribute(*this, object, name))
+    return *field;
   if (std::optional<Type> member = resolveMember(object.type, name, where)) {
     const std::string &path = member->text;
     if (member->is(Kind::Library) && !findBuiltin(path) &&
@@ -165,12 +167,15 @@ Value FunctionTyper::attributeOf(const Value &object, std::string_view name) {
 
   std::string owner = object.type.isArray()         ? "array"
                       : object.type.isScalar()      ? "number"
+                      : holdsRecords(object.type)   ? "records"
                       : object.type.is(Kind::Range) ? "range"
                                                     : "";
   const Builtin *builtin = findBuiltin(concat(owner, ".", name));
   if (!builtin)
     if (std::optional<Value> extension = extendedAttribute(object, name))
       return *extension;
+  if (!builtin && (holdsRecords(object.type) || isNamedTuple(object.type)))
+    refuseField(*this, object, name);
   if (!builtin)
     fail("unknown-attribute"_diag, object.type, " has no attribute '", name,
          "' in a kernel", suggestion(name, builtinsUnder(owner)));
@@ -261,7 +266,11 @@ Value FunctionTyper::callValue(const Value &callee, Arguments arguments) {
   if (type.is(Kind::ExceptionClass))
     return makeException(*this, type.text, arguments);
 
-  arguments = presentArguments(std::move(arguments));
+  // A named tuple may hold what may be None.
+  if (!type.is(Kind::Class) || isEnumClass(type))
+    arguments = presentArguments(std::move(arguments));
+  if (std::optional<Value> made = constructCompound(*this, type, arguments))
+    return *made;
   if (type.is(Kind::DType))
     return callDType(*this, type.element, arguments);
   fail("not-callable"_diag, type, " cannot be called");

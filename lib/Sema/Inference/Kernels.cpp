@@ -3,6 +3,7 @@
 
 #include "Inference/Specializer.h"
 #include "kjit/Sema/Limits.h"
+#include "kjit/Support/Compound.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -71,9 +72,15 @@ static void checkMemory(const Instance &kernel) {
 }
 
 static bool isExportable(const Type &result) {
-  return result.is(Type::Kind::Tuple)
+  return result.is(Type::Kind::Tuple) || result.is(Type::Kind::Enum)
              ? llvm::all_of(result.items, isExportable)
              : result.isScalar() || result.is(Type::Kind::None);
+}
+
+static void forgetAddressSpaces(Type &type) {
+  type.array.space = AddressSpace::Generic;
+  for (Type &item : type.items)
+    forgetAddressSpaces(item);
 }
 
 KernelInfo Specializer::inferKernel(const KernelToInfer &kernel,
@@ -100,18 +107,25 @@ KernelInfo Specializer::inferKernel(const KernelToInfer &kernel,
       Instance{.function = &function, .fastmath = function.options.fastmath});
   if (!isKernel && !function.signatures.empty())
     instance.declaredResult = declaredResultOf(function.signatures.front());
+  info.signature = kernel.signature;
   for (auto [parameter, type] : llvm::zip(parameters, kernel.signature)) {
-    if (type.rank > limits::arrayRank)
-      throw Error("too-many-dimensions"_diag, function.where(),
-                  concat("'", parameter.name, "' has ", *type.rank,
-                         " dimensions, but the limit is ", limits::arrayRank));
-    info.parameters.push_back({parameter.name, type});
+    for (const Compound::Field &leaf : leavesOf(type, parameter.name)) {
+      if (leaf.type.rank > limits::arrayRank)
+        throw Error("too-many-dimensions"_diag, function.where(),
+                    concat("'", leaf.name, "' has ", *leaf.type.rank,
+                           " dimensions, but the limit is ",
+                           limits::arrayRank));
+      info.parameters.push_back({leaf.name, leaf.type});
+    }
     Type &seen = instance.parameters.emplace_back(Type::ofParameter(type));
     // Another compiler's code may pass any memory.
     if (!isKernel)
-      seen.array.space = AddressSpace::Generic;
+      forgetAddressSpaces(seen);
   }
   infer(instance, info.entry, kernel.linkage);
+  for (auto [index, parameter] : llvm::enumerate(info.parameters))
+    if (parameter.type.compound && !parameter.type.isArray())
+      instance.code->addressArguments.push_back(index);
   for (const Diagnostic &diagnostic : instance.findings.diagnostics)
     findings.report(diagnostic);
   checkMemory(instance);
@@ -126,6 +140,19 @@ KernelInfo Specializer::inferKernel(const KernelToInfer &kernel,
       function.options.maxRegisters || function.options.launchBounds[0];
   info.sharedCarveout = function.options.sharedCarveout;
   return info;
+}
+
+static std::vector<KernelInfo::Capture> capturesOf(const code::Module &module) {
+  std::vector<KernelInfo::Capture> captures;
+  std::set<const ConstantArray *> seen;
+  for (const auto &function : module.functions)
+    for (const code::Block &block : function->blocks)
+      for (const code::Instruction &instruction : block.instructions)
+        if (const auto *op =
+                std::get_if<code::Captured>(&instruction.operation);
+            op && seen.insert(op->data.get()).second)
+          captures.push_back({op->data});
+  return captures;
 }
 
 InferredModule
@@ -155,6 +182,8 @@ Specializer::inferKernels(std::span<const KernelToInfer> kernels) {
   for (Instance &instance : instances)
     if (called.contains(instance.code.get()))
       module.code.functions.push_back(std::move(instance.code));
+  for (KernelInfo &kernel : module.kernels)
+    kernel.captures = capturesOf(module.code);
   return module;
 }
 

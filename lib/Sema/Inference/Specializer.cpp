@@ -2,8 +2,10 @@
 
 #include "Inference/Specializer.h"
 
+#include "CompoundTypes.h"
 #include "Inference/FunctionTyper.h"
 #include "Promotion.h"
+#include "Values/Compounds.h"
 #include "Values/Optionals.h"
 #include "kjit/Sema/Limits.h"
 
@@ -90,7 +92,11 @@ static std::optional<size_t> conversionCost(const Values &arguments,
   for (auto [argument, parameter] : llvm::zip(arguments, parameters)) {
     ScalarType from = argument.element();
     ScalarType to = parameter.element;
-    if (parameter.is(Kind::DType)) {
+    if (parameter.compound) {
+      if (!fitsCompoundSpec(argument.type, parameter))
+        return std::nullopt;
+      cost += toParameterType(argument.type) != specifiedType(parameter);
+    } else if (parameter.is(Kind::DType)) {
       if (!argument.type.isScalar() || (from.isComplex() && !to.isComplex()))
         return std::nullopt;
       // One conversion that loses values is worse than any that do not.
@@ -126,7 +132,9 @@ static std::optional<Type> applySignature(Builder &b, const Function &callee,
            "' takes ", b.tuple(arguments).type);
   for (auto [argument, parameter] :
        llvm::zip(arguments, llvm::drop_begin(best->items)))
-    if (parameter.is(Kind::DType))
+    if (parameter.compound)
+      argument = convertToCompoundSpec(b, argument, parameter);
+    else if (parameter.is(Kind::DType))
       argument = b.cast(argument, parameter.element).withWeak(false);
   return declaredResultOf(*best);
 }

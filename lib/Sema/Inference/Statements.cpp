@@ -2,6 +2,7 @@
 #include "Nesting.h"
 #include "Values/AdvancedIndexing.h"
 #include "Values/ArrayExpressions.h"
+#include "Values/Compounds.h"
 #include "Values/Indexing.h"
 #include "Values/Iteration.h"
 #include "Values/Messages.h"
@@ -58,9 +59,9 @@ void FunctionTyper::assignTo(const ast::Expr &target, const Value &given) {
     Value object = evaluate(*subscript->value);
     return setItem(*this, object, evaluateIndex(*subscript->slice), value);
   }
-  if (isa<ast::Attribute>(target))
-    fail("not-assignable"_diag, "a kernel cannot assign to an attribute; only "
-                                "variables and the items of arrays can change");
+  if (const auto *attribute = dyn_cast<ast::Attribute>(&target))
+    return setAttribute(*this, evaluate(*attribute->value), attribute->attr,
+                        value);
   if (!isa<ast::Tuple, ast::List>(target))
     refuseConstruct(target);
 
@@ -101,10 +102,14 @@ void FunctionTyper::visit(const ast::AnnAssign &assign) {
 void FunctionTyper::visit(const ast::AugAssign &assign) {
   // The object and its index are evaluated once.
   const auto *subscript = dyn_cast<ast::Subscript>(assign.target);
-  Value object = subscript ? evaluate(*subscript->value) : Value();
+  const auto *attribute = dyn_cast<ast::Attribute>(assign.target);
+  Value object = subscript   ? evaluate(*subscript->value)
+                 : attribute ? evaluate(*attribute->value)
+                             : Value();
   Value index = subscript ? evaluateIndex(*subscript->slice) : Value();
-  Value old =
-      subscript ? getItem(*this, object, index) : evaluate(*assign.target);
+  Value old = subscript   ? getItem(*this, object, index)
+              : attribute ? attributeOf(object, attribute->attr)
+                          : evaluate(*assign.target);
   Value operand = evaluate(*assign.value);
   if (old.type.isArray()) {
     arrayInPlace(*this, assign.op, old, operand);
@@ -115,6 +120,8 @@ void FunctionTyper::visit(const ast::AugAssign &assign) {
   Value updated = applyBinary(*this, assign.op, old, operand);
   if (subscript)
     setItem(*this, object, index, updated);
+  else if (attribute)
+    setAttribute(*this, object, attribute->attr, updated);
   else
     assignTo(*assign.target, updated);
 }
@@ -139,7 +146,8 @@ void FunctionTyper::returnValue(Value value) {
          "; store it in an array argument");
   if (const std::optional<Type> &declared = instance.declaredResult) {
     value = requirePresent(*this, value);
-    bool fits = declared->is(Kind::DType) ? value.type.isScalar()
+    bool fits = declared->compound ? fitsCompoundSpec(value.type, *declared)
+                : declared->is(Kind::DType) ? value.type.isScalar()
                 : declared->is(Kind::ArraySpec)
                     ? value.type.isArray() &&
                           value.element() == declared->element &&
@@ -148,7 +156,9 @@ void FunctionTyper::returnValue(Value value) {
     if (!fits)
       fail("signature-mismatch"_diag, "this returns ", value.type,
            ", but the signature says ", *declared);
-    if (value.type.isScalar())
+    if (declared->compound)
+      value = convertToCompoundSpec(*this, value, *declared);
+    else if (value.type.isScalar())
       value = cast(value, declared->element).withWeak(false);
   }
   value = close(withLastingIterators(*this, value));

@@ -112,8 +112,6 @@ static std::optional<Type> callUnary(std::string_view name, const Type &value) {
       return Type::ofDType(dtype::timedelta64.withUnit(*unit));
   }
   if (std::optional<ScalarType> type = asDType(value)) {
-    if (name == "numpy.dtype")
-      return Type::ofDType(*type);
     if (name == (type->isInteger() ? "numpy.iinfo" : "numpy.finfo"))
       return limitsOf(type->part());
   }
@@ -134,7 +132,7 @@ static std::optional<Type> callUnary(std::string_view name, const Type &value) {
 std::optional<Type> sema::callConstant(const Type &callee,
                                        const Arguments &arguments) {
   if (callee.is(Kind::DType) || callee.is(Kind::ArraySpec) ||
-      callee.isLibrary("numba.void"))
+      callee.is(Kind::CompoundSpec) || callee.isLibrary("numba.void"))
     return callType(callee, arguments);
   if (!callee.is(Kind::Library))
     return std::nullopt;

@@ -1,7 +1,9 @@
 #include "Names/Constants.h"
 
+#include "Names/Classes.h"
 #include "Names/Libraries.h"
 #include "Names/PythonNumbers.h"
+#include "Names/TypeConstructors.h"
 #include "Nesting.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -120,9 +122,8 @@ private:
           Scalar::ofFloat(dtype::complex128, 0, imaginary->value), true);
     if (const auto *string = std::get_if<ast::Str>(&literal))
       return Type::ofText(Kind::String, std::string(string->text));
-    if (std::holds_alternative<ast::Bytes>(literal))
-      throw Error("unsupported"_diag, node.range,
-                  "bytes are not supported; pass them as an array of uint8");
+    if (const auto *bytes = std::get_if<ast::Bytes>(&literal))
+      return Type::ofText(Kind::Bytes, std::string(bytes->data));
     return Type{.kind = std::holds_alternative<ast::None>(literal)
                             ? Kind::None
                             : Kind::Ellipsis};
@@ -154,6 +155,13 @@ private:
     Type index = evaluate(*node.slice);
     if (object.is(Kind::DType))
       return arraySpec(object.element, index, node.slice->range);
+    if (object.is(Kind::CompoundSpec) && object.compound->isInMemory()) {
+      Type array = arraySpec(dtype::uint8, index, node.slice->range);
+      array.compound = object.compound;
+      return array;
+    }
+    if (isEnumClass(object) && index.is(Kind::String))
+      return enumMember(object, index.text, node.range);
     // A list may have changed since it was made.
     if (!object.is(Kind::Tuple))
       return std::nullopt;
@@ -217,6 +225,10 @@ private:
 
   std::optional<Type> visit(const ast::Call &node) {
     Type callee = evaluate(*node.func);
+    if (std::optional<Type> type = constructType(callee, node, resolver))
+      return type;
+    if (callee.is(Kind::Class))
+      return constructConstant(callee, node, resolver);
     if (!node.keywords.empty())
       return std::nullopt;
     return callConstant(callee, evaluateAll(node.args));

@@ -1,6 +1,8 @@
 #include "Names/Libraries.h"
 
 #include "Builtins/Builtins.h"
+#include "Names/Classes.h"
+#include "Names/TypeConstructors.h"
 #include "kjit/Support/Diagnostics.h"
 #include "kjit/Support/Text.h"
 
@@ -120,6 +122,7 @@ static const Members &knownValues() {
   static const Members table = [] {
     Members members;
     addTypes(members);
+    addCompoundTypes(members);
     addConstants(members);
     for (const char *name :
          {"ArithmeticError", "AssertionError",      "AttributeError",
@@ -220,7 +223,7 @@ std::optional<Type> sema::resolveMember(const Type &object,
   if (object.is(Type::Kind::Library))
     return libraryMember(object, name);
   if (!object.is(Type::Kind::Module))
-    return std::nullopt;
+    return constantMember(object, name, use);
   if (std::optional<Type> member = object.module->lookup(name, use))
     return member;
   throw Error("unknown-attribute"_diag, use,

@@ -21,7 +21,7 @@ std::optional<Type> knownMember(const Type &library, std::string_view name);
 Type resolveGlobal(Resolver &resolver, std::string_view name, SourceRange use,
                    llvm::function_ref<std::vector<std::string>()> locals = {});
 
-/// An attribute of a library or a module. Nothing if `object` is neither.
+/// An attribute of a library, a module, or another constant that has them.
 std::optional<Type> resolveMember(const Type &object, std::string_view name,
                                   SourceRange use);
 

@@ -266,7 +266,8 @@ static std::optional<bool> areEqual(const Type &lhs, const Type &rhs) {
     if (side->is(Kind::Library) || side->is(Kind::DType) ||
         side->countRegisters())
       return std::nullopt;
-  if (lhs.kind != rhs.kind || lhs.items.size() != rhs.items.size())
+  if (lhs.kind != rhs.kind || lhs.items.size() != rhs.items.size() ||
+      (!lhs.is(Kind::Tuple) && lhs.compound != rhs.compound))
     return false;
   if (lhs.items.empty())
     return lhs == rhs;

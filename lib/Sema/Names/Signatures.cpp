@@ -2,6 +2,7 @@
 
 #include "Names/Constants.h"
 #include "Names/Libraries.h"
+#include "Names/TypeConstructors.h"
 #include "kjit/Support/Diagnostics.h"
 #include "kjit/Support/Text.h"
 #include "kjit/Syntax/Parser.h"
@@ -18,6 +19,8 @@ public:
   std::optional<Type> lookup(std::string_view name, SourceRange use) override {
     if (std::optional<Type> type = knownMember(libraryAt("numba"), name))
       return type;
+    if (std::optional<Type> constructor = typeConstructorNamed(name))
+      return constructor;
     std::string hint = suggestion(name, names());
     throw Error("bad-signature"_diag, use,
                 concat("'", name, "' is not a supported type",
@@ -35,7 +38,8 @@ public:
 } // namespace
 
 static bool isParameterType(const Type &type) {
-  return type.is(Kind::DType) || type.is(Kind::ArraySpec);
+  return type.is(Kind::DType) || type.is(Kind::ArraySpec) ||
+         type.is(Kind::CompoundSpec);
 }
 
 /// A tuple of types gives the parameters, and leaves the result open.
@@ -50,11 +54,12 @@ static Type checkedSignature(Type value, SourceRange where) {
                        "float32[::1]), but this is ",
                        value));
   for (size_t index = 1; index < value.items.size(); ++index)
-    if (!isParameterType(value.items[index]))
+    if (value.items[index].isLibrary("numba.void"))
+      value.items[index] = specOf(ParameterType::of(Compound()));
+    else if (!isParameterType(value.items[index]))
       throw Error("bad-signature"_diag, where,
                   concat("parameter ", index,
-                         " of the signature must be a scalar or an array type, "
-                         "not ",
+                         " of the signature must be a type, not ",
                          value.items[index]));
   return value;
 }
@@ -97,21 +102,15 @@ std::vector<Type> sema::signaturesIn(const Type &argument, SourceRange where) {
   }
 }
 
-static ParameterType toParameterType(const Type &type) {
-  if (type.is(Kind::DType))
-    return {type.element};
-  return {type.element, type.array.rank, type.array.layout};
-}
-
 static Signature toKernelSignature(const Type &signature, SourceRange where) {
   if (isParameterType(signature.items.front()))
     throw Error("bad-signature"_diag, where,
                 concat("a kernel returns nothing, so its signature starts with "
                        "void, not ",
-                       toParameterType(signature.items.front())));
+                       *specifiedType(signature.items.front())));
   Signature parameters;
   for (const Type &item : llvm::ArrayRef(signature.items).drop_front())
-    parameters.push_back(toParameterType(item));
+    parameters.push_back(specifiedType(item).value());
   return parameters;
 }
 
@@ -130,7 +129,7 @@ static std::optional<ParameterType> annotatedType(const ast::Arg &parameter,
     if (type.is(Kind::String))
       type = parseAnySignature(concat("(", type.text, ",)")).items[1];
     if (isParameterType(type))
-      return toParameterType(type);
+      return specifiedType(type);
     std::optional<ScalarType> scalar = asDType(type);
     return scalar ? std::optional(ParameterType{*scalar}) : std::nullopt;
   } catch (const Error &) {

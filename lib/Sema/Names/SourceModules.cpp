@@ -1,6 +1,7 @@
 #include "kjit/Sema/SourceModules.h"
 
 #include "Names/Bindings.h"
+#include "Names/Classes.h"
 #include "Names/Constants.h"
 #include "Names/Decorators.h"
 #include "Names/Libraries.h"
@@ -221,8 +222,11 @@ Type SourceModule::evaluate(const Binding &binding) {
               if (evaluateConstant(*base, before).is(Kind::ExceptionClass))
                 return Type::ofText(Kind::ExceptionClass,
                                     std::string(definition->name));
+            if (std::optional<Type> type = evaluateClass(*definition, before))
+              return type;
             throw Error("unsupported"_diag, where,
-                        "a kernel can use no class but an exception; use "
+                        "a kernel can use no class but an exception, an Enum, "
+                        "an IntEnum or a NamedTuple; use "
                         "tuples and module constants instead");
           })
           .Case([&](const ast::Import *) {

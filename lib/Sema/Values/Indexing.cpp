@@ -3,6 +3,7 @@
 #include "Names/Constants.h"
 #include "Values/AdvancedIndexing.h"
 #include "Values/ArrayExpressions.h"
+#include "Values/Compounds.h"
 #include "Values/Shapes.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -199,6 +200,7 @@ Value sema::selectItem(Builder &b, const Values &items, const Value &position) {
   for (const Value &item : items)
     if (item.type.kind != first.kind || item.element() != first.element ||
         item.type.items.size() != first.items.size() ||
+        (!first.isScalar() && item.type.compound != first.compound) ||
         !(first.isScalar() || first.is(Kind::Tuple)))
       b.fail("mixed-tuple"_diag,
              "to choose a tuple's item at run time, all must be numbers of one "
@@ -213,7 +215,7 @@ Value sema::selectItem(Builder &b, const Values &items, const Value &position) {
     Values chosen;
     for (const Values &column : columns)
       chosen.push_back(selectItem(b, column, position));
-    return b.tuple(chosen);
+    return withClass(b.tuple(chosen), first.compound);
   }
   Value chosen = items.front();
   for (size_t index = 1; index < items.size(); ++index)
@@ -256,6 +258,8 @@ static Value tupleItem(Builder &b, const Value &tuple, const Value &index) {
 Value sema::getItem(Builder &b, const Value &object, const Value &index) {
   if (object.type.is(Kind::Tuple))
     return tupleItem(b, object, index);
+  if (std::optional<Value> item = compoundItem(b, object, index))
+    return *item;
   if (selectsCopy(object.type, index.type))
     return gather(b, object, index);
   if (!object.type.isArray())
@@ -270,6 +274,8 @@ Value sema::getItem(Builder &b, const Value &object, const Value &index) {
 
 void sema::setItem(Builder &b, const Value &object, const Value &index,
                    const Value &value) {
+  if (setCompoundItem(b, object, index, value))
+    return;
   if (selectsCopy(object.type, index.type))
     return scatter(b, object, index, value);
   if (!object.type.isArray())

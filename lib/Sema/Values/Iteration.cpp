@@ -1,6 +1,8 @@
 #include "Values/Iteration.h"
 
+#include "CompoundTypes.h"
 #include "Promotion.h"
+#include "Values/Compounds.h"
 #include "Values/Indexing.h"
 #include "Values/Operators.h"
 #include "Values/Shapes.h"
@@ -30,6 +32,7 @@ void sema::requireIterable(Builder &b, const Value &value) {
   if (type.is(Kind::Unrolled))
     return;
   if (!isIterator(type) && !type.is(Kind::Range) && !type.is(Kind::Tuple) &&
+      !(holdsRecords(type) && compoundLength(b, value)) &&
       !(type.isArray() && value.rank() > 0))
     b.fail("not-iterable"_diag, type, " is not iterable",
            type.isInteger() ? "; use range()" : "");
@@ -80,6 +83,8 @@ static Value shorterOf(Builder &b, const Value &length, const Value &other) {
 }
 
 Value sema::lengthOf(Builder &b, const Value &iterable) {
+  if (std::optional<Value> length = compoundLength(b, iterable))
+    return *length;
   requireIterable(b, iterable);
   if (iterable.type.isArray())
     return extentOf(b, iterable, 0);
@@ -108,6 +113,12 @@ Value sema::itemOf(Builder &b, const Value &iterable, const Value &position) {
     return loadElement(b, items[0], unravel(b, shapeOf(b, items[0]), position));
   case Kind::Indices:
     return b.tuple(unravel(b, items, position));
+  case Kind::Record:
+  case Kind::RecordArray:
+  case Kind::String:
+  case Kind::Bytes:
+  case Kind::FixedString:
+    return getItem(b, iterable, position);
   case Kind::Tuple:
     // A position past the end comes only after a check that fails.
     if (std::optional<int64_t> known = position.type.constantInteger())

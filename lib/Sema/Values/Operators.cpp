@@ -4,6 +4,7 @@
 
 #include "Names/PythonNumbers.h"
 #include "Values/ArrayExpressions.h"
+#include "Values/Compounds.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -79,6 +80,8 @@ static Value matchTuple(Builder &b, bool isSearch, const Value &lhs,
 Value sema::applyComparison(Builder &b, ast::CmpOperator op, const Value &lhs,
                             const Value &rhs) {
   using enum ast::CmpOperator;
+  if (std::optional<Value> result = compareCompounds(b, op, lhs, rhs))
+    return *result;
   std::optional<Comparison> comparison = python::comparisonOf(op);
   if (comparison && arePlainScalars(b, lhs, rhs))
     return scalarCompare(b, *comparison, lhs, rhs);

@@ -16,7 +16,7 @@ import numpy as np
 from kjit import _native, errors, types
 from kjit._native import Object
 
-from . import matching, overloads, signatures
+from . import compounds, matching, overloads, signatures
 from .functions import Compilable, Options, Source, asks_to_inline
 
 _MISSING = object()
@@ -31,6 +31,7 @@ _LIBRARIES = {
     "ml_dtypes": "ml_dtypes",
     "numpy": "numpy",
     "kjit.cuda": "numba.cuda",
+    "kjit.cuda.np.numpy_support": "numba.cuda.np.numpy_support",
     "numba.cuda": "numba.cuda",
     **dict.fromkeys(["kjit", "kjit.types", "numba", "numba.types", "numba.core.types"], "numba"),
 }
@@ -108,6 +109,8 @@ def _library_path(value: Any) -> str | None:
     if isinstance(path := getattr(value, "_kjit_path", None), str):
         return path
     name = getattr(value, "__name__", None)
+    if name in ("carray", "farray") and value.__module__.startswith("numba."):
+        return f"numba.{name}"
     if not isinstance(name, str):
         return None
     libraries = ("builtins", "math", "cmath", "operator", "numpy", "ml_dtypes", "numba")
@@ -128,14 +131,14 @@ def _exception_class(value: type[BaseException]) -> Object:
 
 def _advice(value: object) -> str:
     if hasattr(value, "shape") and hasattr(value, "dtype"):
-        return "only a NumPy array can be captured; pass it as an argument"
+        return "only a NumPy array or a device array can be captured; pass it as an argument"
     if isinstance(value, FunctionType):
         return "it is a host function; decorate it with @cuda.jit(device=True)"
     if isinstance(value, list):
         return "it is a list; make it a tuple"
     return (
         f"it is of type {type(value).__name__}; a kernel can capture numbers, strings, tuples, "
-        "NumPy arrays, dtypes, modules, classes and device functions"
+        "enums, arrays, dtypes, modules, classes and device functions"
     )
 
 
@@ -156,6 +159,10 @@ class Describer:
             return Object.ellipsis()
         if value is _EmptyCell:
             return Object.unusable("the enclosing function has not assigned it")
+        if depth < _MAX_TUPLE_DEPTH and (compound := self._describe_compound(value, depth)):
+            return compound
+        if isinstance(value, bytes):
+            return Object.bytes(value)
         if isinstance(value, str):
             return Object.string(value.encode(errors="replace").decode())
         if isinstance(value, int | float | complex | np.generic):
@@ -163,6 +170,16 @@ class Describer:
         if isinstance(value, tuple) and depth < _MAX_TUPLE_DEPTH:
             return Object.of_items([self.describe(item, depth + 1) for item in value])
         return self._once(value, self._describe_other)
+
+    def _describe_compound(self, value: object, depth: int) -> Object | None:
+        """A device array that is described once is one capture, however many names it has."""
+        key = (id(value), compounds)
+        if key not in self._known:
+            found = compounds.describe(value, lambda item: self.describe(item, depth + 1))
+            if found is None:
+                return None
+            self._known[key] = (value, found)
+        return self._known[key][1]
 
     def _once(self, value: Any, make: Callable[[Any], Object]) -> Object:
         key = (id(value), make)

@@ -46,7 +46,7 @@ class Chooser:
         for value in [*found.nonlocals.values(), *found.globals.values()]:
             is_module = isinstance(value, ModuleType)
             module = str(getattr(value, "__name__" if is_module else "__module__", ""))
-            if module == "kjit.types":
+            if module.startswith("kjit.types"):
                 return False
             if module == "numba" or module.startswith(("numba.types", "numba.core.types")):
                 return True

@@ -28,6 +28,8 @@ def __getattr__(name: str) -> object:
     if name in ("guvectorize", "vectorize"):
         # Numba's default target, which these refuse.
         return functools.partial(getattr(importlib.import_module("kjit"), name), target="cpu")
+    if name in ("carray", "farray"):
+        return getattr(importlib.import_module("kjit.cuda"), name)
     if name == "config":
         return importlib.import_module("numba.core.config")
     raise AttributeError(

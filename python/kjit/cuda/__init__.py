@@ -73,6 +73,7 @@ from kjit.cuda.cudadrv.runtime import runtime
 from kjit.cuda.decorators import jit, jit_source
 from kjit.cuda.kernels.reduction import Reduce
 from kjit.cuda.stubs import *  # noqa: F403
+from kjit.cuda.vector_types import *  # noqa: F403
 from kjit.cuda.vectorizers import guvectorize, vectorize
 from kjit.types import *  # noqa: F403
 

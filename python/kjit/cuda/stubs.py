@@ -63,6 +63,8 @@ shared = Stub("shared")
 local = Stub("local")
 atomic = Stub("atomic")
 const = Stub("const")
+carray = Stub("carray")
+farray = Stub("farray")
 fma = Stub("fma")
 brev = Stub("brev")
 clz = Stub("clz")
@@ -113,12 +115,14 @@ __all__ = [
     "blockDim",
     "blockIdx",
     "brev",
+    "carray",
     "cbrt",
     "clock",
     "clock64",
     "clz",
     "const",
     "eq_sync",
+    "farray",
     "ffs",
     "fma",
     "grid",

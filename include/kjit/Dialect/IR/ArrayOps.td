@@ -69,7 +69,9 @@ def KJ_DynamicSharedOp : KJ_Op<"dynamic_shared", [Pure]> {
 def KJ_TableOp : KJ_Op<"table", [Pure]> {
   let summary = "An array of constants, which nothing writes";
   let description = [{
-    The bytes are the elements in C order, as the device stores them.
+    The bytes are the elements in C order, as the device stores them. One
+    whose address space is `generic` goes to a GPU's constant memory while there
+    is room.
 
     ```mlir
     %t = kj.table [3] "\01\02\03" : !kj.array<ui8, 1, c, global>

@@ -8,7 +8,7 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import DTypeLike
 
-from kjit import _native
+from kjit import _native, types
 from kjit.cuda.cudadrv import _copies, _layout
 from kjit.cuda.cudadrv._array_base import DeviceNDArrayBase
 from kjit.cuda.cudadrv._memory import MemoryPointer
@@ -58,6 +58,10 @@ class DeviceRecord(_Indexable):
         self, dtype: DTypeLike, stream: StreamLike = 0, gpu_data: MemoryPointer | None = None
     ) -> None:
         super().__init__((), (), dtype, stream, gpu_data)
+
+    @property
+    def _numba_type_(self) -> types.Type:
+        return types.from_dtype(self.dtype)
 
     def copy_to_host(self, ary: Any = None, stream: StreamLike = 0) -> Any:
         if not isinstance(ary, np.void):

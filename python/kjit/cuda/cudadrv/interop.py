@@ -97,7 +97,7 @@ def as_device_array(obj: Any) -> DeviceNDArrayBase | None:
     return None
 
 
-def as_plain_array(obj: Any) -> DeviceNDArrayBase | NDArray[Any] | None:
+def as_plain_array(obj: Any) -> DeviceNDArrayBase | NDArray[Any] | np.void | None:
     """For a launch: an argument without the CUDA Array Interface as an array, if it is one."""
     if isinstance(obj, In):
         from kjit.cuda.arrays import to_device
@@ -105,6 +105,8 @@ def as_plain_array(obj: Any) -> DeviceNDArrayBase | NDArray[Any] | None:
         return as_device_array(to_device(obj.value))
     if isinstance(obj, ArgHint):
         obj = obj.value
+    if isinstance(obj, np.void):
+        return obj
     if isinstance(obj, np.ndarray) and not is_cuda_array(obj):
         # A kernel would ignore a mask.
         return None if hasattr(obj, "_mask") else np.asarray(obj)

@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from kjit.cuda.stubs import carray, farray
 from kjit.types import from_dtype
 
-__all__ = ["as_dtype", "from_dtype", "numpy_version"]
+__all__ = ["as_dtype", "carray", "farray", "from_dtype", "numpy_version"]
 
 numpy_version = tuple(map(int, np.__version__.split(".")[:2]))
 

@@ -1,14 +1,11 @@
-"""Numba's type objects, for signatures: `void(float32, float32[:, ::1])`.
-
-kjit also accepts Numba's own objects wherever it takes one of these.
-"""
+"""The types of numbers, arrays and tuples."""
 
 from __future__ import annotations
 
 import builtins
 import importlib
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -155,8 +152,12 @@ class BaseTuple(Type):
         return iter(self.types)
 
     @staticmethod
-    def from_types(types: Iterable[Type]) -> BaseTuple:
+    def from_types(types: Iterable[Type], pyclass: type | None = None) -> BaseTuple:
         items = tuple(types)
+        if pyclass and hasattr(pyclass, "_fields"):
+            from ._compound import named_tuple_of
+
+            return named_tuple_of(items, pyclass)
         return UniTuple(items[0], len(items)) if len(set(items)) == 1 else Tuple(items)
 
 
@@ -198,65 +199,3 @@ class Signature:
 
     def __hash__(self) -> int:
         return hash(repr(self))
-
-
-void = none = NoneType("none")
-boolean = bool_ = bool = b1 = Boolean("bool")
-uint8 = u1 = byte = uchar = Integer("uint8")
-uint16 = u2 = ushort = Integer("uint16")
-uint32 = u4 = uintc = Integer("uint32")
-uint64 = u8 = uint = uintp = ulong = ulonglong = size_t = Integer("uint64")
-int8 = i1 = char = Integer("int8")
-int16 = i2 = short = Integer("int16")
-int32 = i4 = intc = Integer("int32")
-int64 = i8 = int_ = intp = long_ = longlong = ssize_t = Integer("int64")
-float16 = f2 = Float("float16")
-bfloat16 = Bfloat16("bfloat16")
-float32 = f4 = Float("float32")
-float64 = f8 = double = Float("float64")
-complex64 = c8 = Complex("complex64")
-complex128 = c16 = Complex("complex128")
-
-signed_domain = frozenset({int8, int16, int32, int64})
-unsigned_domain = frozenset({uint8, uint16, uint32, uint64})
-integer_domain = signed_domain | unsigned_domain
-real_domain = frozenset({float32, float64})
-complex_domain = frozenset({complex64, complex128})
-number_domain = integer_domain | real_domain | complex_domain
-
-#: By NumPy's name, which is also the compiler's.
-_SCALARS: dict[str, Type] = {
-    kind.name.removesuffix("[]"): kind
-    for kind in (
-        *(boolean, float16, bfloat16, *number_domain),
-        *(time(unit) for time in (NPDatetime, NPTimedelta) for unit in _TIME_UNITS),
-    )
-}
-
-
-def from_dtype(dtype: Any) -> Type:
-    """The type of a NumPy dtype's items."""
-    name = np.dtype(dtype).name
-    if name not in _SCALARS:
-        raise NotImplementedError(f"kernels have no type for {name}")
-    return _SCALARS[name]
-
-
-def typeof(value: Any) -> Type:
-    """The type that a kernel sees for a number, an array, a tuple or None."""
-    if value is None:
-        return none
-    if isinstance(value, tuple):
-        return BaseTuple.from_types(map(typeof, value))
-    if isinstance(value, int | float | complex | np.generic):
-        return from_dtype(np.array(value).dtype)
-    if not hasattr(value, "flags"):
-        raise ValueError(f"kernels have no type for {type(value).__name__}")
-    flags = value.flags
-    layout = "C" if flags["C_CONTIGUOUS"] else "F" if flags["F_CONTIGUOUS"] else "A"
-    return Array(from_dtype(value.dtype), value.ndim, layout)
-
-
-# What `from numba import *` gives. A type checker sees the assignments above instead.
-if not TYPE_CHECKING:
-    __all__ = [name for name, value in dict(globals()).items() if isinstance(value, Type)]

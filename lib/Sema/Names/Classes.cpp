@@ -1,0 +1,227 @@
+#include "Names/Classes.h"
+
+#include "Names/Constants.h"
+#include "Names/Libraries.h"
+#include "Names/PythonNumbers.h"
+#include "kjit/Support/Diagnostics.h"
+#include "kjit/Support/Text.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+#include <filesystem>
+
+using namespace kjit;
+using namespace kjit::sema;
+using llvm::dyn_cast;
+using Kind = Type::Kind;
+
+Type sema::memberType(const CompoundRef &enumClass, Type value) {
+  Type member = enumClass->kind == Compound::Kind::IntEnum
+                    ? std::move(value)
+                    : Type::ofItems(Kind::Enum, {std::move(value)});
+  member.compound = enumClass;
+  return member;
+}
+
+Type sema::instanceOf(const Compound &type, std::vector<Type> items,
+                      SourceRange where) {
+  if (type.isEnum())
+    return memberType(classOf(type), std::move(items.at(0)));
+  Type tuple = checkedItems(Kind::Tuple, std::move(items), where);
+  tuple.compound = classOf(type);
+  return tuple;
+}
+
+Type sema::classWith(const Compound &type, std::vector<Type> items) {
+  Type result = Type::ofItems(Kind::Class, std::move(items));
+  result.compound = classOf(type);
+  return result;
+}
+
+Type sema::enumMember(const Type &enumClass, std::string_view name,
+                      SourceRange use) {
+  std::vector<std::string> names;
+  for (const Type &pair : enumClass.items) {
+    if (pair.items[0].text == name)
+      return pair.items[1];
+    names.push_back(pair.items[0].text);
+  }
+  throw Error("unknown-attribute"_diag, use,
+              concat(enumClass, " has no member '", name, "'",
+                     suggestion(name, names)));
+}
+
+Type sema::namedTupleClass(std::string name,
+                           const std::vector<std::string> &fields,
+                           std::vector<Type> defaults, SourceRange where) {
+  Compound tuple{Compound::Kind::Tuple, std::move(name)};
+  for (const std::string &field : fields) {
+    if (field.empty() || tuple.findField(field))
+      throw Error("bad-type"_diag, where,
+                  "each field of a named tuple needs a name of its own");
+    tuple.fields.push_back({field});
+  }
+  if (defaults.size() > fields.size() || tuple.name.empty())
+    throw Error("bad-type"_diag, where,
+                "a named tuple needs a name, and no more defaults than fields");
+  return classWith(tuple, std::move(defaults));
+}
+
+std::optional<Type> sema::constantMember(const Type &object,
+                                         std::string_view name,
+                                         SourceRange use) {
+  if (isEnumClass(object))
+    return enumMember(object, name, use);
+  if (object.is(Kind::Enum) && name == "value" && !object.countRegisters())
+    return object.items[0];
+  if (object.constant && object.compound && name == "value")
+    return Type::ofConstant(*object.constant, object.weak);
+  if (object.is(Kind::CompoundSpec) && object.compound->isInMemory() &&
+      name == "itemsize")
+    return python::integer(object.compound->bytes);
+  if (!object.is(Kind::Tuple) || !object.compound || object.countRegisters())
+    return std::nullopt;
+  std::optional<size_t> field = object.compound->findField(name);
+  return field ? std::optional(object.items[*field]) : std::nullopt;
+}
+
+std::optional<Type> sema::constructConstant(const Type &named,
+                                            const ast::Call &call,
+                                            Resolver &resolver) {
+  if (!named.is(Kind::Class) || isEnumClass(named))
+    return std::nullopt;
+  size_t count = named.compound->fields.size();
+  std::vector<std::optional<Type>> given(count);
+  std::ranges::copy_backward(named.items, given.end());
+  if (call.args.size() > count)
+    return std::nullopt;
+  for (auto [item, argument] : llvm::zip(given, call.args))
+    item = evaluateConstant(*argument, resolver);
+  for (const ast::Keyword *keyword : call.keywords) {
+    std::optional<size_t> field = named.compound->findField(keyword->arg);
+    if (!field || *field < call.args.size())
+      return std::nullopt;
+    given[*field] = evaluateConstant(*keyword->value, resolver);
+  }
+  std::vector<Type> items;
+  for (std::optional<Type> &item : given) {
+    if (!item)
+      return std::nullopt;
+    items.push_back(std::move(*item));
+  }
+  return instanceOf(*named.compound, std::move(items), call.range);
+}
+
+namespace {
+
+/// A class's body sees its earlier values before the module's.
+class ClassScope : public Resolver {
+public:
+  explicit ClassScope(Resolver &module) : module(module) {}
+
+  std::optional<Type> lookup(std::string_view name, SourceRange use) override {
+    for (const auto &[known, value] : values)
+      if (known == name)
+        return value;
+    return module.lookup(name, use);
+  }
+  std::vector<std::string> names() const override { return module.names(); }
+
+  std::vector<std::pair<std::string_view, Type>> values;
+
+private:
+  Resolver &module;
+};
+
+} // namespace
+
+/// Docstrings and methods make no difference, but for the special ones.
+static void requireNoEffect(const ast::Stmt &statement) {
+  const auto *method = dyn_cast<ast::FunctionDef>(&statement);
+  const auto *text = dyn_cast<ast::ExprStmt>(&statement);
+  if (llvm::isa<ast::Pass>(statement) ||
+      (text && llvm::isa<ast::Constant>(text->value)) ||
+      (method && method->name != "__new__" &&
+       method->name != "_generate_next_value_"))
+    return;
+  throw Error("not-constant"_diag, statement.range,
+              "this cannot be evaluated without running the program");
+}
+
+static Type valueOfMember(const ast::Expr &expr, ClassScope &scope) {
+  const auto *call = dyn_cast<ast::Call>(&expr);
+  if (!call || !evaluateConstant(*call->func, scope).isLibrary("enum.auto"))
+    return evaluateConstant(expr, scope);
+  std::optional<int64_t> highest;
+  for (const auto &[name, value] : scope.values)
+    highest = std::max(highest, value.constantInteger());
+  return python::integer(WideInt(highest.value_or(0)) + 1);
+}
+
+static Type evaluateEnum(const ast::ClassDef &definition, Compound::Kind kind,
+                         Resolver &resolver) {
+  // Another file may have a class of this name.
+  std::filesystem::path file = definition.range.file->path();
+  Type type{.kind = Kind::Class};
+  type.compound =
+      Compound{kind, concat(file.stem().string(), ".", definition.name)};
+  ClassScope scope(resolver);
+  for (const ast::Stmt *statement : definition.body) {
+    const auto *assign = dyn_cast<ast::Assign>(statement);
+    const auto *name = assign && assign->targets.size() == 1
+                           ? dyn_cast<ast::Name>(assign->targets[0])
+                           : nullptr;
+    if (!name || name->id.starts_with('_')) {
+      requireNoEffect(*statement);
+      continue;
+    }
+    Type value = valueOfMember(*assign->value, scope);
+    if (kind == Compound::Kind::IntEnum && !value.isInteger())
+      throw Error("bad-type"_diag, assign->range,
+                  concat("an IntEnum's member cannot be ", value));
+    scope.values.emplace_back(name->id, value);
+    type.items.push_back(Type::ofItems(
+        Kind::Tuple, {Type::ofText(Kind::String, std::string(name->id)),
+                      memberType(type.compound, value)}));
+  }
+  return type;
+}
+
+static Type evaluateNamedTuple(const ast::ClassDef &definition,
+                               Resolver &resolver) {
+  ClassScope scope(resolver);
+  std::vector<std::string> fields;
+  std::vector<Type> defaults;
+  for (const ast::Stmt *statement : definition.body) {
+    const auto *field = dyn_cast<ast::AnnAssign>(statement);
+    if (!field || !field->simple || (!field->value && !defaults.empty())) {
+      requireNoEffect(*statement);
+      continue;
+    }
+    std::string_view name = llvm::cast<ast::Name>(field->target)->id;
+    fields.emplace_back(name);
+    if (field->value) {
+      defaults.push_back(evaluateConstant(*field->value, scope));
+      scope.values.emplace_back(name, defaults.back());
+    }
+  }
+  return namedTupleClass(std::string(definition.name), fields,
+                         std::move(defaults), definition.range);
+}
+
+std::optional<Type> sema::evaluateClass(const ast::ClassDef &definition,
+                                        Resolver &resolver) {
+  if (definition.bases.size() != 1 || !definition.keywords.empty())
+    return std::nullopt;
+  for (const ast::Expr *decorator : definition.decoratorList)
+    if (!evaluateConstant(*decorator, resolver).isLibrary("enum.unique"))
+      return std::nullopt;
+  Type base = evaluateConstant(*definition.bases[0], resolver);
+  if (base.isLibrary("enum.Enum"))
+    return evaluateEnum(definition, Compound::Kind::Enum, resolver);
+  if (base.isLibrary("enum.IntEnum"))
+    return evaluateEnum(definition, Compound::Kind::IntEnum, resolver);
+  if (base.isLibrary("typing.NamedTuple"))
+    return evaluateNamedTuple(definition, resolver);
+  return std::nullopt;
+}

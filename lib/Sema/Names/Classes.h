@@ -1,0 +1,40 @@
+// The classes that a kernel can use as values: enums and named tuples.
+
+#ifndef KJIT_LIB_SEMA_NAMES_CLASSES_H
+#define KJIT_LIB_SEMA_NAMES_CLASSES_H
+
+#include "CompoundTypes.h"
+#include "kjit/Sema/Resolver.h"
+
+namespace kjit::sema {
+
+inline bool isEnumClass(const Type &type) {
+  return type.is(Type::Kind::Class) && type.compound->isEnum();
+}
+
+/// The member of an enum that has `value`.
+Type memberType(const CompoundRef &enumClass, Type value);
+/// Throws unless the class has one of that name.
+Type enumMember(const Type &enumClass, std::string_view name, SourceRange use);
+
+/// `defaults` are those of the last fields.
+Type namedTupleClass(std::string name, const std::vector<std::string> &fields,
+                     std::vector<Type> defaults, SourceRange where);
+
+/// An enum's member, its value, a constant named tuple's field, or a record
+/// type's size.
+std::optional<Type> constantMember(const Type &object, std::string_view name,
+                                   SourceRange use);
+/// Calls a named tuple's class at module level. Nothing if it is another
+/// callee, or Python would raise.
+std::optional<Type> constructConstant(const Type &named, const ast::Call &call,
+                                      Resolver &resolver);
+
+/// A file's `class` statement. Nothing unless it makes an enum or a named
+/// tuple.
+std::optional<Type> evaluateClass(const ast::ClassDef &definition,
+                                  Resolver &resolver);
+
+} // namespace kjit::sema
+
+#endif // KJIT_LIB_SEMA_NAMES_CLASSES_H

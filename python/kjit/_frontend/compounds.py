@@ -1,0 +1,120 @@
+"""Records, named tuples, enums and device arrays, as the compiler and a launch need them."""
+
+from __future__ import annotations
+
+import functools
+import weakref
+from collections.abc import Callable
+from enum import Enum
+from typing import Any
+
+import numpy as np
+
+from kjit import _native, errors, types
+from kjit._native import Object, ParameterType
+
+from . import signatures
+
+_class_types: weakref.WeakKeyDictionary[type, ParameterType] = weakref.WeakKeyDictionary()
+
+
+def _parsed(kind: types.Type) -> ParameterType:
+    return ParameterType(signatures.spell_type(kind))
+
+
+def class_type(cls: Any) -> ParameterType | None:
+    """That of a named tuple or an enum's member, with stand-ins for the types within it."""
+    if cls not in _class_types:
+        if issubclass(cls, Enum):
+            family = types.IntEnumMember if issubclass(cls, int) else types.EnumMember
+            _class_types[cls] = _parsed(family(cls, types.int64))
+        elif issubclass(cls, tuple) and hasattr(cls, "_fields"):
+            _class_types[cls] = _parsed(types.NamedTuple([types.none] * len(cls._fields), cls))
+    return _class_types.get(cls)
+
+
+@functools.lru_cache(maxsize=256)
+def _item_type(dtype: np.dtype[Any], is_aligned: bool) -> ParameterType | None:
+    """Two dtypes are equal even if only one says that it is aligned."""
+    try:
+        return _parsed(types.from_dtype(dtype))
+    except (NotImplementedError, errors.NumbaError):
+        return None
+
+
+def _holds_records(dtype: np.dtype[Any]) -> bool:
+    return dtype.names is not None or dtype.kind in "SU"
+
+
+def is_read_only(records: Any) -> bool:
+    owner = records.base if isinstance(records, np.void) else records
+    return isinstance(owner, np.ndarray) and not owner.flags.writeable
+
+
+def records_argument(value: Any) -> tuple[Any, ParameterType, bool] | None:
+    """For a launch: what holds the records, their type, and whether they are just one."""
+    from kjit.cuda.cudadrv import devicearray, interop
+
+    holder = interop.as_plain_array(value)
+    if holder is None or not _holds_records(holder.dtype):
+        return None
+    kind = _item_type(holder.dtype, holder.dtype.isalignedstruct)
+    is_one = isinstance(holder, np.void | devicearray.DeviceRecord)
+    return None if kind is None else (holder, kind, is_one)
+
+
+def _on_host(value: Any) -> Object:
+    if value.nbytes > _native.MAX_CAPTURED_BYTES:
+        return Object.unusable("it is too large to be copied into the code; pass it as an argument")
+    return _parsed(types.typeof(value)).on_host(value.shape, value.tobytes())
+
+
+def _on_device(value: Any) -> Object:
+    from kjit.cuda.cudadrv import devices, interop
+
+    array: Any = interop.as_device_array(value)
+    kind = _parsed(signatures.from_numba(array._numba_type_))
+    strides = [step for step, extent in zip(array.strides, array.shape, strict=True) if extent > 1]
+    if array.size and any(number % kind.alignment for number in (array._address, *strides)):
+        return Object.unusable(f"it is not aligned to {kind.alignment} bytes; capture a copy")
+    # No launch will order itself after the work that the array's library has queued.
+    if array._owner_stream is not None:
+        devices.get_context().create_external_stream(array._owner_stream).synchronize()
+    return kind.on_device(array)
+
+
+def _class(cls: Any, kind: ParameterType, describe: Callable[[object], Object]) -> Object:
+    if issubclass(cls, Enum):
+        return kind.as_class([describe(pair) for pair in cls.__members__.items()])
+    maker = next(base for base in cls.__mro__ if "__new__" in vars(base))
+    if "_fields" not in vars(maker):
+        return Object.unusable("its __new__ is host code; call the named tuple that it extends")
+    return kind.as_class([describe(default) for default in cls.__new__.__defaults__ or ()])
+
+
+def _describe(value: Any, describe: Callable[[object], Object]) -> Object | None:
+    if isinstance(value, type):
+        kind = class_type(value)
+        return _class(value, kind, describe) if kind else None
+    if kind := class_type(type(value)):
+        items = [value._value_] if isinstance(value, Enum) else value
+        return kind.instance([describe(item) for item in items])
+    if isinstance(value, np.dtype):
+        return _parsed(types.from_dtype(value)).as_object() if _holds_records(value) else None
+    if signatures.is_type(value) and signatures.is_compound(value):
+        return _parsed(signatures.from_numba(value)).as_object()
+    if isinstance(value, _native.ArrayBase) or hasattr(value, "__cuda_array_interface__"):
+        return _on_device(value)
+    if isinstance(value, np.ndarray | np.void) and not hasattr(value, "_mask"):
+        return _on_host(value) if _holds_records(value.dtype) else None
+    if type(value).__name__ == "FFI" and hasattr(value, "from_buffer"):
+        return Object.library("cffi.FFI")
+    return None
+
+
+def describe(value: object, describe_item: Callable[[object], Object]) -> Object | None:
+    """None for a value of any other kind."""
+    try:
+        return _describe(value, describe_item)
+    except (NotImplementedError, ValueError, errors.NumbaError) as error:
+        return Object.unusable(str(error).rpartition("error: ")[2].partition("\n")[0])

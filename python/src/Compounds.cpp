@@ -1,0 +1,68 @@
+// The compound types, as kjit._frontend.compounds hands them over.
+
+#include "Arrays.h"
+#include "CompilerObjects.h"
+#include "Launching.h"
+
+#include "kjit/Compiler/LiveFunction.h"
+#include "kjit/Compiler/Program.h"
+#include "kjit/Support/Compound.h"
+#include "kjit/Support/Text.h"
+
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+using namespace kjit;
+using namespace kjit::python;
+
+static Object captured(ConstantArray array, const ParameterType &type) {
+  array.element = type.element;
+  array.record = type.compound;
+  array.isRecord = !type.rank;
+  array.layout = type.layout;
+  return {.kind = Object::Kind::Array,
+          .array = std::make_shared<ConstantArray>(std::move(array))};
+}
+
+static Object capturedOnDevice(const ParameterType &type, nb::object owner) {
+  const auto &array = nb::cast<const ArrayDescription &>(owner);
+  return captured({.shape = array.view.shape,
+                   .owner = std::make_shared<Held>(std::move(owner)),
+                   .address = array.view.data,
+                   .strides = array.view.strides,
+                   .readOnly = array.isReadOnly},
+                  type);
+}
+
+static auto withItems(Object::Kind kind) {
+  return [kind](const ParameterType &type, std::vector<Object> items) {
+    return Object{.kind = kind, .items = std::move(items), .type = type};
+  };
+}
+
+void python::bindCompounds(nb::module_ &module) {
+  nb::class_<ParameterType>(module, "ParameterType")
+      .def("__init__",
+           [](ParameterType *self, std::string_view text) {
+             new (self)
+                 ParameterType(parseSignature(concat("(", text, ",)")).at(0));
+           })
+      .def_prop_ro("alignment",
+                   [](const ParameterType &type) {
+                     return itemAlignment(type.element, type.compound);
+                   })
+      .def("as_object",
+           [](const ParameterType &type) {
+             return Object{.kind = Object::Kind::Type, .type = type};
+           })
+      .def("as_class", withItems(Object::Kind::Class))
+      .def("instance", withItems(Object::Kind::Instance))
+      .def("on_device", capturedOnDevice)
+      .def("on_host", [](const ParameterType &type, std::vector<int64_t> shape,
+                         const nb::bytes &bytes) {
+        return captured(
+            {.shape = std::move(shape), .bytes = {bytes.c_str(), bytes.size()}},
+            type);
+      });
+}
