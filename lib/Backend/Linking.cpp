@@ -63,6 +63,15 @@ static void requirePreciseRoots(llvm::Module &module) {
   }
 }
 
+/// libdevice claims that `mul24` cannot overflow, though it gives the low half
+/// of 48 bits.
+static void letProductsWrap(llvm::Module &module) {
+  if (llvm::Function *product = module.getFunction("__nv_mul24"))
+    for (llvm::BasicBlock &block : *product)
+      for (llvm::Instruction &instruction : block)
+        instruction.dropPoisonGeneratingFlags();
+}
+
 [[noreturn]] static void refuseLibdevice(const std::string &cause) {
   throw Error("bad-libdevice"_diag, Location{cuda::findLibdevice()},
               concat("cannot use this as libdevice: ", cause,
@@ -81,6 +90,7 @@ static void linkLibdevice(llvm::Module &module) {
   if (calls(module, "__nv_"))
     refuseLibdevice("it lacks a function that the kernel calls");
   requirePreciseRoots(module);
+  letProductsWrap(module);
 }
 
 void backend::linkLibraries(llvm::Module &module) {

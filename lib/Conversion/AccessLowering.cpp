@@ -172,15 +172,14 @@ void Lowering::lowerAtomic(kj::AtomicOp op) {
     old = LLVM::AtomicRMWOp::create(e, updateOf(kind, element), address, value,
                                     relaxed, scope);
   parts[op] = {old};
-  notePoll(op);
+  if (mayRepeat(op) && !op->use_empty())
+    platform->afterPoll();
 }
 
-void Lowering::notePoll(Operation *read) {
+bool Lowering::mayRepeat(Operation *op) {
   // A device function may be called from a loop.
-  bool mayRepeat = loopBlocks.contains(read->getBlock()) ||
-                   !read->getParentOfType<kj::FuncOp>().isKernel();
-  if (mayRepeat && !read->use_empty())
-    platform->afterPoll();
+  return loopBlocks.contains(op->getBlock()) ||
+         !op->getParentOfType<kj::FuncOp>().isKernel();
 }
 
 bool Lowering::lowerAccess(Operation *op) {

@@ -55,18 +55,21 @@ void Lowering::lowerHintedLoad(kj::HintedLoadOp op) {
   ScalarType element = elementOf(op.getArray());
   Type type = e.registerType(element);
   Value address = elementAddress(op.getArray(), op.getIndices());
+  bool polls = op.getHint() == kj::LoadHint::cv && mayRepeat(op);
   if (!platform->runsPtx()) {
     parts[op] = {LLVM::LoadOp::create(e, type, address, element.bytes,
                                       /*isVolatile=*/true)};
-    // These pass the multiprocessor's cache, so they see other blocks' stores.
-    if (op.getHint() == kj::LoadHint::cg || op.getHint() == kj::LoadHint::cv)
-      notePoll(op);
+    if (polls)
+      platform->afterPoll();
     return;
   }
   HintedAccess access(e, op.getArray(), address, stringifyEnum(op.getHint()));
   Value word =
       assembly(e, "ld" + access.suffix + " $0, [$1];",
                "=" + access.constraint + ",l", access.word, access.address);
+  // To `ptxas` it is a weak load, which would be moved out of the loop.
+  if (polls)
+    platform->fence(kj::FenceScope::block);
   parts[op] = {
       e.bitcast(e.resize(word, e.getIntegerType(element.bits())), type)};
 }

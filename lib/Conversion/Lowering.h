@@ -77,8 +77,8 @@ private:
   void lowerLoad(kj::LoadOp op);
   void lowerStore(kj::StoreOp op);
   void lowerAtomic(kj::AtomicOp op);
-  /// Lets other threads run if a loop may be waiting on what `read` gives.
-  void notePoll(Operation *read);
+  /// Whether it may be in a loop, and so a part of a wait for another thread.
+  bool mayRepeat(Operation *op);
 
   // ThreadLowering.cpp
   bool lowerThread(Operation *op);

@@ -88,7 +88,12 @@ bool Lowering::lowerThread(Operation *op) {
         give(
             platform->tally(barrier.getKind(), scalar(barrier.getPredicate())));
       })
-      .Case([&](kj::FenceOp fence) { platform->fence(fence.getScope()); })
+      .Case([&](kj::FenceOp fence) {
+        platform->fence(fence.getScope());
+        // It makes the loop's plain loads read memory again.
+        if (mayRepeat(fence))
+          platform->afterPoll();
+      })
       .Case([&](kj::SyncWarpOp sync) {
         platform->syncWarp(scalar(sync.getMask()));
       })

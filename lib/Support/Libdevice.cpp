@@ -82,14 +82,21 @@ static void addMath(Table &t, const std::string &f) {
   KJIT_1(exp10, ::exp10l(x))
   KJIT_1(rcbrt, 1 / std::cbrt(Wide(x)))
   KJIT_1(rsqrt, 1 / std::sqrt(Wide(x)))
-  KJIT_2(atan2) KJIT_2(copysign) KJIT_2(fdim) KJIT_2(fmax) KJIT_2(fmin)
-  KJIT_2(fmod) KJIT_2(hypot) KJIT_2(nextafter) KJIT_2(pow) KJIT_2(remainder)
+  KJIT_2(atan2) KJIT_2(copysign) KJIT_2(fdim) KJIT_2(fmod) KJIT_2(hypot)
+  KJIT_2(nextafter) KJIT_2(pow) KJIT_2(remainder)
 #undef KJIT_1
 #undef KJIT_2
 #undef KJIT_STD
 #undef KJIT_OWN
   t.add("fma" + f, [](F x, F y, F z) { return std::fma(x, y, z); });
   // clang-format on
+  // A GPU puts -0 below 0.
+  t.add("fmin" + f, [](F x, F y) {
+    return x == y ? (std::signbit(x) ? x : y) : std::fmin(x, y);
+  });
+  t.add("fmax" + f, [](F x, F y) {
+    return x == y ? (std::signbit(x) ? y : x) : std::fmax(x, y);
+  });
   t.add("jn" + f, [](I32 n, F x) -> F { return n < 0 ? NAN : ::jn(n, x); });
   t.add("yn" + f, [](I32 n, F x) -> F { return n < 0 ? NAN : ::yn(n, x); });
   t.add("powi" + f, [](F x, I32 n) -> F { return std::pow(double(x), n); });
@@ -104,7 +111,9 @@ static void addMath(Table &t, const std::string &f) {
   t.add("modf" + f, [](F x, F *whole) { return std::modf(x, whole); });
   t.add("remquo" + f, [](F x, F y, I32 *quotient) {
     *quotient = 0;
-    return std::remquo(x, y, quotient);
+    F rest = std::remquo(x, y, quotient);
+    *quotient %= 8;
+    return rest;
   });
   t.add("sincos" + f, [](F x, F *sine, F *cosine) {
     *sine = std::sin(x);

@@ -92,7 +92,14 @@ def test_only_the_kernel_with_the_barrier_is_changed(kjit):
     assert "envreg" not in entries["other"]
 
 
-@pytest.mark.parametrize("poll", ["cuda.atomic.add(done, b + 1, 0)", "cuda.ldcv(done, b + 1)"])
+@pytest.mark.parametrize(
+    "poll",
+    [
+        "cuda.atomic.add(done, b + 1, 0)",
+        "cuda.ldcv(done, b + 1)",
+        "done[b + 1]; cuda.threadfence()",
+    ],
+)
 def test_a_block_waits_for_a_later_one(kjit, opt, poll):
     source = f"""
         @cuda.jit

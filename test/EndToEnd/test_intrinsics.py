@@ -77,6 +77,17 @@ def test_atomics_that_skip_nan(kjit, opt, dtype):
     assert out.tolist() == [-2, 3]
 
 
+def test_an_atomic_casts_its_index(kjit):
+    source = """
+        @cuda.jit
+        def histogram(x, bins):
+            cuda.atomic.add(bins, math.floor(x[cuda.grid(1)] / 2), 1)
+    """
+    bins = np.zeros(3, np.int32)
+    kjit.run(source, np.array([0.5, 4.5, 5.0, -1.0]), bins, block=4)
+    assert bins.tolist() == [1, 0, 3]
+
+
 HALF_ATOMICS = """
     import math
     from numba import cuda

@@ -25,7 +25,10 @@ static Value atomic(Call &call, std::string_view kind, const Value &index,
   if (call[0].type.array.space == AddressSpace::Local)
     b.fail("atomic-on-local"_diag, "a GPU has no atomics on local arrays, and "
                                    "no other thread sees one; assign to it");
-  std::optional<Values> operands = elementOperands(b, call[0], index);
+  // numba-cuda casts a lone index, such as a bin that `math.floor` gave.
+  bool casts = index.type.isScalar() && !index.type.isInteger();
+  std::optional<Values> operands =
+      elementOperands(b, call[0], casts ? b.cast(index, dtype::int64) : index);
   if (!operands)
     b.fail("bad-index"_diag, "an atomic needs an integer for each of the ",
            counted(call[0].rank(), "dimension"), " of its array, not ",

@@ -51,6 +51,7 @@ static const auto &allBuiltins() {
     addThreadBuiltins(table);
     addCacheHintBuiltins(table);
     addLibdeviceBuiltins(table);
+    addRandomBuiltins(table);
     addInlinePtxBuiltins(table);
     // It extends some of the others.
     addRecordBuiltins(table);

@@ -95,6 +95,7 @@ void addAtomicBuiltins(BuiltinTable &table);
 void addThreadBuiltins(BuiltinTable &table);
 void addCacheHintBuiltins(BuiltinTable &table);
 void addLibdeviceBuiltins(BuiltinTable &table);
+void addRandomBuiltins(BuiltinTable &table);
 void addInlinePtxBuiltins(BuiltinTable &table);
 
 /// Whether it is a class that only `isinstance` takes, such as `np.integer`.

@@ -8,19 +8,19 @@
 using namespace kjit;
 using namespace kjit::sema;
 
-/// The operands that name the element.
+/// The operands that name the element, of an array or behind a pointer.
 static Values accessed(Call &call, const std::string &name) {
   Builder &b = call.b;
+  bool isPointer = call[0].type.is(Type::Kind::Pointer);
   Values indices =
       call[1].type.is(Type::Kind::Tuple) ? call[1].items() : Values{call[1]};
   for (const Value &index : indices)
     if (!index.type.isInteger())
       b.fail("bad-index"_diag, index.type, " is not a valid index for cuda.",
              name, "(); use an integer for each axis");
-  bool isPointer = call[0].type.is(Type::Kind::Pointer);
-  Value array = isPointer ? arrayAtIndex(b, call[0], call[1]) : call.array(0);
-  if (!array.type.isArray() ||
-      (!array.element().isInteger() && !array.element().isFloat()))
+  Value array =
+      isPointer ? arrayAtIndex(b, call[0], call.integer(1)) : call.array(0);
+  if (!array.element().isInteger() && !array.element().isFloat())
     b.fail("bad-argument"_diag, "cuda.", name,
            " requires array of integer or float type, not ", call[0].type);
   requireAligned(b, array);

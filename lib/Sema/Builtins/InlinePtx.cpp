@@ -4,6 +4,7 @@
 
 #include "Builtins/Builtins.h"
 #include "Names/Libraries.h"
+#include "Values/Pointers.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -73,6 +74,8 @@ Value Statement::input(const RegisterClass &kind, const Value &operand) {
   const Type &type = operand.type;
   if (type.isArray() && kind.letter == 'l')
     return operand;
+  if (type.is(Type::Kind::Pointer) && kind.letter == 'l')
+    return pointeeOf(operand);
   if (type.isScalar() && kind.takes(type.element))
     return operand;
   // A constant is narrowed only if it keeps its value.
@@ -118,7 +121,7 @@ void Statement::addOperand(const Value &constraint, const Value &operand) {
              "', such as ", kind->plain, ", not ", operand.type);
     results.push_back(Type::ofScalar(*type));
   } else {
-    if (isUpdated && operand.type.isArray())
+    if (isUpdated && input(*kind, operand).type.isArray())
       refuse("is an array, whose address cannot change; use 'l'");
     inputs.push_back(input(*kind, operand));
     inputConstraints.push_back(isUpdated ? concat(reference.index)

@@ -1,6 +1,6 @@
 """Stands in for `numba.cuda`."""
 
-from kjit.cuda import bf16, cg, config, cudadrv, fp16, heap, libdevice, stubs, types
+from kjit.cuda import bf16, cg, config, cudadrv, fp16, heap, libdevice, random, stubs, types
 from kjit.cuda.api import (
     close,
     cuda_error,
@@ -148,6 +148,7 @@ __all__ = [
     "profile_start",
     "profile_stop",
     "profiling",
+    "random",
     "reduce",
     "require_context",
     "runtime",

@@ -24,7 +24,7 @@ def KJ_LoadHint : KJ_Enum<"LoadHint", ["ca", "cg", "cs", "lu", "cv"]>;
 def KJ_HintedLoadOp : KJ_Op<"hinted_load", [KJ_ElementOf<"array", "result">]> {
   let summary = "Reads an element with one of PTX's cache operators";
   let description = [{
-    It is never removed, merged or moved, so a loop may poll with it.
+    No pass removes, merges or moves it. A loop may poll with `cv`.
 
     ```mlir
     %x = kj.hinted_load cs %a[%i] : !kj.array<f32, 1, c, global>
