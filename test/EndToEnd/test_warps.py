@@ -44,7 +44,8 @@ def test_a_warp_aggregates_its_atomics(kjit, opt):
             first = int32(0)
             if cuda.laneid == leader:
                 first = cuda.atomic.add(counter, 0, together.bit_count())
-            return cuda.shfl_sync(together, first, leader) + cuda.popc(together & cuda.lanemask_lt())
+            rank = cuda.popc(together & cuda.lanemask_lt())
+            return cuda.shfl_sync(together, first, leader) + rank
 
         @cuda.jit
         def keep_multiples(counter, out):
