@@ -8,6 +8,7 @@
 #include "kjit/Cuda/Ptxas.h"
 #include "kjit/Cuda/Toolkit.h"
 #include "kjit/Support/Text.h"
+#include "kjit/Target/Tables.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -42,8 +43,9 @@ static void compileSources(LinkInputs &inputs, const Linking &linking,
   for (auto &input : inputs) {
     if (input->kind != LinkKind::Source)
       continue;
-    auto [code, log] =
-        cuda::compileForLinking(*input, choice.target.arch, options);
+    auto [code, log] = cuda::compileForLinking(
+        *input, choice.machine.suffix ? choice.machine : choice.target.arch,
+        options);
     if (!log.empty() && linking.onWarning)
       linking.onWarning({Severity::Warning,
                          "nvrtc-warning"_diag,
@@ -106,7 +108,7 @@ GpuBuild kjit::buildForGpu(const Specialization &code, TargetRequest request,
                            const BuildOptions &options) {
   const Linking &linking = code.linking();
   LinkInputs inputs;
-  if (!linking.inputs.empty() && request.destination != Destination::PtxFile) {
+  if (linking.isNeeded && request.destination != Destination::PtxFile) {
     request.assembler.reset();
     inputs = cuda::selectFor(
         mostSpecific(request, chooseTarget(request).machine), linking.inputs);
@@ -126,9 +128,13 @@ GpuBuild kjit::buildForGpu(const Specialization &code, TargetRequest request,
   if (!request.link)
     return build;
 
+  // A source that is compiled for a launch may use all that the GPU has.
+  Arch specific = mostSpecific(request, choice.machine);
   for (const auto &input : inputs)
-    if (cuda::archOf(*input).value_or(Arch()).suffix)
-      choice.machine = mostSpecific(request, choice.machine);
+    if (input->kind == LinkKind::Source
+            ? isKnown(specific)
+            : cuda::archOf(*input).value_or(Arch()).suffix != 0)
+      choice.machine = specific;
   compileSources(inputs, linking, choice);
   link(build, std::move(inputs), linking.maxRegisters);
   return build;

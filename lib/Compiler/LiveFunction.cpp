@@ -6,6 +6,7 @@
 #include "Specialize.h"
 #include "kjit/Sema/CompoundObjects.h"
 #include "kjit/Sema/Definitions.h"
+#include "kjit/Sema/External.h"
 #include "kjit/Sema/Signatures.h"
 #include "kjit/Support/Text.h"
 
@@ -187,6 +188,12 @@ private:
                                 .try_emplace(object.overloads, *this,
                                              *object.overloads, object.text)
                                 .first->second};
+    case Object::Kind::External: {
+      const auto &[signature, abi, cooperative, links] = *object.external;
+      return sema::typeOfExternal({object.text,
+                                   sema::parseAnySignature(signature), abi,
+                                   cooperative, links});
+    }
     case Object::Kind::Unusable:
       break;
     }

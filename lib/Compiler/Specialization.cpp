@@ -2,6 +2,7 @@
 
 #include "LargeStack.h"
 #include "ParseMLIR.h"
+#include "Linking.h"
 #include "Specialize.h"
 #include "kjit/Backend/Backend.h"
 #include "kjit/Conversion/LineInfo.h"
@@ -114,29 +115,6 @@ static std::optional<LineInfo> lineInfoOf(const code::Module &code,
          file.lineOf(function->where.begin), file.lineOf(function->where.end)});
   }
   return isWanted ? std::optional(std::move(info)) : std::nullopt;
-}
-
-/// A linker refuses a function that takes more registers than its caller may.
-static unsigned registerLimitOf(const FunctionOptions &kernel) {
-  constexpr uint64_t onMultiprocessor = 65536, most = 255, step = 8;
-  auto [threads, blocks, cluster] = kernel.launchBounds;
-  uint64_t limit = kernel.maxRegisters ? kernel.maxRegisters : most;
-  if (threads)
-    limit = std::min(limit, onMultiprocessor / llvm::alignTo(threads, 128) /
-                                std::max(blocks, 1U) / step * step);
-  return limit < most ? unsigned(limit) : 0;
-}
-
-static Linking linkingOf(const code::Module &code,
-                         const CompileOptions &options) {
-  Linking linking{.inputs = options.links, .onWarning = options.onLinkWarning};
-  for (const auto &function : code.functions) {
-    unsigned limit = registerLimitOf(function->options);
-    if (function->linkage == Linkage::Kernel && limit &&
-        (!linking.maxRegisters || limit < linking.maxRegisters))
-      linking.maxRegisters = limit;
-  }
-  return linking;
 }
 
 void Specialization::State::findWrittenParameters() {

@@ -59,6 +59,12 @@ Value Emitter::bitsOf(Value value) {
                  getIntegerType(value.getType().getIntOrFloatBitWidth()));
 }
 
+Value Emitter::genericAddress(Value address) {
+  if (address.getType() == pointerType())
+    return address;
+  return LLVM::AddrSpaceCastOp::create(*this, pointerType(), address);
+}
+
 Value Emitter::offsetBytes(Value pointer, Value bytes,
                            LLVM::GEPNoWrapFlags flags) {
   return LLVM::GEPOp::create(*this, pointer.getType(), getI8Type(), pointer,

@@ -61,6 +61,7 @@ public:
   /// A float as the integer of the same bits; an integer as it is.
   Value bitsOf(Value value);
   Value bitcast(Value value, Type to);
+  Value genericAddress(Value address);
   Value offsetBytes(Value pointer, Value bytes,
                     LLVM::GEPNoWrapFlags flags = LLVM::GEPNoWrapFlags::none);
 

@@ -1,9 +1,21 @@
 // Device functions that other compilers' code can call.
 
-#include "Lowering.h"
+#include "ForeignAbi.h"
 
 using namespace kjit;
 using namespace kjit::lowering;
+
+void lowering::leaveErrorsToCallers(mlir::ModuleOp module) {
+  auto all = module.getOps<kj::FuncOp>();
+  auto returnsStatus = [](kj::FuncOp function) {
+    return function.getAbi() == kj::Abi::numba;
+  };
+  if (llvm::any_of(all, returnsStatus) &&
+      llvm::all_of(all, [&](kj::FuncOp function) {
+        return function.isPrivate() || returnsStatus(function);
+      }))
+    module.walk([](kj::ReportOp report) { report.erase(); });
+}
 
 void Lowering::exportFunction(kj::FuncOp function) {
   e.setLoc(function.getLoc());
@@ -11,6 +23,10 @@ void Lowering::exportFunction(kj::FuncOp function) {
   ArrayRef<Type> resultTypes =
       function.getResultTypes().drop_back(function.getFallible());
   Type result = e.packedType(kernelParameterTypes(resultTypes));
+  bool isExtended = isC && result && result.isInteger() &&
+                    result.getIntOrFloatBitWidth() < 32;
+  if (isExtended)
+    result = e.getI32Type();
   SmallVector<Type> parameters;
   if (isC) {
     for (mlir::BlockArgument argument : function.getArguments())
@@ -42,6 +58,8 @@ void Lowering::exportFunction(kj::FuncOp function) {
       value = e.resize(value, e.getI8Type());
 
   Value packed = e.pack(outgoing);
+  if (isExtended)
+    packed = extendedForC(e, packed, resultTypes.front());
   if (!isC && packed)
     LLVM::StoreOp::create(e, packed, exported.getArgument(0));
   LLVM::ReturnOp::create(e, isC ? packed

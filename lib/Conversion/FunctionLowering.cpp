@@ -1,6 +1,6 @@
 // Functions, their parameter lists, and control flow.
 
-#include "Lowering.h"
+#include "ForeignAbi.h"
 #include "kjit/Dialect/Analysis/Order.h"
 
 #include "mlir/IR/RegionGraphTraits.h"
@@ -159,6 +159,18 @@ void Lowering::lowerCall(kj::CallOp op) {
 }
 
 bool Lowering::lowerControl(Operation *op) {
+  if (auto external = dyn_cast<kj::ExternalCallOp>(op)) {
+    SmallVector<std::variant<Parts, Descriptor>, 4> inputs;
+    for (Value input : external.getInputs()) {
+      if (llvm::isa<kj::ArrayType>(input.getType()))
+        inputs.emplace_back(stridedDescriptor(input));
+      else
+        inputs.emplace_back(parts[input]);
+    }
+    bind(op->getResults(), lowerExternalCall(e, external, inputs,
+                                             partTypes(op->getResultTypes())));
+    return true;
+  }
   if (auto call = dyn_cast<kj::CallOp>(op))
     lowerCall(call);
   else if (auto probe = dyn_cast<kj::StackHasRoomOp>(op))

@@ -1,6 +1,6 @@
 #include "kjit/Conversion/LowerToLLVM.h"
 
-#include "Lowering.h"
+#include "ForeignAbi.h"
 #include "kjit/Dialect/Analysis/Order.h"
 #include "kjit/Target/Tables.h"
 
@@ -19,6 +19,7 @@ Lowering::Lowering(mlir::ModuleOp module, const Target &target)
 }
 
 mlir::FailureOr<Binary> Lowering::run() {
+  leaveErrorsToCallers(e.module);
   SmallVector<kj::FuncOp> originals = kj::calleesFirst(e.module);
   gridBarrier->define();
   for (kj::FuncOp function : originals)

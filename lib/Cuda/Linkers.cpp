@@ -29,7 +29,8 @@ static Diagnostic describeFailure(const std::string &linker,
                                   const std::string &input, StringRef log) {
   std::string remedy;
   if (log.contains(undefinedPhrase))
-    remedy = "; link the file that defines each function, which in C++ must be "
+    remedy = "; name the file that defines each function with link= or --link; "
+             "in C++ it must be "
              "extern \"C\" __device__ and compiled with -rdc=true";
   else if (log.contains("Prototype doesn't match"))
     remedy = "; check the signature and the abi given to declare_device: under "

@@ -2,12 +2,16 @@
 
 #include "CudaFunction.h"
 
+#include "kjit/Compiler/Build.h"
+#include "kjit/Cuda/Machine.h"
+
 using namespace kjit;
 
 CudaDevice::CudaDevice(std::shared_ptr<CudaContext> context)
     : cudaContext(std::move(context)),
-      choice(chooseTarget({.gpu = driver.capability(cudaContext->gpu),
-                           .driver = driver.version()})) {
+      request(cuda::requestForGpu(driver.capability(cudaContext->gpu),
+                                  driver.version())),
+      choice(chooseTarget(request)) {
   Scope scope(*cudaContext);
   CudaContext::OutsideCapture outside(*cudaContext);
   sideStream = makeStream(CU_STREAM_NON_BLOCKING);
@@ -26,10 +30,24 @@ CudaDevice::CudaDevice(std::shared_ptr<CudaContext> context)
 
 std::shared_ptr<Function> CudaDevice::load(const Binary &binary,
                                            const KernelInfo &kernel) {
+  return load(binary, kernel, {});
+}
+
+std::shared_ptr<Function> CudaDevice::compileAndLoad(const Specialization &code,
+                                                     const KernelInfo &kernel,
+                                                     LaunchFacts facts) {
+  Scope scope(*cudaContext);
+  return load(buildForGpu(code, request, {facts}).binary, kernel,
+              code.linking().inputs);
+}
+
+std::shared_ptr<Function> CudaDevice::load(const Binary &binary,
+                                           const KernelInfo &kernel,
+                                           const LinkInputs &links) {
   Scope scope(*cudaContext);
   CudaContext::OutsideCapture outside(*cudaContext);
   return std::make_shared<CudaFunction>(shared_from_this(), cudaContext, binary,
-                                        kernel);
+                                        kernel, links);
 }
 
 std::shared_ptr<Function> CudaDevice::loadForeign(const std::string &code,

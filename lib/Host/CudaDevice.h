@@ -4,6 +4,7 @@
 #include "CudaContext.h"
 #include "DeviceBase.h"
 
+#include "kjit/Compiler/Specialization.h"
 #include "kjit/Target/Choice.h"
 
 namespace kjit {
@@ -28,6 +29,10 @@ public:
 
   std::shared_ptr<Function> load(const Binary &binary,
                                  const KernelInfo &kernel) override;
+  /// Compiles one kernel of `code`, links it if need be, and loads it.
+  std::shared_ptr<Function> compileAndLoad(const Specialization &code,
+                                           const KernelInfo &kernel,
+                                           LaunchFacts facts);
   std::shared_ptr<Function> loadForeign(const std::string &code,
                                         const std::string &entry) override;
 
@@ -68,6 +73,8 @@ public:
 private:
   using Scope = CudaContext::Scope;
 
+  std::shared_ptr<Function> load(const Binary &binary, const KernelInfo &kernel,
+                                 const LinkInputs &links);
   size_t residentThreads() const override;
   void waitUntilIdle() override;
   void waitFor(StreamHandle stream) override;
@@ -91,6 +98,7 @@ private:
 
   std::shared_ptr<CudaContext> cudaContext;
   const cuda::Driver &driver = cudaContext->driver;
+  TargetRequest request;
   TargetChoice choice;
   bool hasPeers = false;
   /// For `writeAside` and `allocate`. No other stream waits for it, nor it for

@@ -6,37 +6,13 @@
 
 using namespace kjit;
 
-static std::shared_ptr<CUmod_st> loadModule(const CudaContext &context,
-                                            const std::string &code,
-                                            const KernelInfo &kernel) {
-  const cuda::Driver &driver = context.driver;
-  std::vector<char> log(size_t(16) * 1024);
-  CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER,
-                            CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
-  void *values[] = {log.data(), reinterpret_cast<void *>(log.size() - 1)};
-
-  CudaContext::Scope scope(context);
-  CUmodule module = nullptr;
-  CUresult result = driver.moduleLoadDataEx.unchecked(
-      &module, code.c_str(), std::size(options), options, values);
-  if (result == CUDA_SUCCESS)
-    return context.own(module, driver.moduleUnload);
-
-  Diagnostic diagnostic = Diagnostic::error(
-      "load-failed"_diag, kernel.location,
-      concat("the driver (CUDA ", driver.version(), ") cannot load '",
-             kernel.name, "': ", cuda::describe(result)));
-  if (log.front())
-    diagnostic.notes.push_back({{}, log.data()});
-  throw Error(std::move(diagnostic));
-}
-
 CudaFunction::CudaFunction(std::shared_ptr<DeviceBase> device,
                            std::shared_ptr<CudaContext> cudaContext,
-                           const Binary &binary, const KernelInfo &kernel)
+                           const Binary &binary, const KernelInfo &kernel,
+                           const LinkInputs &links)
     : context(std::move(cudaContext)), location(kernel.location),
       cooperative(kernel.cooperative),
-      module(loadModule(*context, binary.code, kernel)),
+      module(*context, binary.code, kernel, links),
       registration(std::move(device), binary) {
   const cuda::Driver &driver = context->driver;
   CudaContext::Scope scope(*context);
@@ -68,6 +44,7 @@ CudaFunction::CudaFunction(std::shared_ptr<DeviceBase> device,
                context->attribute(
                    CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN));
   allowedSharedBytes = sharedByDefault - limits.staticSharedBytes;
+  module.announce(links);
 }
 
 int CudaFunction::attribute(CUfunction_attribute which) const {

@@ -1,7 +1,7 @@
 #ifndef KJIT_LIB_HOST_CUDAFUNCTION_H
 #define KJIT_LIB_HOST_CUDAFUNCTION_H
 
-#include "CudaContext.h"
+#include "CudaModule.h"
 #include "DeviceBase.h"
 
 #include <atomic>
@@ -13,7 +13,7 @@ class CudaFunction final : public Function {
 public:
   CudaFunction(std::shared_ptr<DeviceBase> device,
                std::shared_ptr<CudaContext> context, const Binary &binary,
-               const KernelInfo &kernel);
+               const KernelInfo &kernel, const LinkInputs &links);
 
   void launch(const LaunchConfig &config,
               std::span<const uint64_t> parameters) override;
@@ -28,7 +28,7 @@ private:
   std::shared_ptr<CudaContext> context;
   Location location;
   bool cooperative;
-  std::shared_ptr<CUmod_st> module;
+  CudaModule module;
   /// After `module`, so that it waits for the device before the code goes.
   DeviceBase::Registration registration;
   CUfunction function = nullptr;

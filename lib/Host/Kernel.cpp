@@ -1,5 +1,6 @@
 #include "kjit/Host/Kernel.h"
 
+#include "CudaDevice.h"
 #include "kjit/Support/Text.h"
 
 #include "llvm/Support/MathExtras.h"
@@ -26,12 +27,18 @@ static int64_t threadsOf(const Dim3 &block) {
 }
 
 const Kernel::Variant *Kernel::variantFor(LaunchFacts facts, bool mayCompile) {
+  // Linked code may have globals, of which each variant would have a copy.
+  if (specialization.linking().isNeeded)
+    facts = {};
   if (auto variant = variants.find(facts); variant != variants.end())
     return &variant->second;
   if (!mayCompile)
     return nullptr;
   std::shared_ptr<Function> function =
-      owner->load(specialization.compile(owner->target(), facts), info());
+      owner->kind() == DeviceKind::Cuda
+          ? static_cast<CudaDevice &>(*owner).compileAndLoad(specialization,
+                                                             info(), facts)
+          : owner->load(specialization.compile(owner->target(), facts), info());
   FunctionAttributes attributes = function->attributes();
   return &(variants[facts] = {std::move(function), attributes});
 }
@@ -89,6 +96,13 @@ Kernel::tryPrepare(const LaunchConfig &config,
   if (!variant)
     return std::nullopt;
   return PreparedLaunch{variant->function, config, packArguments(arguments)};
+}
+
+void Kernel::unload() {
+  // They go after the lock does, because their listeners run the user's code.
+  decltype(variants) dropped;
+  std::scoped_lock lock(mutex);
+  dropped.swap(variants);
 }
 
 FunctionAttributes Kernel::attributes() {

@@ -278,6 +278,11 @@ private:
   Operation *emit(code::Libdevice op, const Parts &p) {
     return LibdeviceOp::create(b, p.results, op.function, p.operands);
   }
+  Operation *emit(const code::ExternalCall &op, const Parts &p) {
+    return ExternalCallOp::create(
+        b, p.results, op.abi == Linkage::CAbi ? Abi::c : Abi::numba, op.callee,
+        p.operands, op.groups, op.addresses);
+  }
   Operation *emit(const code::InlinePtx &op, const Parts &p) {
     return InlinePtxOp::create(b, p.results, op.text, op.constraints,
                                p.operands);

@@ -224,6 +224,9 @@ std::ostream &sema::operator<<(std::ostream &out, const Type &type) {
     return out << "the function '" << type.function->name() << "'";
   case Kind::Overloads:
     return out << "the function '" << type.text << "'";
+  case Kind::External:
+    return out << (type.text.empty() ? "code to link"
+                                     : "the function '" + type.text + "'");
   case Kind::Module:
     return out << "the module '" << type.text << "'";
   case Kind::DType:

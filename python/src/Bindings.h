@@ -18,6 +18,7 @@ void bindDLPack(nb::module_ &module);
 void bindLaunchSettings(nb::module_ &module);
 void bindCompilerObjects(nb::module_ &module);
 void bindCompiler(nb::module_ &module);
+void bindLinking(nb::module_ &module);
 void bindCompilerSources(nb::module_ &module);
 void bindDispatcher(nb::module_ &module);
 

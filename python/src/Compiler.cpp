@@ -1,6 +1,7 @@
 #include "CompilerObjects.h"
 #include "Launching.h"
 
+#include "kjit/Compiler/Build.h"
 #include "kjit/Compiler/LiveFunction.h"
 #include "kjit/Compiler/Program.h"
 #include "kjit/Cuda/Machine.h"
@@ -20,36 +21,51 @@ using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 
 /// For a named architecture this neither initialises the driver nor starts a
 /// process. Otherwise it is the GPU's, or the default one without a GPU.
-static PtxTarget ptxTarget(std::optional<std::string_view> arch) {
-  TargetRequest request{.driver = cuda::driverVersion()};
+static TargetRequest requestFor(std::optional<std::string_view> arch) {
+  TargetRequest request{.arch = arch ? parseArch(*arch) : cuda::assumedArch(),
+                        .driver = cuda::assumedDriverVersion(),
+                        .destination = Destination::PtxFile};
   if (arch)
-    request.arch = parseArch(*arch);
-  else if (Target current = currentDevice()->target();
-           std::holds_alternative<PtxTarget>(current))
-    return std::get<PtxTarget>(current);
-  return chooseTarget(request).target;
+    return request;
+  if (Target current = currentDevice()->target();
+      const auto *gpu = std::get_if<PtxTarget>(&current)) {
+    request.gpu = Arch{gpu->arch.number};
+    request.driver = std::min(request.driver, cuda::driverVersion());
+  }
+  return request;
 }
 
 template <typename Emit>
 static auto forTarget(Emit emit) {
   return
       [emit](const Specialization &code, std::optional<std::string_view> arch) {
-        PtxTarget target = ptxTarget(arch);
+        TargetRequest request = requestFor(arch);
         nb::gil_scoped_release released;
-        return emit(code, target);
+        return emit(code, request);
       };
+}
+
+static std::string emitPtx(const Specialization &code,
+                           const TargetRequest &request) {
+  return buildForGpu(code, request).ptx;
 }
 
 static nb::bytes assembleCubin(const Specialization &code,
                                std::optional<std::string_view> arch) {
-  std::string cubin = forTarget([](const Specialization &code,
-                                   PtxTarget target) {
-    std::string ptxas = cuda::findPtxas();
-    target =
-        cuda::chooseTargetForFile({.arch = target.arch, .ptxas = ptxas}).target;
-    return cuda::assemble(ptxas, code.compile(target).code, target.arch);
-  })(code, arch);
+  std::string cubin =
+      forTarget([](const Specialization &code, TargetRequest request) {
+        request.destination = Destination::CubinFile;
+        if (!code.linking().isNeeded)
+          request.assembler = cuda::ptxasVersion(cuda::findPtxas());
+        return buildForGpu(code, request).binary.code;
+      })(code, arch);
   return nb::bytes(cubin.data(), cubin.size());
+}
+
+static void warnFromLinking(const Diagnostic &warning) {
+  nb::gil_scoped_acquire gil;
+  if (PyErr_WarnFormat(PyExc_UserWarning, 1, "%s", warning.render().c_str()))
+    throw nb::python_error();
 }
 
 /// Each is its text, its file and its line.
@@ -87,14 +103,15 @@ static void bindSpecialization(nb::module_ &module) {
              return toTuples(remarks);
            })
       .def("mlir", &Specialization::emitMLIR, WithoutGil())
-      .def("llvm", forTarget([](const Specialization &code, PtxTarget target) {
-             return code.emitLLVM(target);
-           }),
-           "arch"_a = nb::none())
-      .def("ptx", forTarget([](const Specialization &code, PtxTarget target) {
-             return code.compile(target).code;
-           }),
-           "arch"_a = nb::none())
+      .def_prop_ro("links",
+                   [](const Specialization &code) {
+                     std::vector<LinkInput> copies;
+                     for (const auto &link : code.linking().inputs)
+                       copies.push_back(*link);
+                     return copies;
+                   })
+      .def("llvm", forTarget(emitLLVMForGpu), "arch"_a = nb::none())
+      .def("ptx", forTarget(emitPtx), "arch"_a = nb::none())
       .def("cubin", assembleCubin, "arch"_a = nb::none());
 }
 
@@ -116,7 +133,8 @@ void python::bindCompiler(nb::module_ &module) {
         nb::gil_scoped_release released;
         return specialize(
             function.function,
-            {std::move(name), parseSignature(parameters), linkage}, {optLevel});
+            {std::move(name), parseSignature(parameters), linkage},
+            {.optLevel = optLevel, .onLinkWarning = warnFromLinking});
       },
       "function"_a, "name"_a, "parameters"_a, "linkage"_a, "opt_level"_a);
 }

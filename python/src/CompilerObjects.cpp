@@ -143,6 +143,8 @@ static FunctionOptions readOptions(nb::handle from) {
   read("max_registers", options.maxRegisters);
   read("launch_bounds", options.launchBounds);
   read("always_inline", options.alwaysInline);
+  read("linked", options.links);
+  read("lto", options.lto);
   read("lineinfo", options.lineinfo);
   read("shared_carveout", options.sharedCarveout);
   return options;

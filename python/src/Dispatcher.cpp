@@ -6,6 +6,8 @@
 
 #include "kjit/Host/Overloads.h"
 
+#include <nanobind/stl/shared_ptr.h>
+
 #include <deque>
 
 using namespace kjit;
@@ -35,6 +37,15 @@ public:
       if (&kernel.device() == device.get())
         return kernel;
     return kernels.emplace_back(device, code);
+  }
+
+  void unloadFrom(const std::shared_ptr<Device> &device) {
+    if (std::ranges::none_of(code.linking().inputs,
+                             [](auto &link) { return bool(link->onLoad); }))
+      return;
+    Kernel &kernel = on(device);
+    nb::gil_scoped_release released;
+    kernel.unload();
   }
 
 private:
@@ -106,6 +117,13 @@ public:
       if (!device->isCapturing(config.stream))
         device->synchronizeStream(config.stream);
     }
+  }
+
+  /// Unloads the overloads whose linked code has callbacks.
+  void unloadFrom(const std::shared_ptr<Device> &device) {
+    // A callback may add an overload.
+    for (size_t index = overloads.size(); index-- > 0;)
+      overloads[index].unloadFrom(device);
   }
 
   FunctionAttributes attributes(size_t index) {
@@ -209,6 +227,7 @@ void python::bindDispatcher(nb::module_ &module) {
       .def_rw("_can_compile", &Dispatcher::canCompile)
       .def_rw("_waits", &Dispatcher::waits)
       .def("_add", &Dispatcher::add)
+      .def("_unload_from", &Dispatcher::unloadFrom)
       .def("_attributes", &Dispatcher::attributes)
       .def("_resident_blocks", &Dispatcher::residentBlocks)
       .def("_select",

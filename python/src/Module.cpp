@@ -13,6 +13,7 @@ NB_MODULE(_native, module) {
   bindLaunchSettings(module);
   bindCompilerObjects(module);
   bindCompiler(module);
+  bindLinking(module);
   bindCompilerSources(module);
   bindDispatcher(module);
 }

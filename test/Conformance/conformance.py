@@ -27,6 +27,8 @@ from concurrent.futures import ThreadPoolExecutor
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+import binaries
+
 HERE = Path(__file__).resolve().parent
 FOLDER = Path(os.environ.get("KJIT_CONFORMANCE_DIR", HERE.parents[1] / "build/conformance"))
 DEVICE = os.environ.get("KJIT_DEVICE", "cpu")
@@ -52,6 +54,9 @@ def run_module(module):
             "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
             "PYTHONPATH": os.pathsep.join(filter(None, [str(HERE), os.environ.get("PYTHONPATH")])),
         }
+        if module in binaries.USERS:
+            binaries.build(scratch, on_gpu=DEVICE == "cuda")
+            environment["NUMBA_CUDA_TEST_BIN_DIR"] = scratch
         command = [sys.executable, "-m", "kjit", "-m", "pytest", "-p", "plugin", "--assert=plain"]
         command += ["-p", "no:cacheprovider", "-c", os.devnull, "--noconftest", "--tb=short"]
         command += [f"--rootdir={FOLDER.resolve()}", FOLDER.resolve() / f"tests/{module}.py"]

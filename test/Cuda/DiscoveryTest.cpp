@@ -92,3 +92,49 @@ TEST_F(Discovery, ListsThePlacesTriedAndThePackage) {
         std::string("pip install nvidia-nvvm"), std::string("KJIT_LIBDEVICE")})
     EXPECT_FAILS(find(Component::Libdevice), "component-not-found", text);
 }
+
+TEST_F(Discovery, KnowsEachLayoutOfTheLinkerAndTheHeaders) {
+  struct Layout {
+    const char *variable;
+    std::string library, headers, cccl;
+  };
+  std::string wheels = "lib/python3.12/site-packages/nvidia/";
+  const Layout layouts[] = {
+      {"VIRTUAL_ENV", wheels + "cu13/lib", wheels + "cu13/include",
+       wheels + "cu13/include/cccl"},
+      {"VIRTUAL_ENV", wheels + "nvjitlink/lib", wheels + "cuda_runtime/include",
+       wheels + "cuda_cccl/include"},
+      {"CONDA_PREFIX", "lib", "targets/x86_64-linux/include",
+       "targets/x86_64-linux/include/cccl"},
+      {"CONDA_PREFIX", "lib", "targets/x86_64-linux/include",
+       "targets/x86_64-linux/include"},
+      {"CUDA_HOME", "lib64", "include", "include/cccl"},
+      {"CUDA_HOME", "lib64", "include", "include"}};
+  for (int count = 0;
+       const auto &[variable, library, headers, cccl] : layouts) {
+    std::string root = std::to_string(++count) + "/";
+    variables = {{variable, box.path(std::to_string(count))}};
+    std::string linker = box.write(root + library + "/libnvJitLink.so.12");
+    box.write(root + headers + "/cuda_fp16.h");
+    box.write(root + cccl + "/cuda/atomic");
+    EXPECT_EQ(find(Component::NvJitLink), linker);
+    EXPECT_EQ(find(Component::Headers), box.path(root + headers));
+    EXPECT_EQ(find(Component::Cccl), box.path(root + cccl));
+  }
+}
+
+TEST_F(Discovery, PrefersWhatTheDriverCanFollowAndItsOwnHeaders) {
+  std::string newer = box.write("usr/local/cuda/lib64/libnvrtc.so.13");
+  box.write("usr/local/cuda/include/cuda_fp16.h");
+  SearchEnvironment environment{[](const char *) { return ""; }, {}, box.root};
+  environment.newestMajor = 12;
+  EXPECT_EQ(discover(Component::Nvrtc, environment), newer);
+  EXPECT_FAILS(discover(Component::NvJitLink, environment),
+               "component-not-found", "pip install nvidia-nvjitlink-cu12");
+
+  std::string older = box.write("usr/lib/libnvrtc.so.12");
+  box.write("usr/include/cuda_fp16.h");
+  EXPECT_EQ(discover(Component::Nvrtc, environment), older);
+  environment.companion = older;
+  EXPECT_EQ(discover(Component::Headers, environment), box.path("usr/include"));
+}

@@ -93,8 +93,8 @@ def test_options_are_checked():
     assert cuda.jit(cache=True, lineinfo=True, inline="always")(scale).targetoptions["lineinfo"]
     with pytest.raises(TypeError, match="no option 'fastmat'"):
         cuda.jit(fastmat=True)
-    with pytest.raises(errors.UnsupportedError, match="'link'"):
-        cuda.jit(link=["a.cu"])
+    with pytest.raises(errors.UnsupportedError, match="'boundscheck'"):
+        cuda.jit(boundscheck=True)
     with pytest.raises(ValueError, match="launch_bounds"):
         cuda.jit(launch_bounds=(0, 1))(scale)
 

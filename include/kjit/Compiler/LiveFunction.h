@@ -15,6 +15,16 @@ class Namespace;
 class OverloadSet;
 struct LiveFunction;
 
+/// A function that another compiler has compiled.
+struct ExternalFunction {
+  /// In Numba's spelling, with the result.
+  std::string signature;
+  Linkage abi = Linkage::NumbaAbi;
+  /// It waits for the whole grid.
+  bool cooperative = false;
+  LinkInputs links;
+};
+
 /// What a name stands for.
 struct Object {
   enum class Kind : uint8_t {
@@ -44,6 +54,8 @@ struct Object {
     Function,
     /// `text` is its name.
     Overloads,
+    /// `text` is its symbol.
+    External,
     /// `text` says why a kernel cannot use it, and what to do.
     Unusable,
   };
@@ -58,6 +70,7 @@ struct Object {
   std::shared_ptr<const LiveFunction> function;
   std::shared_ptr<OverloadSet> overloads;
   ParameterType type;
+  std::shared_ptr<const ExternalFunction> external;
 };
 
 class KJIT_EXPORT Namespace {

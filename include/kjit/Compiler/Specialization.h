@@ -24,6 +24,8 @@ struct CompileOptions {
 /// What kernels are to be linked with, and how.
 struct Linking {
   LinkInputs inputs;
+  /// There are inputs, or calls that lack them.
+  bool isNeeded = false;
   /// CUDA C++ is optimised at link time, with any LTO-IR.
   bool lto = false;
   bool lineInfo = false;

@@ -30,6 +30,8 @@ public:
   Device &device() const { return *owner; }
   /// Those of a variant that is loaded, or else of the likeliest one.
   FunctionAttributes attributes();
+  /// Drops the variants. The next launch compiles and loads one again.
+  void unload();
   /// How many blocks like those of `config` a cooperative launch may have,
   /// whatever its arguments.
   int64_t residentBlocks(const LaunchConfig &config);

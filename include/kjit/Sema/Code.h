@@ -85,6 +85,7 @@ struct HintedLoad { std::string_view hint; };
 struct HintedStore { std::string_view hint; };
 struct Libdevice { std::string_view function; };
 struct InlinePtx { std::string text; std::string constraints; };
+struct ExternalCall { std::string callee; Linkage abi; std::vector<int32_t> groups; std::vector<int32_t> addresses; };
 
 /// The text is NumPy's type string.
 struct Keep { std::string dtype; };
@@ -107,8 +108,8 @@ using Operation = std::variant<
     Reinterpret, Captured, Address, Widen, Load, Store, Materialize, Assign,
     Reduce, Yield, Position, Lane, Barrier, BarrierTally, Fence, SyncWarp,
     Shuffle, Vote, Match, ActiveMask, GridBarrier, Sleep, Clock, Atomic,
-    HintedLoad, HintedStore, Libdevice, InlinePtx, Call, Return, Branch,
-    CondBranch, Raise, Check, Bits, Table, Print, Keep, Kept, Handle>;
+    HintedLoad, HintedStore, Libdevice, InlinePtx, ExternalCall, Call, Return,
+    Branch, CondBranch, Raise, Check, Bits, Table, Print, Keep, Kept, Handle>;
 
 struct Instruction {
   Operation operation;

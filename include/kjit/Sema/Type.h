@@ -13,6 +13,7 @@
 
 namespace kjit::sema {
 
+struct External;
 struct Function;
 class Overloads;
 class Resolver;
@@ -85,6 +86,7 @@ struct Type {
     ExceptionClass,
     Function,
     Overloads,
+    External,
     Module,
     /// `float32`, as an object.
     DType,
@@ -116,6 +118,7 @@ struct Type {
   std::string text;
   const Function *function = nullptr;
   Overloads *overloads = nullptr;
+  std::shared_ptr<const External> external;
   Resolver *module = nullptr;
   std::shared_ptr<const ConstantArray> table;
   std::vector<Type> items;

@@ -1,6 +1,8 @@
 #ifndef KJIT_SUPPORT_FUNCTIONOPTIONS_H
 #define KJIT_SUPPORT_FUNCTIONOPTIONS_H
 
+#include "kjit/Support/LinkInput.h"
+
 #include <array>
 #include <cstdint>
 
@@ -19,6 +21,9 @@ struct FunctionOptions {
   /// Likewise: the most threads in a block, the fewest blocks on a
   /// multiprocessor, and the most blocks in a cluster.
   std::array<unsigned, 3> launchBounds{};
+  /// Code to link with the whole module, and whether to optimise it then.
+  LinkInputs links;
+  bool lto = false;
   /// The code of the whole module names its Python lines.
   bool lineinfo = false;
   /// For a kernel: the percentage of a multiprocessor's cache that it would

@@ -69,8 +69,8 @@ FlowGraph::FlowGraph(ModuleOp module) {
               cast && cast.getUnaligned())
             unaligned.push_back(cast);
         })
-        .Case([&](InlinePtxOp ptx) {
-          llvm::append_range(written, ptx.getInputs());
+        .Case<InlinePtxOp, ExternalCallOp>([&](auto opaque) {
+          llvm::append_range(written, opaque.getInputs());
         })
         .Case([&](KeepOp keep) {
           if (kept)

@@ -7,6 +7,7 @@
 #include "Values/Captures.h"
 #include "Values/Casts.h"
 #include "Values/Compounds.h"
+#include "Values/ExternalCalls.h"
 #include "Values/Indexing.h"
 #include "Values/Iteration.h"
 #include "Values/Messages.h"
@@ -273,5 +274,7 @@ Value FunctionTyper::callValue(const Value &callee, Arguments arguments) {
     return *made;
   if (type.is(Kind::DType))
     return callDType(*this, type.element, arguments);
+  if (type.is(Kind::External))
+    return callExternal(*this, *type.external, arguments);
   fail("not-callable"_diag, type, " cannot be called");
 }

@@ -1,6 +1,7 @@
 #include "Names/Constants.h"
 
 #include "Names/Classes.h"
+#include "Names/Externals.h"
 #include "Names/Libraries.h"
 #include "Names/PythonNumbers.h"
 #include "Names/TypeConstructors.h"
@@ -229,6 +230,8 @@ private:
       return type;
     if (callee.is(Kind::Class))
       return constructConstant(callee, node, resolver);
+    if (std::optional<Type> external = evaluateExternal(callee, node, resolver))
+      return external;
     if (!node.keywords.empty())
       return std::nullopt;
     return callConstant(callee, evaluateAll(node.args));

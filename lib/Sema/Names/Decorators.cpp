@@ -1,6 +1,7 @@
 #include "Names/Decorators.h"
 
 #include "Names/Constants.h"
+#include "Names/Externals.h"
 #include "Names/Libraries.h"
 #include "kjit/Sema/Signatures.h"
 #include "kjit/Support/Diagnostics.h"
@@ -46,10 +47,14 @@ static void readLimits(const Type &value, std::span<unsigned> limits,
 static void applyOption(Function &function, const ast::Keyword &option,
                         Resolver &resolver) {
   // These hint at something, and ignoring them changes no result.
-  if (llvm::is_contained({"cache", "lto", "nogil", "nopython", "opt",
-                          "shared_memory_carveout"},
-                         option.arg))
+  if (llvm::is_contained(
+          {"cache", "nogil", "nopython", "opt", "shared_memory_carveout"},
+          option.arg))
     return;
+  if (option.arg == "link") {
+    function.options.links = evaluateLinks(*option.value, resolver);
+    return;
+  }
   Type value = evaluateConstant(*option.value, resolver);
   std::optional<bool> isSet = value.constantTruth();
   FunctionOptions &options = function.options;
@@ -64,6 +69,8 @@ static void applyOption(Function &function, const ast::Keyword &option,
   else if (option.arg == "inline" || option.arg == "forceinline")
     options.alwaysInline |=
         value.isScalar() ? isSet == true : value.text == "always";
+  else if (isSet && option.arg == "lto")
+    options.lto = true;
   else if (isSet && option.arg == "fastmath")
     options.fastmath = true;
   else if (option.arg == "promotion" &&

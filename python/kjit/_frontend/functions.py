@@ -8,11 +8,17 @@ import functools
 from collections.abc import Mapping
 from dataclasses import dataclass
 from types import CellType, CodeType, FunctionType
-from typing import Any
+from typing import Any, Protocol
 
-from kjit import errors
+from kjit import _native, errors
 
 from . import matching, sources
+
+
+class Link(Protocol):
+    """Something that `link=` names."""
+
+    def _to_native(self) -> _native.LinkInput: ...
 
 
 @dataclass(frozen=True)
@@ -25,6 +31,10 @@ class Options:
     numpy_promotion: bool = False
     max_registers: int = 0
     launch_bounds: tuple[int, int, int] = (0, 0, 0)
+    link: tuple[Link, ...] = ()
+    #: The same, as it was read for one compilation.
+    linked: tuple[_native.LinkInput, ...] = ()
+    lto: bool = False
     lineinfo: bool = False
     shared_carveout: int = -1
     always_inline: bool = False

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import dataclasses
 import functools
 import importlib
 import sys
@@ -17,7 +18,7 @@ from kjit import _native, errors, types
 from kjit._native import Object
 
 from . import compounds, matching, overloads, signatures
-from .functions import Compilable, Options, Source, asks_to_inline
+from .functions import Compilable, Link, Options, Source, asks_to_inline
 
 _MISSING = object()
 _MAX_TUPLE_DEPTH = 64
@@ -147,6 +148,7 @@ class Describer:
 
     def __init__(self) -> None:
         self._known: dict[tuple[int, object], tuple[object, Object]] = {}
+        self._links: dict[Link, _native.LinkInput] = {}
 
     def close(self) -> None:
         """The descriptions refer back to this, through C++ where no collector sees."""
@@ -197,6 +199,9 @@ class Describer:
             return _array(value)
         if path := _library_path(value):
             return Object.library(path)
+        if hasattr(type(value), "_describe_external"):
+            external: Object = value._describe_external(self._read_link)
+            return external
         if isinstance(compilable := getattr(value, "_compilable", None), Compilable):
             return self.describe_function(compilable)
         if function := overloads.jitable_function(value):
@@ -227,6 +232,11 @@ class Describer:
         makers = (self._describe_plain, self._describe_inlined)
         return Object.overloads(name, overloads.OverloadSet(choosers, describe))
 
+    def _read_link(self, link: Link) -> _native.LinkInput:
+        if link not in self._links:
+            self._links[link] = link._to_native()
+        return self._links[link]
+
     def _describe_plain(self, function: FunctionType) -> Object:
         return self.describe_function(Compilable(function, Source(function)))
 
@@ -249,7 +259,7 @@ class Describer:
             ),
             defaults=_Namespace(self, lambda name: defaults.get(name, _MISSING), defaults.keys),
             signatures=list(compilable.signatures),
-            options=options,
+            options=dataclasses.replace(options, linked=tuple(map(self._read_link, options.link))),
         )
 
 

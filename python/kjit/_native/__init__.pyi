@@ -1,3 +1,4 @@
 from .compiler import *  # noqa: F403
 from .heap import *  # noqa: F403
+from .linking import *  # noqa: F403
 from .runtime import *  # noqa: F403

@@ -69,8 +69,19 @@ from kjit.cuda.cudadrv.interop import (
     from_dlpack,
     is_cuda_array,
 )
+from kjit.cuda.cudadrv.linkable_code import (
+    LTOIR,
+    Archive,
+    Cubin,
+    CUSource,
+    Fatbin,
+    LinkableCode,
+    Object,
+    PTXSource,
+)
 from kjit.cuda.cudadrv.runtime import runtime
 from kjit.cuda.decorators import jit, jit_source
+from kjit.cuda.external import declare_device
 from kjit.cuda.kernels.reduction import Reduce
 from kjit.cuda.stubs import *  # noqa: F403
 from kjit.cuda.vector_types import *  # noqa: F403
@@ -80,18 +91,26 @@ from kjit.types import *  # noqa: F403
 reduce = Reduce
 
 __all__ = [
-    "BaseCUDAMemoryManager",
-    "CudaSupportError",
-    "GetIpcHandleMixin",
     "HAS_NUMBA",
+    "LTOIR",
+    "Archive",
+    "BaseCUDAMemoryManager",
+    "CUSource",
+    "Cubin",
+    "CudaSupportError",
+    "Fatbin",
+    "GetIpcHandleMixin",
     "HostOnlyCUDAMemoryManager",
     "In",
     "InOut",
     "IpcHandle",
+    "LinkableCode",
     "MappedMemory",
     "MemoryInfo",
     "MemoryPointer",
+    "Object",
     "Out",
+    "PTXSource",
     "PinnedMemory",
     "Reduce",
     "as_cuda_array",
@@ -107,6 +126,7 @@ __all__ = [
     "cuda_error",
     "cudadrv",
     "current_context",
+    "declare_device",
     "default_stream",
     "defer_cleanup",
     "detect",

@@ -9,11 +9,9 @@ from kjit._frontend import objects, signatures
 from kjit._frontend.functions import Compilable, Source, python_function
 
 from . import options as jit_options
+from .cudadrv import linkable_code
+from .external import ABIS
 from .overload import arch_name
-
-#: The oldest that every current toolkit assembles; later GPUs run its PTX too.
-DEFAULT_CC = (7, 5)
-_ABIS = {"numba": _native.Linkage.NUMBA_ABI, "c": _native.Linkage.C_ABI}
 
 
 def _compile(
@@ -24,9 +22,10 @@ def _compile(
     abi: str,
     abi_info: dict[str, str] | None = None,
     output: str = "ptx",
+    links: list[_native.LinkInput] | None = None,
     **given: Any,
 ) -> tuple[str, types.Type]:
-    if abi not in _ABIS:
+    if abi not in ABIS:
         raise NotImplementedError(f"Unsupported ABI: {abi}")
     if abi == "c" and not device:
         raise NotImplementedError("The C ABI is not supported for kernels")
@@ -45,8 +44,10 @@ def _compile(
         jit_options.for_compiler(jit_options.complete(given)),
         (signatures.spell(parameters, result),),
     )
-    linkage = _ABIS[abi] if device else _native.Linkage.KERNEL
+    linkage = ABIS[abi] if device else _native.Linkage.KERNEL
     code = objects.specialize(compilable, parameters, linkage, (abi_info or {}).get("abi_name"))
+    if links is not None:
+        links += code.links
     # A caller who gave Numba's type objects will compare the result with one.
     given_types = getattr(sig, "args", sig)
     is_numbas = any(type(kind).__module__.startswith("numba.") for kind in given_types)
@@ -60,7 +61,7 @@ def compile(
 
     It needs no GPU, and does not initialise the driver.
     """
-    return _compile(pyfunc, sig, arch_name(cc or DEFAULT_CC), device, abi, **options)
+    return _compile(pyfunc, sig, arch_name(cc) or _native.default_arch(), device, abi, **options)
 
 
 def compile_ptx(
@@ -73,9 +74,20 @@ def compile_ptx(
 def compile_all(
     pyfunc: Any, sig: Any, *, output: str = "ltoir", **options: Any
 ) -> tuple[list[Any], types.Type]:
-    """As `compile`, but gives a list: the function's code, and then what it is linked with."""
-    code, result = compile(pyfunc, sig, output=output, **options)
-    return [code], result
+    """As `compile`, but gives a list: the function's code, and then what it is linked with.
+
+    Of that, CUDA C++ becomes PTX, and anything else a `LinkableCode`.
+    """
+    links: list[_native.LinkInput] = []
+    code, result = compile(pyfunc, sig, output=output, links=links, **options)
+    arch = arch_name(options.get("cc")) or _native.default_arch()
+    lineinfo, debug = bool(options.get("lineinfo")), bool(options.get("debug"))
+    return [code] + [
+        _native.compile_source(link, arch, False, lineinfo, debug)[0].data.decode()
+        if link.kind == _native.LinkKind.CU
+        else linkable_code._from_native(link)
+        for link in links
+    ], result
 
 
 def compile_for_current_device(

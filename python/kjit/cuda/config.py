@@ -17,6 +17,8 @@ CUDA_ARRAY_INTERFACE_SYNC = _integer("CUDA_ARRAY_INTERFACE_SYNC", 1)
 # How much memory may wait to be freed: a number of allocations, and a share of the device.
 CUDA_DEALLOCS_COUNT = _integer("CUDA_MAX_PENDING_DEALLOCS_COUNT", 10)
 CUDA_DEALLOCS_RATIO = 0.2
+# Where linked CUDA C++ looks for headers: folders with colons between.
+CUDA_NVRTC_EXTRA_SEARCH_PATHS = os.environ.get("NUMBA_CUDA_NVRTC_EXTRA_SEARCH_PATHS", "")
 # Whether a new context counts its heap's allocations.
 CUDA_NRT_STATS = _integer("CUDA_NRT_STATS", 0)
 # The defaults of `debug` and, unless it is 0, of `opt`.

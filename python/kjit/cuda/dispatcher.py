@@ -19,6 +19,7 @@ from kjit._frontend import objects, pickling, signatures
 from kjit._frontend.functions import Compilable, Source
 
 from . import _signs, options
+from .cudadrv._context import linked_kernels
 from .overload import Overload
 
 Types = tuple[types.Type, ...]
@@ -99,6 +100,8 @@ class CUDADispatcher(_native.Dispatcher):
         else:
             code = objects.specialize(self._compilable, parameters)
             self._add(code)
+            if code.links:
+                linked_kernels.add(self)
         return Overload(
             code,
             parameters,
@@ -141,6 +144,10 @@ class CUDADispatcher(_native.Dispatcher):
     def _compile_declared(self) -> None:
         for parameters, result in self._declared:
             self.compile(parameters if result is None else types.Signature(result, parameters))
+        # What cannot be linked should fail now, as what cannot be typed does.
+        if self in linked_kernels and not _native.is_cpu():
+            for index in range(len(self.overloads)):
+                self._attributes(index)
 
     def disable_compile(self, val: bool = True) -> None:
         self._can_compile = not val

@@ -9,12 +9,12 @@ from kjit import errors
 from kjit._frontend.functions import Options, asks_to_inline
 
 from . import config
+from .cudadrv import linkable_code
 
 #: These hint at something, and ignoring them changes no result.
-_HINTS = frozenset({"cache", "lto", "nopython", "nogil"})
+_HINTS = frozenset({"cache", "nopython", "nogil"})
 #: These are refused when set, each with the way out.
 _UNSUPPORTED = {
-    "link": "write the linked function as a device function",
     "boundscheck": "check the index with `assert`",
 }
 DEFAULTS: dict[str, Any] = {
@@ -27,6 +27,7 @@ DEFAULTS: dict[str, Any] = {
     "inline": "never",
     "forceinline": False,
     "cache": False,
+    "link": (),
     "lto": False,
     "extensions": (),
     "max_registers": None,
@@ -89,6 +90,8 @@ def for_compiler(options: dict[str, Any]) -> Options:
         max_registers=_limits("max_registers", options["max_registers"], 1)[0],
         launch_bounds=(threads, blocks, cluster),
         always_inline=asks_to_inline(options),
+        link=linkable_code._links_in(options["link"]),
+        lto=bool(options["lto"]),
         lineinfo=bool(options["lineinfo"]),
         shared_carveout=_carveout(options["shared_memory_carveout"]),
     )

@@ -1,5 +1,6 @@
 include "kjit/Dialect/IR/ArrayOps.td"
 include "kjit/Dialect/IR/ControlOps.td"
+include "kjit/Dialect/IR/ExternalOps.td"
 include "kjit/Dialect/IR/HeapOps.td"
 include "kjit/Dialect/IR/IntrinsicOps.td"
 include "kjit/Dialect/IR/ScalarOps.td"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import operator
+import weakref
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -98,6 +99,10 @@ class Device:
                 context.reset()
 
 
+#: A reset unloads those whose linked code has callbacks, so that each teardown runs.
+linked_kernels: weakref.WeakSet[_native.Dispatcher] = weakref.WeakSet()
+
+
 class Context:
     """A CUDA context, primary or not, or the CPU's stand-in for one."""
 
@@ -165,6 +170,8 @@ class Context:
 
     def reset(self) -> None:
         """Frees what is no longer used. Arrays and kernels that are alive stay valid."""
+        for kernel in list(linked_kernels):
+            kernel._unload_from(self.native)
         self.deallocations.clear()
         # A plugin may free all that it has given, and the heap must not be among that.
         self.native.allocate_with(None)

@@ -19,7 +19,7 @@ from kjit.cuda.cudadrv._managers import (
 )
 from kjit.cuda.cudadrv._memory import ManagedMemory, MappedMemory, MemoryPointer, PinnedMemory
 from kjit.cuda.cudadrv._streams import Event, Stream, StreamLike
-from kjit.cuda.cudadrv.error import CudaAPIError, CudaDriverError, CudaSupportError
+from kjit.cuda.cudadrv.error import CudaAPIError, CudaDriverError, CudaSupportError, LinkerError
 
 __all__ = [
     "AutoFreePointer",
@@ -34,6 +34,7 @@ __all__ = [
     "GetIpcHandleMixin",
     "HostOnlyCUDAMemoryManager",
     "IpcHandle",
+    "LinkerError",
     "ManagedMemory",
     "MappedMemory",
     "MemoryInfo",

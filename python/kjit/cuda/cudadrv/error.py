@@ -24,6 +24,20 @@ class NvvmSupportError(ImportError):
     """Never raised, as kjit does without NVVM. Programs name it in `except` clauses."""
 
 
+class LinkerError(RuntimeError):
+    """Code cannot be linked with a kernel. The text has the linker's log."""
+
+    diagnostic = ""
+
+
+class NvrtcError(Exception):
+    """CUDA C++ cannot be compiled. The text has NVRTC's log."""
+
+
+class CCSupportError(RuntimeError):
+    """NVRTC does not compile for this compute capability."""
+
+
 class CudaAPIError(CudaDriverError):
     """A refused call or launch. `code` is the driver's `CUresult`."""
 
@@ -60,7 +74,25 @@ _CODES = {
     "shared-memory-size": _INVALID_VALUE,
     "too-many-threads": _INVALID_VALUE,
 }
+_OF_LINKING = {
+    "bad-link-input",
+    "link-arch-mismatch",
+    "link-failed",
+    "link-file-missing",
+    "mixed-runtimes",
+    "no-linker",
+    "nvrtc-too-new",
+    "unknown-link-kind",
+}
 _UNSUPPORTED = {"no-driver", "no-gpu", "no-such-device", "needs-gpu", "unknown-device"}
+
+
+def _nvrtc_error(message: str) -> Exception:
+    """A program that has loaded cuda.core expects numba-cuda to raise that package's error."""
+    theirs = getattr(sys.modules.get("cuda.core._utils.cuda_utils"), "NVRTCError", None)
+    kind = type("NvrtcError", (NvrtcError, theirs), {}) if theirs else NvrtcError
+    error: Exception = kind(message)
+    return error
 
 
 def from_device(name: str, message: str) -> Exception | None:
@@ -68,6 +100,12 @@ def from_device(name: str, message: str) -> Exception | None:
     message = message.rstrip()
     if name in _UNSUPPORTED:
         return CudaSupportError(message)
+    if name in _OF_LINKING:
+        error = LinkerError(message)
+        error.diagnostic = name
+        return error
+    if name == "nvrtc-failed":
+        return _nvrtc_error(message)
     if name == "forked-after-cuda":
         return CudaDriverError(message)
     if name in ("stale-handle", "wrong-gpu"):
