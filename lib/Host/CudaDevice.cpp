@@ -1,6 +1,7 @@
 #include "CudaDevice.h"
 
 #include "CudaFunction.h"
+#include "CudaStack.h"
 
 #include "kjit/Compiler/Build.h"
 #include "kjit/Cuda/Machine.h"
@@ -16,6 +17,7 @@ CudaDevice::CudaDevice(std::shared_ptr<CudaContext> context)
   CudaContext::OutsideCapture outside(*cudaContext);
   sideStream = makeStream(CU_STREAM_NON_BLOCKING);
   startMemory();
+  setStackSizeFromEnvironment(driver);
 
   // A failing thread writes straight to the host, so a wait needs no copy.
   void *memory = nullptr;

@@ -24,7 +24,7 @@ def _registering(
 def overload(function: Callable[..., Any], **options: Any) -> Callable[[_Function], _Function]:
     """Decorates a function that takes argument types, and returns an implementation or None.
 
-    `target` and `inline` take effect; Numba's other options change nothing here.
+    `target`, `inline` and `prefer_literal` take effect; Numba's other options change nothing here.
     """
     return _registering(function, options)
 

@@ -89,7 +89,12 @@ public:
     nb::gil_scoped_acquire gil;
     nb::list types;
     for (const ValueType &argument : arguments)
-      types.append(toPython(argument));
+      // The text of a number is the value of an integer literal.
+      types.append(argument.kind == ValueType::Kind::Data &&
+                           !argument.text.empty()
+                       ? nb::module_::import_("kjit.types")
+                             .attr("IntegerLiteral")(std::stoll(argument.text))
+                       : toPython(argument));
     return nb::cast<Object>(object(types, keywords));
   }
 

@@ -178,12 +178,27 @@ static nb::tuple toTuple(Dim3 extents) {
   return nb::make_tuple(extents.x, extents.y, extents.z);
 }
 
+static void launchConfigured(const ConfiguredKernel &kernel,
+                             const nb::args &objects) {
+  try {
+    kernel.dispatcher->launch(kernel.self, kernel.settings, objects);
+  } catch (const nb::builtin_exception &) {
+    // What it refused may be a device function.
+    nb::object bound = kernel.self.attr("_bind_functions")(objects);
+    if (bound.is_none())
+      throw;
+    nb::object other = bound[0];
+    nb::cast<Dispatcher &>(other).launch(other, kernel.settings,
+                                         nb::borrow<nb::args>(bound[1]));
+  }
+}
+
 static void bindConfiguredKernel(nb::module_ &module) {
   using Self = const ConfiguredKernel &;
   nb::class_<ConfiguredKernel>(module, "ConfiguredKernel")
       .def("__call__",
            [](Self self, const nb::args &objects) {
-             self.dispatcher->launch(self.self, self.settings, objects);
+             launchConfigured(self, objects);
            })
       .def("__reduce__",
            [](Self self) {

@@ -35,7 +35,7 @@ def test_unrolled_loops(kjit, opt):
                 put(log, mixed[i] + cuda.local.array(i + 1, np.int8).size)
             arrays = (a, a[2:], a[:1])
             for array in arrays:
-                put(log, len(array))
+                put(log, len(array) + arrays[array[0] % 3][-1])
             for x in [3, a[1]]:
                 put(log, x in [1, 2] or x not in {3, 4})
             first, *middle, last = mixed + (7,)

@@ -107,23 +107,36 @@ def test_owners_are_released_on_return_and_on_error(kjit, opt):
     assert result.error.message.startswith("KeyError: 1") and result.allocations >= 2
 
 
+DEEP = """
+    @cuda.jit(device=True)
+    def depth(a, n):
+        scratch = cuda.local.array(16, np.int64)
+        scratch[n % 16] = n
+        return 0 if n == 0 else depth(a, n - 1) + scratch[(n + a[0]) % 16] // n
+
+    @cuda.jit
+    def k(a, n):
+        {barrier}
+        a[1] = depth(a, n)
+"""
+
+
 @pytest.mark.skipif(DEVICE != "cpu", reason="a GPU cannot tell how much of its stack is left")
 @pytest.mark.parametrize("barrier", ["pass", "cuda.syncthreads()"])
 def test_deep_recursion_raises_on_the_cpu(kjit, opt, barrier):
-    source = f"""
-        @cuda.jit(device=True)
-        def depth(a, n):
-            scratch = cuda.local.array(16, np.int64)
-            scratch[n % 16] = n
-            return 0 if n == 0 else depth(a, n - 1) + scratch[(n + a[0]) % 16] // n
-
-        @cuda.jit
-        def k(a, n):
-            {barrier}
-            a[1] = depth(a, n)
-    """
+    source = DEEP.format(barrier=barrier)
     a = np.zeros(2, np.int64)
     kjit.run(source, a, 1000, block=2, opt=opt)
     assert a[1] == 1000
     error = kjit.run_error(source, a, 10**9, block=2, opt=opt)
     assert error.message.startswith("RecursionError") and error.source == "def depth(a, n):"
+
+
+@pytest.mark.skipif(DEVICE != "cuda", reason="only a GPU's stack can be sized")
+def test_a_larger_stack_on_a_gpu(kjit):
+    a = np.zeros(2, np.int64)
+    source = DEEP.format(barrier="pass")
+    kjit.run(source, a, 30, env={"KJIT_STACK_BYTES": "16384"})
+    assert a[1] == 30
+    for size in ("lots", "0", str(2**40)):
+        assert kjit.run_error(source, a, 1, env={"KJIT_STACK_BYTES": size}).name == "stack-size"

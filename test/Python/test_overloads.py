@@ -14,17 +14,19 @@ from .test_captures import family, result_of  # noqa: F401
 def test_a_function_that_a_library_lacks(family):  # noqa: F811
     decorators, _ = family
 
-    @decorators.overload(math.comb)
-    def comb(n, k):
-        return lambda n, k: 1 if k == 0 else math.comb(n - 1, k - 1) * n // k
+    @decorators.overload(math.prod)
+    def prod(items):
+        if len(items) == 1:
+            return lambda items: items[0]
+        return lambda items: items[0] * math.prod(items[1:])
 
     @decorators.overload(np.linalg.cond)
     def cond(x):
         return lambda x: x + 1
 
-    assert result_of(lambda: math.comb(6, 2) + np.linalg.cond(100)) == 116
-    with pytest.raises(errors.TypingError, match="'math.perm' is not available"):
-        result_of(lambda: math.perm(3, 2))
+    assert result_of(lambda: math.prod((3, 2, 2.5)) + np.linalg.cond(100)) == 116
+    with pytest.raises(errors.TypingError, match=r"'math\.fsum' is not available"):
+        result_of(lambda: math.fsum((3, 2)))
 
 
 def test_a_builtin_comes_before_its_overloads():
@@ -94,3 +96,42 @@ def test_inlining_without_optimisation(options):
 
     ptx, _ = cuda.compile_ptx(kernel, (types.int32[::1],), opt=False, cc=(9, 0))
     assert len(re.findall(r"\bcall\.uni\b", ptx)) == (0 if options else 3)
+
+
+def test_literal_integers(family):  # noqa: F811
+    decorators, kinds = family
+
+    def scratch_size(n):
+        raise NotImplementedError
+
+    @decorators.overload(scratch_size, prefer_literal=True)
+    def for_integers(n):
+        if not isinstance(n, kinds.IntegerLiteral):
+            return lambda n: -1
+        size = 2 * n.literal_value
+        return lambda n: cuda.local.array(size, np.int8).size
+
+    table = np.arange(4)
+    assert (
+        result_of(lambda: scratch_size(3) * 100 + scratch_size(4) + scratch_size(table[1])) == 607
+    )
+
+
+def test_functions_as_launch_arguments():
+    @cuda.jit
+    def apply(first, a, second):
+        i = cuda.grid(1)
+        if i < len(a):
+            a[i] = second(first(a[i]))
+
+    square = cuda.jit(device=True)(lambda x: x * x)
+    successor = extending.register_jitable(lambda x: x + 1)
+    a = np.arange(3)
+    apply[1, 3](square, a, successor)
+    assert a.tolist() == [1, 2, 5]
+    apply.forall(3)(successor, a, square)
+    assert a.tolist() == [4, 9, 36]
+    with pytest.raises(TypeError, match="argument 1 is of type 'function'"):
+        apply[1, 3](lambda x: x, a, square)
+    with pytest.raises(errors.TypingError, match="needs the argument 'second'"):
+        apply[1, 3](square, a)

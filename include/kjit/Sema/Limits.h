@@ -18,7 +18,7 @@ inline constexpr unsigned callDepth = 1'000;
 /// Functions times their sets of argument types.
 inline constexpr unsigned specializations = 20'000;
 /// Sets of argument types that one function may reach by calling itself.
-inline constexpr unsigned recursiveInstances = 128;
+inline constexpr unsigned recursiveInstances = 64;
 /// How often a recursive function's result may widen.
 inline constexpr unsigned recursiveRounds = 16;
 /// The turns of all the unrolled loops of one function.

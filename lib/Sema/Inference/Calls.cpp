@@ -82,6 +82,8 @@ Value FunctionTyper::callOverloads(Overloads &callee,
   bool hasOptional = false;
   auto add = [&](const Value &value) {
     types.push_back(value.type.toValueType());
+    if (value.type.weak && value.type.constantInteger())
+      types.back().text = concat(*value.type.constantInteger());
     hasOptional |= value.type.is(Kind::Optional);
   };
   llvm::for_each(arguments.positional, add);

@@ -181,14 +181,16 @@ Value Specializer::call(Builder &b, Findings &findings, const Function &callee,
   Type exact = b.tuple(arguments).type;
   Type general =
       constants == Constants::Keep ? exact : exact.withoutConstants();
-  Instance *instance =
-      &instantiate(callee, general.items, declaredResult, b);
+  Instance *instance = &instantiate(callee, general.items, declaredResult, b);
   if (!instance->isBeingTyped && instance->findings.hasErrors() &&
       exact != general) {
     // The choice may rest on what the first assumed.
     findings.assumes.insert(instance->findings.assumes.begin(),
                             instance->findings.assumes.end());
-    instance = &instantiate(callee, exact.items, declaredResult, b);
+    Instance &retry = instantiate(callee, exact.items, declaredResult, b);
+    // Constants that only unroll a recursion would hide the real fault.
+    if (!runaways.contains(&callee) || !retry.findings.hasErrors())
+      instance = &retry;
   }
 
   if (instance->isBeingTyped) {
@@ -232,7 +234,8 @@ Instance &Specializer::instantiate(const Function &function,
   auto isFast = [](const Function *other) { return other->options.fastmath; };
   bool fastmath =
       !isLibrary && (isFast(&function) || llvm::any_of(callStack, isFast));
-  std::pair<const code::Function *, const char *> call{&caller.function, caller.where.text().data()};
+  std::pair<const code::Function *, const char *> call{
+      &caller.function, caller.where.text().data()};
   for (Instance *instance : byFunction[&function])
     if (instance->parameters == parameters &&
         instance->declaredResult == declaredResult &&
@@ -276,8 +279,8 @@ std::string Specializer::sharedBufferName(const Instance &instance,
                                           int64_t bytes) {
   SharedBuffer buffer{
       declaration.text().data(),
-      Type::ofItems(Kind::Tuple, instance.parameters).asNumbaSees().items, bytes,
-      instance.function->enclosing ? &instance : nullptr};
+      Type::ofItems(Kind::Tuple, instance.parameters).asNumbaSees().items,
+      bytes, instance.function->enclosing ? &instance : nullptr};
   size_t index = llvm::find(sharedBuffers, buffer) - sharedBuffers.begin();
   if (index == sharedBuffers.size())
     sharedBuffers.push_back(std::move(buffer));

@@ -136,8 +136,9 @@ Value FunctionTyper::readVariable(const ast::Name &name) {
   // In a loop, it may only be that the assignment is not typed yet.
   if (!isConditional || isRepeated)
     fail("unbound-variable"_diag, problem);
-  findings.report(
-      {Severity::Warning, "unbound-variable"_diag, where.location(), problem});
+  findings.report({Severity::Warning, "unbound-variable"_diag, where.location(),
+                   concat("Detected uninitialized variable ", name.id,
+                          ": this line raises UnboundLocalError if it runs")});
   raise("UnboundLocalError", Message() << problem);
   throw PathEnded();
 }

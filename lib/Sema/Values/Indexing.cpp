@@ -4,6 +4,7 @@
 #include "Values/AdvancedIndexing.h"
 #include "Values/ArrayExpressions.h"
 #include "Values/Compounds.h"
+#include "Values/Iteration.h"
 #include "Values/Shapes.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -197,6 +198,9 @@ Value sema::transposed(Builder &b, const Value &array) {
 
 Value sema::selectItem(Builder &b, const Values &items, const Value &position) {
   const Type &first = items.front().type;
+  if (!first.isScalar() && !first.is(Kind::Tuple))
+    if (std::optional<Value> item = branchToItem(b, items, position))
+      return *item;
   for (const Value &item : items)
     if (item.type.kind != first.kind || item.element() != first.element ||
         item.type.items.size() != first.items.size() ||

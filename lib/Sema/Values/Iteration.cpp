@@ -123,9 +123,6 @@ Value sema::itemOf(Builder &b, const Value &iterable, const Value &position) {
     // A position past the end comes only after a check that fails.
     if (std::optional<int64_t> known = position.type.constantInteger())
       return items[std::min<size_t>(*known, items.size() - 1)];
-    if (!items[0].type.isScalar())
-      if (std::optional<Value> item = branchToItem(b, items, position))
-        return *item;
     return selectItem(b, items, position);
   case Kind::Range: {
     Values bounds = widenedBounds(b, iterable);

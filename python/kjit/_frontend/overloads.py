@@ -69,7 +69,11 @@ def register(key: object, chooser: Chooser) -> None:
 
 def _numbas() -> Iterator[tuple[object, Chooser]]:
     def chooser(template: Any, owner: Any = None) -> Chooser:
-        options = {**template.metadata, "inline": template._inline._inline}
+        options = {
+            **template.metadata,
+            "inline": template._inline._inline,
+            "prefer_literal": template.prefer_literal,
+        }
         return Chooser(template._overload_func, options, owner, is_registered_with_numba=True)
 
     templates = sys.modules.get("numba.core.typing.templates")
@@ -158,29 +162,41 @@ def jitable_function(value: object) -> FunctionType | None:
     return python_function(value) if is_registered or hasattr(value, "py_func") else None
 
 
+def _offers(choosers: list[Chooser], arguments: list[types.Type]) -> Iterator[tuple[Chooser, Any]]:
+    """Each chooser with the types to try: plain ones first, unless it prefers literals."""
+    plain = [types.int64 if isinstance(kind, types.IntegerLiteral) else kind for kind in arguments]
+    forms = [plain] if plain == arguments else [plain, arguments]
+    for chooser in choosers:
+        if plain and not chooser.is_for(plain[0]):
+            continue
+        for form in reversed(forms) if chooser.options.get("prefer_literal") else forms:
+            yield chooser, list(map(_to_numba, form)) if chooser.wants_numba_types() else form
+
+
+def _to_numba(kind: types.Type) -> Any:
+    if isinstance(kind, types.IntegerLiteral):
+        return signatures.real_numba().types.IntegerLiteral(kind.literal_value)
+    return signatures.to_numba(kind)
+
+
 def choose(
     choosers: list[Chooser], arguments: list[types.Type], keywords: list[str]
 ) -> tuple[FunctionType, Chooser] | str:
     """The first implementation offered and who offers it, or else why there is none."""
     numba = signatures.real_numba()
     refusals = (errors.NumbaError, TypeError, *([numba.core.errors.NumbaError] if numba else []))
-    reason = f"none of its overloads takes ({', '.join(map(str, arguments))})"
+    reasons = [f"none of its overloads takes ({', '.join(map(str, arguments))})"]
     count = len(arguments) - len(keywords)
-    for chooser in choosers:
-        if arguments and not chooser.is_for(arguments[0]):
-            continue
-        given = (
-            list(map(signatures.to_numba, arguments)) if chooser.wants_numba_types() else arguments
-        )
+    for chooser, given in _offers(choosers, arguments):
         try:
             chosen = chooser.function(
                 *given[:count], **dict(zip(keywords, given[count:], strict=True))
             )
         except refusals as error:
-            reason += f": {error}"
+            reasons.append(str(error))
             continue
         # Numba lets a signature come first.
         chosen = chosen[1] if isinstance(chosen, tuple) else chosen
         if isinstance(chosen, FunctionType):
             return chosen, chooser
-    return reason
+    return ": ".join(dict.fromkeys(reasons))

@@ -42,5 +42,5 @@ def bind(kernel: CUDADispatcher, functions: Functions) -> CUDADispatcher:
         f"def {own}({', '.join(name for name in names if name not in bound)}):\n"
         f"    _kjit_kernel({', '.join(names)})\n"
     )
-    options = kernel.targetoptions | {"extensions": ()}
+    options: dict[str, Any] = kernel.targetoptions | {"extensions": kernel.extensions}
     return jit_source(text, namespace=bound | {"_kjit_kernel": kernel}, **options)

@@ -35,6 +35,7 @@ CUDA_MEMORY_MANAGER = os.environ.get("NUMBA_CUDA_MEMORY_MANAGER") or "default"
 DISABLE_CUDA = _integer("DISABLE_CUDA", 0)
 
 # These change nothing. The CPU device is not Numba's simulator.
+ALWAYS_WARN_UNINIT_VAR = 1
 CUDA_ENABLE_NRT = 1
 CUDA_PER_THREAD_DEFAULT_STREAM = 0
 CUDA_USE_NVIDIA_BINDING = 0

@@ -18,7 +18,7 @@ from kjit import _native, errors, types
 from kjit._frontend import objects, pickling, signatures
 from kjit._frontend.functions import Compilable, Source
 
-from . import _signs, options
+from . import _bound, _signs, options
 from .cudadrv._context import linked_kernels
 from .overload import Overload
 
@@ -38,6 +38,10 @@ def _rebuild(identity: str) -> CUDADispatcher:
         dispatcher = _unpickled.setdefault(identity, CUDADispatcher._blank(identity))
         _recently_unpickled[:] = [*_recently_unpickled[-_RECENT:], dispatcher]
     return dispatcher
+
+
+class _NotAKernelError(TypeError, RuntimeError):
+    """numba-cuda raises the second."""
 
 
 class _Overloads(dict[Types, Overload]):
@@ -73,6 +77,7 @@ class CUDADispatcher(_native.Dispatcher):
         self._lock = threading.RLock()
         self._declared: list[signatures.Normalized] = []
         self.overloads = _Overloads()
+        self._bound: dict[_bound.Functions, CUDADispatcher] = {}
         self.specializations: dict[Types, CUDADispatcher] = {}
 
     def _adopt(self, py_func: FunctionType, targetoptions: dict[str, Any], source: Source) -> None:
@@ -112,9 +117,9 @@ class CUDADispatcher(_native.Dispatcher):
     def _compile_for(self, parameters: Types) -> int:
         """Called by a launch that has no overload. Returns the new one's index."""
         if self.targetoptions["device"]:
-            raise TypeError(
-                f"'{self.__name__}' is a device function; call it from a kernel, or remove "
-                "device=True to launch it"
+            raise _NotAKernelError(
+                f"Cannot compile a device function as a kernel: '{self.__name__}' is a device "
+                "function; call it from a kernel, or remove device=True to launch it"
             )
         self.compile(parameters)
         return list(self.overloads).index(parameters)
@@ -213,6 +218,19 @@ class CUDADispatcher(_native.Dispatcher):
                 return matched
         return None
 
+    def _bind_functions(
+        self, args: tuple[Any, ...]
+    ) -> tuple[CUDADispatcher, tuple[Any, ...]] | None:
+        """If some arguments are device functions: a kernel that calls them, and the others."""
+        functions = _bound.functions_among(args)
+        if all(function is None for function in functions):
+            return None
+        with self._lock:
+            if functions not in self._bound:
+                self._bound[functions] = _bound.bind(self, functions)
+        others = (arg for arg, function in zip(args, functions, strict=True) if function is None)
+        return self._bound[functions], tuple(others)
+
     def _warn_if_few_blocks(self, grid: tuple[int, int, int]) -> None:
         if (blocks := math.prod(grid)) < _FEW_BLOCKS:
             text = f"Grid size {blocks} leaves a GPU with low occupancy; use more blocks"
@@ -242,6 +260,8 @@ class CUDADispatcher(_native.Dispatcher):
         return launch
 
     def _suggest_block_size(self, args: tuple[Any, ...]) -> int:
+        if bound := self._bind_functions(args):
+            return bound[0]._suggest_block_size(bound[1])
         extended = tuple(self._extend(args, 0, [])) if self.extensions else args
         try:
             index = self._select(*extended)
@@ -269,6 +289,8 @@ class CUDADispatcher(_native.Dispatcher):
         return self._inspect(signature, Overload.inspect_llvm)
 
     def inspect_sass(self, signature: Any = None) -> Any:
+        if self.targetoptions["device"]:
+            raise _NotAKernelError("Cannot inspect SASS of a device function; ask a kernel")
         return self._inspect(signature, Overload.inspect_sass)
 
     def inspect_sass_cfg(self, signature: Any = None) -> Any:

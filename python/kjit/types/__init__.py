@@ -30,6 +30,8 @@ from ._plain import Boolean as Boolean
 from ._plain import Complex as Complex
 from ._plain import Float as Float
 from ._plain import Integer as Integer
+from ._plain import IntegerLiteral as IntegerLiteral
+from ._plain import Literal as Literal
 from ._plain import NoneType as NoneType
 from ._plain import NPDatetime as NPDatetime
 from ._plain import NPTimedelta as NPTimedelta

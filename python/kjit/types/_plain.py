@@ -173,7 +173,23 @@ class UniTuple(BaseTuple):
         super().__init__(f"UniTuple({dtype} x {count})")
 
 
-class StringLiteral(Type):
+class Literal(Type):
+    """The type of one value, which an overload can read."""
+
+    literal_value: Any
+
+
+class IntegerLiteral(Literal, Integer):
+    def __init__(self, value: int) -> None:
+        self.literal_value = value
+        super().__init__(f"Literal[int]({value})")
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return np.dtype(np.int64)
+
+
+class StringLiteral(Literal):
     def __init__(self, value: str) -> None:
         self.literal_value = value
         super().__init__(f"Literal[str]({value})")
