@@ -1,5 +1,6 @@
 #include "kjit/Cuda/Linkers.h"
 
+#include "StderrCapture.h"
 #include "kjit/Cuda/LinkingDriver.h"
 #include "kjit/Cuda/SharedLibrary.h"
 #include "kjit/Cuda/Toolkit.h"
@@ -32,6 +33,8 @@ static Diagnostic describeFailure(const std::string &linker,
     remedy = "; name the file that defines each function with link= or --link; "
              "in C++ it must be "
              "extern \"C\" __device__ and compiled with -rdc=true";
+  else if (log.contains("Multiple definition"))
+    remedy = "; link one definition of each symbol, or make the others static";
   else if (log.contains("Prototype doesn't match"))
     remedy = "; check the signature and the abi given to declare_device: under "
              "Numba's ABI a function returns an int status, and takes a "
@@ -138,10 +141,15 @@ static std::string runNvJitLink(const LinkInputs &inputs, LinkOptions options) {
     if (link)
       linker.call("nvJitLinkDestroy", &link);
   });
+  // Of a symbol that is defined twice, or called with the wrong parameters, it
+  // only prints an error. It then reports success, and gives wrong code.
+  StderrCapture printed;
   auto check = [&](int result, const std::string &input = "") {
     std::string log = linker.fetch(link, "nvJitLinkGetErrorLog");
-    // It can report success after an error.
-    if (result || StringRef(log).contains("error"))
+    std::erase(log, '\0');
+    if (result || StringRef(printed.text).contains("error "))
+      log += std::exchange(printed.text, {});
+    if (result || StringRef(log).contains("error "))
       throw LinkError(concat("nvJitLink ", linker.version), input,
                       log.empty() ? concat("error ", result) : log);
   };

@@ -311,7 +311,7 @@ def test_nvrtcs_log_is_in_the_error_and_the_warning(kjit):
     assert "never referenced" in result.stderr
 
 
-def test_the_linker_s_errors_come_with_a_remedy(kjit):
+def test_the_linker_s_errors_come_with_a_remedy(kjit, built):
     result = link(kjit, CALLS_ADD, status=1)
     assert result.error.name == "link-failed"
     assert "Undefined reference to 'add'" in result.stderr
@@ -319,7 +319,10 @@ def test_the_linker_s_errors_come_with_a_remedy(kjit):
 
     (kjit.folder / "add.ptx").write_text(ptx_of_add())
     under_c = CALLS_ADD.replace('int32)")', 'int32)", abi="c")')
-    assert "check the signature" in link(kjit, under_c, "add.ptx", status=1).error.message
+    for file in ("add.ptx", built / "add.fatbin"):
+        assert "check the signature" in link(kjit, under_c, file, status=1).error.message
+    twice = link(kjit, CALLS_ADD, "add.ptx", built / "add.o", status=1)
+    assert "Multiple definition of 'add'" in twice.stderr
     assert link(kjit, CALLS_ADD, "add.h", status=1).error.name == "unknown-link-kind"
     assert link(kjit, CALLS_ADD, "none.o", status=1).error.name == "link-file-missing"
 

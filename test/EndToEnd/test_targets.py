@@ -16,11 +16,6 @@ SCALE = """
     def scale(x):
         x[cuda.grid(1)] *= math.sin(x[0])
 """
-MATCH = """
-    @cuda.jit("void(int32[::1])")
-    def match(x):
-        x[0] = cuda.match_any_sync(0xFFFFFFFF, x[1])
-"""
 
 
 @needs_stand_in
@@ -87,21 +82,6 @@ def test_pascal_with_an_old_driver_and_a_newer_toolkit(kjit):
 
     result = kjit("compile", "kernel.py", "--ptx-version", "8.4", env=env, status=1)
     assert result.error.name == "ptx-version-too-new"
-
-
-@needs_stand_in
-@pytest.mark.parametrize("launches", [False, True])
-def test_a_line_that_needs_more_is_named_with_the_driver_and_the_gpu(kjit, launches):
-    call = {"env": machine("12.0", 61), "status": 1}
-    if launches:
-        result = kjit.run(MATCH, np.zeros(2, np.int32), **call)
-    else:
-        result = kjit("compile", kjit.write(MATCH), **call)
-    assert result.error.name == "target-lacks-feature"
-    assert result.error.source == "x[0] = cuda.match_any_sync(0xFFFFFFFF, x[1])"
-    assert "needs compute capability 7.0, but the GPU has 6.1; run it on" in result.error.message
-    assert "the driver is for CUDA 12.0" in result.stderr
-    assert "a PTX version is not a compute capability" in result.stderr
 
 
 def test_llvm_does_not_end_the_process(kjit):

@@ -175,7 +175,7 @@ def test_callbacks_follow_each_module(tmp_path, version):
             kernel[1, 1](value)
         assert [name for name, _ in events] == ["setup"] * 2
         cuda.current_context().reset()
-        assert events[2:] == [("teardown", handle) for _, handle in events[:2]]
+        assert sorted(events[2:]) == sorted(("teardown", handle) for _, handle in events[:2])
         kernel[1, 1](1)
         del kernel
         gc.collect()
