@@ -90,7 +90,7 @@ _UNSUPPORTED = {"no-driver", "no-gpu", "no-such-device", "needs-gpu", "unknown-d
 def _nvrtc_error(message: str) -> Exception:
     """A program that has loaded cuda.core expects numba-cuda to raise that package's error."""
     theirs = getattr(sys.modules.get("cuda.core._utils.cuda_utils"), "NVRTCError", None)
-    kind = type("NvrtcError", (NvrtcError, theirs), {}) if theirs else NvrtcError
+    kind = errors.combined(NvrtcError, theirs) if theirs else NvrtcError
     error: Exception = kind(message)
     return error
 
@@ -101,9 +101,9 @@ def from_device(name: str, message: str) -> Exception | None:
     if name in _UNSUPPORTED:
         return CudaSupportError(message)
     if name in _OF_LINKING:
-        error = LinkerError(message)
-        error.diagnostic = name
-        return error
+        refusal = LinkerError(message)
+        refusal.diagnostic = name
+        return refusal
     if name == "nvrtc-failed":
         return _nvrtc_error(message)
     if name == "forked-after-cuda":
