@@ -6,7 +6,7 @@ Everything here is about the current context. `view` and `release` work in kerne
 from __future__ import annotations
 
 import operator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, SupportsIndex
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -103,7 +103,9 @@ def _device_array(found: tuple[int, str, list[int]], owner: object) -> DeviceNDA
     )
 
 
-def view(handle: int, dtype: DTypeLike | None = None, ndim: int | None = None) -> DeviceNDArray:
+def view(
+    handle: SupportsIndex, dtype: DTypeLike | None = None, ndim: int | None = None
+) -> DeviceNDArray:
     """The kept array itself, which stays allocated while this view lives.
 
     A kernel must give `dtype`, and `ndim` unless it is 1. The host checks them if it gets them.
@@ -119,7 +121,7 @@ def view(handle: int, dtype: DTypeLike | None = None, ndim: int | None = None) -
     return array
 
 
-def copy(handle: int) -> NDArray[Any]:
+def copy(handle: SupportsIndex) -> NDArray[Any]:
     """The kept array as a new NumPy array."""
     result: NDArray[Any] = _device_array(
         get_context().kept_arrays.find(_as_handle(handle)), None
