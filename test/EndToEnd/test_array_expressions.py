@@ -193,7 +193,7 @@ def test_remarks_say_why_an_expression_has_storage(kjit):
             v[0] = written.sum()
             repeated = m @ v
             v[1] = (m @ repeated).sum() + stale.sum()
-            m[0] = m[1]
+            m[0] = m[:, 1]
             m[:] = m @ m
     """
     signature = "void(float32[:, ::1], float32[::1])"
