@@ -74,6 +74,18 @@ kjit_error *kjit_load(kjit_device *device, const kjit_kernel *kernel,
 static Argument readArgument(const kjit_argument &argument,
                              const ParameterType &wanted) {
   ScalarType element = toScalarType(argument.type).value_or(wanted.element);
+  CompoundRef compound =
+      argument.type == KJIT_OTHER ? wanted.compound : CompoundRef();
+  if (argument.rank == KJIT_SCALAR && compound && isPointer(wanted))
+    return Scalar::ofInteger(dtype::uint64, int64_t(addressOf(argument.data)));
+  if (argument.rank == KJIT_SCALAR && compound) {
+    if (!argument.data)
+      throwNull("a record's data");
+    return ArrayView{.data = addressOf(argument.data),
+                     .element = element,
+                     .record = compound,
+                     .isRecord = true};
+  }
   if (argument.rank == KJIT_SCALAR) {
     if (!argument.data)
       throwNull("a number's data");
@@ -87,9 +99,10 @@ static Argument readArgument(const kjit_argument &argument,
                        HostArray::maxRank, ", not ", argument.rank));
   if (argument.rank && !argument.shape)
     throwNull("an array's shape");
-  ArrayView array =
-      ArrayView::contiguous(addressOf(argument.data), element,
-                            {argument.shape, argument.shape + argument.rank});
+  ArrayView array = ArrayView::contiguous(
+      addressOf(argument.data), element,
+      {argument.shape, argument.shape + argument.rank}, Layout::C,
+      isPointer(wanted) ? CompoundRef() : compound);
   if (argument.strides)
     std::copy_n(argument.strides, argument.rank, array.strides.begin());
   if (!array.data && !array.isEmpty())

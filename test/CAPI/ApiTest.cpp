@@ -29,7 +29,9 @@ static std::string nameOf(kjit_error *error) {
 }
 
 template <typename Work>
-static std::string nameOf(Work work) requires std::invocable<Work> {
+static std::string nameOf(Work work)
+  requires std::invocable<Work>
+{
   try {
     work();
   } catch (const Error &error) {
@@ -82,6 +84,29 @@ TEST(Api, GivesPtxAndItsParameters) {
                        KJIT_C_ORDER, 0, 9U, 1U));
 }
 
+TEST(Api, PassesRecordsPointersAndTuples) {
+  Device device = Device::open("cpu");
+  Function function = device.load(Kernel::fromText("a.py", imports + R"py(
+from numba import from_dtype, int16, types
+Item = from_dtype(np.dtype([("id", "i4"), ("x", "f8")], align=True))
+@cuda.jit((Item[::1], types.Tuple((Item, types.CPointer(int16)))))
+def k(items, pair):
+    items[1].x = pair[0].id + pair[1][1]
+)py"));
+  struct {
+    int32_t id;
+    double x;
+  } items[2] = {{5, 0}, {6, 0}};
+  int16_t numbers[] = {10, 20};
+  int64_t count = 2;
+  function.launch(
+      {1, 1}, kjit_argument{KJIT_OTHER, 1, items, &count, nullptr},
+      kjit_argument{KJIT_OTHER, KJIT_SCALAR, items, nullptr, nullptr},
+      kjit_argument{KJIT_OTHER, KJIT_SCALAR, numbers, nullptr, nullptr});
+  device.wait();
+  EXPECT_EQ(items[1].x, 25);
+}
+
 TEST(Api, LaunchesAndReadsErrors) {
   Device device = Device::open("cpu");
   Function function = device.load(Kernel::fromText(
@@ -91,13 +116,9 @@ TEST(Api, LaunchesAndReadsErrors) {
   function.launch({1, 1}, everyOther, int64_t(2));
   EXPECT_THAT(values, ElementsAre(6, 0, 6, 0));
 
-  EXPECT_EQ(nameOf([&] {
-              function.launch({1, 1}, everyOther, 1.5);
-            }),
+  EXPECT_EQ(nameOf([&] { function.launch({1, 1}, everyOther, 1.5); }),
             "launch-argument-type");
-  EXPECT_EQ(nameOf([&] {
-              function.launch({1, 1}, everyOther);
-            }),
+  EXPECT_EQ(nameOf([&] { function.launch({1, 1}, everyOther); }),
             "launch-argument-count");
   function.launch({1, 1}, everyOther, 0);
   Error raised(kjit_wait(device.get(), nullptr));
@@ -138,13 +159,9 @@ TEST(Api, WrongCallsAreErrors) {
             "null-argument");
   kjit_buffer *buffer = nullptr;
   EXPECT_EQ(nameOf(kjit_allocate(nullptr, 1, &buffer)), "null-argument");
-  EXPECT_EQ(nameOf([&] {
-              function.launch({1, 1}, kjit_argument{{}, 99});
-            }),
+  EXPECT_EQ(nameOf([&] { function.launch({1, 1}, kjit_argument{{}, 99}); }),
             "bad-c-argument");
-  EXPECT_EQ(nameOf([&] {
-              function.launch({1, 1}, kjit_argument{{}, 2});
-            }),
+  EXPECT_EQ(nameOf([&] { function.launch({1, 1}, kjit_argument{{}, 2}); }),
             "null-argument");
   EXPECT_EQ(nameOf([] { Options().set("opt", "4"); }), "bad-c-argument");
   EXPECT_EQ(nameOf([] { Options().set("speed", "1"); }), "bad-c-argument");

@@ -3,6 +3,7 @@
 import enum
 import gc
 import pickle
+import re
 import weakref
 from collections import namedtuple
 
@@ -237,6 +238,20 @@ def test_captured_constants():
 
     with pytest.raises(errors.TypingError, match="read-only-array"):
         write[1, 1]()
+
+
+def test_constant_memory_takes_what_fits():
+    small, large = np.arange(4, dtype=np.int16), np.arange(10_000.0)
+
+    @cuda.jit("void(float64[::1], int64)")
+    def kernel(out, i):
+        out[0] = cuda.const.array_like(small)[i] + cuda.const.array_like(large)[-i]
+
+    out = np.zeros(1)
+    kernel[1, 1](out, 3)
+    assert out[0] == 10_000
+    (overload,) = kernel.overloads.values()
+    assert re.findall(r"ld\.const\.[a-z](\d+)", overload.inspect_asm((9, 0))) == ["16"]
 
 
 def test_a_captured_device_array_is_live_and_kept_alive():
