@@ -2,11 +2,13 @@
 
 #include "Stages.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/PatternMatch.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
@@ -45,6 +47,73 @@ static void widenNegation(Instruction &negation) {
   negation.eraseFromParent();
 }
 
+/// A float's bits, in a register that no float instruction has written.
+static Value *movedBits(IRBuilder<> &builder, Value *number) {
+  unsigned width = number->getType()->getScalarSizeInBits();
+  Type *word = builder.getIntNTy(width);
+  char kind = width == 16 ? 'h' : width == 32 ? 'r' : 'l';
+  CallInst *moved = builder.CreateCall(
+      InlineAsm::get(FunctionType::get(word, word, false),
+                     formatv("mov.b{0} $0, $1;", width).str(),
+                     formatv("={0},{0}", kind).str(), /*hasSideEffects=*/false),
+      builder.CreateBitCast(number, word));
+  moved->setDoesNotAccessMemory();
+  return moved;
+}
+
+static bool isSplit(const StoreInst &store) {
+  return store.getAlign().value() * 8 <
+         store.getValueOperand()->getType()->getScalarSizeInBits();
+}
+
+/// Whether a part of the bits may be stored from the register that they are in.
+static bool reachesNarrowStore(Instruction &bits) {
+  SmallSetVector<Value *, 8> reached;
+  reached.insert(&bits);
+  for (size_t next = 0; next < reached.size(); ++next) {
+    Value *value = reached[next];
+    bool isNarrower = value->getType()->getScalarSizeInBits() <
+                      bits.getType()->getScalarSizeInBits();
+    for (User *user : value->users()) {
+      if (auto *store = dyn_cast<StoreInst>(user);
+          store && (isNarrower || isSplit(*store)))
+        return true;
+      if (isa<BitCastInst>(user) ||
+          (user->getType()->isIntOrIntVectorTy() && !isa<CmpInst>(user)))
+        reached.insert(user);
+    }
+  }
+  return false;
+}
+
+/// LLVM keeps floats and integers in the same registers, and stores the low
+/// part of one with a narrow `st`. If a float instruction wrote the register,
+/// ptxas 13.0 converts the number instead: `st.b8` of 11.0 stores 11. That
+/// befalls misaligned floats, and bit casts that are narrowed.
+static void moveBitsBeforeNarrowStore(Instruction &instruction) {
+  IRBuilder<> builder(&instruction);
+  if (auto *store = dyn_cast<StoreInst>(&instruction)) {
+    Value *value = store->getValueOperand();
+    if (!value->getType()->isFPOrFPVectorTy() || !isSplit(*store))
+      return;
+    auto *vector = dyn_cast<FixedVectorType>(value->getType());
+    Value *bits = vector ? PoisonValue::get(VectorType::getInteger(vector))
+                         : movedBits(builder, value);
+    for (unsigned at = 0; vector && at < vector->getNumElements(); ++at)
+      bits = builder.CreateInsertElement(
+          bits, movedBits(builder, builder.CreateExtractElement(value, at)),
+          at);
+    store->setOperand(0, bits);
+  } else if (isa<BitCastInst>(instruction) &&
+             instruction.getType()->isIntegerTy() &&
+             instruction.getOperand(0)->getType()->isFloatingPointTy() &&
+             reachesNarrowStore(instruction)) {
+    instruction.replaceAllUsesWith(
+        movedBits(builder, instruction.getOperand(0)));
+    instruction.eraseFromParent();
+  }
+}
+
 void kjit::backend::avoidGpuMiscompiles(Module &module) {
   for (Function &function : module) {
     for (Instruction &instruction :
@@ -52,5 +121,8 @@ void kjit::backend::avoidGpuMiscompiles(Module &module) {
       maskGuardedShift(instruction);
       widenNegation(instruction);
     }
+    for (Instruction &instruction :
+         make_early_inc_range(instructions(function)))
+      moveBitsBeforeNarrowStore(instruction);
   }
 }

@@ -74,6 +74,21 @@ def test_fields_are_read_and_written(kjit, opt, dtype):
     check_like_numpy(kjit, body, opt, a=numbered(dtype, 4), out=np.zeros(8))
 
 
+def test_the_low_bytes_of_a_computed_float(kjit, opt):
+    body = """
+        a[0].d += a[1].d
+        a[0].f += a[1].f
+        a[0].h += a[1].h
+        a[0].z *= a[1].z
+        a.pair[:] += a.pair
+        a[1].d = a[0].d if a[0].low else a[1].d * 3
+        a[0].low = (a[0].f + a[1].f).view(np.uint32) & 255
+        a[1].low = (a[0].d + a[1].d).view(np.uint64) & 255
+    """
+    fields = [("low", "u1"), ("d", "f8"), ("f", "f4"), ("h", "f2"), ("z", "c8"), ("pair", "f4", 2)]
+    check_like_numpy(kjit, body, opt, a=numbered(np.dtype(fields), 2))
+
+
 def test_a_field_of_an_array_is_a_view(kjit, opt, dtype):
     body = """
         a.x[1, 2] = -1
