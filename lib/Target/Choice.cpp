@@ -150,10 +150,10 @@ TargetChoice kjit::chooseTarget(const TargetRequest &request) {
   Reasoned<PtxVersion> version = chooseVersion(request, arch.value, assembler);
   PtxTarget target{arch.value, version.value};
   checkTarget(target);
-  return {target,
-          {concat(arch.value, ": ", arch.reason),
-           concat("PTX ", version.value, ": ", version.reason),
-           concat(nameOf(route.value), ": ", route.reason)},
-          route.value,
-          machine};
+  std::vector<std::string> reasons{
+      concat(arch.value, ": ", arch.reason),
+      concat("PTX ", version.value, ": ", version.reason)};
+  if (route.value != Route::None)
+    reasons.push_back(concat(nameOf(route.value), ": ", route.reason));
+  return {target, std::move(reasons), route.value, machine};
 }

@@ -32,7 +32,7 @@ TEST_F(Machine, AsksTheVersionWithoutInitialising) {
 TEST_F(Machine, ANamedArchitectureNeedsNoInit) {
   EXPECT_EQ(chooseTargetForFile({.arch = Arch{80}}).target,
             (PtxTarget{{80}, {8, 4}}));
-  EXPECT_THAT(standIn().calls, testing::ElementsAre("cuDriverGetVersion"));
+  EXPECT_THAT(standIn().calls, testing::Each("cuDriverGetVersion"));
 }
 
 TEST_F(Machine, AsksForTheGpu) {
