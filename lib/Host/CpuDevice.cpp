@@ -46,7 +46,10 @@ class HostResource final : public MemoryResource {
 public:
   DevicePointer allocate(size_t bytes, StreamHandle stream) override {
     void *memory = nullptr;
-    if (posix_memalign(&memory, alignment, bytes) != 0)
+    // Whole units, as on a GPU: real kernels write a little past their arrays,
+    // and here that would wreck the C library's heap.
+    size_t rounded = (bytes + alignment - 1) / alignment * alignment;
+    if (rounded < bytes || posix_memalign(&memory, alignment, rounded) != 0)
       return 0;
     return reinterpret_cast<DevicePointer>(memory);
   }

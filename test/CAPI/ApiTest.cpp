@@ -259,20 +259,18 @@ TEST(Api, EachFailingCallOfTheDriverIsAnErrorAndLeaksNothing) {
     device.wait();
     callsBeforeCleanUp = standIn().calls.size();
   };
-  // The first round asks for things that are then remembered.
-  for (int round = 0; round < 2; ++round) {
-    standIn() = {.gpus = 3};
-    work();
-  }
-  std::vector<std::string> calls = standIn().calls;
-  calls.resize(callsBeforeCleanUp);
-  for (size_t call = 1; call < calls.size(); ++call) {
-    if (calls[call].starts_with("cuCtxPop"))
-      continue;
-    SCOPED_TRACE(std::to_string(call) + " " + calls[call]);
+  for (size_t call = 1;; ++call) {
     standIn() = {.gpus = 3, .failingCall = call};
-    EXPECT_THAT(work, testing::ThrowsMessage<Error>(HasSubstr("refused")));
+    std::string failure = nameOf(work);
+    if (failure.empty() && call >= callsBeforeCleanUp)
+      break;
+    // A context that the driver will not pop stays, whatever we do.
+    if (standIn().calls[call].starts_with("cuCtxPop"))
+      continue;
+    SCOPED_TRACE(std::to_string(call) + " " + standIn().calls[call]);
+    EXPECT_NE(failure, "");
     EXPECT_EQ(standIn().liveObjects, 0);
     EXPECT_THAT(standIn().contextStack, testing::IsEmpty());
   }
+  EXPECT_GT(callsBeforeCleanUp, 50U);
 }

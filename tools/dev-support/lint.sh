@@ -27,7 +27,8 @@ clang_tidy() {
   local tool
   tool=$(need_llvm_tool clang-tidy) || return
   # Each file's findings are printed in one piece.
-  find "${paths[@]}" -name '*.cpp' -print0 |
+  # One example needs RMM's headers, which are not installed.
+  find "${paths[@]}" -name '*.cpp' ! -name rmm_pool.cpp -print0 |
     xargs -0 --no-run-if-empty --max-procs="$(nproc)" --max-args=1 sh -c \
       'log=$("$0" "$@" 2>&1) || { printf "%s\n" "$log"; exit 1; }' \
       "$tool" --quiet -p "$build"
