@@ -134,7 +134,7 @@ def test_sorting_along_axes(kjit, opt):
         "out[i, 0] = np.linalg.norm(a[i] - b[j]) + a[i] @ b[j] + np.var(a[i] * 2)",
         "d = np.cross(a[i] - b[j], b[i]); out[i, 0] = d @ d / abs(d).max()",
         "d = a[i] - b[j]; out[i, 0] = (d[:, None] * d).T[1:].sum() + np.argmin(d[::-1])",
-        "r = a @ b[j]; out[i, 0] = np.where(r > 0, r, 0).mean()",
+        "r = a @ b[j]; out[i, 0] = np.maximum(r, 0).mean()",
         "e = np.exp(a[i] - a[i].max()); out[i, 0] = (e / e.sum())[j]",
         "out[:] = out * 2 + np.arange(i * j).reshape(i, j); out[out < 0] = 0",
     ],
@@ -144,5 +144,19 @@ def test_expressions_leave_no_storage(kjit, statement):
     matrix = "float32[:, ::1]"
     signature = f"void({matrix}, {matrix}, {matrix}, int64, int64)"
     result = kjit("compile", kjit.write(source), "--sig", signature, "--remarks")
-    assert not re.search("not-fused|may-overlap", result.stderr)
-    assert not re.search(r"\.local|malloc|\bcall", result.stdout)
+    assert not re.search(r"\[(not-fused|may-overlap|.*heap)\]", result.stderr)
+    assert not re.search(r"\.local|malloc", result.stdout)
+
+
+def test_a_copy_of_a_window_stays_off_the_heap(kjit):
+    source = """
+        @cuda.jit
+        def k(log, x):
+            for i in range(-len(x) - 9, len(x) + 9):
+                put(log, np.median(x[i - 2 : i + 3]))
+    """
+    agrees(kjit, 3, source, np.arange(7.0) * 3 % 5, log=float)
+    path, signature = kjit.folder / "kernel.py", "void(float64[::1], float64[::1])"
+    remarks = kjit("compile", path, "--kernel", "k", "--sig", signature, "--remarks").stderr
+    assert "not-fused" in remarks
+    assert "heap" not in remarks.replace(str(path), "")

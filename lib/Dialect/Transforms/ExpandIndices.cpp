@@ -18,6 +18,32 @@ static Value wrap(ScalarBuilder &b, Value index, Value extent) {
   return b.select(isNegative, b.binary(Add, index, extent), index);
 }
 
+/// A value as another one and a constant, whose sum wraps to it.
+static std::pair<Value, uint64_t> splitOffset(Value value) {
+  uint64_t offset = 0;
+  while (isa_and_present<AddOp, SubOp>(value.getDefiningOp())) {
+    auto op = value.getDefiningOp<BinaryOp>();
+    std::optional<Scalar> term = constantOf(op.getRhs());
+    if (!term)
+      break;
+    offset += isa<AddOp>(op) ? term->asUnsigned() : -term->asUnsigned();
+    value = op.getLhs();
+  }
+  return {value, offset};
+}
+
+/// `a[i : i + 9]` has at most nine elements, however its bounds wrap and clamp.
+/// Ranges cannot see that, and it lets a copy of the window stay off the heap.
+static Value limitedToWindow(ScalarBuilder &b, SliceIndicesOp op, Value count) {
+  if (!op.getStart() || !op.getStop())
+    return count;
+  auto [start, before] = splitOffset(op.getStart());
+  auto [stop, after] = splitOffset(op.getStop());
+  auto width = int64_t(after - before);
+  return start == stop && width >= 0 ? b.binary(Min, count, b.index(width))
+                                     : count;
+}
+
 /// Written with `min` and `max` rather than branches, so that ranges can
 /// remove each clamp on its own.
 static SmallVector<Value, 2> resolveSlice(ScalarBuilder &b, SliceIndicesOp op) {
@@ -40,7 +66,9 @@ static SmallVector<Value, 2> resolveSlice(ScalarBuilder &b, SliceIndicesOp op) {
   Value behind = b.binary(Sub, first, end);
   Value distance = b.binary(Max, b.select(backward, behind, ahead), zero);
   std::optional<Scalar> known = constantOf(op.getStep());
-  if (known && (known->asSigned() == 1 || known->asSigned() == -1))
+  if (known && known->asSigned() == 1)
+    return {first, limitedToWindow(b, op, distance)};
+  if (known && known->asSigned() == -1)
     return {first, distance};
 
   // The lowest integer has no negation, and takes as many as the next does.
