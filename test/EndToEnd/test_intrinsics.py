@@ -13,9 +13,7 @@ def test_print(kjit, opt):
             print(1, n, sep="", end="!\\n")
     """
     result = kjit.run(source, np.int8(-3), np.uint64(2**64 - 1), np.float32(0.25), opt=opt)
-    printed = [
-        line for line in result.stdout.splitlines() if not line.startswith(("alloc", "frees"))
-    ]
+    printed = result.stdout.partition("allocations:")[0].splitlines()
     assert printed == [
         "100% %s -3 18446744073709551615 0.250000 False True 1.500000 None (-3, (0.250000,))",
         "",
@@ -25,7 +23,11 @@ def test_print(kjit, opt):
 
 @pytest.mark.parametrize(
     ("arguments", "name"),
-    [("x", "bad-argument"), ("x[0], " * 33, "too-many-arguments"), ("sep=1", "bad-argument")],
+    [
+        ("x", "bad-argument"),
+        ("x[0] or None, " * 7, "too-many-arguments"),
+        ("sep=1", "bad-argument"),
+    ],
 )
 def test_what_print_refuses(kjit, arguments, name):
     source = f"@cuda.jit\ndef show(x):\n    print({arguments})"

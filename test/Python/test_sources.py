@@ -11,6 +11,7 @@ import pytest
 
 from kjit import _native, cuda, errors
 from kjit._frontend import sources
+from kjit._frontend.functions import Options
 
 from .processes import run, write
 
@@ -161,7 +162,7 @@ def test_text_compiles_directly():
 
 def test_a_wrong_line_is_an_error():
     source = _native.SourceText("a.py", "\n" + TEMPLATE.format(1))
-    function = _native.Object.function(source, 1, None, 0, 0, [], False, False, False, 0, (0, 0, 0))
+    function = _native.Object.function(source, 1, None, 0, 0, [], Options())
     with pytest.raises(errors.TypingError, match="no-such-function"):
         _native.specialize(function, "put", "()", _native.Linkage.KERNEL, 3)
 
