@@ -1,6 +1,7 @@
 """The docs and the package know the builtins that the compiler has."""
 
 import functools
+import re
 import runpy
 
 from kjit import _native, cuda
@@ -15,7 +16,7 @@ def test_the_table_in_the_docs_is_current():
 
 
 def test_each_builtin_of_cuda_can_be_imported():
-    paths = [path for path in _native.builtin_paths() if path.startswith("numba.cuda.")]
+    paths = [path for path in _native.builtin_paths() if re.match(r"numba\.cuda\.[^_]", path)]
     assert "numba.cuda.libdevice.fadd_rz" in paths
     for path in paths:
         functools.reduce(getattr, path.split(".")[2:], cuda)

@@ -5,6 +5,7 @@ Usage: build/venv/bin/python tools/dev-support/builtin_table.py
 
 import re
 from collections import defaultdict
+from itertools import filterfalse
 from pathlib import Path
 
 from kjit import _native
@@ -15,7 +16,15 @@ END = "<!-- End of the generated table. -->\n"
 
 #: A library with fewer names than this shares the row of the one that holds it.
 OWN_ROW = 5
-TITLES = {"builtins": "Python", "array": "an array's", "number": "a number's"}
+TITLES = {
+    "builtins": "Python",
+    "array": "an array",
+    "number": "a number",
+    "range": "a range",
+    "records": "an array of records",
+}
+#: The paths that only the compiler can name.
+HIDDEN = re.compile(r"^<|\._\w+\.")
 
 
 def abbreviate(names: list[str]) -> list[str]:
@@ -33,7 +42,7 @@ def abbreviate(names: list[str]) -> list[str]:
 
 def table() -> str:
     libraries = defaultdict(list)
-    for path in _native.builtin_paths():
+    for path in filterfalse(HIDDEN.search, _native.builtin_paths()):
         library, _, name = path.removeprefix("numba.").rpartition(".")
         libraries[library or "numba"].append(name)
     for library in sorted(libraries, key=len, reverse=True):
