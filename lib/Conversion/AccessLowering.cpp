@@ -53,14 +53,9 @@ void Lowering::lowerLoad(kj::LoadOp op) {
   ScalarType element = elementOf(op.getArray());
   Parts result =
       partAddresses(e, elementAddress(op.getArray(), op.getIndices()), element);
-  // A table's complex number is aligned as a whole, so one load can fetch it.
-  unsigned alignment = op.getArray().getDefiningOp<kj::TableOp>()
-                           ? element.bytes
-                           : alignmentOf(op.getArray());
   for (Value &part : result) {
-    auto load =
-        LLVM::LoadOp::create(e, e.memoryType(element.part()), part, alignment);
-    alignment = alignmentOf(op.getArray());
+    auto load = LLVM::LoadOp::create(e, e.memoryType(element.part()), part,
+                                     alignmentOf(op.getArray()));
     // The back end makes this ld.global.nc.
     load.setInvariant(origins.isInvariant(op.getArray()));
     describeAliasing(load, op.getArray());
