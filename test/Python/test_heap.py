@@ -195,6 +195,8 @@ def test_kernels_and_the_host_share_a_kept_array():
     cuda.heap.release(kept(48, 500))
     assert cuda.heap.bytes_in_use() > 0
     assert row.copy_to_host().tolist() == expected[1]
+    del row
+    assert cuda.heap.bytes_in_use() == 0
 
 
 def test_a_kept_array_may_be_an_argument_too():
@@ -216,6 +218,7 @@ def test_a_kept_array_may_be_an_argument_too():
     view = cuda.heap.view(handle)
     view[1, 0] = 1
     both[1, 1](handle, view, out)
+    del view
     assert out.tolist() == [7, 8, 44]
     assert cuda.heap.copy(handle)[1].tolist() == [0, 8, 1]
     cuda.heap.release(handle)
