@@ -73,6 +73,7 @@ static void defineArray(std::ostream &out, const ParameterType &type) {
 static std::vector<std::string> slotsOfArray(const std::string &name,
                                              const ParameterType &type) {
   std::vector<std::string> shape;
+  shape.reserve(*type.rank);
   for (unsigned axis = 0; axis < *type.rank; ++axis)
     shape.push_back(concat(name, ".shape[", axis, "]"));
   auto product = [&](std::string first, size_t begin, size_t end) {

@@ -1,8 +1,8 @@
 // The pipeline from typed code to a binary.
 
 #include "LargeStack.h"
-#include "ParseMLIR.h"
 #include "Linking.h"
+#include "ParseMLIR.h"
 #include "Specialize.h"
 #include "kjit/Backend/Backend.h"
 #include "kjit/Conversion/LineInfo.h"
@@ -31,7 +31,7 @@ static constexpr bool verifiesEachPass = true;
 #endif
 
 struct Specialization::State {
-  explicit State(const CompileOptions &options) : options(options) {
+  explicit State(CompileOptions chosen) : options(std::move(chosen)) {
     context.getDiagEngine().registerHandler(
         [this](mlir::Diagnostic &diagnostic) {
           if (diagnostic.getSeverity() != mlir::DiagnosticSeverity::Remark)

@@ -102,7 +102,8 @@ static Reasoned<Route> routeOfLink(const TargetRequest &request, Arch machine) {
   const LinkRequest &link = *request.link;
   if (link.nvrtc && hasDropped(*link.nvrtc, machine))
     refuseNvrtcFor(*link.nvrtc, machine);
-  std::optional<std::string> objection = "no nvJitLink of CUDA 12.3 or newer is installed";
+  std::optional<std::string> objection =
+      "no nvJitLink of CUDA 12.3 or newer is installed";
   if (link.nvJitLink)
     objection = objectionTo(request, "nvJitLink", *link.nvJitLink, machine);
 

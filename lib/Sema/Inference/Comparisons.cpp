@@ -55,7 +55,8 @@ Value FunctionTyper::compareValues(ast::CmpOperator op, const Value &lhs,
     // NumPy compares each element of an array with None.
     bool isElementwise = (op == Eq || op == NotEq) &&
                          (left.type.isArray() || right.type.isArray());
-    if (hasNone && !isElementwise && !isUnknownMember(left.type) && !isUnknownMember(right.type))
+    if (hasNone && !isElementwise && !isUnknownMember(left.type) &&
+        !isUnknownMember(right.type))
       return holdsIf(Value::boolean(left.type.kind == right.type.kind));
     if (std::optional<Type> identity = identityOf(left.type))
       if (std::optional<Type> other = identityOf(right.type))

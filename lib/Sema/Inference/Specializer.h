@@ -88,7 +88,8 @@ public:
 
 private:
   Instance &instantiate(const Function &function, std::vector<Type> parameters,
-                        std::optional<Type> declaredResult, const Builder &caller);
+                        std::optional<Type> declaredResult,
+                        const Builder &caller);
   void infer(Instance &instance, std::string symbol, Linkage linkage);
 
   // Recursion.cpp
