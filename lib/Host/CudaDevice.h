@@ -83,7 +83,8 @@ private:
 
   /// Owns memory that any of the device's work may use.
   template <typename Release>
-  std::shared_ptr<void> ownUntilIdle(void *memory, Release release) const {
+  std::shared_ptr<void> ownUntilIdle(void *memory,
+                                     const Release &release) const {
     return cudaContext->own(memory, [&api = driver, release](void *owned) {
       api.ctxSynchronize.unchecked();
       release(owned);

@@ -60,7 +60,7 @@ static bool fits(const Argument &argument, const ParameterType &type) {
 static const Signature &flattened(const Signature &signature,
                                   Signature &storage) {
   if (std::ranges::none_of(signature, isFlattened))
-    return signature;
+    return signature; // NOLINT(bugprone-return-const-ref-from-parameter)
   for (const ParameterType &type : signature)
     for (Compound::Field &leaf : leavesOf(type))
       storage.push_back(std::move(leaf.type));

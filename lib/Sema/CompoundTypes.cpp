@@ -125,6 +125,7 @@ static std::string briefly(const Compound &compound) {
   if (compound.kind != Compound::Kind::Record)
     return concat(compound);
   std::vector<std::string_view> names;
+  names.reserve(compound.fields.size());
   for (const Compound::Field &field : compound.fields)
     names.push_back(field.name);
   return concat("Record(", join(names), ")");

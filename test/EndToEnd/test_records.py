@@ -156,7 +156,8 @@ def test_a_file_lays_out_a_dtype_as_numpy_does(kjit):
         f"np.dtype({FIELDS}, align=True)",
         f"np.dtype([('a', 'u1'), ('b', np.dtype({INNER})), ('c', float)], True)",
         "np.dtype([('a', np.int8), ('', ('<i4', 2), 3), ('b', 'M8[s]')], align=True)",
-        "np.dtype({'names': ['a', 'b'], 'formats': ['f4', 'i2'], 'offsets': [6, 0], 'itemsize': 12})",
+        "np.dtype({'names': ['a', 'b'], 'formats': ['f4', 'i2'], 'offsets': [6, 0], "
+        "'itemsize': 12})",
     ]
     source = "".join(f"T{index} = {text}\n" for index, text in enumerate(spellings))
     source += "@cuda.jit\ndef kernel(out):\n"

@@ -57,7 +57,7 @@ INSTANTIATE_TEST_SUITE_P(All, Resources,
                                           testing::ValuesIn(wrappers)));
 
 TEST_P(Resources, BlocksAreAlignedAndDisjointAndAllComeBack) {
-  std::mt19937 random(1);
+  std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed)
   std::map<DevicePointer, Buffer> live;
   for (int step = 0; step < 2000; ++step) {
     if (live.size() > random() % 64) {

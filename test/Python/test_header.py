@@ -30,9 +30,12 @@ PROGRAM = r"""
       return CUDA_SUCCESS;
     }
     CUresult cuModuleUnload(CUmodule module) { return CUDA_SUCCESS; }
-    CUresult cuFuncSetAttribute(CUfunction f, CUfunction_attribute a, int v) { return CUDA_SUCCESS; }
-    CUresult cuLaunchKernel(CUfunction f, unsigned x, unsigned y, unsigned z, unsigned i, unsigned j,
-                            unsigned k, unsigned shared, CUstream s, void **p, void **extra) {
+    CUresult cuFuncSetAttribute(CUfunction f, CUfunction_attribute a, int v) {
+      return CUDA_SUCCESS;
+    }
+    CUresult cuLaunchKernel(CUfunction f, unsigned x, unsigned y, unsigned z, unsigned i,
+                            unsigned j, unsigned k, unsigned shared, CUstream s, void **p,
+                            void **extra) {
       printf("%s %u %u %u %u %u %u %u\n", (const char *)f, x, y, z, i, j, k, shared);
       for (int slot = 0; slot < 25; ++slot)
         printf("%ld ", (long)*(int64_t *)p[slot]);

@@ -22,7 +22,8 @@ PLUGIN = """
             self.sizes.append(size)
             self.allocations[address] = memory
             release = lambda: self.allocations.pop(address)
-            return cuda.MemoryPointer(self.context, ctypes.c_void_p(address), size, finalizer=release)
+            pointer = ctypes.c_void_p(address)
+            return cuda.MemoryPointer(self.context, pointer, size, finalizer=release)
 
         def get_memory_info(self):
             return cuda.MemoryInfo(1, 2)

@@ -69,9 +69,10 @@ static Value fuse(Builder &b, const Values &x) {
 }
 
 static void addArithmetic(const HalfModule &module) {
-  for (auto [name, kind] : {std::pair<std::string, BinaryKind>("hadd", Add),
-                            {"hsub", Sub},
-                            {"hmul", Mul}}) {
+  for (const auto &[name, kind] :
+       {std::pair<std::string, BinaryKind>("hadd", Add),
+        {"hsub", Sub},
+        {"hmul", Mul}}) {
     auto plain = [kind](Builder &b, const Values &x) {
       return b.binary(kind, x[0], x[1]);
     };
@@ -127,7 +128,7 @@ static void addComparisons(const HalfModule &module) {
                                             Value::boolean(ifUnordered), holds);
                           });
   }
-  for (auto [name, kind] :
+  for (const auto &[name, kind] :
        {std::pair<std::string, BinaryKind>("hmin", Min), {"hmax", Max}}) {
     module.addIntrinsic(name, 2, [kind](Builder &b, const Values &x) {
       return b.binary(kind, x[0], x[1]);

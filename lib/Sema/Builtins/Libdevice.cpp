@@ -13,6 +13,7 @@ static Value callLibdevice(Call &call, std::string_view name) {
   for (size_t index = 0; index < function.parameters.size(); ++index)
     inputs.push_back(call.b.cast(call.real(index), function.parameters[index]));
   std::vector<Type> results;
+  results.reserve(function.results.size());
   for (ScalarType type : function.results)
     results.push_back(Type::ofScalar(type));
   return call.b.emit(code::Libdevice{ownName}, inputs,

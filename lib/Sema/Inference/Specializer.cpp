@@ -278,7 +278,7 @@ std::string Specializer::sharedBufferName(const Instance &instance,
                                           SourceRange declaration,
                                           int64_t bytes) {
   SharedBuffer buffer{
-      declaration.text().data(),
+      std::to_address(declaration.text().begin()),
       Type::ofItems(Kind::Tuple, instance.parameters).asNumbaSees().items,
       bytes, instance.function->enclosing ? &instance : nullptr};
   size_t index = llvm::find(sharedBuffers, buffer) - sharedBuffers.begin();

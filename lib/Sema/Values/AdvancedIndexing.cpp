@@ -76,6 +76,7 @@ public:
     else
       b.fail("bad-index"_diag, ".flat takes one index, not ", index.type);
     std::vector<Values> shapes;
+    shapes.reserve(indexers.size());
     for (const Indexer &indexer : indexers)
       shapes.push_back(shapeOf(b, indexer.value));
     common = broadcastShape(b, shapes);

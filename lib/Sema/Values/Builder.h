@@ -87,7 +87,7 @@ public:
   void remark(DiagnosticName name, const Parts &...parts) {
     report({Severity::Remark, name, where.location(), concat(parts...)});
   }
-  virtual void report(Diagnostic diagnostic) {}
+  virtual void report(Diagnostic diagnostic) = 0;
 
   code::BlockId newBlock();
   /// A value of `type` that arrives as arguments of `block`.
