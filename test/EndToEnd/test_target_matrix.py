@@ -1,8 +1,7 @@
 """Every driver with every architecture that goes with it.
 
-Each pair compiles the float16 and bfloat16 kernel and one workload, in turn. Where the driver's
-ptxas is at hand, the pair compiles all workloads, and that ptxas assembles them. With
-KJIT_FULL_MATRIX=1, every pair compiles all workloads.
+Each pair compiles all workloads, and a float16 and bfloat16 kernel. Where the driver's ptxas is
+at hand, it assembles them.
 """
 
 import os
@@ -83,12 +82,10 @@ def test_ptx_is_within_the_ceiling_and_assembles(kjit, declarations, driver):
     # The toolkit is newer than most of the drivers, as in the failure that this guards against.
     toolkit = {"KJIT_PTXAS": ptxas("13.0")} if ASSEMBLERS.exists() else {}
 
-    def check(turn, arch):
+    def check(arch):
         number = int(arch.rstrip("af"))
         assembles = driver in REAL_ASSEMBLERS and has_cubins(driver, number) and toolkit
-        takes_all = assembles or os.environ.get("KJIT_FULL_MATRIX") == "1"
-        kernels = declarations if takes_all else [declarations[turn % len(declarations)]]
-        source = kjit.write(HALVES + "".join(kernels), f"for_{arch}.py")
+        source = kjit.write(HALVES + "".join(declarations), f"for_{arch}.py")
         output = source.with_suffix(".ptx")
         # A plain architecture comes from the GPU; a suffix has to be asked for.
         asked = [] if arch.isdigit() else ["--arch", f"sm_{arch}"]
@@ -97,14 +94,12 @@ def test_ptx_is_within_the_ceiling_and_assembles(kjit, declarations, driver):
         ((target, version),) = stamps(output.read_text())
         assert target == f"sm_{arch}"
         assert numbers(version) <= min(numbers(NEWEST_PTX[driver]), numbers(NEWEST_OF_LLVM))
-        assert output.read_text().count(".entry ") == 1 + len(kernels)
+        assert output.read_text().count(".entry ") == 1 + len(declarations)
         if assembles:
             assemble(driver, output)
 
-    archs = list(archs_of(driver))
-    first = list(NEWEST_PTX).index(driver)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        list(pool.map(check, range(first, first + len(archs)), archs))
+        list(pool.map(check, archs_of(driver)))
 
 
 @needs_assemblers
