@@ -163,28 +163,6 @@ void Lowering::lowerWiden(kj::WidenOp op) {
   define(op, view);
 }
 
-/// The address of an array's lowest byte, and that after its highest.
-static std::pair<Value, Value> boundsOf(Emitter &e, const Descriptor &view,
-                                        ScalarType element) {
-  Value low = LLVM::PtrToIntOp::create(e, e.getI64Type(), view.data);
-  Value high = LLVM::AddOp::create(e, low, e.i64(element.bytes));
-  for (auto [extent, stride] : llvm::zip(view.shape, view.strides)) {
-    Value last = LLVM::SubOp::create(e, extent, e.i64(1));
-    Value reach = LLVM::MulOp::create(e, last, stride);
-    Value zero = e.i64(0);
-    low = LLVM::AddOp::create(e, low, LLVM::SMinOp::create(e, reach, zero));
-    high = LLVM::AddOp::create(e, high, LLVM::SMaxOp::create(e, reach, zero));
-  }
-  return {low, high};
-}
-
-static Value areApart(Emitter &e, std::pair<Value, Value> lhs,
-                      std::pair<Value, Value> rhs) {
-  Value before = e.compare(LLVM::ICmpPredicate::ule, lhs.second, rhs.first);
-  return LLVM::OrOp::create(
-      e, before, e.compare(LLVM::ICmpPredicate::ule, rhs.second, lhs.first));
-}
-
 static Value isAligned(Emitter &e, Value data, ScalarType element) {
   Value address = LLVM::PtrToIntOp::create(e, e.getI64Type(), data);
   Value rest = LLVM::AndOp::create(e, address, e.i64(element.part().bytes - 1));
@@ -243,14 +221,6 @@ bool Lowering::lowerArray(Operation *op) {
         Value array = query.getArray();
         Value aligned = isAligned(e, descriptor(array).data, elementOf(array));
         parts[query] = {aligned};
-      })
-      .Case([&](kj::DisjointOp query) {
-        auto bounds = [&](Value array) {
-          return boundsOf(e, stridedDescriptor(array), elementOf(array));
-        };
-        auto lhs = bounds(query.getLhs());
-        Value apart = areApart(e, lhs, bounds(query.getRhs()));
-        parts[query] = {apart};
       })
       .Case([&](kj::SliceOp slice) { lowerSlice(slice); })
       .Case([&](kj::PickOp pick) { lowerPick(pick); })

@@ -4,6 +4,7 @@
 #include "kjit/Support/Diagnostics.h"
 #include "kjit/Support/KernelInfo.h"
 #include "kjit/Support/LinkInput.h"
+#include "kjit/Support/Optimisations.h"
 #include "kjit/Target/Target.h"
 
 #include <memory>
@@ -15,6 +16,10 @@ struct CompileOptions {
   unsigned optLevel = 3;
   /// As if each function had `lineinfo=True`.
   bool lineinfo = false;
+  /// As if each kernel had `boundscheck=True`.
+  bool checked = false;
+  /// Turned off as well as what KJIT_DISABLE names.
+  OptimisationSet disabled;
   /// Linked as well as what the source names.
   LinkInputs links;
   /// Hears NVRTC's warnings, which come when the code is linked.

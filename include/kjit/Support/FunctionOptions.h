@@ -12,6 +12,8 @@ namespace kjit {
 struct FunctionOptions {
   /// Division by zero raises. It implies `lineinfo`.
   bool debug = false;
+  /// An index out of range raises, in callees too.
+  bool boundscheck = false;
   /// A GPU may approximate float32 division and math, in callees too.
   bool fastmath = false;
   /// Scalars follow NumPy 2's rules rather than numba-cuda's.

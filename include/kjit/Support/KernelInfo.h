@@ -4,33 +4,11 @@
 #define KJIT_SUPPORT_KERNELINFO_H
 
 #include "kjit/Support/ConstantArray.h"
+#include "kjit/Support/LaunchFacts.h"
 #include "kjit/Support/Signature.h"
 #include "kjit/Support/Source.h"
 
-#include <compare>
-
 namespace kjit {
-
-/// What holds for one launch. Facts select a variant of a kernel; they are
-/// checked at every launch and never change a result.
-struct LaunchFacts {
-  /// Leaves room to add two such counts in 32 bits.
-  static constexpr int64_t smallCount = (int64_t(1) << 30) - 1;
-  static constexpr int64_t smallSpan = (int64_t(1) << 31) - 1;
-
-  /// In every array argument, each extent and the number of elements are at
-  /// most `smallCount`, and the elements span at most `smallSpan` bytes.
-  bool smallArrays = false;
-  /// Along each axis the grid has at most `smallCount` threads.
-  bool smallGrid = false;
-  /// No array argument that the kernel may write overlaps another argument.
-  bool disjointArrays = false;
-  /// A block has at most this many threads, which must all fit the registers
-  /// of a multiprocessor. 0 says nothing.
-  unsigned maxBlockThreads = 0;
-
-  auto operator<=>(const LaunchFacts &) const = default;
-};
 
 /// One kernel at one signature.
 ///
@@ -71,6 +49,7 @@ struct KernelInfo {
   ValueType result;
   Signature signature;
   std::vector<Capture> captures;
+  UsefulFacts usefulFacts;
 };
 
 /// A place where generated code can fail.
@@ -102,6 +81,10 @@ struct Binary {
   std::string entryPrefix;
   /// For host code: the bytes of `CpuThread::staticShared`.
   uint64_t staticSharedBytes = 0;
+  /// For host code: it tells the scheduler of its accesses to shared memory.
+  bool watchesSharedMemory = false;
+  /// For PTX.
+  ThreadMerging merging;
 };
 
 } // namespace kjit

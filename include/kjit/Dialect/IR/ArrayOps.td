@@ -139,22 +139,6 @@ def KJ_IsAlignedOp : KJ_Op<"is_aligned", [Pure]> {
   let assemblyFormat = "$array attr-dict `:` qualified(type($array))";
 }
 
-def KJ_DisjointOp : KJ_Op<"disjoint", [Pure]> {
-  let summary = "Whether one array ends before the other starts";
-  let description = [{
-    They are in one address space. If either is empty, it may say anything.
-
-    ```mlir
-    %apart = kj.disjoint %a, %b
-        : !kj.array<f32, 1, c, global>, !kj.array<f64, 2, strided, global>
-    ```
-  }];
-  let arguments = (ins KJ_Array:$lhs, KJ_Array:$rhs);
-  let results = (outs I1:$result);
-  let assemblyFormat =
-      "$lhs `,` $rhs attr-dict `:` qualified(type($lhs)) `,` qualified(type($rhs))";
-}
-
 def KJ_BroadcastIndexOp : KJ_Op<"broadcast_index", [Pure]> {
   let summary = "Where an axis is read when it is broadcast to another";
   let description = [{

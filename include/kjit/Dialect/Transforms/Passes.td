@@ -31,6 +31,15 @@ def Simplify : Pass<"kj-simplify", "::kjit::kj::FuncOp"> {
   }];
 }
 
+def ApplyConstants : Pass<"kj-apply-constants", "::kjit::kj::FuncOp"> {
+  let summary = "Replace the numbers that a launch has fixed";
+  let description = [{
+    They are the block's size, and the arguments and extents of a kernel that
+    have the attribute `kj.value` or `kj.extents`.
+  }];
+  let statistics = [Statistic<"numReplaced", "replaced", "Values replaced">];
+}
+
 def FuseExpressions : Pass<"kj-fuse-expressions", "::mlir::ModuleOp"> {
   let summary = "Compute a temporary array's elements where they are read";
   let description = [{

@@ -1,0 +1,38 @@
+#ifndef KJIT_SUPPORT_OPTIMISATIONS_H
+#define KJIT_SUPPORT_OPTIMISATIONS_H
+
+#include "kjit/Support/Export.h"
+
+#include <cstdint>
+#include <string_view>
+
+namespace kjit {
+
+/// What can be turned off alone. None changes a result.
+enum class Optimisation : uint8_t {
+  SmallIndices,
+  NoOverlap,
+  Alignment,
+  BlockSize,
+  Constants,
+  SplitInterior,
+  BatchLoads,
+  MergeThreads,
+};
+
+struct KJIT_EXPORT OptimisationSet {
+  /// Reads names such as "batch-loads,alignment", or "all". Throws `Error`.
+  static OptimisationSet parse(std::string_view names);
+  /// Those that KJIT_DISABLE names now.
+  static OptimisationSet disabledByEnvironment();
+
+  bool contains(Optimisation member) const {
+    return bits >> unsigned(member) & 1;
+  }
+
+  uint32_t bits = 0;
+};
+
+} // namespace kjit
+
+#endif // KJIT_SUPPORT_OPTIMISATIONS_H

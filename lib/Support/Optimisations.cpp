@@ -1,0 +1,35 @@
+#include "kjit/Support/Optimisations.h"
+
+#include "kjit/Support/Diagnostics.h"
+#include "kjit/Support/Text.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace kjit;
+
+/// In the order of `Optimisation`.
+static constexpr std::array<llvm::StringLiteral, 8> spellings{
+    "small-indices", "no-overlap",     "alignment",   "block-size",
+    "constants",     "split-interior", "batch-loads", "merge-threads"};
+
+OptimisationSet OptimisationSet::parse(std::string_view names) {
+  OptimisationSet set;
+  for (llvm::StringRef name : llvm::split(names, ',')) {
+    name = name.trim();
+    const auto *found = llvm::find(spellings, name);
+    if (found != spellings.end())
+      set.bits |= 1U << (found - spellings.begin());
+    else if (name == "all")
+      set.bits = (1U << spellings.size()) - 1;
+    else if (!name.empty())
+      throw Error("unknown-optimisation"_diag,
+                  concat("no optimisation is named '", name.str(),
+                         "'; choose from all, ", llvm::join(spellings, ", ")));
+  }
+  return set;
+}
+
+OptimisationSet OptimisationSet::disabledByEnvironment() {
+  const char *names = std::getenv("KJIT_DISABLE");
+  return parse(names ? names : "");
+}
