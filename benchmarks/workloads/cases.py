@@ -25,16 +25,25 @@ f32, i32 = np.float32, np.int32
 class Case:
     grid: Shape
     block: Shape
-    args: list[Any]  # The last one is the output, and starts as zeros.
-    sizes: list[int]  # What the twin in twins.cu takes after `args`.
+    args: list[Any]  # The last one is the output, and starts as zeros unless it is `updated`.
+    sizes: list[int]  # What the twin takes after `args`.
     reference: Callable[[], Any]
     tolerance: float = 1e-5  # On `relative_error`.
+    updated: tuple[int, ...] = ()  # The positions of the arrays that are read and then written.
+
+    @property
+    def bytes_moved(self) -> int:
+        """The least traffic of a launch: each array once, or twice if it is updated."""
+        arrays = [*self.args, *(self.args[position] for position in self.updated)]
+        return sum(array.nbytes for array in arrays if isinstance(array, np.ndarray))
 
 
 @dataclass
 class Workload:
     file: Path
     make: Callable[[bool], Case]
+    twins: Path
+    memory_bound: bool
 
     @property
     def allocates(self) -> bool:
@@ -53,14 +62,20 @@ def relative_error(out: Array, reference: Array) -> float:
     return float(np.linalg.norm(out - reference) / np.linalg.norm(reference))
 
 
-def case(module: str) -> Callable[[Callable[[bool], Case]], None]:
+def case(
+    module: str,
+    memory_bound: bool = False,
+    group: dict[str, Workload] = WORKLOADS,
+    twins: str = "twins.cu",
+) -> Callable[[Callable[[bool], Case]], None]:
     def register(make: Callable[[bool], Case]) -> None:
         def seeded(full: bool) -> Case:
             # A case's inputs must not depend on which cases were made before it.
             rng.bit_generator.state = np.random.default_rng(7).bit_generator.state
             return make(full)
 
-        WORKLOADS[make.__name__] = Workload(FOLDER / f"{module}.py", seeded)
+        file = FOLDER / f"{module}.py"
+        group[make.__name__] = Workload(file, seeded, FOLDER / twins, memory_bound)
 
     return register
 
@@ -81,14 +96,14 @@ def ragged(count: int, shortest: int, longest: int) -> Array:
     return np.concatenate([[0], np.cumsum(rng.integers(shortest, longest + 1, count))]).astype(i32)
 
 
-@case("plain")
+@case("plain", memory_bound=True)
 def saxpy(full: bool) -> Case:
     n = 1 << 27 if full else 1001
     x, y = noise(n), noise(n)
     return Case(*cover([n], (256,)), [f32(2.5), x, y, np.zeros(n, f32)], [n], lambda: 2.5 * x + y)
 
 
-@case("plain")
+@case("plain", memory_bound=True)
 def block_sum(full: bool) -> Case:
     x = noise(1 << 28 if full else 3001)
     return Case(
@@ -100,7 +115,7 @@ def block_sum(full: bool) -> Case:
     )
 
 
-@case("plain")
+@case("plain", memory_bound=True)
 def transpose(full: bool) -> Case:
     rows, cols = (8192, 16384) if full else (45, 70)
     a = noise(rows, cols)
@@ -108,7 +123,7 @@ def transpose(full: bool) -> Case:
     return Case(grid, (32, 8), [a, np.zeros((cols, rows), f32)], [rows, cols], lambda: a.T)
 
 
-@case("plain")
+@case("plain", memory_bound=True)
 def heat3d(full: bool) -> Case:
     u = noise(*((512, 512, 512) if full else (5, 9, 37)))
 
@@ -172,7 +187,7 @@ def mandelbrot(full: bool) -> Case:
     )
 
 
-@case("plain")
+@case("plain", memory_bound=True)
 def histogram(full: bool) -> Case:
     x = rng.integers(-(1 << 20), 1 << 20, 1 << 28 if full else 3001, i32)
     return Case(
@@ -196,7 +211,7 @@ def convolve(full: bool) -> Case:
     )
 
 
-@case("slicing")
+@case("slicing", memory_bound=True)
 def spmv(full: bool) -> Case:
     n = 1 << 23 if full else 301
     starts = ragged(n, 0, 16)

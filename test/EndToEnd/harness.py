@@ -92,6 +92,8 @@ def signature_of(*args):
         name = re.sub(r"(datetime|timedelta)64\[(.*)\]", time_type, np.asarray(value).dtype.name)
         if not isinstance(value, np.ndarray):
             return name
+        if value.dtype.names:
+            name = f"dtype({value.dtype.descr}, align={value.dtype.isalignedstruct})"
         axes = [":"] * value.ndim or ["()"]
         if value.ndim:
             axes[0 if np.isfortran(value) else -1] = "::1"

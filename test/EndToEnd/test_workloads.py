@@ -4,23 +4,23 @@ import numpy as np
 import pytest
 
 from harness import signature_of
+from workloads.assorted_cases import ASSORTED
 from workloads.cases import WORKLOADS, relative_error
 
+EVERY = WORKLOADS | ASSORTED
 
-@pytest.mark.parametrize("name", WORKLOADS)
+
+@pytest.mark.parametrize("name", EVERY)
 def test_result_is_the_reference_at_both_levels(kjit, name):
-    workload = WORKLOADS[name]
-    case = workload.make(False)
-    *inputs, zeros = case.args
-    reference = case.reference()
-
+    workload = EVERY[name]
     outputs = {}
     for opt in (0, 3):
-        out = outputs[opt] = zeros.copy()
+        case = workload.make(False)
         result = kjit.run(
-            workload.file, *inputs, out, kernel=name, grid=case.grid, block=case.block, opt=opt
+            workload.file, *case.args, kernel=name, grid=case.grid, block=case.block, opt=opt
         )
-        assert relative_error(out, reference) <= case.tolerance, f"at -O{opt}"
+        out = outputs[opt] = case.args[-1]
+        assert relative_error(out, case.reference()) <= case.tolerance, f"at -O{opt}"
         assert result.stderr == ""
         assert result.allocations == result.frees
         if not workload.allocates:
@@ -30,10 +30,13 @@ def test_result_is_the_reference_at_both_levels(kjit, name):
     np.testing.assert_array_equal(outputs[0], outputs[3])
 
 
-@pytest.mark.parametrize(("arch", "opt"), [("sm_75", 3), ("sm_90", 0), ("sm_90", 3)])
-@pytest.mark.parametrize("name", WORKLOADS)
+@pytest.mark.parametrize(
+    ("name", "arch", "opt"),
+    [(name, "sm_90", 3) for name in EVERY]
+    + [(name, *target) for name in WORKLOADS for target in [("sm_75", 3), ("sm_90", 0)]],
+)
 def test_ptx_assembles(kjit, name, arch, opt):
-    workload = WORKLOADS[name]
+    workload = EVERY[name]
     signature = signature_of(*workload.make(False).args)
     ptx = kjit.compile(workload.file, signature, kernel=name, arch=arch, opt=opt)
     # At -O0 a range keeps its check for a zero step, and so the code that reports errors.
