@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(kjit VERSION 0.1.0 LANGUAGES C CXX)
 
-option(KJIT_ASSERTIONS "Keep assertions and verify the IR after every pass" OFF)
+option(KJIT_ASSERTIONS "Keep assertions" OFF)
 option(KJIT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(KJIT_BUILD_PYTHON "Build the Python package's native module" OFF)
 

@@ -45,7 +45,7 @@ add_test(NAME pytest COMMAND ${Python_EXECUTABLE} -m pytest --quiet ${ignored}
 set_property(TEST pytest PROPERTY ENVIRONMENT
   KJIT_BIN_DIR=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 get_property(suites DIRECTORY PROPERTY TESTS)
-set_property(TEST ${suites} APPEND PROPERTY ENVIRONMENT KJIT_CACHE=0)
+set_property(TEST ${suites} APPEND PROPERTY ENVIRONMENT KJIT_CACHE=0 KJIT_VERIFY=1)
 if(KJIT_PTXAS)
   cmake_path(GET KJIT_PTXAS PARENT_PATH ptxas_folder)
   set_property(TEST pytest PROPERTY ENVIRONMENT_MODIFICATION

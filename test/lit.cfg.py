@@ -29,4 +29,5 @@ for name in ("CUDA_HOME", "CUDA_PATH"):
     if name in os.environ:
         config.environment[name] = os.environ[name]
 config.environment["KJIT_CACHE"] = "0"
+config.environment["KJIT_VERIFY"] = "1"
 config.environment["KJIT_DEVICE"] = os.environ.get("KJIT_DEVICE", "cpu")

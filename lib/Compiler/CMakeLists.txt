@@ -1,4 +1,4 @@
 kjit_library(Compiler
   USES Backend Conversion IRGen
   MLIR MLIRParser MLIRPass
-  LINK Threads::Threads)
+  LINK Boost::context)

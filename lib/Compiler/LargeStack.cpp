@@ -2,74 +2,86 @@
 
 #include "kjit/Sema/Limits.h"
 
+#include <atomic>
+#include <boost/context/fiber.hpp>
 #include <exception>
-#include <pthread.h>
-#include <semaphore.h>
+#include <sys/mman.h>
 #include <system_error>
 #include <utility>
 
 using namespace kjit;
+using boost::context::fiber;
+using boost::context::stack_context;
 
 namespace {
 
-/// Two threads that take turns: one works while the other waits.
-class Relay {
-public:
-  explicit Relay(Work job) : job(job) {
-    sem_init(&callersTurn, 0, 0);
-    sem_init(&workersTurn, 0, 0);
-  }
-  Relay(const Relay &) = delete;
-  Relay &operator=(const Relay &) = delete;
-  ~Relay() {
-    sem_destroy(&callersTurn);
-    sem_destroy(&workersTurn);
+/// Keeps one stack between compiles, whose top is then already in memory.
+struct StackAllocator {
+  // Both are multiples of any page size.
+  static constexpr size_t guardBytes = size_t(1) << 20;
+  static constexpr size_t keptBytes = size_t(1) << 20;
+  static constexpr size_t bytes = guardBytes + sema::limits::stackBytes;
+
+  static stack_context allocate() {
+    std::byte *start = spare.exchange(nullptr);
+    stack_context stack;
+    stack.size = bytes;
+    stack.sp = (start ? start : map()) + bytes;
+    return stack;
   }
 
-  // std::thread cannot size its stack, and llvm::thread ends the process if it
-  // cannot start.
-  void run() {
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, sema::limits::stackBytes);
-    pthread_t thread{};
-    int status = pthread_create(&thread, &attributes, startWorker, this);
-    pthread_attr_destroy(&attributes);
-    if (status != 0)
-      throw std::system_error(status, std::generic_category(),
-                              "cannot start the compiler's thread");
-    for (wait(callersTurn); request; wait(callersTurn)) {
-      attempt(std::exchange(request, nullptr));
-      sem_post(&workersTurn);
-    }
-    pthread_join(thread, nullptr);
+  static void deallocate(const stack_context &stack) noexcept {
+    std::byte *start = static_cast<std::byte *>(stack.sp) - bytes;
+    madvise(start, bytes - keptBytes, MADV_DONTNEED);
+    if (std::byte *surplus = spare.exchange(start))
+      munmap(surplus, bytes);
+  }
+
+private:
+  static std::byte *map() {
+    void *start =
+        mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+    if (start == MAP_FAILED)
+      throw std::system_error(errno, std::generic_category(),
+                              "cannot map the compiler's stack");
+    mprotect(start, guardBytes, PROT_NONE);
+    // A huge page would take longer to clear than a small kernel to compile.
+    madvise(start, bytes, MADV_NOHUGEPAGE);
+    return static_cast<std::byte *>(start);
+  }
+
+  static inline std::atomic<std::byte *> spare = nullptr;
+};
+
+/// Two stacks of one thread, which take turns.
+class Relay {
+public:
+  Relay() = default;
+  Relay(const Relay &) = delete;
+  Relay &operator=(const Relay &) = delete;
+  ~Relay() { current = outer; }
+
+  void run(Work job) {
+    fiber worker(std::allocator_arg, StackAllocator(), [&](fiber &&from) {
+      caller = std::move(from);
+      attempt(job);
+      return std::move(caller);
+    });
+    while ((worker = std::move(worker).resume()))
+      attempt(request);
     rethrowFailure();
   }
 
   void askCaller(Work work) {
     request = work;
-    sem_post(&callersTurn);
-    wait(workersTurn);
+    caller = std::move(caller).resume();
     rethrowFailure();
   }
 
-  /// Set on the worker's thread.
   static inline thread_local Relay *current = nullptr;
 
 private:
-  static void *startWorker(void *relay) {
-    current = static_cast<Relay *>(relay);
-    current->attempt(current->job);
-    sem_post(&current->callersTurn);
-    return nullptr;
-  }
-
-  /// Only a signal makes the wait fail.
-  static void wait(sem_t &turn) {
-    while (sem_wait(&turn) != 0) {
-    }
-  }
-
   void attempt(Work work) {
     try {
       work();
@@ -83,15 +95,15 @@ private:
       std::rethrow_exception(std::exchange(failure, nullptr));
   }
 
-  Work job;
+  /// A callback may itself compile.
+  Relay *outer = std::exchange(current, this);
+  fiber caller;
   Work request;
   std::exception_ptr failure;
-  sem_t callersTurn{};
-  sem_t workersTurn{};
 };
 
 } // namespace
 
-void kjit::runOnLargeStack(Work work) { Relay(work).run(); }
+void kjit::runOnLargeStack(Work work) { Relay().run(work); }
 
-void kjit::runOnCallersThread(Work work) { Relay::current->askCaller(work); }
+void kjit::runOnCallersStack(Work work) { Relay::current->askCaller(work); }

@@ -13,9 +13,9 @@ using Work = llvm::function_ref<void()>;
 /// limits, however small the caller's is. Exceptions reach the caller.
 void runOnLargeStack(Work work);
 
-/// From there, runs `work` on the thread that is waiting. A user's callback
-/// must run where its locks and its thread-local state are.
-void runOnCallersThread(Work work);
+/// From there, runs `work` on the caller's stack. A user's callback may be in
+/// an interpreter that checks where its stack is.
+void runOnCallersStack(Work work);
 
 template <typename Compute>
 auto resultOf(void (*run)(Work), Compute compute) {
@@ -30,8 +30,8 @@ auto onLargeStack(Compute compute) {
 }
 
 template <typename Compute>
-auto onCallersThread(Compute compute) {
-  return resultOf(runOnCallersThread, compute);
+auto onCallersStack(Compute compute) {
+  return resultOf(runOnCallersStack, compute);
 }
 
 } // namespace kjit

@@ -79,7 +79,7 @@ private:
       if (found == known.end())
         found = known
                     .emplace(name,
-                             onCallersThread([&] { return live.lookup(name); }))
+                             onCallersStack([&] { return live.lookup(name); }))
                     .first;
       if (!found->second)
         return std::nullopt;
@@ -87,7 +87,7 @@ private:
     }
 
     std::vector<std::string> names() const override {
-      return onCallersThread([&] { return live.names(); });
+      return onCallersStack([&] { return live.names(); });
     }
 
   private:
@@ -109,7 +109,7 @@ private:
         if (choice.arguments == arguments && choice.keywords == keywords)
           return *choice.function;
       Object chosen =
-          onCallersThread([&] { return live.choose(arguments, keywords); });
+          onCallersStack([&] { return live.choose(arguments, keywords); });
       const sema::Function *function =
           importer.import(chosen, name, use).function;
       if (!function)
@@ -119,7 +119,7 @@ private:
     }
 
     bool isFor(const ValueType &object) override {
-      return onCallersThread([&] { return live.isFor(object); });
+      return onCallersStack([&] { return live.isFor(object); });
     }
 
   private:

@@ -4,6 +4,7 @@
 #include "Linking.h"
 #include "ParseMLIR.h"
 #include "Specialize.h"
+#include "Workspace.h"
 #include "kjit/Backend/Backend.h"
 #include "kjit/Conversion/LineInfo.h"
 #include "kjit/Conversion/LowerToLLVM.h"
@@ -24,28 +25,21 @@
 using namespace kjit;
 using OwnedModule = mlir::OwningOpRef<mlir::ModuleOp>;
 
-#ifdef NDEBUG
-static constexpr bool verifiesEachPass = false;
-#else
-static constexpr bool verifiesEachPass = true;
-#endif
+static bool isVerifyingWanted() {
+  const char *setting = std::getenv("KJIT_VERIFY");
+  return setting && *setting && setting != std::string_view("0");
+}
 
 struct Specialization::State {
-  explicit State(CompileOptions chosen) : options(std::move(chosen)) {
-    context.getDiagEngine().registerHandler(
-        [this](mlir::Diagnostic &diagnostic) {
-          if (diagnostic.getSeverity() != mlir::DiagnosticSeverity::Remark)
-            llvm::raw_string_ostream(problems)
-                << diagnostic.getLocation() << ": " << diagnostic << "\n";
-        });
-  }
+  State(CompileOptions chosen, std::shared_ptr<Workspace> workspace)
+      : options(std::move(chosen)), workspace(std::move(workspace)) {}
 
   /// Type inference has accepted the program, so any failure is our own.
   void require(mlir::LogicalResult result) {
     if (mlir::failed(result) && isUsersIR)
-      throw Error("invalid-ir"_diag, std::exchange(problems, {}));
+      throw Error("invalid-ir"_diag, std::exchange(workspace->problems, {}));
     if (mlir::failed(result))
-      throw InternalError(std::exchange(problems, {}));
+      throw InternalError(std::exchange(workspace->problems, {}));
   }
 
   void verify(mlir::ModuleOp module) {
@@ -78,11 +72,11 @@ struct Specialization::State {
 
   /// Nothing but the verifier has seen it before the passes.
   bool isUsersIR = false;
+  bool verifiesEachPass = isVerifyingWanted();
 
-  /// Guards the context and all that is in it.
-  std::mutex mutex;
-  std::string problems;
-  mlir::MLIRContext context{mlir::MLIRContext::Threading::DISABLED};
+  std::shared_ptr<Workspace> workspace;
+  std::mutex &mutex = workspace->mutex;
+  mlir::MLIRContext &context = workspace->context;
   OwnedModule generated;
   /// After the passes that all variants share.
   OwnedModule general;
@@ -140,7 +134,11 @@ Specialization kjit::specialize(std::span<const sema::KernelToInfer> kernels,
                 concat("the optimisation level must be 0 to 3, not ",
                        options.optLevel));
   sema::InferredModule inferred = sema::inferKernels(kernels);
-  auto state = std::make_shared<Specialization::State>(options);
+  std::shared_ptr<Specialization::State> state;
+  // Declared after the state, which owns the mutex, so that it goes first.
+  std::unique_lock<std::mutex> lock;
+  state = std::make_shared<Specialization::State>(
+      options, Workspace::acquire(inferred.code, lock));
   state->kernels = std::move(inferred.kernels);
   state->warnings = std::move(inferred.warnings);
   state->remarks = std::move(inferred.remarks);
@@ -161,8 +159,9 @@ Specialization kjit::specialize(std::span<const sema::KernelToInfer> kernels,
 Specialization kjit::readMLIR(const std::string &path,
                               const CompileOptions &options) {
   return onLargeStack([&] {
-    auto state = std::make_shared<Specialization::State>(options);
-    state->isUsersIR = true;
+    auto state = std::make_shared<Specialization::State>(
+        options, std::make_shared<Workspace>());
+    state->isUsersIR = state->verifiesEachPass = true;
     state->linking = linkingOf({}, options);
     state->generated = parseMLIR(state->context, path);
     state->general = state->generated->clone();

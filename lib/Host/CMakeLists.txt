@@ -1,6 +1,3 @@
-set(Boost_USE_STATIC_LIBS ON)
-find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS context)
-
 kjit_library(Host
   USES Compiler Cuda
   LLVM OrcJIT

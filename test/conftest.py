@@ -1,0 +1,3 @@
+import os
+
+os.environ.setdefault("KJIT_VERIFY", "1")
