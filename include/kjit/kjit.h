@@ -23,7 +23,7 @@ extern "C" {
 #pragma GCC visibility push(default)
 
 /* Rises whenever something is added. */
-#define KJIT_API_VERSION 1
+#define KJIT_API_VERSION 2
 int kjit_api_version(void);
 /* The release, such as "0.1.0". */
 const char *kjit_version(void);
@@ -117,9 +117,10 @@ typedef struct kjit_parameter {
 } kjit_parameter;
 
 kjit_error *kjit_options_create(kjit_options **options);
-/* The names are the command's flags: "opt", "lineinfo", "link", "arch",
- * "driver-version" and "ptx-version". Each "link" adds a file. The last three
- * are for `kjit_kernel_ptx` alone. */
+/* The names are the command's flags: "opt", "checked", "lineinfo", "link",
+ * "arch", "driver-version" and "ptx-version". The first two default to KJIT_OPT
+ * and KJIT_CHECKED. Each "link" adds a file. The last three are for
+ * `kjit_kernel_ptx` alone. */
 kjit_error *kjit_options_set(kjit_options *options, const char *name,
                              const char *value);
 /* Sets a module's constant to a Python expression. */
@@ -198,13 +199,15 @@ typedef struct kjit_argument {
   const int64_t *strides;
 } kjit_argument;
 
-/* Generates and loads the code that most launches need. A launch of another
- * kind, such as with arrays that overlap, generates a variant. */
+/* Generates and loads the kernel's general code. A launch generates a variant
+ * if it needs or gains from one, a bounded number of times. */
 kjit_error *kjit_load(kjit_device *device, const kjit_kernel *kernel,
                       kjit_function **function);
 /* The kernel may still run on return. */
 kjit_error *kjit_launch(kjit_function *function, const kjit_config *config,
                         const kjit_argument *arguments, size_t count);
+/* How many variants it has generated, counting that of `kjit_load`. */
+size_t kjit_function_variants(const kjit_function *function);
 /* Waits for the device. */
 void kjit_function_free(kjit_function *function);
 

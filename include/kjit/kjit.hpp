@@ -190,6 +190,7 @@ public:
     std::array<kjit_argument, sizeof...(Arguments)> all{describe(arguments)...};
     check(kjit_launch(get(), &config.plain, all.data(), all.size()));
   }
+  size_t variants() const { return kjit_function_variants(get()); }
 
 private:
   friend class Device;

@@ -1,6 +1,7 @@
 #include "Boundary.h"
 
 #include "kjit/Compiler/Build.h"
+#include "kjit/Compiler/Defaults.h"
 #include "kjit/Support/Text.h"
 
 using namespace kjit;
@@ -10,6 +11,9 @@ using namespace kjit::capi;
 struct kjit_options {
   std::vector<Define> defines;
   CompileOptions compile;
+  /// Unless they are set, the environment decides.
+  std::optional<unsigned> optLevel;
+  std::optional<bool> checked;
   cuda::TargetOptions target;
 };
 
@@ -45,7 +49,9 @@ static unsigned readDigit(std::string_view name, std::string_view value,
 static void setOption(kjit_options &options, std::string_view name,
                       const std::string &value) {
   if (name == "opt")
-    options.compile.optLevel = readDigit(name, value, '3');
+    options.optLevel = readDigit(name, value, '3');
+  else if (name == "checked")
+    options.checked = readDigit(name, value, '1');
   else if (name == "lineinfo")
     options.compile.lineinfo = readDigit(name, value, '1');
   else if (name == "link")
@@ -58,10 +64,12 @@ static void setOption(kjit_options &options, std::string_view name,
   else if (name == "ptx-version")
     options.target.version = parsePtxVersion(value);
   else
-    throw Error("bad-c-argument"_diag,
-                concat("there is no option '", name,
-                       "'; there are opt, lineinfo, link, arch, driver-version "
-                       "and ptx-version"));
+    throw Error(
+        "bad-c-argument"_diag,
+        concat(
+            "there is no option '", name,
+            "'; there are opt, checked, lineinfo, link, arch, driver-version "
+            "and ptx-version"));
 }
 
 kjit_error *kjit_options_create(kjit_options **options) {
@@ -131,7 +139,10 @@ static kjit_kernel *compile(const Program &program, const char *file,
   KernelRequest request{kernel ? kernel : onlyKernel(program, file)};
   request.signature = signature ? parseSignature(signature)
                                 : onlySignature(program, request.name);
-  return new kjit_kernel(program.specialize({&request, 1}, options.compile),
+  CompileOptions chosen = options.compile;
+  chosen.optLevel = options.optLevel ? *options.optLevel : defaultOptLevel();
+  chosen.checked = options.checked ? *options.checked : isCheckedByDefault();
+  return new kjit_kernel(program.specialize({&request, 1}, chosen),
                          options.target);
 }
 

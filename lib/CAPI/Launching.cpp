@@ -131,4 +131,8 @@ kjit_error *kjit_launch(kjit_function *function, const kjit_config *config,
   });
 }
 
+size_t kjit_function_variants(const kjit_function *function) {
+  return function ? function->kernel.variantCount() : 0;
+}
+
 void kjit_function_free(kjit_function *function) { delete function; }

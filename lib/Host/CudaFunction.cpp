@@ -3,6 +3,7 @@
 #include "kjit/Support/Text.h"
 
 #include "llvm/ADT/SmallVector.h"
+#include "llvm/Support/MathExtras.h"
 
 using namespace kjit;
 
@@ -11,7 +12,7 @@ CudaFunction::CudaFunction(std::shared_ptr<DeviceBase> device,
                            const Binary &binary, const KernelInfo &kernel,
                            const LinkInputs &links)
     : context(std::move(cudaContext)), location(kernel.location),
-      cooperative(kernel.cooperative),
+      cooperative(kernel.cooperative), merging(binary.merging),
       module(*context, binary.code, kernel, links),
       registration(std::move(device), binary) {
   const cuda::Driver &driver = context->driver;
@@ -95,17 +96,23 @@ void CudaFunction::launch(const LaunchConfig &config,
                           std::span<const uint64_t> parameters) {
   checkLaunch(config, limits, location);
   registration.prepareHeap();
-  llvm::SmallVector<void *, 64> addresses;
-  for (const uint64_t &slot : parameters)
-    addresses.push_back(const_cast<uint64_t *>(&slot));
+  llvm::SmallVector<void *, 256> addresses;
+  addresses.resize_for_overwrite(parameters.size());
+  for (size_t i = 0; i < parameters.size(); ++i)
+    addresses[i] = const_cast<uint64_t *>(&parameters[i]);
+  std::array grid = config.grid.axes();
+  auto unmergedBlocks = uint32_t(grid[merging.axis]);
+  if (merging.factor != 1) {
+    grid[merging.axis] = llvm::divideCeil(unmergedBlocks, merging.factor);
+    addresses.push_back(&unmergedBlocks);
+  }
 
   CudaContext::Scope scope(*context);
   allowSharedBytes(config.sharedBytes);
-  const Dim3 &grid = config.grid;
   const Dim3 &block = config.block;
   auto start = [&](auto entryPoint, auto... extra) {
     return entryPoint.unchecked(
-        function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
+        function, grid[0], grid[1], grid[2], block.x, block.y, block.z,
         config.sharedBytes, context->queueOn(config.stream),
         addresses.empty() ? nullptr : addresses.data(), extra...);
   };

@@ -28,6 +28,7 @@ private:
   std::shared_ptr<CudaContext> context;
   Location location;
   bool cooperative;
+  ThreadMerging merging;
   CudaModule module;
   /// After `module`, so that it waits for the device before the code goes.
   DeviceBase::Registration registration;

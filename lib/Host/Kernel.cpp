@@ -3,35 +3,32 @@
 #include "CudaDevice.h"
 #include "kjit/Support/Text.h"
 
+#include "llvm/ADT/SmallVector.h"
 #include "llvm/Support/MathExtras.h"
 
 using namespace kjit;
 
+static const KernelInfo &kernelAt(const Specialization &code, size_t index) {
+  if (index >= code.kernels().size())
+    throw InternalError("the specialization has no kernel at that index");
+  return code.kernels()[index];
+}
+
 Kernel::Kernel(std::shared_ptr<Device> device, Specialization specialization,
                size_t index)
     : owner(std::move(device)), specialization(std::move(specialization)),
-      index(index) {
-  if (index >= this->specialization.kernels().size())
-    throw InternalError("the specialization has no kernel at that index");
-}
-
-/// The threads of a block that some GPU could run, or else 0.
-static int64_t threadsOf(const Dim3 &block) {
-  int64_t threads = 1;
-  for (int64_t size : block.axes()) {
-    if (size < 1 || size > LaunchLimits::threadsOnAnyDevice / threads)
-      return 0;
-    threads *= size;
-  }
-  return threads;
+      described(kernelAt(this->specialization, index)) {
+  for (const KernelInfo::Parameter &parameter : described.parameters)
+    numSlots += countSlots(parameter.type);
 }
 
 const Kernel::Variant *Kernel::variantFor(LaunchFacts facts, bool mayCompile) {
   // Linked code may have globals, of which each variant would have a copy.
   if (specialization.linking().isNeeded)
     facts = {};
-  if (auto variant = variants.find(facts); variant != variants.end())
-    return &variant->second;
+  for (const auto &[known, variant] : variants)
+    if (known == facts)
+      return &variant;
   if (!mayCompile)
     return nullptr;
   std::shared_ptr<Function> function =
@@ -40,7 +37,9 @@ const Kernel::Variant *Kernel::variantFor(LaunchFacts facts, bool mayCompile) {
                                                              info(), facts)
           : owner->load(specialization.compile(owner->target(), facts), info());
   FunctionAttributes attributes = function->attributes();
-  return &(variants[facts] = {std::move(function), attributes});
+  ++numCompiled;
+  variants.push_back({facts, {std::move(function), attributes}});
+  return &variants.back().second;
 }
 
 static void checkPlaces(const Device &device, const KernelInfo &kernel,
@@ -62,21 +61,22 @@ static void checkPlaces(const Device &device, const KernelInfo &kernel,
 const Kernel::Variant *Kernel::variantFor(LaunchFacts facts, const Dim3 &block,
                                           bool mayCompile) {
   const Variant *variant = variantFor(facts, mayCompile);
+  if (!variant || !LaunchLimits::allowsBlock(block) ||
+      block.volume() <= variant->attributes.maxThreadsPerBlock)
+    return variant;
   // Whether a launch is possible must not depend on how many registers the
   // compiler happened to take.
-  int64_t threads = threadsOf(block);
-  if (variant && threads > variant->attributes.maxThreadsPerBlock &&
-      !info().limitsBlockSize) {
-    constexpr unsigned step = 128;
-    facts.maxBlockThreads = llvm::alignTo(threads, step);
-    variant = variantFor(facts, mayCompile);
-  }
-  return variant;
+  constexpr unsigned step = 128;
+  if (info().limitsBlockSize)
+    facts = withoutOptionalFacts(facts);
+  else
+    facts.maxBlockThreads = llvm::alignTo(block.volume(), step);
+  return variantFor(facts, mayCompile);
 }
 
-std::optional<PreparedLaunch>
-Kernel::tryPrepare(const LaunchConfig &config,
-                   std::span<const Argument> arguments, bool mayCompile) {
+std::shared_ptr<Function> Kernel::select(const LaunchConfig &config,
+                                         std::span<const Argument> arguments,
+                                         bool mayCompile) {
   checkArguments(info(), arguments);
   checkPlaces(*owner, info(), arguments);
   LaunchFacts facts = computeFacts(info(), config, arguments);
@@ -84,18 +84,29 @@ Kernel::tryPrepare(const LaunchConfig &config,
   if (mayCompile)
     lock.lock();
   else if (!lock.try_lock())
-    return std::nullopt;
+    return nullptr;
 
-  const Variant *variant = variantFor(facts, config.block, mayCompile);
+  const Variant *variant =
+      variantFor(policy.choose(facts), config.block, mayCompile);
   // `residentBlocks` spoke for the variant that assumes nothing.
   if (variant && info().cooperative) {
     int64_t resident = variant->function->residentBlocks(config);
     if (config.grid.volume() > resident)
       variant = variantFor({}, config.block, mayCompile);
   }
-  if (!variant)
-    return std::nullopt;
-  return PreparedLaunch{variant->function, config, packArguments(arguments)};
+  return variant ? variant->function : nullptr;
+}
+
+bool Kernel::tryLaunch(const LaunchConfig &config,
+                       std::span<const Argument> arguments, bool mayCompile) {
+  std::shared_ptr<Function> function = select(config, arguments, mayCompile);
+  if (!function)
+    return false;
+  llvm::SmallVector<uint64_t, 256> slots;
+  slots.resize_for_overwrite(numSlots);
+  packArguments(arguments, slots);
+  function->launch(config, slots);
+  return true;
 }
 
 void Kernel::unload() {
@@ -110,9 +121,13 @@ FunctionAttributes Kernel::attributes() {
   LaunchFacts facts{
       .smallArrays = true, .smallGrid = true, .disjointArrays = true};
   if (!variants.empty())
-    facts = variants.rbegin()->first;
-  facts.maxBlockThreads = 0;
+    facts = withoutOptionalFacts(variants.front().first);
   return variantFor(facts, /*mayCompile=*/true)->attributes;
+}
+
+int64_t Kernel::suggestedBlockSize() {
+  bool isLimited = info().limitsBlockSize || specialization.linking().isNeeded;
+  return (isLimited ? attributes() : FunctionAttributes()).suggestedBlockSize;
 }
 
 int64_t Kernel::residentBlocks(const LaunchConfig &config) {

@@ -1,6 +1,7 @@
 #include "kjit/Host/Launch.h"
 
 #include <bit>
+#include <cassert>
 #include <cstring>
 
 using namespace kjit;
@@ -32,31 +33,48 @@ size_t kjit::countSlots(const ParameterType &type) {
   return type.element.isComplex() ? 2 : 1;
 }
 
-static void append(std::vector<uint64_t> &slots, const Scalar &value) {
-  slots.push_back(packScalar(value));
+static uint64_t *pack(const Scalar &value, uint64_t *slot) {
+  *slot++ = packScalar(value);
   if (value.type().isComplex())
-    slots.push_back(Scalar::ofFloat(value.type().part(), value.imag()).bits());
+    *slot++ = Scalar::ofFloat(value.type().part(), value.imag()).bits();
+  return slot;
 }
 
-static void append(std::vector<uint64_t> &slots, const ArrayView &array) {
-  if (array.isRecord)
-    return slots.push_back(array.data);
+static uint64_t *pack(const ArrayView &array, uint64_t *slot) {
+  if (array.isRecord) {
+    *slot++ = array.data;
+    return slot;
+  }
   constexpr uint64_t noMemInfo = 0;
   constexpr uint64_t noParent = 0;
   uint64_t items = 1;
   for (int64_t extent : array.shape)
     items *= extent;
-  slots.insert(slots.end(), {noMemInfo, noParent, items,
-                             uint64_t(array.itemBytes()), array.data});
-  slots.insert(slots.end(), array.shape.begin(), array.shape.end());
-  slots.insert(slots.end(), array.strides.begin(), array.strides.end());
+  for (uint64_t field :
+       {noMemInfo, noParent, items, uint64_t(array.itemBytes()), array.data})
+    *slot++ = field;
+  size_t rank = array.shape.size();
+  for (size_t axis = 0; axis < rank; ++axis) {
+    slot[axis] = array.shape[axis];
+    slot[rank + axis] = array.strides[axis];
+  }
+  return slot + 2 * rank;
+}
+
+void kjit::packArguments(std::span<const Argument> arguments,
+                         std::span<uint64_t> slots) {
+  uint64_t *next = slots.data();
+  for (const Argument &argument : arguments)
+    next = std::visit([&](const auto &value) { return pack(value, next); },
+                      argument);
+  assert(next == slots.data() + slots.size());
 }
 
 std::vector<uint64_t> kjit::packArguments(std::span<const Argument> arguments) {
-  constexpr size_t slotsOfMatrix = 9;
-  std::vector<uint64_t> slots;
-  slots.reserve(arguments.size() * slotsOfMatrix);
+  size_t count = 0;
   for (const Argument &argument : arguments)
-    std::visit([&](const auto &value) { append(slots, value); }, argument);
+    count += countSlots(typeOf(argument));
+  std::vector<uint64_t> slots(count);
+  packArguments(arguments, slots);
   return slots;
 }

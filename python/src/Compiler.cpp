@@ -2,6 +2,7 @@
 #include "Launching.h"
 
 #include "kjit/Compiler/Build.h"
+#include "kjit/Compiler/Defaults.h"
 #include "kjit/Compiler/LiveFunction.h"
 #include "kjit/Compiler/Program.h"
 #include "kjit/Cuda/Machine.h"
@@ -127,14 +128,16 @@ void python::bindCompiler(nb::module_ &module) {
   module.def(
       "specialize",
       [](const Object &function, std::string name, std::string_view parameters,
-         Linkage linkage, unsigned optLevel) {
+         Linkage linkage, bool optimise) {
         if (!function.function)
           throw nb::type_error("only a function can be specialised");
+        CompileOptions options{.optLevel = optimise ? defaultOptLevel() : 0,
+                               .checked = isCheckedByDefault(),
+                               .onLinkWarning = warnFromLinking};
         nb::gil_scoped_release released;
         return specialize(
             function.function,
-            {std::move(name), parseSignature(parameters), linkage},
-            {.optLevel = optLevel, .onLinkWarning = warnFromLinking});
+            {std::move(name), parseSignature(parameters), linkage}, options);
       },
-      "function"_a, "name"_a, "parameters"_a, "linkage"_a, "opt_level"_a);
+      "function"_a, "name"_a, "parameters"_a, "linkage"_a, "optimise"_a);
 }

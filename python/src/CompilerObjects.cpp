@@ -143,6 +143,7 @@ static FunctionOptions readOptions(nb::handle from) {
     field = nb::cast<T>(from.attr(name));
   };
   read("debug", options.debug);
+  read("boundscheck", options.boundscheck);
   read("fastmath", options.fastmath);
   read("numpy_promotion", options.numpyPromotion);
   read("max_registers", options.maxRegisters);

@@ -39,6 +39,13 @@ public:
     return kernels.emplace_back(device, code);
   }
 
+  size_t variantCount() const {
+    size_t count = 0;
+    for (const Kernel &kernel : kernels)
+      count += kernel.variantCount();
+    return count;
+  }
+
   void unloadFrom(const std::shared_ptr<Device> &device) {
     if (std::ranges::none_of(code.linking().inputs,
                              [](auto &link) { return bool(link->onLoad); }))
@@ -130,6 +137,16 @@ public:
     Kernel &kernel = overloads[checked(index)].on(currentDevice());
     nb::gil_scoped_release released;
     return kernel.attributes();
+  }
+
+  int64_t suggestedBlockSize(size_t index) {
+    Kernel &kernel = overloads[checked(index)].on(currentDevice());
+    nb::gil_scoped_release released;
+    return kernel.suggestedBlockSize();
+  }
+
+  size_t variantCount(size_t index) const {
+    return overloads[checked(index)].variantCount();
   }
 
   int64_t residentBlocks(size_t index, nb::handle block,
@@ -232,8 +249,7 @@ void python::bindDispatcher(nb::module_ &module) {
       .def_ro("shared", &FunctionAttributes::staticSharedBytes)
       .def_ro("local", &FunctionAttributes::localBytes)
       .def_ro("const", &FunctionAttributes::constantBytes)
-      .def_ro("maxthreads", &FunctionAttributes::maxThreadsPerBlock)
-      .def_ro("suggested_block_size", &FunctionAttributes::suggestedBlockSize);
+      .def_ro("maxthreads", &FunctionAttributes::maxThreadsPerBlock);
 
   using Self = nb::pointer_and_handle<Dispatcher>;
   nb::class_<Dispatcher>(module, "Dispatcher")
@@ -244,6 +260,8 @@ void python::bindDispatcher(nb::module_ &module) {
       .def("_add", &Dispatcher::add)
       .def("_unload_from", &Dispatcher::unloadFrom)
       .def("_attributes", &Dispatcher::attributes)
+      .def("_suggested_block_size", &Dispatcher::suggestedBlockSize)
+      .def("_variant_count", &Dispatcher::variantCount)
       .def("_resident_blocks", &Dispatcher::residentBlocks)
       .def("_select",
            [](Self self, const nb::args &objects) {

@@ -195,12 +195,8 @@ void LaunchArguments::launch(Kernel &kernel, const LaunchConfig &config) {
   }
 
   // A GPU takes the launch sooner than the GIL could change hands.
-  std::optional<PreparedLaunch> prepared;
-  if (device.kind() == DeviceKind::Cuda)
-    prepared = kernel.prepareIfLoaded(config, arguments);
-  if (prepared) {
-    prepared->launch();
-  } else {
+  if (device.kind() != DeviceKind::Cuda ||
+      !kernel.launchIfLoaded(config, arguments)) {
     nb::gil_scoped_release release;
     kernel.launch(config, arguments);
   }

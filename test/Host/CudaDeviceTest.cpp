@@ -93,6 +93,24 @@ TEST_F(CudaDevice, ALaunchAndAWaitCostNoCopy) {
               ElementsAre("cuLaunchKernel", "cuCtxSynchronize"));
 }
 
+TEST_F(CudaDevice, MergedThreadsNeedFewerBlocks) {
+  auto function = openCudaDevice()->load(
+      {.code = "entry", .merging = {.factor = 4, .axis = 1}}, kernel);
+  std::vector<unsigned> seen;
+  standIn().onLaunch = [&](const StandInDriver::Launch &launch) {
+    seen = launch.sizes;
+    for (size_t slot : {0, 1})
+      seen.push_back(*static_cast<uint32_t *>(launch.parameters[slot]));
+  };
+  uint64_t parameters[] = {77};
+  function->launch({{5, 9, 2}, {8, 8}}, parameters);
+  EXPECT_THAT(seen, ElementsAre(5, 3, 2, 8, 8, 1, 0, 77, 9));
+  function->launch({{5, 8}, {8, 8}}, parameters);
+  EXPECT_THAT(seen, ElementsAre(5, 2, 1, 8, 8, 1, 0, 77, 8));
+  EXPECT_FAILS(function->launch({{1, 65536}}, parameters), "launch-size",
+               "65536");
+}
+
 TEST_F(CudaDevice, AnErrorOutlivesItsModule) {
   auto device = openCudaDevice();
   raiseInLaunches();

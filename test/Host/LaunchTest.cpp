@@ -94,6 +94,70 @@ TEST(Facts, SmallGridCountsThreadsAlongEachAxis) {
   EXPECT_FALSE(factsOf({}, {{1 << 20}, {1024}}).smallGrid);
 }
 
+static LaunchFacts factsOf(const UsefulFacts &useful,
+                           const Arguments &arguments,
+                           const LaunchConfig &config = {}) {
+  KernelInfo kernel = kernelFor(arguments);
+  kernel.usefulFacts = useful;
+  return computeFacts(kernel, config, arguments);
+}
+
+TEST(Facts, AreOptionalUnlessUseful) {
+  LaunchFacts plain{
+      .smallArrays = true, .smallGrid = true, .disjointArrays = true};
+  EXPECT_EQ(factsOf({floats(0, {4, 4}, {16, 4})}, {{1 << 15}, {256}}), plain);
+}
+
+TEST(Facts, AlignmentIsOfTheFirstElementAndTheRows) {
+  Arguments arguments{floats(32, {2, 4}, {16, 4}), floats(36, {2, 4}, {16, 4}),
+                      floats(32, {2, 3}, {12, 4}), floats(32, {2, 4}, {32, 4}),
+                      floats(32, {4}, {4}),        Scalar::ofInt64(16),
+                      floats(32, {4, 4}, {4, 16})};
+  LaunchFacts facts =
+      factsOf({.alignedData = ~0U, .alignedRows = ~0U}, arguments);
+  EXPECT_EQ(facts.alignedData, 0b1011101U);
+  EXPECT_EQ(facts.alignedRows, 0b0000011U);
+  EXPECT_EQ(factsOf({.alignedData = 0b110}, arguments).alignedData, 0b100U);
+  EXPECT_EQ(factsOf({.alignedData = ~0U}, Arguments(40, floats(0, {0}, {4})))
+                .alignedData,
+            ~0U);
+}
+
+TEST(Facts, ConstantsAreSmallAndPositive) {
+  Arguments arguments{floats(0, {0, 64, 65}, {4, 4, 4}),
+                      Scalar::ofInteger(dtype::int8, -1),
+                      Scalar::ofInteger(dtype::uint64, INT64_MIN + 3),
+                      Scalar::ofInt64(259),
+                      Scalar::ofInteger(dtype::uint8, 3),
+                      Scalar::ofFloat(dtype::float64, 3)};
+  UsefulFacts useful{
+      .numbers = {{{0, 0}, {0, 1}, {0, 2}, {1}, {2}, {3}, {4}, {5}}},
+      .numberCount = 8};
+  EXPECT_THAT(factsOf(useful, arguments).constants,
+              ElementsAre(0, 64, 0, 0, 0, 0, 3, 0));
+}
+
+TEST(Facts, OnlyAPossibleBlockIsKnown) {
+  auto known = [](Dim3 block) {
+    return factsOf({.block = true}, {}, {{}, block}).block;
+  };
+  EXPECT_THAT(known({32, 8, 4}), ElementsAre(32, 8, 4));
+  for (Dim3 wrong : {Dim3{65537}, Dim3{1, 1, 65}, Dim3{64, 32}, Dim3{4, 0}})
+    EXPECT_THAT(known(wrong), ElementsAre(0, 0, 0));
+}
+
+TEST(Facts, ALargeGridHasSeveralBlocksWhereABlockHasSeveralThreads) {
+  auto large = [](Dim3 grid, Dim3 block) {
+    return factsOf({.largeGrid = true}, {}, {grid, block}).largeGrid;
+  };
+  EXPECT_TRUE(large({4096}, {256}));
+  EXPECT_FALSE(large({4095}, {256}));
+  EXPECT_TRUE(large({2048, 2}, {16, 16}));
+  EXPECT_FALSE(large({4096}, {16, 16}));
+  EXPECT_TRUE(large(LaunchLimits::grid, {1024}));
+  EXPECT_FALSE(large({INT64_MAX, INT64_MAX}, {256}));
+}
+
 TEST(Facts, OnlyWrittenArraysNeedBeDisjoint) {
   ArrayView low = floats(1000, {10}, {4});
   ArrayView high = floats(1040, {10}, {4});

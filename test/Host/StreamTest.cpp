@@ -97,11 +97,25 @@ TEST_F(Launches, TakeAVariantThatFitsALargeBlock) {
   standIn().maxThreadsOfKernel = 640;
   Kernel kernel = compile();
   auto usual = kernel.prepare({.block = {640}}, arguments).function;
-  EXPECT_EQ(kernel.prepareIfLoaded({.block = {1000}}, arguments), std::nullopt);
+  EXPECT_FALSE(kernel.launchIfLoaded({.block = {1000}}, arguments));
   auto large = kernel.prepare({.block = {1000}}, arguments).function;
   EXPECT_NE(large, usual);
   EXPECT_EQ(kernel.prepare({.block = {32, 32}}, arguments).function, large);
   EXPECT_EQ(kernel.prepare({.block = {1025}}, arguments).function, usual);
+}
+
+TEST_F(Launches, CountTheirVariantsAlsoUnderCapture) {
+  Stream stream = device->createStream();
+  standIn().capturingStream = reinterpret_cast<CUstream>(stream.handle());
+  Kernel kernel = compile();
+  EXPECT_EQ(kernel.suggestedBlockSize(), 256);
+  EXPECT_EQ(kernel.variantCount(), 0U);
+  standIn().calls.clear();
+  std::vector<Argument> overlapping{arguments[0], arguments[0]};
+  for (const auto &each : {arguments, overlapping, arguments})
+    kernel.launch({.stream = stream.handle()}, each);
+  EXPECT_EQ(kernel.variantCount(), 2U);
+  EXPECT_THAT(standIn().calls, Not(Contains("cuCtxSynchronize")));
 }
 
 TEST_F(Streams, EveryKindOfMemoryIsReleased) {

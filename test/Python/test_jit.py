@@ -89,12 +89,39 @@ def test_a_device_functions_signature_converts_its_arguments_and_result():
         whole[1, 1](1.0)
 
 
+def test_the_environment_gives_defaults(monkeypatch):
+    def ptx(**options):
+        return cuda.compile_ptx(lambda x: x[0] + x[0], "(int8[:],)", device=True, **options)[0]
+
+    fast = ptx()
+    monkeypatch.setenv("KJIT_OPT", "0")
+    assert ptx() == ptx(opt=False) != fast
+    monkeypatch.setenv("KJIT_OPT", "fast")
+    with pytest.raises(errors.NumbaError, match="bad-opt-level"):
+        ptx()
+    monkeypatch.setenv("KJIT_CHECKED", "yes")
+    with pytest.raises(errors.NumbaError, match="bad-checked-setting"):
+        ptx(opt=False)
+
+
+def test_a_changing_value_stops_compiling():
+    @cuda.jit
+    def total(x, count):
+        for i in range(count):
+            x[0] += i
+
+    x = cuda.to_device(np.zeros(1))
+    for count in range(1, 41):
+        total[1, 1](x, count)
+    assert x[0] == sum(sum(range(count)) for count in range(1, 41))
+    (variants,) = total.get_variant_count().values()
+    assert 1 <= variants <= 3
+
+
 def test_options_are_checked():
     assert cuda.jit(cache=True, lineinfo=True, inline="always")(scale).targetoptions["lineinfo"]
     with pytest.raises(TypeError, match="no option 'fastmat'"):
         cuda.jit(fastmat=True)
-    with pytest.raises(errors.UnsupportedError, match="'boundscheck'"):
-        cuda.jit(boundscheck=True)
     with pytest.raises(ValueError, match="launch_bounds"):
         cuda.jit(launch_bounds=(0, 1))(scale)
 

@@ -2,34 +2,17 @@
 
 #include "Console.h"
 #include "kjit/Host/OutputFiles.h"
-#include "kjit/Support/Text.h"
 
-#include <cstdlib>
 #include <filesystem>
 
 using namespace kjit;
 using namespace kjit::command;
 
-std::optional<unsigned> command::parseOptLevel(std::string_view text) {
-  if (text.size() != 1 || text[0] < '0' || text[0] > '3')
-    return std::nullopt;
-  return text[0] - '0';
-}
-
-static unsigned defaultOptLevel() {
-  const char *text = std::getenv("KJIT_OPT");
-  if (!text || !*text)
-    return CompileOptions().optLevel;
-  if (std::optional<unsigned> level = parseOptLevel(text))
-    return *level;
-  throw Error("bad-opt-level"_diag,
-              concat("KJIT_OPT is '", text, "'; set it to 0, 1, 2 or 3"));
-}
-
 CompileOptions Input::options() const {
   CompileOptions options;
   options.optLevel = optLevel ? *optLevel : defaultOptLevel();
   options.lineinfo = lineinfo;
+  options.checked = isCheckedByDefault();
   for (const std::string &file : links)
     options.links.push_back(
         std::make_shared<LinkInput>(LinkInput::fromFile(file)));

@@ -3,6 +3,7 @@
 #ifndef KJIT_TOOLS_KJIT_INPUT_H
 #define KJIT_TOOLS_KJIT_INPUT_H
 
+#include "kjit/Compiler/Defaults.h"
 #include "kjit/Compiler/Program.h"
 
 namespace kjit::command {
@@ -27,9 +28,6 @@ struct Input {
   /// Throws `Error` if the outputs cannot be written, or would replace this.
   void checkOutputs(std::span<const std::string> paths) const;
 };
-
-/// Reads "0" to "3".
-std::optional<unsigned> parseOptLevel(std::string_view text);
 
 } // namespace kjit::command
 

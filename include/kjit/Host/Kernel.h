@@ -3,8 +3,9 @@
 
 #include "kjit/Compiler/Specialization.h"
 #include "kjit/Host/Device.h"
+#include "kjit/Host/VariantPolicy.h"
 
-#include <map>
+#include <atomic>
 #include <mutex>
 
 namespace kjit {
@@ -18,18 +19,23 @@ struct PreparedLaunch {
   void launch() const { function->launch(config, parameters); }
 };
 
-/// One kernel of a specialization on one device. It compiles and loads a
-/// variant for each set of launch facts that it meets. Threads may share it.
+/// One kernel of a specialization on one device. It compiles and loads the
+/// variants that `VariantPolicy` chooses. Threads may share it.
 class KJIT_EXPORT Kernel {
 public:
   /// `index` counts in `specialization.kernels()`.
   Kernel(std::shared_ptr<Device> device, Specialization specialization,
          size_t index = 0);
 
-  const KernelInfo &info() const { return specialization.kernels()[index]; }
+  const KernelInfo &info() const { return described; }
   Device &device() const { return *owner; }
-  /// Those of a variant that is loaded, or else of the likeliest one.
+  /// Those of a variant without optional facts, so that they hold for a block
+  /// of any size: one that is loaded, or else the likeliest.
   FunctionAttributes attributes();
+  /// As in `attributes`, but it seldom has to compile.
+  int64_t suggestedBlockSize();
+  /// How many variants it has compiled so far.
+  size_t variantCount() const { return numCompiled; }
   /// Drops the variants. The next launch compiles and loads one again.
   void unload();
   /// How many blocks like those of `config` a cooperative launch may have,
@@ -38,20 +44,20 @@ public:
 
   PreparedLaunch prepare(const LaunchConfig &config,
                          std::span<const Argument> arguments) {
-    return tryPrepare(config, arguments, /*mayCompile=*/true).value();
-  }
-  /// As `prepare`, but gives nothing rather than compile or wait for a thread
-  /// that does.
-  std::optional<PreparedLaunch>
-  prepareIfLoaded(const LaunchConfig &config,
-                  std::span<const Argument> arguments) {
-    return tryPrepare(config, arguments, /*mayCompile=*/false);
+    return {select(config, arguments, /*mayCompile=*/true), config,
+            packArguments(arguments)};
   }
 
   /// The kernel may still run on return. What it raises is thrown by the
   /// device's next wait.
   void launch(const LaunchConfig &config, std::span<const Argument> arguments) {
-    prepare(config, arguments).launch();
+    tryLaunch(config, arguments, /*mayCompile=*/true);
+  }
+  /// As `launch`, but returns false rather than compile or wait for a thread
+  /// that does.
+  bool launchIfLoaded(const LaunchConfig &config,
+                      std::span<const Argument> arguments) {
+    return tryLaunch(config, arguments, /*mayCompile=*/false);
   }
 
 private:
@@ -60,9 +66,12 @@ private:
     FunctionAttributes attributes;
   };
 
-  std::optional<PreparedLaunch> tryPrepare(const LaunchConfig &config,
-                                           std::span<const Argument> arguments,
-                                           bool mayCompile);
+  bool tryLaunch(const LaunchConfig &config,
+                 std::span<const Argument> arguments, bool mayCompile);
+  /// Checks the arguments, and finds their variant.
+  std::shared_ptr<Function> select(const LaunchConfig &config,
+                                   std::span<const Argument> arguments,
+                                   bool mayCompile);
   /// The caller holds `mutex`.
   const Variant *variantFor(LaunchFacts facts, bool mayCompile);
   /// Likewise, with few enough registers for the block.
@@ -71,9 +80,12 @@ private:
 
   std::shared_ptr<Device> owner;
   Specialization specialization;
-  size_t index;
+  const KernelInfo &described;
+  size_t numSlots = 0;
+  std::atomic<size_t> numCompiled = 0;
   std::mutex mutex;
-  std::map<LaunchFacts, Variant> variants;
+  VariantPolicy policy;
+  std::vector<std::pair<LaunchFacts, Variant>> variants;
 };
 
 } // namespace kjit

@@ -16,6 +16,11 @@ struct Dim3 {
 
   std::array<int64_t, 3> axes() const { return {x, y, z}; }
   int64_t volume() const { return x * y * z; }
+  /// Whether each size is from 1 to that of `most`.
+  bool isWithin(const Dim3 &most) const {
+    return x >= 1 && x <= most.x && y >= 1 && y <= most.y && z >= 1 &&
+           z <= most.z;
+  }
   bool operator==(const Dim3 &) const = default;
 };
 
@@ -39,6 +44,11 @@ struct LaunchLimits {
   static constexpr Dim3 block{1024, 1024, 64};
   static constexpr int64_t threadsOnAnyDevice = 1024;
 
+  /// Whether some kernel could have such a block.
+  static bool allowsBlock(const Dim3 &size) {
+    return size.isWithin(block) && size.volume() <= threadsOnAnyDevice;
+  }
+
   /// In a block. A GPU allows fewer when a kernel needs many registers.
   int64_t threads = threadsOnAnyDevice;
   /// In a block, static and dynamic together. The default is the most that any
@@ -61,7 +71,8 @@ KJIT_EXPORT void checkCooperativeLaunch(const LaunchConfig &config,
 KJIT_EXPORT void checkArguments(const KernelInfo &kernel,
                                 std::span<const Argument> arguments);
 
-/// The arguments must have passed `checkArguments`.
+/// The arguments must have passed `checkArguments`. Of the optional facts, it
+/// gives only those that the kernel finds useful.
 KJIT_EXPORT LaunchFacts computeFacts(const KernelInfo &kernel,
                                      const LaunchConfig &config,
                                      std::span<const Argument> arguments);
@@ -72,6 +83,9 @@ KJIT_EXPORT uint64_t packScalar(const Scalar &value);
 /// The parameter list that `KernelInfo` describes, one item in each slot.
 KJIT_EXPORT std::vector<uint64_t>
 packArguments(std::span<const Argument> arguments);
+/// Likewise, into as many `slots` as `countSlots` gives for their types.
+KJIT_EXPORT void packArguments(std::span<const Argument> arguments,
+                               std::span<uint64_t> slots);
 
 } // namespace kjit
 

@@ -26,6 +26,7 @@ class Options:
     """Those options of `cuda.jit` that reach the compiler."""
 
     debug: bool = False
+    boundscheck: bool = False
     opt: bool = True
     fastmath: bool = False
     numpy_promotion: bool = False

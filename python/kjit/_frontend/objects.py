@@ -277,7 +277,7 @@ def specialize(
             name or compilable.function.__name__.strip("<>"),
             signatures.spell(parameters),
             linkage,
-            opt_level=3 if compilable.options.opt else 0,
+            optimise=compilable.options.opt,
         )
     finally:
         describer.close()

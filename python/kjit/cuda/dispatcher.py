@@ -112,6 +112,7 @@ class CUDADispatcher(_native.Dispatcher):
             parameters,
             functools.partial(self._attributes, index),
             functools.partial(self._resident_blocks, index),
+            functools.partial(self._variant_count, index),
         )
 
     def _compile_for(self, parameters: Types) -> int:
@@ -267,7 +268,7 @@ class CUDADispatcher(_native.Dispatcher):
             index = self._select(*extended)
         except errors.SignatureMismatchError:
             index = 0  # The launch matches their signs, or says what is wrong.
-        return self._attributes(index).suggested_block_size
+        return self._suggested_block_size(index)
 
     # Inspecting. Without a signature, each gives a dict over the overloads.
 
@@ -320,6 +321,9 @@ class CUDADispatcher(_native.Dispatcher):
 
     def get_max_threads_per_block(self, signature: Any = None) -> Any:
         return self._get(signature, "max_threads_per_block")
+
+    def get_variant_count(self, signature: Any = None) -> Any:
+        return self._get(signature, "variant_count")
 
     # Pickling sends the source, and the receiver compiles for its own device.
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import operator
 from typing import Any
 
-from kjit import errors
 from kjit._frontend.functions import Options, asks_to_inline
 
 from . import config
@@ -13,13 +12,10 @@ from .cudadrv import linkable_code
 
 #: These hint at something, and ignoring them changes no result.
 _HINTS = frozenset({"cache", "nopython", "nogil"})
-#: These are refused when set, each with the way out.
-_UNSUPPORTED = {
-    "boundscheck": "check the index with `assert`",
-}
 DEFAULTS: dict[str, Any] = {
     "device": False,
     "debug": False,
+    "boundscheck": False,
     "opt": True,
     "fastmath": False,
     "promotion": "numba",
@@ -64,14 +60,8 @@ def _carveout(value: Any) -> int:
 
 def complete(given: dict[str, Any]) -> dict[str, Any]:
     """The options with their defaults. Refuses those that kjit does not have."""
-    for name, value in given.items():
-        if name in _UNSUPPORTED:
-            if value:
-                raise errors.compile_error(
-                    errors.UnsupportedError,
-                    f"the option '{name}' is not supported; {_UNSUPPORTED[name]}",
-                )
-        elif name not in DEFAULTS and name not in _HINTS:
+    for name in given:
+        if name not in DEFAULTS and name not in _HINTS:
             raise TypeError(f"cuda.jit has no option '{name}'; it has {', '.join(DEFAULTS)}")
     configured = {"debug": bool(config.CUDA_DEBUGINFO_DEFAULT), "opt": config.OPT != 0}
     chosen = {name: value for name, value in given.items() if value is not None}
@@ -84,6 +74,7 @@ def for_compiler(options: dict[str, Any]) -> Options:
     threads, blocks, cluster = _limits("launch_bounds", options["launch_bounds"], 3)
     return Options(
         debug=bool(options["debug"]),
+        boundscheck=bool(options["boundscheck"]),
         opt=bool(options["opt"]),
         fastmath=bool(options["fastmath"]),
         numpy_promotion=options["promotion"] == "numpy",

@@ -25,10 +25,12 @@ class Overload:
         argument_types: tuple[types.Type, ...],
         read_attributes: Callable[[], _native.FunctionAttributes],
         resident_blocks: Callable[[int | tuple[int, ...], int], int],
+        count_variants: Callable[[], int],
     ) -> None:
         self._code = code
         self._read_attributes = read_attributes
         self._resident_blocks = resident_blocks
+        self._count_variants = count_variants
         self.cooperative = code.cooperative
         self.argument_types = argument_types
         self.signature = types.Signature(code.result_type, argument_types)
@@ -80,6 +82,11 @@ class Overload:
     ) -> int:
         """How many such blocks the current device can keep alive at once."""
         return self._resident_blocks(blockdim, dynsmemsize)
+
+    @property
+    def variant_count(self) -> int:
+        """How many variants have been compiled for its launches, on all devices."""
+        return self._count_variants()
 
     @property
     def regs_per_thread(self) -> int:

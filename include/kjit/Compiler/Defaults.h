@@ -1,0 +1,23 @@
+// What the environment says of options that a caller leaves unset. A value that
+// means nothing is an `Error`.
+
+#ifndef KJIT_COMPILER_DEFAULTS_H
+#define KJIT_COMPILER_DEFAULTS_H
+
+#include "kjit/Support/Export.h"
+
+#include <optional>
+#include <string_view>
+
+namespace kjit {
+
+/// Reads "0" to "3".
+KJIT_EXPORT std::optional<unsigned> parseOptLevel(std::string_view text);
+/// What `KJIT_OPT` says, or else the highest.
+KJIT_EXPORT unsigned defaultOptLevel();
+/// Whether `KJIT_CHECKED` is 1.
+KJIT_EXPORT bool isCheckedByDefault();
+
+} // namespace kjit
+
+#endif // KJIT_COMPILER_DEFAULTS_H
