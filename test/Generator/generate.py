@@ -1,0 +1,129 @@
+"""Checks kjit on generated kernels, on the device that KJIT_DEVICE names. See docs/testing.md."""
+
+import argparse
+import contextlib
+import os
+import sys
+import tempfile
+import threading
+from collections import Counter
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from kernelgen import oracle, writer
+from kernelgen.case import Case
+from kernelgen.workers import Verdict, Worker
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("--seed", type=int, default=0, help="the first seed; each seed gives one kernel")
+    add("--count", type=int, default=20_000, help="how many kernels (default: 20000)")
+    add("-j", "--jobs", type=int, default=1, help="how many processes compile and launch")
+    add("--family", action="append", choices=[*writer.FAMILIES], help="only these")
+    add("--large", type=float, metavar="SHARE", help="how often a grid may have 2**20 threads")
+    add("--every-variant", action="store_true", help="turn off each optimisation in turn")
+    add("--max-failures", type=int, default=20, metavar="N", help="stop after so many")
+    add("--output", type=Path, default=Path(tempfile.gettempdir()), help="where reproducers go")
+    add("--show", action="store_true", help="print each kernel")
+    add("--replay", type=Path, metavar="FILE", help="check one reproducer instead")
+    options = parser.parse_args()
+    if options.large is None:
+        options.large = 0.02 if os.environ["KJIT_DEVICE"] == "cpu" else 0.6
+    return options
+
+
+class Run:
+    def __init__(self, options: argparse.Namespace) -> None:
+        self.options = options
+        self.counts: Counter[str] = Counter()
+        self.families: Counter[str] = Counter()
+        self.discarded: Counter[str] = Counter()
+        self.stopped = False
+        self._lock = threading.Lock()
+
+    def work(self, seeds: Iterator[int]) -> None:
+        options = self.options
+        families = options.family or [*writer.FAMILIES]
+        with contextlib.closing(Worker()) as worker:
+            while not self.stopped and (seed := next(seeds, None)) is not None:
+                cases = writer.candidates(seed, families, options.large, options.every_variant)
+                for family, case in cases:
+                    try:
+                        self._record(seed, family, case, worker.judge(case))
+                        break
+                    except oracle.Unspecified as reason:
+                        with self._lock:
+                            self.discarded[str(reason)] += 1
+
+    def _record(self, seed: int, family: str, case: Case, verdict: Verdict) -> None:
+        with self._lock:
+            self.families[family] += 1
+            self.counts.update(
+                failed=bool(verdict.fault),
+                builds=1 + len(case.variants),
+                large=case.is_large,
+                raises=verdict.raises,
+                allocations=verdict.allocations,
+                seconds=verdict.seconds,
+            )
+            if self.options.show:
+                print(f"# Seed {seed}\n{case.to_text()}")
+            if verdict.fault:
+                self.options.output.mkdir(parents=True, exist_ok=True)
+                path = self.options.output / f"kjit-seed-{seed}.py"
+                path.write_text(case.to_text())
+                print(f"seed {seed}: {verdict.fault}: {verdict.detail}\n{case.to_text()}")
+                print(f"to reproduce: {sys.executable} {sys.argv[0]} --replay {path}", flush=True)
+                self.stopped |= self.counts["failed"] >= self.options.max_failures
+            if self.families.total() % 500 == 0:
+                print(
+                    f"{self.families.total()} kernels, {self.counts['failed']} failed", flush=True
+                )
+
+    def summarise(self) -> None:
+        def listed(counts: Counter[str]) -> str:
+            return ", ".join(f"{count} {name}" for name, count in counts.most_common()) or "none"
+
+        counts, total, first = self.counts, self.families.total(), self.options.seed
+        print(f"seeds {first} to {first + total - 1} on {os.environ['KJIT_DEVICE']}")
+        print(f"families: {listed(self.families)}")
+        print(f"discarded: {listed(self.discarded)}")
+        print(f"{counts['large']} have 2**20 threads or more, and {counts['raises']} raise")
+        print(f"{counts['builds']} builds and {counts['allocations']} allocations", end=" ")
+        print(f"in {counts['seconds']:.0f} s of CPU time")
+        print(f"{total} kernels: {total - counts['failed']} agreed, {counts['failed']} failed")
+
+
+def replay(path: Path) -> bool:
+    with contextlib.closing(Worker()) as worker:
+        try:
+            verdict = worker.judge(Case.from_text(path.read_text()))
+        except oracle.Unspecified as reason:
+            sys.exit(f"the kernel has no single right result: {reason}")
+    print(f"{verdict.fault}: {verdict.detail}" if verdict.fault else "agreed")
+    return not verdict.fault
+
+
+def main() -> int:
+    os.environ.setdefault("KJIT_DEVICE", "cpu")
+    # Every build is to be compiled, and a small heap soon reuses what was freed too early.
+    os.environ |= {"KJIT_CACHE": "0", "OPENBLAS_NUM_THREADS": "1"}
+    os.environ.setdefault("KJIT_HEAP_BYTES", str(4 << 20))
+    options = parse_options()
+    if options.replay:
+        return not replay(options.replay)
+    run, seeds = Run(options), iter(range(options.seed, options.seed + options.count))
+    with ThreadPoolExecutor(options.jobs) as threads:
+        try:
+            list(threads.map(run.work, [seeds] * options.jobs))
+        finally:
+            run.stopped = True
+    run.summarise()
+    return bool(run.counts["failed"])
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,1 @@
+"""Writes kernels from seeds, and checks what kjit makes of them. See docs/testing.md."""

@@ -1,0 +1,6 @@
+"""Runs a kernel's text in Python and NumPy, by the documented rules. It imports nothing of kjit."""
+
+from .threads import Outcome, run
+from .unspecified import Unspecified
+
+__all__ = ["Outcome", "Unspecified", "run"]

@@ -1,0 +1,78 @@
+"""Checks cases in another process, so that a crash or a hang is a finding like any other."""
+
+import contextlib
+import multiprocessing
+import time
+import traceback
+import warnings
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+
+from . import oracle
+from .case import Case
+
+_PATIENCE_SECONDS = 120
+
+
+@dataclass
+class Verdict:
+    #: Empty if all agreed.
+    fault: str = ""
+    detail: str = ""
+    allocations: int = 0
+    raises: bool = False
+    seconds: float = 0
+
+
+def _serve(connection: Connection) -> None:
+    from .check import Disagreement, check
+
+    warnings.simplefilter("ignore")
+    with contextlib.suppress(EOFError, KeyboardInterrupt):
+        while True:
+            case, start = connection.recv(), time.process_time()
+            try:
+                expected = oracle.run(case)
+                verdict = Verdict(allocations=check(case, expected), raises=bool(expected.errors))
+            except oracle.Unspecified as unspecified:
+                connection.send(unspecified)
+                continue
+            except Disagreement as disagreement:
+                verdict = Verdict(*map(str, disagreement.args))
+            except Exception:
+                verdict = Verdict("the check could not run", traceback.format_exc())
+            verdict.seconds = time.process_time() - start
+            connection.send(verdict)
+
+
+class Worker:
+    def __init__(self) -> None:
+        self._process = None
+
+    def judge(self, case: Case) -> Verdict:
+        """Raises `oracle.Unspecified` for a case that has no single right result."""
+        if self._process is None:
+            context = multiprocessing.get_context("spawn")
+            self._connection, theirs = context.Pipe()
+            self._process = context.Process(target=_serve, args=(theirs,), daemon=True)
+            self._process.start()
+            theirs.close()
+        self._connection.send(case)
+        try:
+            answered = self._connection.poll(_PATIENCE_SECONDS)
+            verdict = self._connection.recv() if answered else Verdict("a hang")
+        except (EOFError, ConnectionError):
+            self._process.join()
+            verdict = Verdict("a crash", f"the exit code is {self._process.exitcode}")
+        if isinstance(verdict, oracle.Unspecified):
+            raise verdict
+        if verdict.fault:
+            # Its heap or its context may be spoilt.
+            self.close()
+        return verdict
+
+    def close(self) -> None:
+        if self._process is not None:
+            self._process.kill()
+            self._process.join()
+            self._process = None

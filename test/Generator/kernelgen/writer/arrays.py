@@ -1,0 +1,209 @@
+"""Expressions whose value is an array, and reductions of them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..oracle.scalars import COMPARISONS, OPERATORS
+from .values import BOOL, DTYPES, INT64, Array, DeadEnd, Scalar, Scope, Shape, spelled
+from .views import Views
+
+
+@dataclass
+class Want:
+    """A shape, or else a length's text and some views that have that length."""
+
+    shape: Shape | None
+    length: str = ""
+    views: tuple[Array, ...] = ()
+    #: Operands are often taken from it, so that they overlap what is assigned.
+    near: Array | None = None
+
+
+def _sample(value: Array | Scalar) -> object:
+    """Something that NumPy types as it would the value."""
+    if value.text[0].isdigit():
+        return float(value.text) if "." in value.text else int(value.text)
+    return np.ones(1, value.dtype)
+
+
+class Arrays:
+    def __init__(self, views: Views) -> None:
+        self.views, self.scalars, self.dice = views, views.scalars, views.dice
+        #: Further weighted sources of arrays, which take a scope, a want and a depth.
+        self.sources = {}
+
+    def want(self, scope: Scope) -> Want:
+        return self.want_within(scope, self.dice.pick(scope.arrays))
+
+    def want_within(self, scope: Scope, base: Array) -> Want:
+        if base.shape is not None:
+            return Want(self.views.shape_within(base), near=base)
+        length, views = self.views.alike(scope, base)
+        return Want(None, length, tuple(views))
+
+    def of(self, scope: Scope, want: Want, depth: int) -> Array:
+        if depth <= 0:
+            return self.dice.first_of({self._view: 12, self._new: 1}, scope, want, 0)
+        choices = {
+            self._view: 3,
+            self._binary: 8,
+            self._unary: 1,
+            self._where: 1,
+            self._converted: 1,
+            self._reversed: 1,
+            self._along_an_axis: 1,
+            self._stored: 1,
+            self._gathered: 0.4,
+            self._new: 0.7,
+        }
+        return self.dice.first_of(choices | self.sources, scope, want, depth - 1)
+
+    def operand(self, scope: Scope, want: Want, depth: int) -> Array | Scalar:
+        """Something that broadcasts to what is wanted."""
+        dice = self.dice
+        if dice.chance(0.2):
+            return Scalar(dice.choice(["1", "2", "3", "7", "0.5"]), INT64)
+        if dice.chance(0.15):
+            # The cast makes its type strong, whatever it came from.
+            value = self.scalars.any(scope, min(depth, 1))
+            return Scalar(f"{spelled(value.dtype)}({value})", value.dtype)
+        if want.shape and dice.chance(0.3 if len(want.shape) > 1 else 0.05):
+            shape = tuple(1 if dice.chance(0.4) else extent for extent in want.shape)
+            want = Want(shape[dice.randrange(len(shape)) :], near=want.near)
+        return self.of(scope, want, depth)
+
+    def applied(self, symbol: str, a: Array, b: Array | Scalar) -> np.dtype:
+        """The type of `a symbol b`."""
+        try:
+            dtype = OPERATORS[symbol](_sample(a), _sample(b)).dtype
+        except TypeError:
+            raise DeadEnd from None
+        rounds = symbol in ("//", "%") or (symbol == "*" and self.dice.rough)
+        if dtype.kind == "f" and rounds:
+            raise DeadEnd
+        return dtype
+
+    def mask(self, scope: Scope, want: Want, depth: int) -> Array:
+        symbol = self.dice.choice([*COMPARISONS])
+        text = f"({self.of(scope, want, depth)} {symbol} {self.operand(scope, want, 0)})"
+        return Array(text, BOOL, want.shape)
+
+    def reduction(self, scope: Scope, depth: int) -> Scalar:
+        dice = self.dice
+        if dice.chance(0.3):
+            want, array = None, self.views.ragged(scope, scope.arrays)
+        else:
+            want = self.want(scope)
+            array = self.of(scope, want, dice.randint(0, depth + 1))
+        if want and len(want.shape or [0]) == 1 and not dice.rough and dice.chance(0.1):
+            other = self.of(scope, want, 0)
+            return Scalar(f"np.dot({array}, {other})", np.result_type(array.dtype, other.dtype))
+        names = ["sum", "sum", "sum", "any", "all", "count_nonzero"]
+        if scope.may_fail or (array.shape and all(array.shape)):
+            names += ["min", "max", "max", "argmin", "argmax"]
+        if array.dtype.kind != "f":
+            names.append("prod")
+        name = dice.choice(names)
+        dtype = np.asarray(getattr(np, name)(_sample(array))).dtype
+        is_method = name != "count_nonzero" and dice.chance(0.7)
+        return Scalar(f"{array}.{name}()" if is_method else f"np.{name}({array})", dtype)
+
+    def extents(self, scope: Scope, want: Want) -> str:
+        if want.shape is None:
+            return want.length
+        texts = [self.scalars.exactly(scope, extent) for extent in want.shape]
+        return texts[0] if len(texts) == 1 else f"({', '.join(texts)})"
+
+    def _view(self, scope: Scope, want: Want, depth: int) -> Array:
+        if want.shape is None:
+            return self.dice.choice(want.views)
+        is_near = want.near and self.dice.chance(0.5)
+        return self.views.shaped(scope, want.shape, [want.near] if is_near else scope.arrays)
+
+    def _new(self, scope: Scope, want: Want, depth: int) -> Array:
+        dice, extents, dtype = self.dice, self.extents(scope, want), self.dice.choice(DTYPES)
+        if len(want.shape or [0]) == 1 and dice.chance(0.4):
+            return Array(f"np.arange(np.int64({extents}))", INT64, want.shape)
+        if dice.chance(0.5):
+            value = self.scalars.any(scope, 0).to(dtype)
+            return Array(f"np.full({extents}, {value}, {spelled(dtype)})", dtype, want.shape)
+        name = dice.choice(["zeros", "ones"])
+        return Array(f"np.{name}({extents}, {spelled(dtype)})", dtype, want.shape)
+
+    def _binary(self, scope: Scope, want: Want, depth: int) -> Array:
+        dice = self.dice
+        a, b = self.of(scope, want, depth), self.operand(scope, want, depth)
+        symbol = dice.choice([*"++++---***&|^%/<", "//", ">>", "<<", "minimum", "maximum"])
+        if symbol.isalpha():
+            dtype = np.maximum(_sample(a), _sample(b)).dtype
+            return Array(f"np.{symbol}({a}, {b})", dtype, want.shape)
+        if symbol == "/":
+            b = Scalar("3" if dice.rough else "4", INT64)
+        dtype = self.applied(symbol, a, b)
+        text = (
+            f"({b} {symbol} {a})" if symbol != "/" and dice.chance(0.3) else f"({a} {symbol} {b})"
+        )
+        return Array(text, dtype, want.shape)
+
+    def _unary(self, scope: Scope, want: Want, depth: int) -> Array:
+        a = self.of(scope, want, depth)
+        forms = {"b": ["(~{})"], "f": ["(-{})", "np.abs({})"]}
+        form = self.dice.choice(forms.get(a.dtype.kind, ["(~{})", "(-{})", "np.abs({})"]))
+        return Array(form.format(a), a.dtype, want.shape)
+
+    def _where(self, scope: Scope, want: Want, depth: int) -> Array:
+        a, b = self.of(scope, want, depth), self.operand(scope, want, 0)
+        dtype = np.where(True, _sample(a), _sample(b)).dtype
+        return Array(f"np.where({self.mask(scope, want, 0)}, {a}, {b})", dtype, want.shape)
+
+    def _converted(self, scope: Scope, want: Want, depth: int) -> Array:
+        a = self.of(scope, want, depth)
+        if self.dice.chance(0.5):
+            return a.to(self.dice.choice(DTYPES))
+        return Array(f"{a}.copy()", a.dtype, want.shape)
+
+    def _reversed(self, scope: Scope, want: Want, depth: int) -> Array:
+        """A view of an expression."""
+        dice = self.dice
+        if want.shape is None or dice.chance(0.3):
+            a = self.of(scope, want, depth + 1)
+            text = dice.choice(["{}[::-1]", "np.flip({})"]).format(a)
+            return Array(text, a.dtype, want.shape, a.writable)
+        larger = tuple(extent + dice.randint(0, 2) for extent in want.shape)
+        a = self.of(scope, Want(larger, near=want.near), depth + 1)
+        return self.views.shaped(scope, want.shape, [a])
+
+    def _along_an_axis(self, scope: Scope, want: Want, depth: int) -> Array:
+        dice = self.dice
+        if want.shape is None or len(want.shape) > 1:
+            raise DeadEnd
+        axis, shape = dice.randrange(2), [*want.shape]
+        shape.insert(axis, dice.randint(1, 3))
+        a = self.of(scope, Want(tuple(shape), near=want.near), depth)
+        name = dice.choice(["sum", "sum", "max", "min", "argmax", "any"])
+        dtype = getattr(np, name)(_sample(a)).dtype
+        return Array(f"{a}.{name}(axis={axis - dice.choice([0, 2])})", dtype, want.shape)
+
+    def _stored(self, scope: Scope, want: Want, depth: int) -> Array:
+        """Functions that make an array."""
+        dice = self.dice
+        if len(want.shape or [0]) > 1:
+            raise DeadEnd
+        if want.shape and dice.chance(0.3):
+            cut = dice.randint(0, want.shape[0])
+            a, b = (
+                self.of(scope, Want((n,), near=want.near), 0) for n in (cut, want.shape[0] - cut)
+            )
+            dtype = np.result_type(a.dtype, b.dtype)
+            return Array(f"np.concatenate(({a}, {b}))", dtype, want.shape)
+        a = self.of(scope, want, depth)
+        if dice.chance(0.5):
+            return Array(f"{a}.cumsum()", np.cumsum(_sample(a)).dtype, want.shape)
+        text = f"np.sort({a})" if dice.chance(0.2) else f"np.roll({a}, {dice.randint(-5, 5)})"
+        return Array(text, a.dtype, want.shape)
+
+    def _gathered(self, scope: Scope, want: Want, depth: int) -> Array:
+        lines = [a for a in scope.arrays if a.shape and len(a.shape) == 1 and a.shape[0]]
+        base, indices = self.dice.pick(lines), self.of(scope, want, 0).to(INT64)
+        return Array(f"{base}[{indices} % {base.shape[0]}]", base.dtype, want.shape)

@@ -1,0 +1,90 @@
+"""What every family of kernels starts from."""
+
+from ..case import Case
+from . import grids
+from .arguments import Arguments
+from .grids import Grid, Ranges
+from .scalars import EDGES
+from .values import DTYPES, INT32, INT64, Array, Dice, Scalar, Shape, indented
+
+
+class Kernel:
+    def __init__(self, dice: Dice, large_share: float) -> None:
+        self.dice = dice
+        self.arguments = Arguments(dice)
+        self.is_large = dice.chance(large_share)
+        #: Every thread of a large grid works, and the oracle runs only a sample.
+        self.is_dense = False
+        self.grid = Grid((1,), (1,))
+        self.active: list[Ranges] = [((0, 1, 1),)]
+        self.definitions: list[str] = []
+
+    def launch(self, extents: Shape, may_be_dense: bool = True) -> Shape:
+        """Chooses a grid. Gives `extents`, or larger ones if every thread is to work."""
+        dice = self.dice
+        if not self.is_large:
+            self.grid = grids.covering(dice, extents)
+            return extents
+        self.grid = grids.large(dice, len(extents))
+        self.is_dense = may_be_dense and dice.chance(0.35)
+        if not self.is_dense:
+            return extents
+        pairs = zip(self.grid.threads, self.grid.block, strict=True)
+        return tuple(n - dice.choice([0, 0, 1, 4, dice.randrange(size)]) % n for n, size in pairs)
+
+    def limit(self, array: Array, axis: int) -> str:
+        """Spells an extent of an argument."""
+        dice = self.dice
+        if dice.chance(0.3):
+            return self.count(array.shape[axis]).text
+        if len(array.shape) == 1 and dice.chance(0.6):
+            return dice.choice([f"{array}.size", f"len({array})"])
+        return f"{array}.shape[{axis}]"
+
+    def count(self, value: int) -> Scalar:
+        return self.arguments.number(self.dice.name("n"), self.dice.choice([INT32, INT64]), value)
+
+    def any_number(self) -> Scalar:
+        dice, dtype = self.dice, self.dice.choice(DTYPES)
+        value = dice.randint(0, 9)
+        if dtype.kind == "f":
+            value = dice.randint(-12, 12) / 4
+        elif dtype == INT64 and dice.chance(0.5):
+            value = dice.choice([*EDGES, *(-1 - edge for edge in EDGES)])
+        elif dtype.kind == "i":
+            value = dice.randint(-5, 9)
+        return self.arguments.number(dice.name("c"), dtype, value)
+
+    def places(self, array: Array, axes: list[int]) -> list[grids.Place]:
+        """Gives each axis of the grid one of `array`."""
+        places = [
+            grids.place(
+                self.dice,
+                self.grid,
+                along,
+                array.shape[axis],
+                self.limit(array, axis),
+                self.is_dense,
+            )
+            for along, axis in enumerate(axes)
+        ]
+        self.active = [place.active for place in places]
+        return places
+
+    def guarded(self, places: list[grids.Place], body: list[str]) -> list[str]:
+        lines = [place.line for place in places]
+        test = " and ".join(text for place in places for text in place.conditions)
+        if self.dice.chance(0.5):
+            return [*lines, f"if {test}:", *indented(body)]
+        return [*lines, f"if not ({test}):", "    return", *body]
+
+    def case(self, body: list[str]) -> Case:
+        head = f"def kernel({', '.join(self.arguments.values)}):"
+        return Case(
+            "\n".join([*self.definitions, head, *indented(body), ""]),
+            self.grid.blocks,
+            self.grid.block,
+            *self.arguments.finished(),
+            tuple(self.active),
+            self.is_dense,
+        )

@@ -1,0 +1,348 @@
+"""Statements and device functions. A variable keeps its type, so the oracle need infer none."""
+
+import dataclasses
+import math
+import re
+
+import numpy as np
+
+from ..oracle.scalars import operand_type
+from .arrays import Arrays, Want
+from .scalars import Scalars
+from .values import (
+    DTYPES,
+    FLOAT64,
+    INT64,
+    Array,
+    DeadEnd,
+    Dice,
+    Function,
+    Scalar,
+    Scope,
+    indented,
+    spelled,
+)
+from .views import Views
+
+Lines = list[str]
+#: The most elements of one array that a kernel puts in its log.
+_LOGGED = 12
+
+
+class Statements:
+    def __init__(self, dice: Dice) -> None:
+        self.dice = dice
+        self.scalars = Scalars(dice)
+        self.views = Views(self.scalars)
+        self.arrays = Arrays(self.views)
+        self.scalars.sources = {self.arrays.reduction: 2, self._scalar_call: 1.2}
+        self.arrays.sources = {self._array_call: 1.2}
+        self.definitions: Lines = []
+        self._functions: list[Function] = []
+        #: How many elements of `integers` and of `reals` the kernel's log has taken.
+        self.logged = {"integers": 0, "reals": 0}
+
+    def block(self, scope: Scope, count: int, depth: int) -> Lines:
+        """Adds its variables to `scope`, and logs those that nothing else would show."""
+        known = {*scope.scalars, *scope.arrays}
+        lines = [line for _ in range(count) for line in self._statement(scope, depth)]
+        text = "\n".join(lines)
+        for value in [*scope.scalars, *scope.arrays] if scope.in_kernel else []:
+            if value not in known:
+                uses = re.findall(rf"\b{value}\b", text)
+                if len(uses) == 1 or re.search(rf"^ *{value}\b.*\n(.*\n)* *{value}\b", text, re.M):
+                    lines += self._log(value)
+        return lines
+
+    def _log(self, value: Scalar | Array) -> Lines:
+        log = "reals" if value.dtype.kind == "f" else "integers"
+        at = self.logged[log]
+        if isinstance(value, Scalar):
+            self.logged[log] += 1
+            return [f"{log}[{at}] += {value}"]
+        self.logged[log] += _LOGGED if value.shape is None else math.prod(value.shape)
+        place = f"{log}[{at}:{self.logged[log]}]"
+        if value.shape is None:
+            return [f"{place}[:len({value})] = {value}[:{_LOGGED}]"]
+        if len(value.shape) > 1:
+            place += f".reshape{value.shape}[:]"
+        return [f"{place} = {value}"]
+
+    def _statement(self, scope: Scope, depth: int) -> Lines:
+        choices = {
+            self._name_scalar: 2,
+            self._name_view: 2,
+            self._name_array: 3,
+            self._assign_scalar: 2,
+            self._assign_array: 2,
+            self._store: 2,
+            self._store_slice: 4,
+            self._update_slice: 2,
+            self._store_masked: 0.3,
+            self._call_statement: 0.7,
+            self._exit: 2 if scope.in_loop else 0.5,
+            self._if: 1.5 * (depth > 0),
+            self._loop: 3 * (depth > 0),
+        }
+        return self.dice.first_of(choices, scope, depth)
+
+    def _define(self, scope: Scope, prefix: str, value: Scalar | Array) -> Scalar | Array:
+        variable = dataclasses.replace(value, text=self.dice.name(prefix))
+        if isinstance(variable, Scalar):
+            variable = Scalar(variable.text, variable.dtype)
+        scope.add(variable)
+        scope.variables.append(variable)
+        return variable
+
+    def _name_scalar(self, scope: Scope, depth: int) -> Lines:
+        value = self.scalars.any(scope)
+        return [f"{self._define(scope, 's', value)} = {value}"]
+
+    def _name_view(self, scope: Scope, depth: int) -> Lines:
+        if self.dice.chance(0.7):
+            value = self.views.ragged(scope, scope.arrays)
+        else:
+            base = self.dice.pick(scope.arrays)
+            value = self.views.shaped(scope, self.views.shape_within(base), [base])
+        return [f"{self._define(scope, 'v', value)} = {value}"]
+
+    def _name_array(self, scope: Scope, depth: int) -> Lines:
+        dice, want = self.dice, self.arrays.want(scope)
+        if dice.chance(0.75):
+            value = self.arrays.of(scope, want, dice.choice([1, 1, 2]))
+            if value.shape and len(value.shape) == 1 and dice.chance(0.08):
+                mask = self.arrays.mask(scope, want, 0)
+                value = Array(f"{value}[{mask}]", value.dtype, None)
+            return [f"{self._define(scope, 't', value)} = {value}"]
+        dtype, fill = dice.choice(DTYPES), self.arrays.operand(scope, want, 1)
+        made = f"np.empty({self.arrays.extents(scope, want)}, {spelled(dtype)})"
+        # A line has one local array, which an earlier turn or call might still use.
+        if want.shape and all(want.shape) and scope.in_kernel and not scope.in_loop:
+            made = dice.choice([made, f"cuda.local.array({want.shape}, {spelled(dtype)})"])
+        variable = self._define(scope, "t", Array(made, dtype, want.shape))
+        return [f"{variable} = {made}", f"{variable}[:] = {fill}"]
+
+    def _assign_scalar(self, scope: Scope, depth: int) -> Lines:
+        dice = self.dice
+        variable = dice.pick([v for v in scope.variables if isinstance(v, Scalar)])
+        value, symbol = self.scalars.any(scope, 1), dice.choice("++-")
+        dtype = operand_type(symbol, variable.dtype, value.dtype)
+        if dtype == variable.dtype:
+            return [f"{variable} {symbol}= {value}"]
+        return [
+            f"{variable} = {Scalar(f'({variable} {symbol} {value})', dtype).to(variable.dtype)}"
+        ]
+
+    def like(self, scope: Scope, model: Scalar | Array, depth: int) -> Scalar | Array:
+        """A value that can stand where `model` does."""
+        dice = self.dice
+        if isinstance(model, Scalar):
+            return self.scalars.any(scope, depth).to(model.dtype)
+        lines = [array for array in scope.arrays if array.shape is None]
+        if model.shape is not None:
+            near = model if model in scope.arrays else None
+            value = self.arrays.of(scope, Want(model.shape, near=near), depth)
+        elif lines and dice.chance(0.5):
+            value = self.arrays.of(scope, self.arrays.want_within(scope, dice.pick(lines)), depth)
+        else:
+            same = [array for array in scope.arrays if array.dtype == model.dtype]
+            value = self.views.ragged(scope, same or scope.arrays)
+        value = value.to(model.dtype)
+        if model.writable and not value.writable:
+            return Array(f"{value}.copy()", value.dtype, value.shape)
+        return value
+
+    def _assign_array(self, scope: Scope, depth: int) -> Lines:
+        variables = [v for v in scope.variables if isinstance(v, Array)]
+        variable = self.dice.pick(variables)
+        twins = [
+            other
+            for other in variables
+            if other != variable and dataclasses.replace(other, text=variable.text) == variable
+        ]
+        if twins and self.dice.chance(0.5):
+            other = self.dice.pick(twins)
+            return [f"{variable}, {other} = {other}, {variable}"]
+        return [f"{variable} = {self.like(scope, variable, 1)}"]
+
+    def _writable(self, scope: Scope) -> Array:
+        return self.dice.pick([array for array in scope.arrays if array.writable])
+
+    def _store(self, scope: Scope, depth: int) -> Lines:
+        array = self._writable(scope)
+        place = self.scalars.element_of(scope, array)
+        line = f"{place} {self.dice.choice(['=', '=', '+=', '-='])} {self.scalars.any(scope)}"
+        return [line] if array.shape is not None else [f"if len({array}):", *indented([line])]
+
+    def _target(self, scope: Scope) -> tuple[Array, Want]:
+        base = self._writable(scope)
+        want = self.arrays.want_within(scope, base)
+        if want.shape is None:
+            return want.views[0], want
+        target = self.views.shaped(scope, want.shape, [base])
+        if scope.may_fail and self.dice.chance(0.1):
+            target = self.views.ragged(scope, [target])
+            want = Want(want.shape[-1:], near=base)
+        return target, want
+
+    def _store_slice(self, scope: Scope, depth: int) -> Lines:
+        dice = self.dice
+        if dice.chance(0.1):
+            target = self.views.ragged(scope, [self._writable(scope)])
+            return [f"{target} = {self.scalars.any(scope, 1)}"]
+        target, want = self._target(scope)
+        value = self.arrays.operand(scope, want, dice.choice([0, 1, 1, 2]))
+        return [f"{target}{'' if target.text.endswith(']') else '[:]'} = {value}"]
+
+    def _update_slice(self, scope: Scope, depth: int) -> Lines:
+        target, want = self._target(scope)
+        value, symbol = self.arrays.operand(scope, want, 1), self.dice.choice("+++--*^")
+        if not np.can_cast(self.arrays.applied(symbol, target, value), target.dtype, "same_kind"):
+            value = value.to(target.dtype) if not value.text[0].isdigit() else Scalar("1", INT64)
+            if self.arrays.applied(symbol, target, value) != target.dtype:
+                raise DeadEnd
+        is_place = target.text.endswith("]") or target.text.isidentifier()
+        return [f"{target}{'' if is_place else '[:]'} {symbol}= {value}"]
+
+    def _store_masked(self, scope: Scope, depth: int) -> Lines:
+        target, want = self._target(scope)
+        if target.shape != want.shape:
+            raise DeadEnd
+        return [f"{target}[{self.arrays.mask(scope, want, 0)}] = {self.scalars.any(scope, 0)}"]
+
+    def _exit(self, scope: Scope, depth: int) -> Lines:
+        exits = ["return"] + ["break", "continue"] * 2 * scope.in_loop
+        exits += ["raise RuntimeError('planned')", "assert"] * scope.may_fail
+        exit, condition = self.dice.choice(exits), self.scalars.condition(scope)
+        if exit == "assert":
+            return [f"assert {condition}"]
+        if exit == "return":
+            exit = f"return {scope.result(scope)}".strip()
+        return [f"if {condition}:", *indented([exit])]
+
+    def _body(self, scope: Scope, depth: int) -> Lines:
+        return indented(self.block(scope, self.dice.choice([1, 1, 2, 2, 3]), depth - 1))
+
+    def _if(self, scope: Scope, depth: int) -> Lines:
+        lines = [f"if {self.scalars.condition(scope)}:", *self._body(scope.inner(), depth)]
+        if self.dice.chance(0.4):
+            lines += ["else:", *self._body(scope.inner(), depth)]
+        return lines
+
+    def _loop(self, scope: Scope, depth: int) -> Lines:
+        dice, before = self.dice, []
+        if dice.chance(0.3):
+            # It starts narrower than the loop will make it.
+            total = self._define(scope, "s", Scalar("", dice.choice([INT64, FLOAT64])))
+            start = dice.choice(["0", "np.int8(-3)", "np.uint32(1)"])
+            before = [f"{total}: {spelled(total.dtype)} = {start}"]
+        heads = {self._for_range: 4, self._for_item: 2, self._while: 1}
+        head, counters = dice.first_of(
+            heads, scope.inner(scalars=scope.scalars[: len(scope.scalars) - len(before)])
+        )
+        if before:
+            head.append(
+                f"    {total} += {self.scalars.any(scope.inner(*counters), 0).to(total.dtype)}"
+            )
+        lines = before + head + self._body(scope.inner(*counters, in_loop=True), depth)
+        if dice.chance(0.1):
+            lines += ["else:", *self._body(scope.inner(), 0)]
+        return lines
+
+    def _for_range(self, scope: Scope) -> tuple[Lines, list[Scalar | Array]]:
+        dice, name = self.dice, self.dice.name("k")
+        low, count, step = dice.choice([0, 0, 0, 1, -2]), dice.randint(0, 5), dice.choice([1, 1, 2])
+        values = range(low, low + count * step, step)[:: dice.choice([1, 1, -1])]
+        texts = [self.scalars.exactly(scope, x) for x in (values.start, values.stop, values.step)]
+        if values.step > 0 and count and dice.chance(0.3):
+            texts[1] = f"{self.scalars.below(scope, count * step + 1)} + {low}"
+        text = ", ".join(texts).removesuffix(", 1")
+        if text.count(",") == 1:
+            text = text.removeprefix("0, ")
+        bounds = (min(values, default=0), max(values, default=0))
+        return [f"for {name} in range({text}):"], [Scalar(name, INT64, bounds)]
+
+    def _for_item(self, scope: Scope) -> tuple[Lines, list[Scalar | Array]]:
+        dice, array = self.dice, self.arrays.of(scope, self.arrays.want(scope), 0)
+        if dice.chance(0.4):
+            array = self.views.ragged(scope, scope.arrays)
+        if array.shape and len(array.shape) > 1:
+            item = Array(dice.name("row"), array.dtype, array.shape[1:], array.writable)
+        else:
+            item = Scalar(dice.name("x"), array.dtype)
+        if dice.chance(0.7):
+            return [f"for {item} in {array}:"], [item]
+        count = Scalar(dice.name("k"), INT64)
+        return [f"for {count}, {item} in enumerate({array}):"], [count, item]
+
+    def _while(self, scope: Scope) -> tuple[Lines, list[Scalar | Array]]:
+        name, limit = self.dice.name("k"), self.dice.randint(1, 4)
+        test = f"{name} < {self.scalars.exactly(scope, limit)}"
+        if self.dice.chance(0.4):
+            test += f" and {self.scalars.condition(scope, 0)}"
+        return [f"{name} = 0", f"while {test}:", f"    {name} += 1"], [
+            Scalar(name, INT64, (1, limit))
+        ]
+
+    def _call(self, scope: Scope, result: Scalar | Array | None) -> tuple[str, Function]:
+        """Calls a function whose result is like `result` but for its type, or writes a new one."""
+        if scope.calls_left <= 0:
+            raise DeadEnd
+        outer = scope.inner(calls_left=0)
+        suited = [
+            function
+            for function in self._functions
+            if type(function.result) is type(result)
+            and getattr(function.result, "shape", 0) == getattr(result, "shape", 0)
+        ]
+        if suited and self.dice.chance(0.6):
+            function = self.dice.pick(suited)
+            arguments = [self.like(outer, parameter, 0) for parameter in function.parameters]
+        else:
+            if len(self._functions) >= 3:
+                raise DeadEnd
+            arguments = [self._argument(outer) for _ in range(self.dice.randint(1, 2))]
+            arguments.append(self.scalars.any(outer, 0))
+            function = self._write_function(scope, arguments, result)
+        return f"{function.name}({', '.join(map(str, arguments))})", function
+
+    def _argument(self, scope: Scope) -> Array:
+        if self.dice.chance(0.4):
+            return self.views.ragged(scope, scope.arrays)
+        return self.arrays.of(scope, self.arrays.want(scope), self.dice.choice([0, 0, 1]))
+
+    def _write_function(
+        self, caller: Scope, arguments: list[Scalar | Array], result: Scalar | Array | None
+    ) -> Function:
+        scope = Scope(calls_left=caller.calls_left - 1, may_fail=caller.may_fail, in_kernel=False)
+        parameters = [self._define(scope, "p", argument) for argument in arguments]
+        if result:
+            # With an argument's type, it can return a view of that argument.
+            result = dataclasses.replace(result, dtype=parameters[0].dtype)
+            if isinstance(result, Array):
+                result = dataclasses.replace(result, writable=parameters[0].writable)
+            scope.result = lambda scope: self.like(scope, result, 1).text
+        body = self.block(scope, self.dice.randint(0 if result else 1, 2), 1)
+        if result:
+            body.append(f"return {scope.result(scope)}")
+        function = Function(self.dice.name("f"), parameters, result)
+        head = f"def {function.name}({', '.join(map(str, parameters))}):"
+        self.definitions += ["@cuda.jit(device=True)", head, *indented(body), ""]
+        self._functions.append(function)
+        return function
+
+    def _scalar_call(self, scope: Scope, depth: int) -> Scalar:
+        text, function = self._call(scope, Scalar("", INT64))
+        return Scalar(text, function.result.dtype)
+
+    def _array_call(self, scope: Scope, want: Want, depth: int) -> Array:
+        if want.shape is None:
+            raise DeadEnd
+        text, function = self._call(scope, Array("", INT64, want.shape))
+        return dataclasses.replace(function.result, text=text)
+
+    def _call_statement(self, scope: Scope, depth: int) -> Lines:
+        if self.dice.chance(0.4):
+            return [self._call(scope, None)[0]]
+        text, function = self._call(scope, Array("", INT64, None))
+        return [f"{self._define(scope, 'v', function.result)} = {text}"]
