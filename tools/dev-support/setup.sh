@@ -21,9 +21,10 @@ llvm_tool() {
   command -v "$bin/$1" || command -v "$1-22"
 }
 
+# Installs those of a list that are missing.
 install_packages() {
   if ! command -v apt-get >/dev/null; then
-    say "No apt-get here: taking the packages of apt-packages.txt as installed"
+    say "No apt-get here: taking the packages of $1 as installed"
     return
   fi
   local package probe missing=() as_root=()
@@ -32,7 +33,7 @@ install_packages() {
     [[ $package == *-22* && (-n ${MLIR_DIR:-} || $mlir_dir != "$debian_mlir_dir") ]] && continue
     [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] && continue
     eval "${probe:-false}" &>/dev/null </dev/null || missing+=("$package")
-  done <"$support/apt-packages.txt"
+  done <"$support/$1"
   ((${#missing[@]})) || return 0
 
   say "Installing ${missing[*]}"
@@ -123,7 +124,7 @@ fetch_assemblers() {
 
 install_tools() {
   choose_llvm
-  install_packages
+  install_packages apt-packages.txt
   create_venv
   install_requirements requirements.txt
   link_package

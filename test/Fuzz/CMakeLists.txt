@@ -1,0 +1,36 @@
+# The tests replay the inputs against the ordinary libraries.
+add_library(kjitFuzz STATIC Targets.cpp)
+target_link_libraries(kjitFuzz PUBLIC kjitHost)
+target_compile_definitions(kjit-unit-Fuzz PRIVATE
+  KJIT_FUZZ_INPUTS="${CMAKE_CURRENT_SOURCE_DIR}/Inputs")
+add_library(kjitFuzzMain OBJECT Main.cpp)
+target_link_libraries(kjitFuzzMain PRIVATE kjitSema)
+
+# kjit-fuzz is built on request. It compiles the parsers again with sanitizers,
+# and takes what they only refer to, such as the builtins, from the ordinary
+# libraries. All that uses the syntax tree's arena must be listed: a sanitized
+# arena poisons its memory, and only sanitized code unpoisons it.
+set(lib ${PROJECT_SOURCE_DIR}/lib)
+file(GLOB parsers CONFIGURE_DEPENDS ${lib}/Syntax/*.cpp ${lib}/Host/Npy*.cpp)
+foreach(name
+    Host/Array Sema/CompoundTypes Sema/Promotion Sema/Type Sema/Names/Classes
+    Sema/Names/ConstantCalls Sema/Names/Constants Sema/Names/PythonNumbers
+    Sema/Names/RecordLayouts Sema/Names/Signatures Sema/Names/TypeConstructors
+    Support/Arithmetic Support/Compound Support/Diagnostics Support/Scalar
+    Support/ScalarType Support/Signature Support/Source Support/Spelling
+    Support/Time)
+  list(APPEND parsers ${lib}/${name}.cpp)
+endforeach()
+
+add_executable(kjit-fuzz EXCLUDE_FROM_ALL Main.cpp Targets.cpp ${parsers})
+set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
+target_compile_options(kjit-fuzz PRIVATE ${sanitizers} -O1 -gline-tables-only
+  -UNDEBUG -D_GLIBCXX_ASSERTIONS)
+target_link_options(kjit-fuzz PRIVATE ${sanitizers})
+target_include_directories(kjit-fuzz PRIVATE ${lib}/Sema)
+target_include_directories(kjit-fuzz SYSTEM PRIVATE ${KJIT_UTF8PROC_INCLUDE_DIR})
+target_link_libraries(kjit-fuzz PRIVATE kjitSema)
+target_precompile_headers(kjit-fuzz PRIVATE
+  ${PROJECT_SOURCE_DIR}/cmake/PrecompiledBasics.h)
+# Or the linter would check each source twice.
+set_target_properties(kjit-fuzz PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
