@@ -92,8 +92,10 @@ private:
   StringRef parseString() {
     rest = rest.ltrim();
     bool isQuoted = rest.starts_with("'") || rest.starts_with("\"");
-    size_t end = isQuoted ? rest.find(rest.front(), 1) : StringRef::npos;
-    if (end == StringRef::npos)
+    size_t end = 1;
+    while (isQuoted && end < rest.size() && rest[end] != rest.front())
+      end += rest[end] == '\\' ? 2 : 1;
+    if (!isQuoted || end >= rest.size())
       expected("a string");
     StringRef text = rest.slice(1, end);
     rest = rest.drop_front(end + 1);

@@ -81,6 +81,12 @@ static std::string spell(const ParameterType &type) {
                 text.substr(type.element.name().size()));
 }
 
+std::string kjit::toString(const Signature &signature) {
+  std::vector<std::string> types(signature.size());
+  std::ranges::transform(signature, types.begin(), spell);
+  return concat("void(", join(types), ")");
+}
+
 template <typename Item>
 static std::string asTuple(const std::vector<Item> &items) {
   return concat("(", join(items), items.size() == 1 ? ",)" : ")");

@@ -21,7 +21,3 @@ std::ostream &kjit::operator<<(std::ostream &out, const ParameterType &type) {
     axes.front() = "::1";
   return out << "[" << join(axes) << "]";
 }
-
-std::string kjit::toString(const Signature &signature) {
-  return concat("void(", join(signature), ")");
-}

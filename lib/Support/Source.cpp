@@ -22,12 +22,18 @@ unsigned SourceFile::lineOf(uint32_t offset) const {
 std::string_view SourceFile::lineText(unsigned line) const {
   if (line == 0 || line > lineStarts.size())
     return {};
-  std::string_view rest = text().substr(lineStart(line));
-  return rest.substr(0, rest.find('\n'));
+  size_t end = line < lineStarts.size() ? lineStarts[line] - 1 : text().size();
+  return text().substr(lineStart(line), end - lineStart(line));
 }
+
+/// Places are worked out often, so an enormous line is not read for each: it is
+/// not shown, and its columns count bytes.
+static constexpr size_t longestLine = 64 << 10;
 
 unsigned SourceFile::columnOf(uint32_t offset) const {
   uint32_t start = lineStart(lineOf(offset));
+  if (offset - start > longestLine)
+    return 1 + offset - start;
   std::string_view before = text().substr(start, offset - start);
   return 1 + unsigned(std::count_if(before.begin(), before.end(), [](char c) {
            return !isContinuationByte(c);
@@ -38,6 +44,7 @@ Location SourceRange::location() const {
   if (!file)
     return {};
   unsigned line = file->lineOf(begin);
+  std::string_view text = file->lineText(line);
   return {file->path(), line, file->columnOf(begin),
-          std::string(file->lineText(line))};
+          std::string(text.size() <= longestLine ? text : "")};
 }

@@ -104,12 +104,15 @@ private:
     return llvm::StringRef(text).copy(tree.arena);
   }
 
-  // Errors.
+  // Recovery.cpp
   Fault expecting(std::string_view what, std::string_view where) const;
   [[noreturn]] void failExpecting(std::string_view what,
                                   std::string_view where = {}) const;
   void recovering(llvm::function_ref<void()> parse);
+  std::string misspeltKeyword() const;
+  const Fault &record(const Fault &fault);
   void report(const Fault &fault);
+  void parseResuming();
   void skipBlock();
   void skipBrokenStatement();
   void throwIfFailed();

@@ -24,6 +24,24 @@ Tokens Lexer::tokenize(std::string_view text, uint32_t start) {
   return std::move(lexer.result);
 }
 
+bool ast::startsDefinition(std::string_view text) {
+  return text.starts_with("def ") || text.starts_with("class ") ||
+         text.starts_with("async def ");
+}
+
+void Lexer::emit(Tok kind, uint32_t begin) {
+  if (kind != Tok::Invalid && kind != Tok::End)
+    countTokens(1);
+  result.tokens.push_back({kind, begin, position});
+}
+
+void Lexer::countTokens(size_t count) {
+  tokensCounted += count;
+  if (tokensCounted > limits::tokens)
+    fail(tooManyTokens, position, "the source has more than ", limits::tokens,
+         " tokens; split it, or pass its data as arguments");
+}
+
 void Lexer::emitFault(const Fault &fault) {
   if (!fault.endsParse && result.faults.size() == limits::errors)
     throw Fault(fault);
@@ -107,6 +125,9 @@ void Lexer::joinLines() {
 void Lexer::skipBlanks() {
   while (true) {
     char next = peek();
+    if (!brackets.empty() &&
+        (!next || (next == '\n' && startsDefinition(rest().substr(1)))))
+      failUnclosedBracket();
     if (next == ' ' || next == '\t' || next == '\f' ||
         (next == '\n' && !brackets.empty()))
       ++position;
@@ -114,8 +135,6 @@ void Lexer::skipBlanks() {
       position = std::min(text.find('\n', position), text.size());
     else if (next == '\\')
       joinLines();
-    else if (!next && !brackets.empty())
-      failUnclosedBracket();
     else
       return;
   }
@@ -157,6 +176,7 @@ void Lexer::lexWord() {
       fail("name-too-long"_diag, position,
            "a name that is not ASCII has at most ", limits::unicodeNameBytes,
            " bytes; shorten it");
+    countTokens(word.size());
     invalid = findInvalidInIdentifier(word);
   }
   if (!invalid)

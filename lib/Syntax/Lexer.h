@@ -6,12 +6,18 @@
 
 namespace kjit::ast {
 
+inline constexpr DiagnosticName tooManyTokens = "source-too-large"_diag;
+
 struct Tokens {
   /// Ends in `End`. Brackets match, unless an `Invalid` comes just before it.
   std::vector<Token> tokens;
   /// One for each `Invalid` token, keyed by that token's index.
   std::vector<std::pair<size_t, Fault>> faults;
 };
+
+/// Whether a line that starts with `text` starts a function or a class at the
+/// top level. After any error, that is where the code makes sense again.
+bool startsDefinition(std::string_view text);
 
 /// Splits text into tokens. A fault becomes a token too, so that the parser
 /// reports all errors in their order.
@@ -34,9 +40,8 @@ private:
     return position + ahead < text.size() ? text[position + ahead] : '\0';
   }
   std::string_view rest() const { return text.substr(position); }
-  void emit(Tok kind, uint32_t begin) {
-    result.tokens.push_back({kind, begin, position});
-  }
+  void emit(Tok kind, uint32_t begin);
+  void countTokens(size_t count);
   void emitNext(Tok kind, uint32_t size) {
     position += size;
     emit(kind, position - size);
@@ -67,6 +72,7 @@ private:
   std::string_view text;
   uint32_t position;
   Tokens result;
+  size_t tokensCounted = 0;
   std::vector<Indentation> indents{1};
   /// The offsets of the open brackets, those of fields included.
   std::vector<uint32_t> brackets;

@@ -45,7 +45,20 @@ static llvm::APInt decimalValue(StringRef digits, uint32_t offset) {
   if (digits.size() > limits::decimalDigits)
     fail("invalid-number"_diag, offset, "a decimal integer has at most ",
          limits::decimalDigits, " digits; write it in hexadecimal");
-  return {llvm::APInt::getSufficientBitsNeeded(digits, 10), digits, 10};
+  // APInt's own reader multiplies once for each digit.
+  constexpr size_t digitsInWord = 19;
+  llvm::APInt value(llvm::APInt::getSufficientBitsNeeded(digits, 10), 0);
+  for (; !digits.empty(); digits = digits.substr(digitsInWord)) {
+    uint64_t word = 0;
+    uint64_t scale = 1;
+    for (char digit : digits.take_front(digitsInWord)) {
+      word = word * 10 + (digit - '0');
+      scale *= 10;
+    }
+    value *= scale;
+    value += word;
+  }
+  return value;
 }
 
 Literal ast::numberValue(std::string_view text, uint32_t offset,

@@ -1,4 +1,4 @@
-// The entry points, the token stream, and recovery from errors.
+// The entry points and the token stream.
 
 #include "kjit/Syntax/Parser.h"
 
@@ -58,7 +58,7 @@ static void checkFutureImports(Body body) {
 }
 
 void Parser::parseWholeModule() {
-  tree.body = parseStatementsUntil(Tok::End);
+  parseResuming();
   throwIfFailed();
   checkFutureImports(tree.body);
 }
@@ -69,7 +69,7 @@ void Parser::parseWholeExpression() {
     if (!consume(Tok::Newline) || !at(Tok::End))
       failExpecting("the end of the expression");
   } catch (const Fault &fault) {
-    report(fault);
+    record(fault);
   }
   throwIfFailed();
 }
@@ -139,88 +139,4 @@ size_t Parser::endOfLine() const {
   while (peek(ahead).kind != Tok::Newline && peek(ahead).kind != Tok::End)
     ++ahead;
   return cursor + ahead;
-}
-
-void Parser::failExpecting(std::string_view what,
-                           std::string_view where) const {
-  throw expecting(what, where);
-}
-
-Fault Parser::expecting(std::string_view what, std::string_view where) const {
-  std::string found(describe(peek().kind));
-  if (at(Tok::Name, Tok::Number, Tok::AugmentedAssign))
-    found = concat("'", abbreviate(textOf(peek())), "'");
-  // A '=' that ends an operand too soon was probably meant to compare.
-  bool suggestsEquality =
-      at(Tok::Equal) && cursor > 0 &&
-      llvm::is_contained(
-          {Tok::Name, Tok::Number, Tok::String, Tok::RParen, Tok::RBracket},
-          input.tokens[cursor - 1].kind);
-  return {"invalid-syntax"_diag, at(Tok::Newline) ? lastEnd : here(),
-          concat("expected ", what, where.empty() ? "" : " ", where,
-                 ", but found ", found,
-                 suggestsEquality ? "; did you mean '=='?" : "")};
-}
-
-void Parser::report(const Fault &fault) {
-  // The lexer's fault on this line is likelier the cause: an unclosed bracket
-  // shows only as nonsense further on.
-  auto lexical = llvm::find_if(
-      input.faults, [&](const auto &entry) { return entry.first >= cursor; });
-  bool blameLexer = lexical != input.faults.end() &&
-                    lexical->first <= (fault.endsParse ? cursor : endOfLine());
-  const Fault &cause = blameLexer ? lexical->second : fault;
-
-  auto locate = [&](uint32_t offset) {
-    return SourceRange{&tree.file, offset, offset}.location();
-  };
-  diagnostics.push_back(
-      Diagnostic::error(cause.name, locate(cause.offset), cause.what()));
-  if (cause.opener)
-    diagnostics.back().notes.push_back(
-        {locate(*cause.opener), "it opens here"});
-  // If the lexer gave up, as when quotes or brackets do not balance, the true
-  // start of the next statement is unknown.
-  bool lexerGaveUp =
-      !input.faults.empty() && input.faults.back().second.endsParse;
-  if (fault.endsParse || lexerGaveUp || diagnostics.size() == limits::errors)
-    throwIfFailed();
-}
-
-void Parser::throwIfFailed() {
-  if (!diagnostics.empty())
-    throw Error(std::move(diagnostics));
-}
-
-void Parser::recovering(llvm::function_ref<void()> parse) {
-  try {
-    return parse();
-  } catch (const Fault &fault) {
-    report(fault);
-  }
-  skipBrokenStatement();
-}
-
-void Parser::skipBlock() {
-  for (int open = 1; open > 0; advance())
-    open += int(at(Tok::Indent)) - int(at(Tok::Dedent));
-}
-
-/// Skips the line, and the clauses that could belong to it. Their blocks are
-/// still searched for errors.
-void Parser::skipBrokenStatement() {
-  if (at(Tok::Dedent, Tok::End))
-    return;
-  do {
-    cursor = endOfLine();
-    bool isHeader = input.tokens[cursor - 1].kind == Tok::Colon;
-    advance();
-    if (!consume(Tok::Indent))
-      continue;
-    // Cases, or the rest of a split line, would be misread as statements.
-    if (!isHeader || atSoftKeyword("case"))
-      skipBlock();
-    else
-      std::ignore = parseStatementsUntil(Tok::Dedent);
-  } while (at(Tok::Elif, Tok::Else, Tok::Except, Tok::Finally));
 }

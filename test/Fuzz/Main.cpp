@@ -11,8 +11,8 @@
 
 using namespace kjit;
 
-/// The library's own starts a thread with a huge stack for each call, which is
-/// slow under a sanitizer, and brings the whole compiler with it.
+/// The library's own moves to another stack, which the sanitizer is not told
+/// of, and brings the whole compiler with it.
 Signature kjit::parseSignature(std::string_view text) {
   return sema::parseKernelSignature(text);
 }

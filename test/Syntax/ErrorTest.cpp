@@ -1,5 +1,7 @@
 #include "Helpers.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 using namespace kjit;
 using namespace kjit::ast;
 
@@ -153,4 +155,36 @@ TEST(Recovery, OneFaultIsOneError) {
   expectError("f a,\nb=1, c)\n", "1:3");
   expectError("\"\"One line\nand another\n\"\"\"\n", "1:3");
   expectError("x = $ + $\n", "1:5");
+}
+
+TEST(Recovery, GoesOnAtTheNextDefinition) {
+  std::string errors = errorsIn("def f():\n"
+                                "  x = 1 +\n"
+                                "  y = (1\n"
+                                "@jit\n"
+                                "def g():\n"
+                                "  x = [1)\n"
+                                "def h():\n"
+                                "  x\n"
+                                "    y\n"
+                                "class C:\n"
+                                "  'a\n"
+                                "def i():\n"
+                                "def j(a b): pass\n");
+  std::string places;
+  for (llvm::StringRef line : llvm::split(errors, '\n'))
+    places += concat(line.split(' ').first.str(), " ");
+  EXPECT_EQ(places, "2:10 3:7 6:9 9:5 11:3 13:1 13:9  ");
+  // This one is text.
+  expectError("x = 1)\ns = '''\ndef f(): it's\n'''\n", "1:6");
+}
+
+TEST(SyntaxError, MisspeltKeywords) {
+  for (auto [source, meant] : {std::pair{"retrun x\n", "return"},
+                               {"x\nwhlie x:\n  y\n", "while"},
+                               {"if x:\n  y\nesle:\n  z\n", "else"},
+                               {"improt math\n", "import"}})
+    EXPECT_THAT(errorsIn(source),
+                testing::EndsWith(concat("; did you mean '", meant, "'?\n")));
+  EXPECT_THAT(errorsIn("x = retrun y\n"), testing::EndsWith("found 'y'\n"));
 }

@@ -108,6 +108,10 @@ TEST(Limits, Sizes) {
               "0:0 source-too-large");
   EXPECT_THAT(errorsOf([] { parseFile("/dev/zero"); }),
               testing::HasSubstr("source-too-large"));
+  // A line's end is a token too.
+  EXPECT_EQ(errorsIn(repeated("x\n", limits::tokens / 2)), "");
+  expectError(repeated("x\n", limits::tokens / 2 + 1),
+              concat(limits::tokens / 2 + 1, ":2 source-too-large"));
   std::string name = repeated("é", limits::unicodeNameBytes / 2);
   EXPECT_EQ(errorsIn(name), "");
   expectError(name + "e", "1:1 name-too-long");

@@ -9,6 +9,10 @@ namespace kjit::ast::limits {
 
 inline constexpr size_t sourceBytes = size_t(16) << 20;
 
+/// Each may cost 200 bytes by the time its name is bound. A name that is not
+/// ASCII counts once for each byte, for the time that normalising it takes.
+inline constexpr size_t tokens = 2'000'000;
+
 /// CPython's own limits: open brackets, indented blocks, f-strings within
 /// f-strings, and the digits of a decimal integer.
 inline constexpr unsigned openBrackets = 200;

@@ -255,20 +255,3 @@ Type sema::limitsOf(ScalarType type) {
       Type::Kind::Library,
       concat(type.isInteger() ? "numpy.iinfo(" : "numpy.finfo(", type, ")"));
 }
-
-std::string sema::suggestion(std::string_view name,
-                             const std::vector<std::string> &candidates) {
-  const std::string *best = nullptr;
-  unsigned allowed =
-      name.size() < 3 ? 0 : std::min<size_t>(name.size() / 4 + 1, 3);
-  for (const std::string &candidate : candidates) {
-    unsigned distance = llvm::StringRef(name).edit_distance_insensitive(
-        candidate, /*AllowReplacements=*/true, allowed + 1);
-    if (candidate != name &&
-        (best ? distance < allowed : distance <= allowed)) {
-      best = &candidate;
-      allowed = distance;
-    }
-  }
-  return best ? concat("; did you mean '", *best, "'?") : "";
-}

@@ -5,6 +5,7 @@
 #define KJIT_LIB_SEMA_NAMES_LIBRARIES_H
 
 #include "kjit/Sema/Resolver.h"
+#include "kjit/Support/Spelling.h"
 
 namespace kjit::sema {
 
@@ -30,10 +31,6 @@ std::optional<ScalarType> asDType(const Type &value);
 
 /// `np.finfo(type)` for a float, `np.iinfo(type)` for an integer.
 Type limitsOf(ScalarType type);
-
-/// "; did you mean 'x'?", or nothing if no candidate is close.
-std::string suggestion(std::string_view name,
-                       const std::vector<std::string> &candidates);
 
 } // namespace kjit::sema
 
