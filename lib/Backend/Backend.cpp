@@ -11,38 +11,12 @@
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/BuryPointer.h"
 #include "llvm/Target/TargetMachine.h"
-#include "llvm/Transforms/IPO/GlobalDCE.h"
 
 #include <mutex>
 
 using namespace kjit;
-
-static void optimise(llvm::Module &module, llvm::TargetMachine &machine,
-                     unsigned optLevel) {
-  llvm::PipelineTuningOptions tuning;
-  tuning.LoopVectorization = tuning.SLPVectorization =
-      !machine.getTargetTriple().isNVPTX();
-  llvm::PassBuilder builder(&machine, tuning);
-  backend::keepSmallArraysInRegisters(builder);
-  llvm::LoopAnalysisManager loops;
-  llvm::FunctionAnalysisManager functions;
-  llvm::CGSCCAnalysisManager callGraph;
-  llvm::ModuleAnalysisManager modules;
-  builder.registerModuleAnalyses(modules);
-  builder.registerCGSCCAnalyses(callGraph);
-  builder.registerFunctionAnalyses(functions);
-  builder.registerLoopAnalyses(loops);
-  builder.crossRegisterProxies(loops, functions, callGraph, modules);
-
-  using Level = llvm::OptimizationLevel;
-  llvm::ModulePassManager passes = builder.buildPerModuleDefaultPipeline(
-      std::array{Level::O0, Level::O1, Level::O2, Level::O3}[optLevel]);
-  passes.addPass(llvm::GlobalDCEPass());
-  passes.run(module, modules);
-}
 
 /// Without a handler, LLVM prints an error and ends the process.
 static void collectErrors(const llvm::DiagnosticInfo *diagnostic,
@@ -62,14 +36,15 @@ struct FatalError : std::runtime_error {
 
 /// All that LLVM changes while it compiles one module.
 struct Session {
-  Session(const Target &target, unsigned optLevel)
-      : optLevel(optLevel), machine(backend::createMachine(target, optLevel)) {
+  Session(const Target &target, const BackendOptions &options)
+      : options(options),
+        machine(backend::createMachine(target, options.optLevel)) {
     context.setDiagnosticHandlerCallBack(collectErrors, &errors);
   }
 
-  std::string generate(BackendOutput output);
+  BackendResult generate();
 
-  unsigned optLevel;
+  BackendOptions options;
   std::unique_ptr<llvm::TargetMachine> machine;
   std::string errors;
   llvm::LLVMContext context;
@@ -80,13 +55,13 @@ struct Session {
 };
 } // namespace
 
-std::string Session::generate(BackendOutput output) {
+BackendResult Session::generate() {
   bool isGpu = machine->getTargetTriple().isNVPTX();
-  optimise(*module, *machine, optLevel);
+  ThreadMerging merging = backend::optimise(*module, *machine, options);
   if (isGpu)
     backend::avoidGpuMiscompiles(*module);
 
-  if (output == BackendOutput::OptimisedLLVM) {
+  if (options.output == BackendOutput::OptimisedLLVM) {
     out << *module;
   } else {
     passes.add(
@@ -100,7 +75,7 @@ std::string Session::generate(BackendOutput output) {
   }
   if (!errors.empty())
     throw InternalError("LLVM: " + errors);
-  return text.str().str();
+  return {text.str().str(), merging};
 }
 
 [[noreturn]] static void throwFatalError(void *, const char *reason, bool) {
@@ -109,14 +84,13 @@ std::string Session::generate(BackendOutput output) {
 
 /// Lowering states what it needs of the target, so LLVM should never give up.
 /// If it does, the process that hosts us must still survive.
-static std::string generateOrRefuse(std::unique_ptr<Session> session,
-                                    const Target &target,
-                                    BackendOutput output) {
+static BackendResult generateOrRefuse(std::unique_ptr<Session> session,
+                                      const Target &target) {
   static std::once_flag installed;
   std::call_once(installed,
                  [] { llvm::install_fatal_error_handler(throwFatalError); });
   try {
-    return session->generate(output);
+    return session->generate();
   } catch (const FatalError &error) {
     // LLVM has not cleaned up after itself, so its state is not safe to free.
     llvm::BuryPointer(std::move(session));
@@ -131,9 +105,9 @@ static std::string generateOrRefuse(std::unique_ptr<Session> session,
   }
 }
 
-std::string kjit::runBackend(mlir::ModuleOp module, const Target &target,
-                             unsigned optLevel, BackendOutput output) {
-  auto session = std::make_unique<Session>(target, optLevel);
+BackendResult kjit::runBackend(mlir::ModuleOp module, const Target &target,
+                               const BackendOptions &options) {
+  auto session = std::make_unique<Session>(target, options);
   session->module =
       backend::translate(module, *session->machine, session->context);
   backend::linkLibraries(*session->module);
@@ -141,12 +115,12 @@ std::string kjit::runBackend(mlir::ModuleOp module, const Target &target,
       module->hasAttr(flushesSubnormalsAttribute))
     backend::flushSubnormals(*session->module);
   return backend::throughCache(
-      *session->module, *session->machine, output,
-      [&] { return generateOrRefuse(std::move(session), target, output); });
+      *session->module, *session->machine, options,
+      [&] { return generateOrRefuse(std::move(session), target); });
 }
 
 std::string kjit::runtimeForLinking(const PtxTarget &target) {
-  auto session = std::make_unique<Session>(target, /*optLevel=*/3);
+  auto session = std::make_unique<Session>(target, BackendOptions());
   session->module = backend::exportRuntime(*session->machine, session->context);
-  return generateOrRefuse(std::move(session), target, BackendOutput::Code);
+  return generateOrRefuse(std::move(session), target).code;
 }

@@ -8,7 +8,6 @@
 namespace llvm {
 class LLVMContext;
 class Module;
-class PassBuilder;
 class TargetMachine;
 } // namespace llvm
 
@@ -21,7 +20,8 @@ std::unique_ptr<llvm::Module> translate(mlir::ModuleOp module,
                                         const llvm::TargetMachine &machine,
                                         llvm::LLVMContext &context);
 
-void keepSmallArraysInRegisters(llvm::PassBuilder &builder);
+ThreadMerging optimise(llvm::Module &module, llvm::TargetMachine &machine,
+                       const BackendOptions &options);
 
 /// Adds the functions of the runtime and of libdevice that `module` calls, as
 /// internal ones, so that they inline and leave no symbol.

@@ -141,8 +141,9 @@ GpuBuild kjit::buildForGpu(const Specialization &code, TargetRequest request,
 }
 
 std::string kjit::emitLLVMForGpu(const Specialization &code,
-                                 const TargetRequest &request) {
+                                 const TargetRequest &request,
+                                 LaunchFacts facts) {
   return compileForBestTarget(request, [&](const TargetChoice &choice) {
-    return code.emitLLVM(choice.target);
+    return code.emitLLVM(choice.target, facts);
   });
 }

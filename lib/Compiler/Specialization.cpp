@@ -4,6 +4,7 @@
 #include "Linking.h"
 #include "ParseMLIR.h"
 #include "Specialize.h"
+#include "VariantFacts.h"
 #include "Workspace.h"
 #include "kjit/Backend/Backend.h"
 #include "kjit/Conversion/LineInfo.h"
@@ -32,7 +33,9 @@ static bool isVerifyingWanted() {
 
 struct Specialization::State {
   State(CompileOptions chosen, std::shared_ptr<Workspace> workspace)
-      : options(std::move(chosen)), workspace(std::move(workspace)) {}
+      : options(std::move(chosen)), workspace(std::move(workspace)) {
+    options.disabled.bits |= OptimisationSet::disabledByEnvironment().bits;
+  }
 
   /// Type inference has accepted the program, so any failure is our own.
   void require(mlir::LogicalResult result) {
@@ -153,6 +156,9 @@ Specialization kjit::specialize(std::span<const sema::KernelToInfer> kernels,
   kj::RemarkCollector collector(state->context, state->remarks);
   state->run(*state->general, kj::addGeneralPasses);
   state->findWrittenParameters();
+  // Facts are stated of the whole module, and linked code has no variants.
+  if (state->kernels.size() == 1 && !state->linking.isNeeded)
+    noteUsefulFacts(*state->general, state->options, state->kernels.front());
   return Specialization(std::move(state));
 }
 
@@ -200,11 +206,7 @@ Binary Specialization::State::compile(const Target &target, LaunchFacts facts,
   std::scoped_lock lock(mutex);
   return onLargeStack([&] {
     OwnedModule variant = general->clone();
-    // The oracle assumes only what it needs in order to run at all.
-    kj::setFacts(*variant,
-                 options.optLevel > 0
-                     ? facts
-                     : LaunchFacts{.maxBlockThreads = facts.maxBlockThreads});
+    facts = stateFacts(*variant, kernels, options, facts);
     if (std::holds_alternative<HostTarget>(target))
       run(*variant, [](mlir::OpPassManager &manager, unsigned) {
         manager.addPass(kj::createGuardRecursion());
@@ -214,7 +216,10 @@ Binary Specialization::State::compile(const Target &target, LaunchFacts facts,
     Binary binary = lower(*variant, target);
     if (lineInfo && std::holds_alternative<PtxTarget>(target))
       lineInfo->attachTo(*variant);
-    binary.code = runBackend(*variant, target, options.optLevel, output);
+    BackendResult result = runBackend(
+        *variant, target, {options.optLevel, output, facts, options.disabled});
+    binary.code = std::move(result.code);
+    binary.merging = result.merging;
     return binary;
   });
 }

@@ -2,6 +2,7 @@
 
 #include "ForeignAbi.h"
 #include "kjit/Dialect/Analysis/Order.h"
+#include "kjit/Dialect/Analysis/UsefulFacts.h"
 
 #include "mlir/IR/RegionGraphTraits.h"
 #include "llvm/ADT/SCCIterator.h"
@@ -9,6 +10,7 @@
 using namespace kjit;
 using namespace kjit::lowering;
 using llvm::dyn_cast;
+using llvm::MutableArrayRef;
 
 SmallVector<Type> Lowering::partTypes(mlir::TypeRange types) {
   SmallVector<Type> lowered;
@@ -62,6 +64,29 @@ SmallVector<Type> Lowering::kernelParameterTypes(kj::FuncOp function) {
   return lowered;
 }
 
+static bool hasBit(uint32_t mask, Value parameter) {
+  unsigned index = llvm::cast<mlir::BlockArgument>(parameter).getArgNumber();
+  return index < 32 && mask >> index & 1;
+}
+
+/// Tells LLVM what the launch has promised of an array parameter.
+static void applyFacts(Emitter &e, const LaunchFacts &facts, Value parameter,
+                       Value pointer, MutableArrayRef<Value> shape) {
+  if (hasBit(facts.alignedData, parameter)) {
+    auto slot = llvm::cast<mlir::BlockArgument>(pointer);
+    llvm::cast<LLVM::LLVMFuncOp>(slot.getOwner()->getParentOp())
+        .setArgAttr(slot.getArgNumber(), LLVM::LLVMDialect::getAlignAttrName(),
+                    e.getI64IntegerAttr(LaunchFacts::alignment));
+  }
+  if (hasBit(facts.alignedRows, parameter))
+    shape.back() = LLVM::AndOp::create(
+        e, shape.back(),
+        e.i64(-LaunchFacts::alignment / elementOf(parameter).bytes));
+  for (auto [axis, extent] : llvm::enumerate(shape))
+    if (std::optional<int64_t> fixed = kj::fixedNumber(parameter, axis))
+      extent = e.i64(*fixed);
+}
+
 void Lowering::bindKernelParameters(ValueRange parameters, ValueRange lowered) {
   for (Value parameter : parameters) {
     ValueRange own = lowered.take_front(
@@ -80,8 +105,10 @@ void Lowering::bindKernelParameters(ValueRange parameters, ValueRange lowered) {
     if (unsigned space = platform->addressSpace(array.getSpace()))
       data = LLVM::AddrSpaceCastOp::create(e, e.pointerType(space), data);
     unsigned rank = array.getRank();
-    define(parameter,
-           {{}, data, own.slice(dataIndex + 1, rank), own.take_back(rank)});
+    Descriptor view{
+        {}, data, own.slice(dataIndex + 1, rank), own.take_back(rank)};
+    applyFacts(e, facts, parameter, own[dataIndex], view.shape);
+    define(parameter, view);
   }
 }
 

@@ -103,7 +103,8 @@ public:
     using namespace NVVM;
     switch (coordinate) {
     case kj::Coordinate::thread_idx:
-      return read<ThreadIdXOp, ThreadIdYOp, ThreadIdZOp>(axis);
+      return below(kj::factsOf(e.module).block[axis],
+                   read<ThreadIdXOp, ThreadIdYOp, ThreadIdZOp>(axis));
     case kj::Coordinate::block_idx:
       return read<BlockIdXOp, BlockIdYOp, BlockIdZOp>(axis);
     case kj::Coordinate::block_dim:
@@ -203,6 +204,14 @@ private:
     if (axis == 0)
       return X::create(e, type);
     return axis == 1 ? Value(Y::create(e, type)) : Value(Z::create(e, type));
+  }
+
+  /// A `limit` of 0 says nothing.
+  Value below(unsigned limit, Value position) {
+    if (limit)
+      position.getDefiningOp()->setAttr(
+          "range", LLVM::ConstantRangeAttr::get(e.getContext(), 32, 0, limit));
+    return position;
   }
 
   /// NVVM's own barrier operation is always aligned.

@@ -111,7 +111,12 @@ static void bindSpecialization(nb::module_ &module) {
                        copies.push_back(*link);
                      return copies;
                    })
-      .def("llvm", forTarget(emitLLVMForGpu), "arch"_a = nb::none())
+      .def("llvm",
+           forTarget(
+               [](const Specialization &code, const TargetRequest &request) {
+                 return emitLLVMForGpu(code, request);
+               }),
+           "arch"_a = nb::none())
       .def("ptx", forTarget(emitPtx), "arch"_a = nb::none())
       .def("cubin", assembleCubin, "arch"_a = nb::none());
 }

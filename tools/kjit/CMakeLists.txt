@@ -3,7 +3,7 @@ find_package(CLI11 2.1 REQUIRED CONFIG)
 # All but the command's own options: kjit-bench launches kernels through it.
 add_library(kjitCommand STATIC
   Arguments.cpp
-  Compile.cpp
+  Assumptions.cpp Compile.cpp
   Console.cpp
   Input.cpp
   Numbers.cpp

@@ -1,5 +1,6 @@
 #include "Compile.h"
 
+#include "Assumptions.h"
 #include "Console.h"
 #include "kjit/Compiler/Build.h"
 #include "kjit/Compiler/Header.h"
@@ -68,12 +69,22 @@ static cuda::FileTarget targetFor(const CompileCommand &command,
   return cuda::describeFileTarget(options);
 }
 
+static LaunchFacts factsOf(const CompileCommand &command,
+                           const Specialization &code) {
+  if (command.assumptions.empty())
+    return {};
+  if (code.kernels().size() != 1)
+    throw UsageError("--assume is for one kernel of a Python file, at one "
+                     "signature; pass --kernel and --sig");
+  return parseAssumptions(command.assumptions, code.kernels().front());
+}
+
 static GpuBuild build(const CompileCommand &command, const Specialization &code,
                       std::optional<Arch> arch) {
   auto [request, ptxas] = targetFor(command, arch);
   if (command.emit != Emit::Ptx)
     request.destination = Destination::CubinFile;
-  GpuBuild built = buildForGpu(code, request, {.ptxas = ptxas});
+  GpuBuild built = buildForGpu(code, request, {factsOf(command, code), ptxas});
   if (command.verbose)
     printTarget(built.choice.target, built.choice.reasons);
   if (command.emit == Emit::Ptx && !code.linking().inputs.empty())
@@ -137,7 +148,8 @@ static std::string generate(const CompileCommand &command,
     TargetChoice choice = chooseTarget(request);
     printTarget(choice.target, choice.reasons);
   }
-  return emitLLVMForGpu(specialization, request);
+  return emitLLVMForGpu(specialization, request,
+                        factsOf(command, specialization));
 }
 
 /// Adds the files that it reads to `files`.
@@ -196,6 +208,9 @@ void command::compile(CompileCommand command) {
        command.emit == Emit::Header))
     throw UsageError("--kernel, --sig, -D, --lineinfo, --emit ast and --emit "
                      "header need a Python file");
+  if (!command.assumptions.empty() && command.emit == Emit::Header)
+    throw UsageError("nothing would check what --assume says of a header's "
+                     "launches; leave it out");
   if (command.depfile)
     command.input.checkOutputs({&*command.depfile, 1});
   bool isText = command.emit != Emit::Cubin && command.emit != Emit::Fatbin;

@@ -21,6 +21,8 @@ struct CompileCommand {
   std::optional<std::string> output;
   /// Where to list the files that the output depends on, as Make reads them.
   std::optional<std::string> depfile;
+  /// Facts of a launch, to show the variant that it would get.
+  std::vector<std::string> assumptions;
   bool remarks = false;
   bool verbose = false;
 };

@@ -87,6 +87,10 @@ static void addCompile(CLI::App &parent, CompileCommand &command) {
                 "The ptxas that will assemble it");
   addOption(app, "--ptx-version", "8.0", command.target.version,
             parsePtxVersion, "The PTX version to write");
+  addListOption(app, "--assume", "FACT", command.assumptions, std::identity(),
+                "Show the variant for a launch with these facts")
+      ->allow_extra_args(false)
+      ->delimiter(',');
   app.add_flag("--remarks", command.remarks,
                "Say what became of each array, and why");
   app.add_flag("--verbose", command.verbose, "Say what the target is, and why");

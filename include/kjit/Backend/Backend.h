@@ -1,6 +1,8 @@
 #ifndef KJIT_BACKEND_BACKEND_H
 #define KJIT_BACKEND_BACKEND_H
 
+#include "kjit/Support/LaunchFacts.h"
+#include "kjit/Support/Optimisations.h"
 #include "kjit/Target/Target.h"
 
 #include <string>
@@ -17,11 +19,24 @@ enum class BackendOutput : uint8_t {
   Code,
 };
 
+struct BackendOptions {
+  unsigned optLevel = 3;
+  BackendOutput output = BackendOutput::Code;
+  /// Those for which the module was lowered.
+  LaunchFacts facts;
+  OptimisationSet disabled;
+};
+
+struct BackendResult {
+  std::string code;
+  ThreadMerging merging;
+};
+
 /// Translates a module of the LLVM and NVVM dialects, links the runtime and
 /// libdevice if it calls them, optimises it, and generates code. Any number of
 /// threads may do so at once, each with its own MLIR context.
-std::string runBackend(mlir::ModuleOp module, const Target &target,
-                       unsigned optLevel, BackendOutput output);
+BackendResult runBackend(mlir::ModuleOp module, const Target &target,
+                         const BackendOptions &options);
 
 /// Whether <nrt.cuh> declares this function.
 bool isRuntimeExport(std::string_view symbol);

@@ -31,7 +31,8 @@ KJIT_EXPORT GpuBuild buildForGpu(const Specialization &code,
 
 /// Optimised LLVM IR for the target that PTX would get.
 KJIT_EXPORT std::string emitLLVMForGpu(const Specialization &code,
-                                       const TargetRequest &request);
+                                       const TargetRequest &request,
+                                       LaunchFacts facts = {});
 
 } // namespace kjit
 

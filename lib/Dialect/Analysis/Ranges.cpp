@@ -75,7 +75,8 @@ Interval Ranges::at(Value value, Block *block) const {
 /// The limits that every launch is checked against.
 static Interval rangeOf(PositionOp op, LaunchFacts facts) {
   unsigned axis = op.getAxis();
-  WideInt threads = axis == 2 ? 64 : 1024;
+  WideInt fixed = facts.block[axis];
+  WideInt threads = fixed ? fixed : axis == 2 ? 64 : 1024;
   WideInt blocks = axis != 0         ? 65535
                    : facts.smallGrid ? LaunchFacts::smallCount
                                      : highestOf(dtype::int32);
@@ -85,7 +86,7 @@ static Interval rangeOf(PositionOp op, LaunchFacts facts) {
   case Coordinate::block_idx:
     return {0, blocks - 1};
   case Coordinate::block_dim:
-    return {1, threads};
+    return {fixed ? fixed : 1, threads};
   case Coordinate::grid_dim:
     return {1, blocks};
   }

@@ -9,6 +9,12 @@ static constexpr std::array<std::pair<StringLiteral, bool LaunchFacts::*>, 3>
                     {"kj.disjoint_arrays", &LaunchFacts::disjointArrays}}};
 
 static constexpr StringLiteral blockThreadsAttribute = "kj.max_block_threads";
+static constexpr StringLiteral blockAttribute = "kj.block";
+
+static constexpr std::array<std::pair<StringLiteral, uint32_t LaunchFacts::*>,
+                            2>
+    maskAttributes{{{"kj.aligned_data", &LaunchFacts::alignedData},
+                    {"kj.aligned_rows", &LaunchFacts::alignedRows}}};
 
 LaunchFacts kj::factsOf(Operation *op) {
   Operation *module = isa<ModuleOp>(op) ? op : op->getParentOfType<ModuleOp>();
@@ -17,6 +23,12 @@ LaunchFacts kj::factsOf(Operation *op) {
     facts.*fact = module->hasAttr(name);
   if (auto threads = module->getAttrOfType<IntegerAttr>(blockThreadsAttribute))
     facts.maxBlockThreads = threads.getInt();
+  for (auto [name, fact] : maskAttributes)
+    if (auto mask = module->getAttrOfType<IntegerAttr>(name))
+      facts.*fact = mask.getInt();
+  if (auto block = module->getAttrOfType<DenseI16ArrayAttr>(blockAttribute);
+      block && block.size() == 3)
+    llvm::copy(block.asArrayRef(), facts.block.begin());
   return facts;
 }
 
@@ -27,6 +39,13 @@ void kj::setFacts(ModuleOp module, LaunchFacts facts) {
   if (facts.maxBlockThreads)
     module->setAttr(blockThreadsAttribute,
                     Builder(module).getI64IntegerAttr(facts.maxBlockThreads));
+  for (auto [name, fact] : maskAttributes)
+    if (facts.*fact)
+      module->setAttr(name, Builder(module).getI64IntegerAttr(facts.*fact));
+  if (facts.block[0])
+    module->setAttr(blockAttribute,
+                    Builder(module).getDenseI16ArrayAttr(
+                        llvm::to_vector_of<int16_t>(facts.block)));
 }
 
 bool kj::isSmall(ArrayType type, LaunchFacts facts) {

@@ -117,7 +117,7 @@ static void narrow(BlockArgument argument) {
 
 static std::optional<Evidence> gatherEvidence(const Ranges &ranges,
                                               Operation *op) {
-  if (!isa<BinaryOp, CmpOp, SelectOp, CastOp>(op) ||
+  if (!isa<BinaryOp, CmpOp, SelectOp, CastOp, PositionOp>(op) ||
       ranges.of(op->getResult(0)).isEmpty())
     return std::nullopt;
   Evidence known{op, ranges.of(op->getResult(0))};

@@ -45,6 +45,7 @@ void kj::addVariantPasses(OpPassManager &manager, unsigned optLevel) {
     OpPassManager &functions = manager.nest<FuncOp>();
     functions.addPass(createSimplify());
     functions.addPass(createExposeExtents());
+    functions.addPass(createApplyConstants());
     functions.addPass(createApplyRanges());
     functions.addPass(createSimplify());
     manager.addPass(createCoalesceArrays());

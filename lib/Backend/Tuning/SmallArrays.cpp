@@ -4,7 +4,7 @@
 // the loops that step through it are unrolled, which makes most indices
 // constant, and each of the others selects among the elements.
 
-#include "Stages.h"
+#include "Tuning.h"
 #include "kjit/Support/Placement.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -17,7 +17,6 @@
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include "llvm/Passes/PassBuilder.h"
 #include "llvm/Transforms/InstCombine/InstCombine.h"
 #include "llvm/Transforms/Scalar/ADCE.h"
 #include "llvm/Transforms/Scalar/EarlyCSE.h"
@@ -259,44 +258,34 @@ private:
   DenseMap<Value *, Value *> offsets;
 };
 
-struct SmallArraysPass : PassInfoMixin<SmallArraysPass> {
-  static PreservedAnalyses run(Function &function,
-                               FunctionAnalysisManager &analyses) {
-    if (findSmallArrays(function).empty())
-      return PreservedAnalyses::all();
-
-    FunctionPassManager canonicalize;
-    canonicalize.addPass(LoopSimplifyPass());
-    canonicalize.addPass(LCSSAPass());
-    FunctionPassManager cleanUp;
-    cleanUp.addPass(ADCEPass());
-    cleanUp.addPass(SROAPass(SROAOptions::ModifyCFG));
-    cleanUp.addPass(EarlyCSEPass());
-    cleanUp.addPass(InstCombinePass());
-    cleanUp.addPass(SimplifyCFGPass());
-    auto afterChange = [&] {
-      analyses.invalidate(function, PreservedAnalyses::none());
-      cleanUp.run(function, analyses);
-    };
-
-    for (uint64_t budget = functionBudget;; afterChange()) {
-      canonicalize.run(function, analyses);
-      if (!Unroller(function, analyses).run(findSmallArrays(function), budget))
-        break;
-    }
-    for (const SmallArray &array : findSmallArrays(function))
-      Selector(array).run();
-    afterChange();
-    return PreservedAnalyses::none();
-  }
-};
-
 } // namespace
 
-void kjit::backend::keepSmallArraysInRegisters(PassBuilder &builder) {
-  builder.registerScalarOptimizerLateEPCallback(
-      [](FunctionPassManager &passes, OptimizationLevel level) {
-        if (level != OptimizationLevel::O0)
-          passes.addPass(SmallArraysPass());
-      });
+bool kjit::backend::promoteSmallArrays(Function &function,
+                                       FunctionAnalysisManager &analyses) {
+  if (findSmallArrays(function).empty())
+    return false;
+
+  FunctionPassManager canonicalize;
+  canonicalize.addPass(LoopSimplifyPass());
+  canonicalize.addPass(LCSSAPass());
+  FunctionPassManager cleanUp;
+  cleanUp.addPass(ADCEPass());
+  cleanUp.addPass(SROAPass(SROAOptions::ModifyCFG));
+  cleanUp.addPass(EarlyCSEPass());
+  cleanUp.addPass(InstCombinePass());
+  cleanUp.addPass(SimplifyCFGPass());
+  auto afterChange = [&] {
+    analyses.invalidate(function, PreservedAnalyses::none());
+    cleanUp.run(function, analyses);
+  };
+
+  for (uint64_t budget = functionBudget;; afterChange()) {
+    canonicalize.run(function, analyses);
+    if (!Unroller(function, analyses).run(findSmallArrays(function), budget))
+      break;
+  }
+  for (const SmallArray &array : findSmallArrays(function))
+    Selector(array).run();
+  afterChange();
+  return true;
 }

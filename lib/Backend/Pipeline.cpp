@@ -1,0 +1,277 @@
+// The passes that optimise LLVM IR.
+//
+// LLVM's own pipeline is made for C++: it simplifies again and again as it
+// inlines, and looks for idioms that kernels do not have. A GPU's has each pass
+// that matters once, and leaves scheduling and the like to ptxas.
+
+#include "Stages.h"
+#include "Tuning/Loops.h"
+#include "Tuning/Tuning.h"
+
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/IPO/FunctionAttrs.h"
+#include "llvm/Transforms/IPO/GlobalDCE.h"
+#include "llvm/Transforms/IPO/GlobalOpt.h"
+#include "llvm/Transforms/IPO/Inliner.h"
+#include "llvm/Transforms/InstCombine/InstCombine.h"
+#include "llvm/Transforms/Scalar/ADCE.h"
+#include "llvm/Transforms/Scalar/CorrelatedValuePropagation.h"
+#include "llvm/Transforms/Scalar/DeadStoreElimination.h"
+#include "llvm/Transforms/Scalar/EarlyCSE.h"
+#include "llvm/Transforms/Scalar/GVN.h"
+#include "llvm/Transforms/Scalar/IndVarSimplify.h"
+#include "llvm/Transforms/Scalar/LICM.h"
+#include "llvm/Transforms/Scalar/LoopDeletion.h"
+#include "llvm/Transforms/Scalar/LoopRotation.h"
+#include "llvm/Transforms/Scalar/LoopUnrollPass.h"
+#include "llvm/Transforms/Scalar/Reassociate.h"
+#include "llvm/Transforms/Scalar/SROA.h"
+#include "llvm/Transforms/Scalar/SimpleLoopUnswitch.h"
+#include "llvm/Transforms/Scalar/SimplifyCFG.h"
+#include "llvm/Transforms/Utils/LCSSA.h"
+#include "llvm/Transforms/Utils/LoopSimplify.h"
+
+using namespace llvm;
+using namespace kjit;
+using namespace kjit::backend;
+
+/// LLVM's limit for unrolling a whole loop leaves out the inner loop of a tile.
+static bool markShortLoops(Function &function,
+                           FunctionAnalysisManager &analyses) {
+  constexpr uint64_t maxInstructions = 512;
+  auto &evolution = analyses.getResult<ScalarEvolutionAnalysis>(function);
+  for (Loop *loop :
+       analyses.getResult<LoopAnalysis>(function).getLoopsInPreorder()) {
+    if (!loop->isInnermost() || !loop->getLoopLatch() || loop->getLoopID())
+      continue;
+    uint64_t trips = evolution.getSmallConstantTripCount(loop);
+    if (trips && trips * sizeOf(*loop) <= maxInstructions)
+      markLoop(loop->getLoopLatch(), {unrollFully});
+  }
+  return false;
+}
+
+namespace {
+
+/// Makes a pass of a function that says whether it changed anything.
+struct Step : PassInfoMixin<Step> {
+  using Run = std::function<bool(Function &, FunctionAnalysisManager &)>;
+  explicit Step(Run change) : change(std::move(change)) {}
+
+  PreservedAnalyses run(Function &function,
+                        FunctionAnalysisManager &analyses) const {
+    return change(function, analyses) ? PreservedAnalyses::none()
+                                      : PreservedAnalyses::all();
+  }
+
+  Run change;
+};
+
+/// Runs passes on one function, one call at a time.
+class Optimiser {
+public:
+  Optimiser(Function &function, FunctionAnalysisManager &analyses,
+            const BackendOptions &options)
+      : function(function), analyses(analyses), options(options) {}
+
+  void prepare() {
+    run(SROAPass(SROAOptions::ModifyCFG), EarlyCSEPass(), SimplifyCFGPass());
+  }
+
+  void splitInteriors() {
+    if (isOn(Optimisation::SplitInterior) && hasLoops())
+      run(LoopSimplifyPass(), LCSSAPass(), Step(splitInterior));
+  }
+
+  void simplify() {
+    prepare();
+    splitInteriors();
+    combine();
+    if (hasLoops())
+      simplifyLoops();
+    run(SROAPass(SROAOptions::ModifyCFG), Step(promoteSmallArrays), GVNPass(),
+        CorrelatedValuePropagationPass(), DSEPass(), ADCEPass());
+    combine();
+    if (hasLoops())
+      unrollLoops();
+    run(SimplifyCFGPass(
+        SimplifyCFGOptions().hoistCommonInsts(true).sinkCommonInsts(true)));
+  }
+
+  void widenAccesses() {
+    if (options.facts.smallArrays && options.facts.disjointArrays &&
+        run(Step([](Function &body, auto &) { return shareAddresses(body); })))
+      run(EarlyCSEPass(/*UseMemorySSA=*/true));
+    inferAlignment(function);
+  }
+
+  void afterMerging() {
+    run(EarlyCSEPass());
+    widenAccesses();
+    combine();
+  }
+
+private:
+  bool isOn(Optimisation which) const {
+    return !options.disabled.contains(which);
+  }
+
+  bool hasLoops() {
+    return !analyses.getResult<LoopAnalysis>(function).empty();
+  }
+
+  /// Says whether any changed the function.
+  template <typename... Passes>
+  bool run(Passes... passes) {
+    bool changed = false;
+    auto runOne = [&](auto &pass) {
+      PreservedAnalyses kept = pass.run(function, analyses);
+      analyses.invalidate(function, kept);
+      changed |= !kept.areAllPreserved();
+    };
+    (runOne(passes), ...);
+    return changed;
+  }
+
+  template <typename... Passes>
+  static FunctionToLoopPassAdaptor onLoops(bool useMemorySSA,
+                                           Passes... passes) {
+    LoopPassManager manager;
+    (manager.addPass(std::move(passes)), ...);
+    return createFunctionToLoopPassAdaptor(std::move(manager), useMemorySSA);
+  }
+
+  void combine() { run(InstCombinePass(), SimplifyCFGPass()); }
+
+  void simplifyLoops() {
+    run(ReassociatePass(),
+        onLoops(/*useMemorySSA=*/true, LoopRotatePass(),
+                LICMPass(LICMOptions()), SimpleLoopUnswitchPass()),
+        SimplifyCFGPass(), InstCombinePass(),
+        onLoops(/*useMemorySSA=*/false, IndVarSimplifyPass(),
+                LoopDeletionPass(), LoopFullUnrollPass(/*OptLevel=*/3)));
+  }
+
+  void unrollLoops() {
+    run(onLoops(/*useMemorySSA=*/true, LICMPass(LICMOptions())));
+    run(Step(markShortLoops));
+    bool changed = isOn(Optimisation::BatchLoads) && run(Step(batchLoads));
+    changed |= run(LoopUnrollPass(LoopUnrollOptions(/*OptLevel=*/3)));
+    if (changed)
+      run(SROAPass(SROAOptions::PreserveCFG), InstCombinePass());
+  }
+
+  Function &function;
+  FunctionAnalysisManager &analyses;
+  const BackendOptions &options;
+};
+
+struct Analyses {
+  explicit Analyses(PassBuilder &builder) {
+    builder.registerModuleAnalyses(modules);
+    builder.registerCGSCCAnalyses(callGraph);
+    builder.registerFunctionAnalyses(functions);
+    builder.registerLoopAnalyses(loops);
+    builder.crossRegisterProxies(loops, functions, callGraph, modules);
+  }
+
+  LoopAnalysisManager loops;
+  FunctionAnalysisManager functions;
+  CGSCCAnalysisManager callGraph;
+  ModuleAnalysisManager modules;
+};
+
+} // namespace
+
+static SmallVector<Function *> definitions(Module &module) {
+  SmallVector<Function *> found;
+  for (Function &function : module)
+    if (!function.isDeclaration())
+      found.push_back(&function);
+  return found;
+}
+
+/// A pass that takes steps of the `Optimiser` on each function.
+static Step steps(const BackendOptions &options,
+                  SmallVector<void (Optimiser::*)()> chosen) {
+  return Step([&options, chosen = std::move(chosen)](
+                  Function &function, FunctionAnalysisManager &analyses) {
+    Optimiser optimiser(function, analyses, options);
+    for (auto step : chosen)
+      (optimiser.*step)();
+    return true;
+  });
+}
+
+static void addInlining(ModulePassManager &passes,
+                        const BackendOptions &options) {
+  passes.addPass(
+      createModuleToFunctionPassAdaptor(steps(options, {&Optimiser::prepare})));
+  ModuleInlinerWrapperPass inliner(getInlineParams(/*OptLevel=*/3, 0));
+  inliner.getPM().addPass(PostOrderFunctionAttrsPass());
+  passes.addPass(std::move(inliner));
+  passes.addPass(GlobalOptPass());
+  passes.addPass(GlobalDCEPass());
+}
+
+static ThreadMerging optimiseForGpu(Module &module, PassBuilder &builder,
+                                    Analyses &analyses,
+                                    const BackendOptions &options) {
+  ModulePassManager passes;
+  builder.invokePipelineStartEPCallbacks(passes, OptimizationLevel::O3);
+  if (definitions(module).size() > 1)
+    addInlining(passes, options);
+  passes.addPass(createModuleToFunctionPassAdaptor(
+      steps(options, {&Optimiser::simplify})));
+  passes.addPass(GlobalDCEPass());
+  passes.run(module, analyses.modules);
+
+  ThreadMerging merging;
+  for (Function *function : definitions(module)) {
+    if (function->getCallingConv() == CallingConv::PTX_Kernel) {
+      analyses.functions.clear();
+      if (Function *merged = mergeThreads(*function, options.facts, merging)) {
+        Optimiser(*merged, analyses.functions, options).afterMerging();
+        continue;
+      }
+    }
+    Optimiser(*function, analyses.functions, options).widenAccesses();
+  }
+  return merging;
+}
+
+static void runStockPipeline(Module &module, PassBuilder &builder,
+                             Analyses &analyses,
+                             const BackendOptions &options) {
+  using Level = OptimizationLevel;
+  ModulePassManager passes;
+  if (options.optLevel > 0) {
+    passes.addPass(createModuleToFunctionPassAdaptor(
+        steps(options, {&Optimiser::prepare, &Optimiser::splitInteriors})));
+    builder.registerScalarOptimizerLateEPCallback(
+        [](FunctionPassManager &late, Level) {
+          late.addPass(Step(promoteSmallArrays));
+        });
+  }
+  passes.addPass(builder.buildPerModuleDefaultPipeline(std::array{
+      Level::O0, Level::O1, Level::O2, Level::O3}[options.optLevel]));
+  passes.addPass(GlobalDCEPass());
+  passes.run(module, analyses.modules);
+}
+
+ThreadMerging backend::optimise(Module &module, TargetMachine &machine,
+                                const BackendOptions &options) {
+  bool isGpu = machine.getTargetTriple().isNVPTX();
+  PipelineTuningOptions tuning;
+  tuning.LoopVectorization = tuning.SLPVectorization = !isGpu;
+  PassBuilder builder(&machine, tuning);
+  Analyses analyses(builder);
+  if (isGpu && options.optLevel > 0)
+    return optimiseForGpu(module, builder, analyses, options);
+  runStockPipeline(module, builder, analyses, options);
+  return {};
+}

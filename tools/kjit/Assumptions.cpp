@@ -1,0 +1,74 @@
+#include "Assumptions.h"
+
+#include "Console.h"
+#include "Numbers.h"
+#include "kjit/Host/Launch.h"
+#include "kjit/Support/Text.h"
+
+#include <algorithm>
+
+using namespace kjit;
+using namespace kjit::command;
+
+static void assumeBlock(LaunchFacts &facts, std::string text) {
+  std::ranges::replace(text, 'x', ',');
+  std::vector<int64_t> axes =
+      parseIntegers(text).value_or(std::vector<int64_t>{0});
+  axes.resize(std::max<size_t>(axes.size(), 3), 1);
+  for (size_t axis = 0; axis < axes.size(); ++axis) {
+    if (axis > 2 || axes[axis] < 1 ||
+        axes[axis] > LaunchLimits::block.axes()[axis])
+      throw UsageError("--assume: that is no block's size; write block=32x8");
+    facts.block[axis] = axes[axis];
+  }
+}
+
+static void assumeNumber(LaunchFacts &facts, const KernelInfo &kernel,
+                         const std::string &name, const std::string &text) {
+  std::optional<std::vector<int64_t>> value = parseIntegers(text);
+  if (!value || value->size() != 1 || value->front() < 1 ||
+      value->front() > LaunchFacts::largestConstant)
+    throw UsageError(concat("--assume: ", name, " must be from 1 to ",
+                            LaunchFacts::largestConstant));
+  std::vector<std::string> names;
+  for (size_t index = 0; index < kernel.usefulFacts.numberCount; ++index) {
+    auto [parameter, axis] = kernel.usefulFacts.numbers[index];
+    names.push_back(kernel.parameters[parameter].name +
+                    (axis ? concat(".shape[", *axis, "]") : ""));
+    if (names.back() == name) {
+      facts.constants[index] = value->front();
+      return;
+    }
+  }
+  throw UsageError(concat("--assume: no launch fixes '", name, "'; it fixes ",
+                          names.empty() ? "no number" : join(names)));
+}
+
+LaunchFacts command::parseAssumptions(std::span<const std::string> assumptions,
+                                      const KernelInfo &kernel) {
+  LaunchFacts facts;
+  for (const std::string &text : assumptions) {
+    size_t equals = text.find('=');
+    if (text == "small")
+      facts.smallArrays = facts.smallGrid = true;
+    else if (text == "disjoint")
+      facts.disjointArrays = true;
+    else if (text == "aligned")
+      facts.alignedData = kernel.usefulFacts.alignedData;
+    else if (text == "aligned-rows")
+      facts.alignedRows = kernel.usefulFacts.alignedRows;
+    else if (text == "large-grid")
+      facts.largeGrid = kernel.usefulFacts.largeGrid;
+    else if (text.starts_with("block="))
+      assumeBlock(facts, text.substr(equals + 1));
+    else if (equals != text.npos)
+      assumeNumber(facts, kernel, text.substr(0, equals),
+                   text.substr(equals + 1));
+    else
+      throw UsageError(
+          concat("--assume: '", text,
+                 "' is not small, disjoint, aligned, aligned-rows, "
+                 "large-grid, block=SIZE or NAME=VALUE"));
+  }
+  return facts;
+}
