@@ -1,5 +1,6 @@
 // On the CPU each function takes a `CpuThread` in place of special registers.
 
+#include "BlockBorders.h"
 #include "Platform.h"
 #include "kjit/Runtime/Cpu.h"
 
@@ -22,7 +23,8 @@ namespace {
 
 class CpuPlatform final : public Platform {
 public:
-  CpuPlatform(Emitter &e, Binary &binary) : e(e), binary(binary) {
+  CpuPlatform(Emitter &e, Binary &binary)
+      : e(e), binary(binary), joinsBlocks(ignoresBlockBorders(e.module)) {
     binary.entryPrefix = "kjit.";
   }
 
@@ -60,7 +62,11 @@ public:
           e, type,
           e.offsetBytes(entry.getArgument(1),
                         e.i64(slot * sizeof(runtime::U64)))));
-    callForThreads(binary.threadsCooperate ? 0 : 3, kernel, arguments);
+    auto call = [&] { LLVM::CallOp::create(e, kernel, arguments); };
+    if (binary.threadsCooperate)
+      call();
+    else
+      forEachThread(call);
     LLVM::ReturnOp::create(e, ValueRange());
   }
 
@@ -200,35 +206,50 @@ private:
     return e.callExternal(hook, e.getI32Type(), arguments);
   }
 
-  /// Loops over the first `axes` axes of the block, x innermost. None is empty.
-  void callForThreads(unsigned axes, LLVM::LLVMFuncOp kernel,
-                      ValueRange arguments) {
-    if (axes == 0) {
-      LLVM::CallOp::create(e, kernel, arguments);
-      return;
-    }
-    unsigned axis = axes - 1;
-    Block *body = e.addBlock(e.getI32Type());
+  /// Runs `body` with a coordinate at each value from `first` to below `end`,
+  /// of which there is at least one.
+  void loop(kj::Coordinate coordinate, unsigned axis, Value first, Value end,
+            llvm::function_ref<void()> body) {
+    Block *round = e.addBlock(e.getI32Type());
     Block *exit = e.addBlock();
-    LLVM::BrOp::create(e, e.i32(0), body);
+    LLVM::BrOp::create(e, first, round);
 
-    e.setInsertionPointToEnd(body);
-    Value index = body->getArgument(0);
+    e.setInsertionPointToEnd(round);
+    Value index = round->getArgument(0);
     LLVM::StoreOp::create(
-        e, index,
-        e.offsetBytes(thread,
-                      e.i64(offsetOf(kj::Coordinate::thread_idx, axis))));
-    callForThreads(axis, kernel, arguments);
+        e, index, e.offsetBytes(thread, e.i64(offsetOf(coordinate, axis))));
+    body();
     Value next = LLVM::AddOp::create(e, index, e.i32(1),
                                      LLVM::IntegerOverflowFlags::nsw);
-    Value more = e.compare(LLVM::ICmpPredicate::slt, next,
-                           position(kj::Coordinate::block_dim, axis));
-    LLVM::CondBrOp::create(e, more, body, next, exit, ValueRange());
+    LLVM::CondBrOp::create(e, e.compare(LLVM::ICmpPredicate::slt, next, end),
+                           round, next, exit, ValueRange());
     e.setInsertionPointToEnd(exit);
+  }
+
+  /// The threads of all the entry's blocks, x innermost. If it can, that loop
+  /// runs on through the blocks, so that it is long enough to vectorise and
+  /// follows the rows of an array.
+  void forEachThread(llvm::function_ref<void()> body) {
+    using enum kj::Coordinate;
+    Value zero = e.i32(0);
+    Value blocks = field(offsetof(CpuThread, blockCount), e.getI32Type());
+    Value width = position(block_dim, 0);
+    if (joinsBlocks) {
+      width = LLVM::MulOp::create(e, width, blocks);
+      blocks = e.i32(1);
+    }
+    Value first = position(block_idx, 0);
+    loop(block_idx, 0, first, LLVM::AddOp::create(e, first, blocks), [&] {
+      loop(thread_idx, 2, zero, position(block_dim, 2), [&] {
+        loop(thread_idx, 1, zero, position(block_dim, 1),
+             [&] { loop(thread_idx, 0, zero, width, body); });
+      });
+    });
   }
 
   Emitter &e;
   Binary &binary;
+  bool joinsBlocks;
   Value thread;
   unsigned activeMaskSites = 0;
   bool probesStack = false;

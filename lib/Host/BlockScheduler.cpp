@@ -77,7 +77,7 @@ void BlockScheduler::switchTo(Thread *next, void *&from) {
     next->stack = freeStacks.back();
     freeStacks.pop_back();
     target = fcontext::make_fcontext(
-        next->stack, FiberStacks::usableBytes, [](fcontext::transfer_t origin) {
+        next->stack, fiberStackBytes, [](fcontext::transfer_t origin) {
           auto *self = static_cast<BlockScheduler *>(origin.data);
           *self->saveInto = origin.fctx;
           self->runFiber();
@@ -202,6 +202,7 @@ static U32 voteResult(VoteKind kind, U32 voters, U32 ballot) {
   case VoteKind::Uniform:
     return ballot == 0 || ballot == voters;
   case VoteKind::Ballot:
+  case VoteKind::Sync:
     break;
   }
   return ballot;

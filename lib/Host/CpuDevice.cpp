@@ -5,14 +5,26 @@
 
 #include "kjit/Support/Text.h"
 
+#include "llvm/Support/MathExtras.h"
 #include "llvm/Support/Threading.h"
 
 #include <chrono>
 #include <cstring>
+#include <sys/mman.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 using namespace kjit;
+
+/// As NumPy does: a kernel that streams through small pages keeps missing the
+/// TLB.
+static void preferHugePages(uintptr_t address, size_t bytes) {
+  constexpr size_t hugePage = size_t(2) << 20;
+  uintptr_t first = llvm::alignTo(address, hugePage);
+  uintptr_t end = llvm::alignDown(address + bytes, hugePage);
+  if (first < end)
+    madvise(reinterpret_cast<void *>(first), end - first, MADV_HUGEPAGE);
+}
 
 namespace {
 class CpuEvent final : public Event {
@@ -51,7 +63,9 @@ public:
     size_t rounded = (bytes + alignment - 1) / alignment * alignment;
     if (rounded < bytes || posix_memalign(&memory, alignment, rounded) != 0)
       return 0;
-    return reinterpret_cast<DevicePointer>(memory);
+    auto address = reinterpret_cast<DevicePointer>(memory);
+    preferHugePages(address, rounded);
+    return address;
   }
   void deallocate(DevicePointer address, size_t bytes,
                   StreamHandle stream) noexcept override {

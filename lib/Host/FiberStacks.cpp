@@ -11,8 +11,6 @@ using namespace kjit;
 // Both are multiples of any page size.
 static constexpr size_t guardBytes = size_t(64) << 10;
 static constexpr size_t staggerBytes = size_t(64) << 10;
-static constexpr size_t slotBytes =
-    guardBytes + FiberStacks::usableBytes + staggerBytes;
 
 size_t FiberStacks::budget() {
   static const size_t mappings = [] {
@@ -24,7 +22,8 @@ size_t FiberStacks::budget() {
   return mappings / 4;
 }
 
-FiberStacks::FiberStacks(size_t count) : count(count) {
+FiberStacks::FiberStacks(size_t count, size_t usableBytes)
+    : count(count), slotBytes(guardBytes + usableBytes + staggerBytes) {
   auto fail = [&] {
     std::string cause = std::generic_category().message(errno);
     throw Error("out-of-memory"_diag,

@@ -13,14 +13,12 @@ namespace kjit {
 /// Stacks with a guard below each. They take memory only as they are used.
 class FiberStacks {
 public:
-  /// At least this much of each is usable: twice a thread's local memory.
-  static constexpr size_t usableBytes = runtime::fiberStackBytes;
-
   /// How many a device may hold. Each costs two of the mappings that Linux
   /// allows a process, and half of those are left to the rest of it.
   static size_t budget();
 
-  explicit FiberStacks(size_t count);
+  explicit FiberStacks(size_t count,
+                       size_t usableBytes = runtime::fiberStackBytes);
 
   size_t size() const { return count; }
   /// The end from which a stack grows down.
@@ -29,6 +27,7 @@ public:
 private:
   std::shared_ptr<std::byte> memory;
   size_t count = 0;
+  size_t slotBytes = 0;
 };
 
 /// Lends sets of stacks within the budget, and keeps those that come back.

@@ -2,6 +2,8 @@
 
 #include "BlockScheduler.h"
 
+#include "llvm/Support/MathExtras.h"
+
 #include <algorithm>
 #include <atomic>
 #include <chrono>
@@ -12,20 +14,29 @@ using namespace kjit;
 using namespace kjit::runtime;
 
 namespace {
-/// Hands out the blocks of a grid, a batch at a time.
+/// Hands out the blocks of a grid, in order.
 class BlockQueue {
 public:
-  BlockQueue(const Dim3 &grid, uint64_t batch)
-      : grid(grid), count(grid.x * grid.y * grid.z), batch(batch) {}
+  explicit BlockQueue(const Dim3 &grid)
+      : grid(grid), count(grid.x * grid.y * grid.z) {}
 
-  /// Calls `runBlock` with `index` set to each block that this worker gets.
-  template <typename RunBlock>
-  void drain(U32 (&index)[3], RunBlock runBlock) {
-    for (uint64_t first; (first = next.fetch_add(batch)) < count;) {
-      locate(first, index);
-      for (uint64_t left = std::min(batch, count - first); left; --left) {
-        runBlock();
-        advance(index);
+  /// Calls `runRow` with `registers` set to each run of blocks along x that
+  /// this worker gets. Batches start large, to hide the queue's cost, and
+  /// shrink, to even out the load.
+  template <typename RunRow>
+  void drain(CpuThread &registers, uint64_t workers, uint64_t largestBatch,
+             RunRow runRow) {
+    uint64_t shares = workers == 1 ? 1 : 4 * workers;
+    for (uint64_t first = next; first < count;) {
+      uint64_t end = first + std::clamp<uint64_t>((count - first) / shares, 1,
+                                                  largestBatch);
+      if (!next.compare_exchange_weak(first, end))
+        continue;
+      for (; first < end; first += registers.blockCount) {
+        locate(first, registers.blockIdx);
+        registers.blockCount =
+            std::min<uint64_t>(end - first, grid.x - registers.blockIdx[0]);
+        runRow();
       }
     }
   }
@@ -48,19 +59,8 @@ private:
     index[2] = block / grid.x / grid.y;
   }
 
-  void advance(U32 (&index)[3]) const {
-    if (++index[0] < grid.x)
-      return;
-    index[0] = 0;
-    if (++index[1] < grid.y)
-      return;
-    index[1] = 0;
-    ++index[2];
-  }
-
   Dim3 grid;
   uint64_t count;
-  uint64_t batch;
   std::atomic<bool> cancelled = false;
   /// On a cache line of its own, as every worker writes it.
   alignas(64) std::atomic<uint64_t> next = 0;
@@ -69,7 +69,8 @@ private:
 /// The shared memory of one block.
 class SharedMemory {
 public:
-  explicit SharedMemory(size_t bytes) : units(bytes / sizeof(Unit) + 1) {}
+  explicit SharedMemory(size_t bytes)
+      : units(llvm::divideCeil(bytes, sizeof(Unit))) {}
   void *data() { return units.data(); }
 
 private:
@@ -188,24 +189,21 @@ void GridRunner::run(const CpuKernel &kernel, const LaunchConfig &config,
   if (kernel.threadsCooperate)
     workers = std::min(workers, residentBlocks(blockThreads));
 
-  // Batches are large enough to hide the queue's cost, and many enough to even
-  // out the load. Blocks that may poll for each other go one at a time, so
-  // that those running are always the first unfinished ones.
-  constexpr int64_t batchesPerWorker = 64;
-  constexpr int64_t largestBatch = 4096;
-  int64_t batch = std::clamp<int64_t>(blocks / (workers * batchesPerWorker), 1,
-                                      largestBatch);
   Grid grid{kernel, config, parameters.data(), size_t(blockThreads),
-            BlockQueue(config.grid, batch)};
+            BlockQueue(config.grid)};
 
-  pool.run(workers, [&](unsigned) {
+  pool.run(workers - 1, [&] {
     if (!kernel.threadsCooperate) {
+      // A grid may be far larger than its data, and all the work come first.
+      constexpr int64_t threadsInBatch = 1 << 16;
       BlockState block(grid);
-      grid.queue.drain(block.registers.blockIdx, [&] {
-        kernel.entry(&block.registers, parameters.data());
-      });
+      grid.queue.drain(
+          block.registers, workers, threadsInBatch / blockThreads,
+          [&] { kernel.entry(&block.registers, parameters.data()); });
       return;
     }
+    // Blocks that may poll for each other go one at a time, so that those
+    // running are always the first unfinished ones.
     try {
       runFibers(grid, stacks,
                 kernel.cooperative ? (blocks + workers - 1) / workers : 1);

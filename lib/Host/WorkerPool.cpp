@@ -1,77 +1,103 @@
 #include "WorkerPool.h"
 
-#include "kjit/Runtime/Cpu.h"
 #include "kjit/Support/Diagnostics.h"
 
+#include <boost/context/detail/fcontext.hpp>
+
+#include <atomic>
+#include <chrono>
 #include <condition_variable>
-#include <mutex>
 #include <pthread.h>
 #include <unistd.h>
 #include <utility>
 
 using namespace kjit;
+namespace fcontext = boost::context::detail;
 
 /// Whatever `ulimit -s` says: a kernel's local arrays are on this stack.
 static constexpr size_t stackBytes = runtime::workerStackBytes;
 
+/// Waits for about as long as it would take to sleep and be woken.
+static bool comesTrueSoon(llvm::function_ref<bool()> condition) {
+  using Clock = std::chrono::steady_clock;
+  constexpr std::chrono::microseconds patience(50);
+  if (condition())
+    return true;
+  for (auto end = Clock::now() + patience; Clock::now() < end;)
+    if (condition())
+      return true;
+  return false;
+}
+
 struct WorkerPool::State {
+  static constexpr uint64_t oneRunning = uint64_t(1) << 32;
+  static constexpr uint64_t freeSeats = oneRunning - 1;
+
+  void startThread();
+  void serve();
+  bool takeSeat();
+  void runJob();
+
   pid_t process = getpid();
-  std::vector<std::unique_ptr<Worker>> workers;
+  std::vector<pthread_t> threads;
+  Job job;
+  /// How many helpers run the job, and below that how many more may.
+  std::atomic<uint64_t> seats = 0;
+  std::atomic<bool> stopping = false;
 
   std::mutex mutex;
+  std::condition_variable jobOffered;
   std::condition_variable allDone;
-  const std::function<void(unsigned)> *job = nullptr;
-  unsigned running = 0;
-  bool stopping = false;
   std::exception_ptr failure;
 };
 
-struct WorkerPool::Worker {
-  Worker(State &state, unsigned index);
-  void serve();
-
-  State &state;
-  unsigned index;
-  bool hasJob = false;
-  std::condition_variable wake;
-  pthread_t thread{};
-};
-
-WorkerPool::Worker::Worker(State &state, unsigned index)
-    : state(state), index(index) {
+void WorkerPool::State::startThread() {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, stackBytes);
   auto start = [](void *self) -> void * {
-    static_cast<Worker *>(self)->serve();
+    static_cast<State *>(self)->serve();
     return nullptr;
   };
+  pthread_t thread{};
   int error = pthread_create(&thread, &attributes, start, this);
   pthread_attr_destroy(&attributes);
   if (error)
     throw Error("out-of-memory"_diag,
                 "cannot start a thread for the CPU device: " +
                     std::generic_category().message(error));
+  threads.push_back(thread);
 }
 
-void WorkerPool::Worker::serve() {
-  std::unique_lock lock(state.mutex);
-  while (true) {
-    wake.wait(lock, [&] { return hasJob || state.stopping; });
-    if (!std::exchange(hasJob, false))
-      return;
-    lock.unlock();
-    std::exception_ptr failure;
-    try {
-      (*state.job)(index);
-    } catch (...) {
+bool WorkerPool::State::takeSeat() {
+  for (uint64_t seen = seats; seen & freeSeats;)
+    if (seats.compare_exchange_weak(seen, seen - 1 + oneRunning))
+      return true;
+  return false;
+}
+
+void WorkerPool::State::runJob() {
+  try {
+    job();
+  } catch (...) {
+    std::scoped_lock lock(mutex);
+    if (!failure)
       failure = std::current_exception();
+  }
+}
+
+void WorkerPool::State::serve() {
+  while (!stopping) {
+    if (comesTrueSoon([&] { return takeSeat(); })) {
+      runJob();
+      if ((seats -= oneRunning) == 0) {
+        std::scoped_lock lock(mutex);
+        allDone.notify_one();
+      }
+    } else if (std::unique_lock lock(mutex);
+               !stopping && !(seats & freeSeats)) {
+      jobOffered.wait(lock);
     }
-    lock.lock();
-    if (!state.failure)
-      state.failure = std::move(failure);
-    if (--state.running == 0)
-      state.allDone.notify_one();
   }
 }
 
@@ -83,10 +109,9 @@ WorkerPool::~WorkerPool() {
     std::scoped_lock lock(state->mutex);
     state->stopping = true;
   }
-  for (const auto &worker : state->workers) {
-    worker->wake.notify_one();
-    pthread_join(worker->thread, nullptr);
-  }
+  state->jobOffered.notify_all();
+  for (pthread_t thread : state->threads)
+    pthread_join(thread, nullptr);
 }
 
 void WorkerPool::forgetThreadsAfterFork() {
@@ -97,21 +122,35 @@ void WorkerPool::forgetThreadsAfterFork() {
   state = std::make_unique<State>();
 }
 
-void WorkerPool::run(unsigned count, const std::function<void(unsigned)> &job) {
+void WorkerPool::run(unsigned helpers, Job job) {
   forgetThreadsAfterFork();
-  auto &workers = state->workers;
-  workers.reserve(count);
-  while (workers.size() < count)
-    workers.push_back(std::make_unique<Worker>(*state, workers.size()));
+  if (!callersStack)
+    callersStack.emplace(1, stackBytes);
+  state->threads.reserve(helpers);
+  while (state->threads.size() < helpers)
+    state->startThread();
 
-  std::unique_lock lock(state->mutex);
-  state->job = &job;
-  state->running = count;
-  for (unsigned i = 0; i < count; ++i) {
-    workers[i]->hasJob = true;
-    workers[i]->wake.notify_one();
+  state->job = job;
+  if (helpers) {
+    std::unique_lock lock(state->mutex);
+    state->seats = helpers;
+    lock.unlock();
+    state->jobOffered.notify_all();
   }
-  state->allDone.wait(lock, [&] { return state->running == 0; });
+  auto start = [](fcontext::transfer_t origin) {
+    static_cast<State *>(origin.data)->runJob();
+    fcontext::jump_fcontext(origin.fctx, nullptr);
+  };
+  fcontext::jump_fcontext(
+      fcontext::make_fcontext(callersStack->top(0), stackBytes, start),
+      state.get());
+
+  state->seats &= ~State::freeSeats;
+  auto areDone = [&] { return state->seats == 0; };
+  if (!comesTrueSoon(areDone)) {
+    std::unique_lock lock(state->mutex);
+    state->allDone.wait(lock, areDone);
+  }
   if (std::exception_ptr failure = std::exchange(state->failure, nullptr))
     std::rethrow_exception(failure);
 }

@@ -1,8 +1,11 @@
 #ifndef KJIT_LIB_HOST_WORKERPOOL_H
 #define KJIT_LIB_HOST_WORKERPOOL_H
 
-#include <functional>
-#include <memory>
+#include "FiberStacks.h"
+
+#include "llvm/ADT/STLFunctionalExtras.h"
+
+#include <optional>
 
 namespace kjit {
 
@@ -13,17 +16,21 @@ public:
   WorkerPool();
   ~WorkerPool();
 
-  /// Calls `job(0)` to `job(count - 1)`, each on a thread of its own, and
-  /// waits for them all. It then rethrows what the first to fail threw.
-  void run(unsigned count, const std::function<void(unsigned)> &job);
+  using Job = llvm::function_ref<void()>;
+
+  /// Calls `job` on this thread, with as large a stack, and on up to `helpers`
+  /// others if they come before that call returns. So a short job waits for no
+  /// thread to wake. When all calls have returned, it rethrows what the first
+  /// to fail threw.
+  void run(unsigned helpers, Job job);
 
 private:
-  struct Worker;
   struct State;
 
   void forgetThreadsAfterFork();
 
   std::unique_ptr<State> state;
+  std::optional<FiberStacks> callersStack;
 };
 
 } // namespace kjit

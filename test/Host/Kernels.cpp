@@ -7,20 +7,23 @@ using namespace kjit::runtime;
 
 extern "C" {
 
-/// One call for each block: `out[block] = tgamma(block + 1)`, by way of libm.
+/// For each block, `out[block] = tgamma(block + 1)`, by way of libm.
 void factorials(const CpuThread *thread, const U64 *parameters) {
-  U32 block = thread->blockIdx[0];
-  reinterpret_cast<double *>(parameters[0])[block] =
-      __builtin_tgamma(block + 1.0);
+  U32 first = thread->blockIdx[0];
+  for (U32 block = first; block < first + thread->blockCount; ++block)
+    reinterpret_cast<double *>(parameters[0])[block] =
+        __builtin_tgamma(block + 1.0);
 }
 
 /// Allocates two arrays in each block and releases one or, if asked, both.
 void allocates(const CpuThread *thread, const U64 *parameters) {
-  MemInfo *first = NRT_MemInfo_alloc_aligned(24, 32);
-  MemInfo *second = NRT_MemInfo_alloc_aligned(0, 32);
-  NRT_decref(first);
-  if (parameters[0])
-    NRT_decref(second);
+  for (U32 block = 0; block < thread->blockCount; ++block) {
+    MemInfo *first = NRT_MemInfo_alloc_aligned(24, 32);
+    MemInfo *second = NRT_MemInfo_alloc_aligned(0, 32);
+    NRT_decref(first);
+    if (parameters[0])
+      NRT_decref(second);
+  }
 }
 
 /// One call for each thread. Threads from `parameters[1]` on fail at site 1,

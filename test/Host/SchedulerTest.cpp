@@ -47,7 +47,9 @@ struct Scheduler : testing::Test {
 TEST_F(Scheduler, RunsEveryBlockOnce) {
   std::vector<std::atomic<int>> runs(size_t(37) * 101 * 13);
   launch({{37, 101, 13}, {256}}, false, [&](const CpuThread *thread) {
-    ++runs.at(flatten(thread->blockIdx, thread->gridDim));
+    EXPECT_LE(thread->blockIdx[0] + thread->blockCount, thread->gridDim[0]);
+    for (U32 block = 0; block < thread->blockCount; ++block)
+      ++runs.at(flatten(thread->blockIdx, thread->gridDim) + block);
   });
   EXPECT_EQ(std::count(runs.begin(), runs.end(), 1), runs.size());
 }
@@ -202,7 +204,8 @@ TEST_F(Scheduler, ADeadlockIsAnErrorAndTheRunnerGoesOn) {
 TEST_F(Scheduler, WorksInAForkedChild) {
   auto blocksRun = [&] {
     std::atomic<int> count = 0;
-    launch({{9}}, false, [&](const CpuThread *) { ++count; });
+    launch({{9}}, false,
+           [&](const CpuThread *row) { count += int(row->blockCount); });
     return count.load();
   };
   EXPECT_EQ(blocksRun(), 9);

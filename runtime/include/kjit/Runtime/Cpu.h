@@ -21,6 +21,8 @@ struct CpuThread {
   U32 blockDim[3];
   U32 gridDim[3];
   U32 dynamicSharedBytes;
+  /// How many blocks a call runs, if threads do not cooperate.
+  U32 blockCount;
   /// The block's shared memory, both aligned to `sharedAlignment`.
   void *staticShared;
   void *dynamicShared;
@@ -30,18 +32,37 @@ struct CpuThread {
   void *scheduler;
   /// Recursion stops here. The entry of a kernel that recurses sets it.
   mutable void *stackLimit;
+  /// Where the thread waits, or accesses shared memory: 1 more than an index
+  /// into the module's error sites, or 0.
+  mutable U32 site;
+  /// Not 0 from a `kjitCpuWait` until the thread leaves that loop or changes
+  /// memory.
+  mutable U32 isIdle;
 };
 
 /// The entry of a kernel on the host. `parameters` holds each item of the
 /// kernel's parameter list in the low bytes of one slot.
 ///
 /// If the kernel's threads cooperate, a call runs the one thread that
-/// `threadIdx` names. Otherwise it ignores `threadIdx` and runs the block.
+/// `threadIdx` names. Otherwise it ignores `threadIdx`, and runs `blockCount`
+/// blocks along x, from `blockIdx` on.
 using CpuEntry = void (*)(const CpuThread *thread, const U64 *parameters);
 
 enum class BarrierKind : U32 { Plain, Count, All, Any };
 enum class ShuffleKind : U32 { Index, Up, Down, Xor };
-enum class VoteKind : U32 { Ballot, All, Any, Uniform };
+/// `Sync` is `syncwarp`, the only one that orders memory.
+enum class VoteKind : U32 { Ballot, All, Any, Uniform, Sync };
+enum class AccessKind : U32 {
+  Read,
+  Write,
+  AtomicUpdate,
+  /// `ldcv`, with which a thread may poll.
+  AtomicRead,
+  /// An exchange whose result goes unused.
+  AtomicWrite,
+};
+/// What a fence and a poll do to a thread's earlier and later accesses.
+enum class OrderKind : U32 { Release, Acquire };
 
 } // namespace kjit::runtime
 
@@ -56,7 +77,6 @@ kjit::runtime::U32 kjitCpuShuffle(const kjit::runtime::CpuThread *thread,
                                   kjit::runtime::U32 mask,
                                   kjit::runtime::U32 value,
                                   kjit::runtime::U32 lane);
-/// `syncwarp` is a ballot whose result goes unused.
 kjit::runtime::U32 kjitCpuVote(const kjit::runtime::CpuThread *thread,
                                kjit::runtime::VoteKind kind,
                                kjit::runtime::U32 mask,
@@ -68,6 +88,18 @@ kjit::runtime::U32 kjitCpuActiveMask(const kjit::runtime::CpuThread *thread,
 kjit::runtime::U64 kjitCpuClock();
 /// Lets other threads run. It follows a read that may be a poll.
 void kjitCpuYield(const kjit::runtime::CpuThread *thread);
+/// Likewise, at each round of a loop that goes on until memory changes.
+void kjitCpuWait(const kjit::runtime::CpuThread *thread);
+
+// Only checked code calls these.
+
+/// Comes before an access that may be to shared memory. A write gives its
+/// bytes in `bits`.
+void kjitCpuAccess(const kjit::runtime::CpuThread *thread,
+                   kjit::runtime::AccessKind kind, const void *address,
+                   kjit::runtime::U32 bytes, kjit::runtime::U64 bits);
+void kjitCpuOrder(const kjit::runtime::CpuThread *thread,
+                  kjit::runtime::OrderKind kind);
 }
 
 #endif // KJIT_RUNTIME_CPU_H
