@@ -127,9 +127,9 @@ void NRT_incref(MemInfo *owner) {
 
 } // extern "C"
 
-[[gnu::noinline, gnu::cold]] void
-NRT_report_error(U32 site, U32 blockX, U32 blockY, U32 blockZ, U32 threadX,
-                 U32 threadY, U32 threadZ, U64 v0, U64 v1, U64 v2, U64 v3) {
+[[gnu::always_inline]] static inline void
+report(U32 site, U32 blockX, U32 blockY, U32 blockZ, U32 threadX, U32 threadY,
+       U32 threadZ, const U64 *values, U32 count) {
   Context *context = NRT_module.context;
   if (!context)
     __builtin_trap();
@@ -145,12 +145,25 @@ NRT_report_error(U32 site, U32 blockX, U32 blockY, U32 blockZ, U32 threadX,
   record.thread[0] = threadX;
   record.thread[1] = threadY;
   record.thread[2] = threadZ;
-  record.values[0] = v0;
-  record.values[1] = v1;
-  record.values[2] = v2;
-  record.values[3] = v3;
+  for (U32 i = 0; i < count; ++i)
+    record.values[i] = values[i];
   fenceSystem();
   __atomic_store_n(&record.ready, 1, __ATOMIC_RELAXED);
+}
+
+[[gnu::noinline, gnu::cold]] void
+NRT_report_error(U32 site, U32 blockX, U32 blockY, U32 blockZ, U32 threadX,
+                 U32 threadY, U32 threadZ, U64 v0, U64 v1, U64 v2, U64 v3) {
+  U64 values[maxErrorValues] = {v0, v1, v2, v3};
+  report(site, blockX, blockY, blockZ, threadX, threadY, threadZ, values,
+         maxErrorValues);
+}
+
+[[gnu::noinline, gnu::cold]] void
+NRT_report_long_error(U32 site, U32 blockX, U32 blockY, U32 blockZ, U32 threadX,
+                      U32 threadY, U32 threadZ, const U64 *values, U32 count) {
+  report(site, blockX, blockY, blockZ, threadX, threadY, threadZ, values,
+         count);
 }
 
 } // namespace kjit::runtime

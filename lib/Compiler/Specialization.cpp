@@ -136,7 +136,7 @@ Specialization kjit::specialize(std::span<const sema::KernelToInfer> kernels,
     throw Error("bad-opt-level"_diag,
                 concat("the optimisation level must be 0 to 3, not ",
                        options.optLevel));
-  sema::InferredModule inferred = sema::inferKernels(kernels);
+  sema::InferredModule inferred = sema::inferKernels(kernels, options.checked);
   std::shared_ptr<Specialization::State> state;
   // Declared after the state, which owns the mutex, so that it goes first.
   std::unique_lock<std::mutex> lock;

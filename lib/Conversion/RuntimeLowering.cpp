@@ -69,12 +69,28 @@ void Lowering::lowerReport(kj::ReportOp op) {
   if (auto place = op.getLoc()->findInstanceOf<mlir::FileLineColLoc>())
     site.location = {place.getFilename().str(), place.getLine(),
                      place.getColumn()};
+  SmallVector<Value> values;
   for (Value value : op.getValues()) {
     site.values.push_back(kj::scalarTypeOf(value.getType()));
-    arguments.push_back(e.bitsOf(widened(value)));
+    values.push_back(e.bitsOf(widened(value)));
   }
-  arguments.append(runtime::maxErrorValues - op.getValues().size(), e.i64(0));
-  callRuntime("NRT_report_error", {}, arguments);
+  if (values.size() <= runtime::maxErrorValues) {
+    values.resize(runtime::maxErrorValues, e.i64(0));
+    arguments.append(values);
+    callRuntime("NRT_report_error", {}, arguments);
+    return;
+  }
+  constexpr int64_t slotBytes = sizeof(runtime::U64);
+  auto count = int64_t(values.size());
+  Value slots = e.allocateInFrame(count * slotBytes);
+  // So that all reports can share one place in the frame.
+  LLVM::LifetimeStartOp::create(e, slots);
+  for (int64_t slot = 0; slot < count; ++slot)
+    LLVM::StoreOp::create(e, values[slot],
+                          e.offsetBytes(slots, e.i64(slot * slotBytes)));
+  arguments.append({slots, e.i32(count)});
+  callRuntime("NRT_report_long_error", {}, arguments);
+  LLVM::LifetimeEndOp::create(e, slots);
 }
 
 void Lowering::lowerPrint(kj::PrintOp op) {

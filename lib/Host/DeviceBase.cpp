@@ -55,7 +55,7 @@ static std::string formatMessage(const ErrorSite &site,
   std::string message;
   for (size_t i = 0; i < site.text.size(); ++i) {
     message += site.text[i];
-    if (i >= site.values.size() || i >= runtime::maxErrorValues)
+    if (i >= site.values.size() || i >= std::size(record.values))
       continue;
     ScalarType type = site.values[i];
     runtime::U64 bits = record.values[i];

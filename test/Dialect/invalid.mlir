@@ -74,7 +74,12 @@ kj.func private @f(%i: si64) {
 // -----
 kj.func private @f(%i: si64) {
   // expected-error @below {{has more values than an error record holds}}
-  kj.report "KeyError" [""](%i, %i, %i, %i, %i : si64, si64, si64, si64, si64)
+  kj.report "KeyError" [""](
+      %i, %i, %i, %i, %i, %i, %i, %i, %i, %i, %i, %i, %i, %i, %i, %i, %i, %i,
+      %i, %i, %i, %i, %i, %i, %i, %i, %i, %i, %i, %i, %i, %i, %i, %i, %i :
+      si64, si64, si64, si64, si64, si64, si64, si64, si64, si64, si64, si64,
+      si64, si64, si64, si64, si64, si64, si64, si64, si64, si64, si64, si64,
+      si64, si64, si64, si64, si64, si64, si64, si64, si64, si64, si64)
   kj.return
 }
 

@@ -14,6 +14,7 @@ struct Input {
   std::vector<std::string> links;
   std::optional<unsigned> optLevel;
   bool lineinfo = false;
+  bool checked = false;
 
   bool isMLIR() const { return path.ends_with(".mlir"); }
   Program load() const { return Program(path, defines); }

@@ -92,6 +92,8 @@ inline void addInputOptions(CLI::App &app, Input &input) {
       ->take_last();
   app.add_flag("--lineinfo", input.lineinfo,
                "Name the Python lines in the code, for profilers");
+  app.add_flag("--checked", input.checked,
+               "Check indices and, on the CPU, shared memory and barriers");
 }
 
 inline void addLaunchOptions(CLI::App &app, RunCommand &command) {

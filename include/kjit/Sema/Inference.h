@@ -29,8 +29,10 @@ struct InferredModule {
 };
 
 /// Types the kernels and all that they call. Throws one `Error` with every
-/// fault that it finds. It needs `limits::stackBytes` of stack.
-InferredModule inferKernels(std::span<const KernelToInfer> kernels);
+/// fault that it finds. It needs `limits::stackBytes` of stack. `checked` is
+/// as if each kernel had `boundscheck=True`.
+InferredModule inferKernels(std::span<const KernelToInfer> kernels,
+                            bool checked = false);
 
 } // namespace kjit::sema
 

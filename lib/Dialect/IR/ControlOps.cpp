@@ -104,7 +104,7 @@ static LogicalResult verifyText(Op op) {
 
 template <typename ErrorOp>
 static LogicalResult verifyMessage(ErrorOp op) {
-  if (op.getValues().size() > runtime::maxErrorValues)
+  if (op.getValues().size() > runtime::maxLongErrorValues)
     return op.emitOpError("has more values than an error record holds");
   return verifyText(op);
 }

@@ -4,6 +4,7 @@
 #include "Promotion.h"
 #include "Values/AdvancedIndexing.h"
 #include "Values/ArrayExpressions.h"
+#include "Values/BoundsChecks.h"
 #include "Values/Casts.h"
 #include "Values/Indexing.h"
 #include "Values/LoopNests.h"
@@ -114,6 +115,7 @@ static Value takeAlongAxis(Call &call) {
   Values own = shapeOf(b, array);
   Values shape = broadcastShape(
       b, {replaced(b, own, axis, Value::integer(1)), indices.shape});
+  checkIndex(b, array, axis, indices.value);
   return generateArray(b, shape, [&](const Values &at) {
     Value index = indices.elementAt(b, shape, at);
     index = wrappedIndex(b, index, itemOn(b, own, axis));

@@ -104,7 +104,9 @@ KernelInfo Specializer::inferKernel(const KernelToInfer &kernel,
 
   bool isKernel = kernel.linkage == Linkage::Kernel;
   Instance &instance = instances.emplace_back(
-      Instance{.function = &function, .fastmath = function.options.fastmath});
+      Instance{.function = &function,
+               .fastmath = function.options.fastmath,
+               .boundscheck = checked || function.options.boundscheck});
   if (!isKernel && !function.signatures.empty())
     instance.declaredResult = declaredResultOf(function.signatures.front());
   info.signature = kernel.signature;
@@ -187,6 +189,7 @@ Specializer::inferKernels(std::span<const KernelToInfer> kernels) {
   return module;
 }
 
-InferredModule sema::inferKernels(std::span<const KernelToInfer> kernels) {
-  return Specializer().inferKernels(kernels);
+InferredModule sema::inferKernels(std::span<const KernelToInfer> kernels,
+                                  bool checked) {
+  return Specializer(checked).inferKernels(kernels);
 }

@@ -221,7 +221,10 @@ static void blame(Instance &library, SourceRange call) {
     for (code::Instruction &instruction : block.instructions)
       if (std::holds_alternative<code::Raise>(instruction.operation) ||
           std::holds_alternative<code::Check>(instruction.operation) ||
-          std::holds_alternative<code::Alloc>(instruction.operation))
+          std::holds_alternative<code::Alloc>(instruction.operation) ||
+          (library.boundscheck &&
+           (std::holds_alternative<code::Load>(instruction.operation) ||
+            std::holds_alternative<code::Store>(instruction.operation))))
         library.blamed = instruction.where = call;
 }
 
@@ -234,20 +237,24 @@ Instance &Specializer::instantiate(const Function &function,
   auto isFast = [](const Function *other) { return other->options.fastmath; };
   bool fastmath =
       !isLibrary && (isFast(&function) || llvm::any_of(callStack, isFast));
+  bool boundscheck =
+      function.options.boundscheck || caller.function.options.boundscheck;
   std::pair<const code::Function *, const char *> call{
       &caller.function, caller.where.text().data()};
   for (Instance *instance : byFunction[&function])
     if (instance->parameters == parameters &&
         instance->declaredResult == declaredResult &&
         instance->fastmath == fastmath &&
+        instance->boundscheck == boundscheck &&
         instance->onlyCall.value_or(call) == call &&
         (!instance->blamed.file ||
          instance->blamed.text().data() == userCall.text().data()))
       return *instance;
 
   checkDepth(function, caller.where);
-  Instance &instance = instances.emplace_back(Instance{
-      &function, std::move(parameters), std::move(declaredResult), fastmath});
+  Instance &instance = instances.emplace_back(
+      Instance{&function, std::move(parameters), std::move(declaredResult),
+               fastmath, boundscheck});
   byFunction[&function].push_back(&instance);
   try {
     llvm::SaveAndRestore typing(instance.isBeingTyped, true);
@@ -269,6 +276,7 @@ void Specializer::infer(Instance &instance, std::string symbol,
       code::Function{std::move(symbol), linkage, instance.function->where(),
                      instance.function->options});
   instance.code->options.fastmath = instance.fastmath;
+  instance.code->options.boundscheck = instance.boundscheck;
   callStack.push_back(instance.function);
   llvm::scope_exit pop([&] { callStack.pop_back(); });
   FunctionTyper(*this, instance).run();

@@ -37,8 +37,9 @@ struct Instance {
   std::vector<Type> parameters;
   /// What its signature says that it returns, if it has one.
   std::optional<Type> declaredResult;
-  /// It has that option, or a caller does.
+  /// It has these options, or a caller does.
   bool fastmath = false;
+  bool boundscheck = false;
 
   std::unique_ptr<code::Function> code;
   Type result;
@@ -72,6 +73,8 @@ enum class Constants : uint8_t { KeepIfNeeded, Keep };
 /// Makes each instance once.
 class Specializer {
 public:
+  explicit Specializer(bool checked) : checked(checked) {}
+
   InferredModule inferKernels(std::span<const KernelToInfer> kernels);
 
   /// Emits a call. The callee's findings, its errors too, go to the caller's.
@@ -103,6 +106,7 @@ private:
   KernelInfo inferKernel(const KernelToInfer &kernel, Findings &findings);
   std::string entrySymbol(std::string_view name);
 
+  bool checked;
   std::deque<Instance> instances;
   std::map<const Function *, std::vector<Instance *>> byFunction;
   /// The functions being typed, outermost first.

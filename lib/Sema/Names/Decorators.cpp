@@ -64,6 +64,8 @@ static void applyOption(Function &function, const ast::Keyword &option,
     function.isDevice = true;
   else if (isSet && option.arg == "debug")
     options.debug = true;
+  else if (isSet && option.arg == "boundscheck")
+    options.boundscheck = true;
   else if (isSet && option.arg == "lineinfo")
     options.lineinfo = true;
   else if (option.arg == "inline" || option.arg == "forceinline")

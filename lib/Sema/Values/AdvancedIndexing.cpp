@@ -1,6 +1,7 @@
 #include "Values/AdvancedIndexing.h"
 
 #include "Values/ArrayExpressions.h"
+#include "Values/BoundsChecks.h"
 #include "Values/Indexing.h"
 #include "Values/LoopNests.h"
 #include "Values/NewArrays.h"
@@ -174,9 +175,13 @@ private:
     extents = shapeOf(b, view);
 
     unsigned axis = 0;
+    unsigned newAxes = 0;
     unsigned runs = 0;
     for (auto [at, item] : llvm::enumerate(items)) {
+      newAxes += item.type.is(Kind::None);
       if (isIndexer(item)) {
+        if (!isMask(item))
+          checkIndex(b, array, Value::integer(axis - newAxes), item);
         addIndexer(axis, item);
         runs += at == 0 || !isIndexer(items[at - 1]);
       }
@@ -205,6 +210,8 @@ private:
     Value item = checkedIndexer(index);
     if (isMask(item) && item.rank() != 1)
       b.fail("bad-index"_diag, "a mask of .flat must have one dimension");
+    if (!isMask(item))
+      checkIndex(b, view, Value(), item);
     addIndexer(0, item);
   }
 

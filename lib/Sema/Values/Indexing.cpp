@@ -3,6 +3,7 @@
 #include "Names/Constants.h"
 #include "Values/AdvancedIndexing.h"
 #include "Values/ArrayExpressions.h"
+#include "Values/BoundsChecks.h"
 #include "Values/Compounds.h"
 #include "Values/Iteration.h"
 #include "Values/Shapes.h"
@@ -68,6 +69,7 @@ Value sema::wrappedIndex(Builder &b, const Value &index, const Value &extent) {
 
 static Value positionOn(Builder &b, const Value &array, unsigned axis,
                         const Value &index) {
+  checkIndex(b, array, Value::integer(axis), index);
   Value wide = b.cast(index, dtype::int64);
   return mayBeNegative(index) ? wrappedIndex(b, wide, extentOf(b, array, axis))
                               : wide;
@@ -142,17 +144,20 @@ static Value viewOf(Builder &b, const Value &array, const Values &items) {
   unsigned skipped = array.rank() - countAxes(b, array, items);
   Value view = array;
   unsigned axis = 0;
+  unsigned sourceAxis = 0;
   for (const Value &item : items) {
     if (item.type.is(Kind::Ellipsis)) {
       axis += skipped;
+      sourceAxis += skipped;
     } else if (item.type.is(Kind::Slice)) {
       view = slice(b, view, axis++, item);
+      ++sourceAxis;
     } else if (item.type.is(Kind::None)) {
       checkRank(b, view.rank() + 1);
       view = b.emit(code::NewAxis{axis++}, view,
                     viewType(view, view.rank() + 1, Layout::Strided));
     } else {
-      view = pick(b, view, axis, positionOn(b, view, axis, item));
+      view = pick(b, view, axis, positionOn(b, array, sourceAxis++, item));
     }
   }
   return view;

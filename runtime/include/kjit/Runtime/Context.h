@@ -11,6 +11,8 @@ using U64 = __UINT64_TYPE__;
 using I64 = __INT64_TYPE__;
 
 inline constexpr unsigned maxErrorValues = 4;
+/// For an index, an axis and a shape.
+inline constexpr unsigned maxLongErrorValues = 34;
 
 /// The first failure since the host last looked. It lives in memory that the
 /// host reads without a copy.
@@ -24,7 +26,7 @@ struct ErrorRecord {
   U32 block[3];
   U32 thread[3];
   /// An integer extended to 64 bits, or the bits of a float64.
-  U64 values[maxErrorValues];
+  U64 values[maxLongErrorValues];
 };
 
 /// What the host clears once it has read the error record.

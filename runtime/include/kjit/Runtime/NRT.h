@@ -31,6 +31,10 @@ KeptStatus NRT_kept_unpin(I64 owner);
 /// thread.
 void NRT_report_error(U32 site, U32 blockX, U32 blockY, U32 blockZ, U32 threadX,
                       U32 threadY, U32 threadZ, U64 v0, U64 v1, U64 v2, U64 v3);
+/// The same for more values, which then need memory.
+void NRT_report_long_error(U32 site, U32 blockX, U32 blockY, U32 blockZ,
+                           U32 threadX, U32 threadY, U32 threadZ,
+                           const U64 *values, U32 count);
 }
 
 } // namespace kjit::runtime
