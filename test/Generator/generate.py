@@ -61,14 +61,9 @@ class Run:
     def _record(self, seed: int, family: str, case: Case, verdict: Verdict) -> None:
         with self._lock:
             self.families[family] += 1
-            self.counts.update(
-                failed=bool(verdict.fault),
-                builds=1 + len(case.variants),
-                large=case.is_large,
-                raises=verdict.raises,
-                allocations=verdict.allocations,
-                seconds=verdict.seconds,
-            )
+            self.counts.update(verdict.counts)
+            self.counts["failed"] += bool(verdict.fault)
+            self.counts["large"] += case.is_large
             if self.options.show:
                 print(f"# Seed {seed}\n{case.to_text()}")
             if verdict.fault:
@@ -91,9 +86,10 @@ class Run:
         print(f"seeds {first} to {first + total - 1} on {os.environ['KJIT_DEVICE']}")
         print(f"families: {listed(self.families)}")
         print(f"discarded: {listed(self.discarded)}")
-        print(f"{counts['large']} have 2**20 threads or more, and {counts['raises']} raise")
-        print(f"{counts['builds']} builds and {counts['allocations']} allocations", end=" ")
-        print(f"in {counts['seconds']:.0f} s of CPU time")
+        print(f"grids of 2**20 threads or more: {counts['large']}")
+        print(f"builds: {counts['builds']}, in {counts['milliseconds'] // 1000} s of CPU time")
+        print(f"launches: {counts['launches']}, of which {counts['raised']} rightly raised")
+        print(f"allocations: {counts['allocations']}")
         print(f"{total} kernels: {total - counts['failed']} agreed, {counts['failed']} failed")
 
 
@@ -112,6 +108,8 @@ def main() -> int:
     # Every build is to be compiled, and a small heap soon reuses what was freed too early.
     os.environ |= {"KJIT_CACHE": "0", "OPENBLAS_NUM_THREADS": "1"}
     os.environ.setdefault("KJIT_HEAP_BYTES", str(4 << 20))
+    os.environ.setdefault("KJIT_STACK_BYTES", "8192")
+    os.environ.setdefault("KJIT_VERIFY", "1")
     options = parse_options()
     if options.replay:
         return not replay(options.replay)

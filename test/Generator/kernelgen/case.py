@@ -11,6 +11,8 @@ import numpy as np
 
 #: From this many, a launch may merge threads.
 MANY_THREADS = 1 << 20
+#: Where 32-bit and 64-bit arithmetic part ways.
+EDGES = [2**bits + step for bits in (7, 8, 16, 30, 31, 32, 62) for step in (-1, 0)] + [2**63 - 1]
 _LAUNCH = "\n\nLAUNCH = "
 
 
@@ -39,10 +41,13 @@ class Buffer(NamedTuple):
             values = small
             if self.style == "rough":
                 values = rng.integers(low, high, self.size, dtype)
-            edges = np.array([low, low + 1, high // 2, high // 2 + 1, high - 1, high], dtype)
+            edges = [low, low + 1, high // 2, high // 2 + 1, high - 1, high]
+            edges += [x for edge in EDGES for x in (edge, -1 - edge) if low <= x <= high]
+            edges = np.array(edges, dtype)
         values = values.astype(dtype)
         if self.style == "edges":
-            values = np.where(rng.random(self.size) < 0.15, rng.choice(edges, self.size), values)
+            share = 0.15 if dtype.kind == "f" else 0.5
+            values = np.where(rng.random(self.size) < share, rng.choice(edges, self.size), values)
         return values
 
 
@@ -85,6 +90,10 @@ class Case:
     @property
     def is_large(self) -> bool:
         return math.prod(self.grid + self.block) >= MANY_THREADS
+
+    def with_other_data(self, number: int) -> "Case":
+        buffers = tuple(buffer._replace(seed=buffer.seed + number) for buffer in self.buffers)
+        return dataclasses.replace(self, buffers=buffers)
 
     def to_text(self) -> str:
         launch = dataclasses.asdict(self)

@@ -1,6 +1,8 @@
 """Compares the oracle with -O0, and -O0 with each build at -O3."""
 
+import contextlib
 import os
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +12,8 @@ from kjit import cuda
 
 from . import oracle
 from .case import Case, View
+
+_LAUNCHES = 3
 
 
 class Disagreement(Exception):
@@ -30,10 +34,14 @@ def _on_device(view: View, buffer: Any) -> Any:
     return cuda.devicearray.DeviceNDArray(view.shape, strides, buffer.dtype, gpu_data=memory)
 
 
-def _launch(case: Case, contents: list[np.ndarray], disabled: str | None) -> Launched:
-    """At -O0 if `disabled` is None."""
+def _compiled(case: Case, disabled: str | None) -> Any:
+    """At -O0 if `disabled` is None. The first launch reads the variable."""
     os.environ["KJIT_DISABLE"] = disabled or ""
-    buffers = [cuda.to_device(values) for values in contents]
+    return cuda.jit_source(case.source, "kernel", namespace={"np": np}, opt=disabled is not None)
+
+
+def _launch(kernel: Any, case: Case, build: str) -> Launched:
+    buffers = [cuda.to_device(buffer.contents()) for buffer in case.buffers]
     arguments = [
         _on_device(argument, buffers[argument.buffer])
         if isinstance(argument, View)
@@ -42,18 +50,17 @@ def _launch(case: Case, contents: list[np.ndarray], disabled: str | None) -> Lau
     ]
     cuda.heap.enable_statistics()
     cuda.heap.reset_statistics()
-    kernel = cuda.jit_source(case.source, "kernel", namespace={"np": np}, opt=disabled is not None)
     error = None
     try:
         kernel[case.grid, case.block](*arguments)
         cuda.synchronize()
     except Exception as raised:
         if type(raised).__module__ != "builtins":
-            raise Disagreement(f"{type(raised).__name__} {_build(disabled)}", raised) from None
+            raise Disagreement(f"{type(raised).__name__} {build}", raised) from None
         error = raised.with_traceback(None)
     counts = cuda.heap.statistics()
     if counts.allocations != counts.frees or counts.live_bytes:
-        raise Disagreement(f"unbalanced allocations {_build(disabled)}", counts)
+        raise Disagreement(f"unbalanced allocations {build}", counts)
     return Launched([buffer.copy_to_host() for buffer in buffers], error, counts.allocations)
 
 
@@ -79,27 +86,40 @@ def _compare(what: str, number: int, got: np.ndarray, wanted: np.ndarray, bits: 
         )
 
 
-def _check_error(launched: Launched, expected: oracle.Outcome, disabled: str | None) -> None:
+def _check_error(launched: Launched, expected: oracle.Outcome, build: str) -> None:
     if type(launched.error) not in (expected.errors or {type(None)}):
         names = sorted(error.__name__ for error in expected.errors)
         raise Disagreement(
-            f"a wrong error {_build(disabled)}", f"{launched.error!r}; the oracle raised {names}"
+            f"a wrong error {build}", f"{launched.error!r}; the oracle raised {names}"
         )
 
 
-def check(case: Case, expected: oracle.Outcome) -> int:
-    """Raises `Disagreement`, or gives the number of allocations in all launches."""
-    contents = [buffer.contents() for buffer in case.buffers]
-    plain = _launch(case, contents, None)
-    _check_error(plain, expected, None)
-    for number, known in enumerate(expected.known):
-        got, wanted = plain.buffers[number][known], expected.buffers[number][known]
-        _compare("-O0 differs from the oracle", number, got, wanted, bits=False)
-    allocations = plain.allocations
-    for disabled in case.variants:
-        optimised = _launch(case, contents, disabled)
-        _check_error(optimised, expected, disabled)
-        for number, pair in enumerate(zip(optimised.buffers, plain.buffers, strict=True)):
-            _compare(f"a result differs from -O0 {_build(disabled)}", number, *pair, bits=True)
-        allocations += optimised.allocations
-    return allocations
+def _defined_launches(case: Case) -> list[tuple[Case, oracle.Outcome]]:
+    """A launch costs far less than a build, and other data take other branches."""
+    launches = [(case, oracle.run(case))]
+    for number in range(1, 1 if case.is_large else _LAUNCHES):
+        other = case.with_other_data(number)
+        with contextlib.suppress(oracle.Unspecified):
+            launches.append((other, oracle.run(other)))
+    return launches
+
+
+def check(case: Case) -> Counter[str]:
+    """Gives counts of what ran, or raises `Disagreement` or `oracle.Unspecified`."""
+    launches, counts, at_level_0 = _defined_launches(case), Counter(), []
+    for disabled in None, *case.variants:
+        kernel, build = _compiled(case, disabled), _build(disabled)
+        for number, (launch, expected) in enumerate(launches):
+            got = _launch(kernel, launch, build)
+            _check_error(got, expected, build)
+            if disabled is None:
+                at_level_0.append(got.buffers)
+                for at, known in enumerate(expected.known):
+                    pair = got.buffers[at][known], expected.buffers[at][known]
+                    _compare("-O0 differs from the oracle", at, *pair, bits=False)
+            else:
+                for at, pair in enumerate(zip(got.buffers, at_level_0[number], strict=True)):
+                    _compare(f"a result differs from -O0 {build}", at, *pair, bits=True)
+            counts.update(launches=1, raised=int(bool(got.error)), allocations=got.allocations)
+        counts.update(builds=1)
+    return counts

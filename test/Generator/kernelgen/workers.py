@@ -5,7 +5,8 @@ import multiprocessing
 import time
 import traceback
 import warnings
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 
 from . import oracle
@@ -19,9 +20,7 @@ class Verdict:
     #: Empty if all agreed.
     fault: str = ""
     detail: str = ""
-    allocations: int = 0
-    raises: bool = False
-    seconds: float = 0
+    counts: Counter[str] = field(default_factory=Counter)
 
 
 def _serve(connection: Connection) -> None:
@@ -32,8 +31,7 @@ def _serve(connection: Connection) -> None:
         while True:
             case, start = connection.recv(), time.process_time()
             try:
-                expected = oracle.run(case)
-                verdict = Verdict(allocations=check(case, expected), raises=bool(expected.errors))
+                verdict = Verdict(counts=check(case))
             except oracle.Unspecified as unspecified:
                 connection.send(unspecified)
                 continue
@@ -41,7 +39,7 @@ def _serve(connection: Connection) -> None:
                 verdict = Verdict(*map(str, disagreement.args))
             except Exception:
                 verdict = Verdict("the check could not run", traceback.format_exc())
-            verdict.seconds = time.process_time() - start
+            verdict.counts["milliseconds"] = round(1000 * (time.process_time() - start))
             connection.send(verdict)
 
 

@@ -23,7 +23,7 @@ class Array:
 
     shape = property(lambda self: self.values.shape)
     size = property(lambda self: self.values.size)
-    T = property(lambda self: self.view(np.transpose))
+    T = property(lambda self: self.derived(np.transpose))
 
     def __len__(self) -> int:
         return len(self.values)
@@ -36,7 +36,7 @@ class Array:
             places = self.places[key]
             self.accesses.note(kind, places.ravel().tolist() if places.ndim else [int(places)])
 
-    def view(self, take: Callable[[np.ndarray], np.ndarray]) -> "Array":
+    def derived(self, take: Callable[[np.ndarray], np.ndarray]) -> "Array":
         values = take(self.values)
         if values.size and not np.may_share_memory(values, self.values):
             self.note("read")
@@ -57,10 +57,14 @@ class Array:
         self.note("write", key)
 
     def reshape(self, *shape: int) -> "Array":
-        return self.view(lambda values: values.reshape(*shape))
+        return self.derived(lambda values: values.reshape(*shape))
+
+    def view(self, dtype: Any) -> "Array":
+        """As a type of the same size."""
+        return Array(self.values.view(dtype), self.places, self.accesses)
 
     def ravel(self) -> "Array":
-        return self.view(np.ravel)
+        return self.derived(np.ravel)
 
     def fill(self, value: Any) -> None:
         self[...] = value
@@ -166,7 +170,7 @@ NUMPY = SimpleNamespace(
     astype=_on_arrays(converted),
     dot=_on_arrays(_dot),
     empty=_on_arrays(np.zeros),
-    flip=lambda a: a.view(np.flip),
+    flip=lambda a: a.derived(np.flip),
     full=_on_arrays(_full),
     sum=_on_arrays(_sum_in_order),
 )

@@ -1,6 +1,7 @@
 """Rewrites a kernel's operators as calls, which follow the kernel language and not Python."""
 
 import ast
+import functools
 from types import CodeType
 from typing import Any
 
@@ -100,6 +101,15 @@ class _Rewriter(ast.NodeTransformer):
             statement.value = _call("update", symbol, statement.value, self.visit(value))
         return [*before, statement]
 
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        self.generic_visit(node)
+        match node.func:
+            case ast.Attribute(attr="syncthreads"):
+                return ast.Yield()
+            case ast.Attribute(attr="shfl_xor_sync"):
+                return ast.Yield(ast.Tuple(node.args[1:], ast.Load()))
+        return node
+
     def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:
         """kjit ignores the annotation. It names the type to which the next join widens."""
         return ast.Assign([node.target], ast.Call(node.annotation, [self.visit(node.value)], []))
@@ -124,6 +134,7 @@ class Turns:
             raise Unspecified("too much work")
 
 
+@functools.lru_cache(maxsize=1)
 def rewritten(source: str) -> CodeType:
     tree = _Rewriter().visit(ast.parse(source))
     return compile(ast.fix_missing_locations(tree), "<oracle>", "exec")

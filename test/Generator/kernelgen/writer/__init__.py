@@ -4,18 +4,21 @@ import dataclasses
 from collections.abc import Iterator
 
 from ..case import Case
-from .free_form import free_form
+from .blocks import Blocks
+from .free_form import free_form, integers
 from .kernel import Kernel
-from .loops import Family
+from .loops import Loops
 from .values import DeadEnd, Dice
 
 #: Each with its weight.
 FAMILIES = {
-    "free-form": (free_form, 5),
-    "elementwise": (lambda kernel: Family(kernel).elementwise(), 1),
-    "grid-stride": (lambda kernel: Family(kernel).grid_stride(), 1.5),
-    "rows": (lambda kernel: Family(kernel).rows(), 1.25),
-    "window": (lambda kernel: Family(kernel).window(), 1.25),
+    "free-form": (free_form, 8),
+    "integers": (integers, 2),
+    "elementwise": (lambda kernel: Loops(kernel).elementwise(), 2),
+    "grid-stride": (lambda kernel: Loops(kernel).grid_stride(), 3),
+    "rows": (lambda kernel: Loops(kernel).rows(), 2),
+    "window": (lambda kernel: Loops(kernel).window(), 2),
+    "blocks": (lambda kernel: Blocks(kernel).cooperating(), 1),
 }
 #: As KJIT_DISABLE names them.
 OPTIMISATIONS = """small-indices no-overlap alignment block-size constants split-interior

@@ -49,6 +49,10 @@ class Arguments:
         self.values[other.text], self.values[name] = view, view._replace(offset=view.offset + 1)
         return Array(name, other.dtype, other.shape)
 
+    def broadcast(self, array: Array) -> None:
+        view = self.values[array.text]
+        self.values[array.text] = view._replace(strides=(0, *view.strides[1:]))
+
     def column(self, name: str, matrix: Array, column: int) -> Array:
         buffer, offset, shape, strides = self.values[matrix.text]
         self.values[name] = View(buffer, offset + column * strides[1], shape[:1], strides[:1])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..oracle.scalars import COMPARISONS, OPERATORS
-from .values import BOOL, DTYPES, INT64, Array, DeadEnd, Scalar, Scope, Shape, spelled
+from .values import BOOL, DTYPES, FLOAT64, INT64, Array, DeadEnd, Scalar, Scope, Shape, spelled
 from .views import Views
 
 
@@ -73,6 +73,25 @@ class Arrays:
             want = Want(shape[dice.randrange(len(shape)) :], near=want.near)
         return self.of(scope, want, depth)
 
+    def like(self, scope: Scope, model: Scalar | Array, depth: int) -> Scalar | Array:
+        """A value that can stand where `model` does."""
+        dice = self.dice
+        if isinstance(model, Scalar):
+            return self.scalars.any(scope, depth).to(model.dtype)
+        lines = [array for array in scope.arrays if array.shape is None]
+        if model.shape is not None:
+            near = model if model in scope.arrays else None
+            value = self.of(scope, Want(model.shape, near=near), depth)
+        elif lines and dice.chance(0.5):
+            value = self.of(scope, self.want_within(scope, dice.pick(lines)), depth)
+        else:
+            same = [array for array in scope.arrays if array.dtype == model.dtype]
+            value = self.views.ragged(scope, same or scope.arrays)
+        value = value.to(model.dtype)
+        if model.writable and not value.writable:
+            return Array(f"{value}.copy()", value.dtype, value.shape)
+        return value
+
     def applied(self, symbol: str, a: Array, b: Array | Scalar) -> np.dtype:
         """The type of `a symbol b`."""
         try:
@@ -108,6 +127,16 @@ class Arrays:
         dtype = np.asarray(getattr(np, name)(_sample(array))).dtype
         is_method = name != "count_nonzero" and dice.chance(0.7)
         return Scalar(f"{array}.{name}()" if is_method else f"np.{name}({array})", dtype)
+
+    def length(self, scope: Scope, depth: int) -> Scalar:
+        return Scalar(f"len({self.views.ragged(scope, scope.arrays)})", INT64)
+
+    def generated_sum(self, scope: Scope, depth: int) -> Scalar:
+        array = self.views.ragged(scope, scope.arrays)
+        item = Scalar(self.dice.name("x"), array.dtype)
+        term = self.scalars.any(scope.inner(item, item, calls_left=0), depth)
+        dtype = FLOAT64 if term.dtype.kind == "f" else INT64
+        return Scalar(f"{spelled(dtype)}(sum({term} for {item} in {array}))", dtype)
 
     def extents(self, scope: Scope, want: Want) -> str:
         if want.shape is None:
@@ -159,6 +188,9 @@ class Arrays:
 
     def _converted(self, scope: Scope, want: Want, depth: int) -> Array:
         a = self.of(scope, want, depth)
+        if a.dtype.kind in "iu" and self.dice.chance(0.3):
+            other = np.dtype(f"{'i' if a.dtype.kind == 'u' else 'u'}{a.dtype.itemsize}")
+            return Array(f"{a}.view({spelled(other)})", other, want.shape, a.writable)
         if self.dice.chance(0.5):
             return a.to(self.dice.choice(DTYPES))
         return Array(f"{a}.copy()", a.dtype, want.shape)

@@ -1,14 +1,30 @@
 """Kernels of any statements, in which each thread has arrays of its own."""
 
+import dataclasses
+
 from .kernel import Kernel
 from .statements import Statements
-from .values import DTYPES, FLOAT64, INT64, Array, Dice, Scalar, Scope, Shape
+from .values import DTYPES, FLOAT64, INT64, INTEGERS, Array, Dice, Scalar, Scope, Shape
 
 
 def _shape(dice: Dice) -> Shape:
     if dice.chance(0.6):
-        return (dice.choice([1, 3, 4, 5, 6, 7, 8, 9, 12, 17, 40]),)
+        return (dice.choice([1, 3, 4, 5, 6, 7, 8, 9, 12, 17, 40, 70]),)
     return tuple(dice.randint(1, 5) for _ in range(dice.choice([2, 2, 2, 3])))
+
+
+def _logged_block(
+    kernel: Kernel, scope: Scope, rows: int | None, count: int, of_arrays: bool = True
+) -> list[str]:
+    statements, lines = Statements(kernel.dice, of_arrays), []
+    last = [line for variable in scope.variables for line in statements.log(variable)]
+    body = statements.block(scope, count, 2) + last
+    kernel.definitions = statements.functions.definitions
+    for log, dtype in ("integers", INT64), ("reals", FLOAT64):
+        if any(f"{log}[" in line for line in body):
+            kernel.arguments.plain(log.upper(), dtype, (rows or 1, max(statements.logged[log], 2)))
+            lines.append(f"{log} = {log.upper()}[{'i' if rows else 0}]")
+    return lines + body
 
 
 def free_form(kernel: Kernel) -> list[str]:
@@ -19,7 +35,9 @@ def free_form(kernel: Kernel) -> list[str]:
     scope.add(kernel.any_number(), kernel.count(dice.randint(1, 6)))
     if dice.chance(0.5):
         shared = arguments.array("x", dice.choice(DTYPES), _shape(dice))
-        scope.add(Array("x", shared.dtype, shared.shape, writable=False))
+        if dice.chance(0.1):
+            arguments.broadcast(shared)
+        scope.add(dataclasses.replace(shared, writable=False))
 
     owned = []
     for names in dice.choice([["a"], ["a", "b"], ["ab"], ["ab"], ["a", "bc"]]):
@@ -36,11 +54,22 @@ def free_form(kernel: Kernel) -> list[str]:
         scope.add(*kernel.grid.builtins(dice), places[0].index)
         lines += [f"{array} = {array.text.upper()}[i]" for array in owned]
 
-    statements = Statements(dice)
-    body = statements.block(scope, dice.randint(2, 4), 2)
-    kernel.definitions = statements.definitions
-    for log, dtype in ("integers", INT64), ("reals", FLOAT64):
-        if any(f"{log}[" in line for line in body):
-            arguments.plain(log.upper(), dtype, (rows or 1, max(statements.logged[log], 2)))
-            lines.append(f"{log} = {log.upper()}[{'i' if rows else 0}]")
-    return kernel.guarded(places, lines + body) if rows else lines + body
+    lines += _logged_block(kernel, scope, rows, dice.randint(2, 4))
+    return kernel.guarded(places, lines) if rows else lines
+
+
+def integers(kernel: Kernel) -> list[str]:
+    """Arithmetic and its guards on numbers from the ends of their types, with many threads."""
+    dice, rows = kernel.dice, 24
+    kernel.launch((rows,), may_be_dense=False)
+    scope, lines = Scope([kernel.any_number()]), []
+    if dice.chance(0.3):
+        shared = kernel.arguments.array("x", INT64, (dice.randint(1, 9),))
+        scope.add(dataclasses.replace(shared, writable=False))
+    for name in "pq":
+        dtype = dice.choice([*INTEGERS, INT64, INT64, INT64])
+        column = kernel.arguments.array(name.upper(), dtype, (rows,), "edges")
+        lines.append(f"{scope.define(name, Scalar(name, dtype))} = {column}[i]")
+    places = kernel.places(column, [0])
+    scope.scalars[:0] = [*kernel.grid.builtins(dice), places[0].index]
+    return kernel.guarded(places, lines + _logged_block(kernel, scope, rows, 4, of_arrays=False))

@@ -1,10 +1,9 @@
 """What every family of kernels starts from."""
 
-from ..case import Case
+from ..case import EDGES, Case
 from . import grids
 from .arguments import Arguments
 from .grids import Grid, Ranges
-from .scalars import EDGES
 from .values import DTYPES, INT32, INT64, Array, Dice, Scalar, Shape, indented
 
 

@@ -1,157 +1,49 @@
 """Kernels of the shapes that people write for speed, which the loop and thread passes look for."""
 
-import numpy as np
 
-from ..oracle.scalars import operand_type
 from . import grids
-from .kernel import Kernel
-from .scalars import Scalars
+from .parts import Lines, Parts
 from .values import (
-    DTYPES,
     FLOAT32,
     FLOAT64,
     INT32,
     INT64,
-    Array,
     Scalar,
-    Scope,
-    Shape,
     indented,
     plus,
-    spelled,
 )
 
-Lines = list[str]
-_DATA = [*DTYPES, FLOAT32, FLOAT32, FLOAT32, INT32]
 #: Around the multiples of a batch, and the largest constant of a variant.
 _COUNTS = [0, 1, 2, 3, 4, 5, 7, 8, 9, 12, 15, 16, 17, 24, 31, 32, 33, 63, 64, 65, 70]
 
 
-class Family:
-    def __init__(self, kernel: Kernel) -> None:
-        self.kernel, self.dice, self.arguments = kernel, kernel.dice, kernel.arguments
-        self.scalars = Scalars(self.dice)
-        self.dtype = self.dice.choice(_DATA)
-        self.scope = Scope([kernel.any_number()] if self.dice.chance(0.5) else [])
-
-    def _input(self, name: str, shape: Shape) -> Array:
-        dtype = self.dtype if self.dice.chance(0.75) else self.dice.choice(_DATA)
-        return self.arguments.array(name, dtype, shape)
-
-    def _output(self, x: Array, shifts: list[int], name: str = "out") -> Array:
-        """Of the shape of `x`, and often on it."""
-        dice = self.dice
-        if dice.chance(0.55):
-            return self._input(name, x.shape)
-        if dice.chance(0.3):
-            return x
-        if dice.chance(0.2):
-            return self.arguments.interleaved(name, x)
-        return self.arguments.shifted(name, x, dice.choice(shifts))
-
-    def _value(self, scope: Scope, loads: list[Scalar]) -> Scalar:
-        """Some function of the first load, at least."""
-        dice, first = self.dice, loads[0]
-        if dice.chance(0.25):
-            return first
-        other = self.scalars.any(scope.inner(*loads, *loads), dice.choice([0, 1, 1, 2]))
-        if first.dtype.kind == "f" and dice.chance(0.6):
-            other = other.to(first.dtype)
-        symbol = dice.choice("+-")
-        return Scalar(f"({first} {symbol} {other})", operand_type(symbol, first.dtype, other.dtype))
-
-    def _total(self, like: np.dtype) -> tuple[Scalar, str]:
-        """An accumulator, and the line that starts it."""
-        dice = self.dice
-        dtype = dice.choice([like, FLOAT64]) if like.kind == "f" else dice.choice([INT64, INT32])
-        total = Scalar(dice.name("total"), dtype)
-        return total, f"{total} = {spelled(dtype)}({dice.choice([0, 0, 1])})"
-
-    def _accumulate(self, total: Scalar, scope: Scope, loads: list[Scalar]) -> Lines:
-        """`total` is a variable or an element, and keeps its type."""
-        dice, dtype = self.dice, total.dtype
-        value, way = self._value(scope, loads).to(dtype), dice.randrange(6)
-        keeps_type = operand_type("+", dtype, dtype) == dtype or not total.text.isidentifier()
-        if way == 0 and dtype.kind != "b":
-            return [f"{total} = {dice.choice(['min', 'max'])}({total}, {value})"]
-        if way == 1:
-            # The order of its turns shows in any type.
-            factor = f"{spelled(dtype)}(0.5)" if dtype.kind == "f" else "3"
-            return [f"{total} = {spelled(dtype)}({total} * {factor} + {value})"]
-        if way <= 3 and keeps_type:
-            return [f"{total} += {loads[0].to(dtype)} * {dice.pick(loads).to(dtype)}"]
-        if keeps_type:
-            return [f"{total} += {value}"]
-        return [f"{total} = {spelled(dtype)}({total} + {value})"]
-
-    def _branching(self, scope: Scope, loads: list[Scalar], lines: Lines, exits: Lines) -> Lines:
-        dice = self.dice
-        if dice.chance(0.6):
-            return lines
-        test = f"if {self.scalars.condition(scope.inner(*loads, *loads), 0)}:"
-        if not exits or dice.chance(0.5):
-            return [test, *indented(lines)]
-        if dice.chance(0.6):
-            test = f"if {loads[0]} > {dice.choice([8, 9, 36])}:"
-        leave = [test, f"    {dice.choice(exits)}"]
-        return leave + lines if dice.chance(0.5) else lines + leave
-
-    def _atomic(self, scope: Scope, loads: list[Scalar]) -> Lines:
-        dice, count = self.dice, self.dice.choice([1, 4, 7])
-        dtype = dice.choice([INT32, INT64, np.dtype("u4")])
-        bins = self.arguments.array(dice.name("bins"), dtype, (count,))
-        value = dice.choice(["1", self._value(scope, loads).to(dtype)])
-        name = dice.choice(["add", "add", "max", "min", "xor"])
-        return [f"cuda.atomic.{name}({bins}, {loads[0].to(INT64)} % {count}, {value})"]
-
-    def _hindrance(self, scope: Scope, loads: list[Scalar], out: str) -> Lines:
-        """Now and then, what must keep threads from being merged."""
-        dice = self.dice
-        if self.kernel.is_dense or dice.chance(0.9):
-            return []
-        if dice.chance(0.5):
-            return [f"assert {self.scalars.condition(scope.inner(*loads), 0)}"]
-        return [f"{out} += np.arange({loads[0].to(INT64)} % 50).cumsum().sum()"]
-
-    def _loop(self, name: str, start: str, stop: str, step: str, body: Lines) -> Lines:
-        """Visits some of the integers from `start` up to `stop`, in either direction."""
-        way = self.dice.randrange(8)
-        if way == 0 and not any("continue" in line for line in body):
-            head = [f"{name} = np.int64({start})", f"while {name} < {stop}:"]
-            return [*head, *indented([*body, f"{name} += {step}"])]
-        bounds = f"{start}, {stop}, {step}".removesuffix(", 1")
-        if way <= 2:
-            bounds = f"{stop} - 1 - ({start}), -1, -{step}"
-            if step == "1":
-                bounds = f"{stop} - 1, {start} - 1, -1"
-        return [f"for {name} in range({bounds}):", *indented(body)]
-
+class Loops(Parts):
     def elementwise(self) -> Lines:
         dice, kernel = self.dice, self.kernel
         rank = dice.choice([1, 1, 1, 2, 2, 3])
         extents = kernel.launch(tuple(dice.randint(1, [130, 12, 5][rank - 1]) for _ in range(rank)))
         axes = [*range(rank)][:: dice.choice([1, -1])]
         shape = tuple(extents[axis] for axis in axes)
-        x = self._input("x", shape)
-        out = self._output(x, [0])
+        x = self.input("x", shape)
+        out = self.output(x, [0])
         places = kernel.places(out, axes)
         at = ", ".join(places[axis].index.text for axis in axes)
         loads = [Scalar(f"x[{at}]", x.dtype)]
         if dice.chance(0.6):
-            y = self._input("y", shape[-1:])
+            y = self.input("y", shape[-1:])
             index = places[axes[-1]].index
             spelling = dice.choice([index, index, index, f"-1 - {index}", f"{index} // 2", "0"])
             loads.append(Scalar(f"y[{spelling}]", y.dtype))
         scope = self.scope.inner(*(place.index for place in places), *kernel.grid.builtins(dice))
         element = f"{out}[{at}]"
-        body = [f"{element} {dice.choice(['=', '=', '+='])} {self._value(scope, loads)}"]
-        body = self._branching(scope, loads, body, ["return"])
+        body = [f"{element} {dice.choice(['=', '=', '+='])} {self.value(scope, loads)}"]
+        body = self.branching(scope, loads, body, ["return"])
         if dice.chance(0.2):
-            body += self._atomic(scope, loads)
+            body += self.atomic(scope, loads)
         if out.dtype in (INT32, INT64, FLOAT32, FLOAT64) and dice.chance(0.1):
             old = self.arguments.array("old", out.dtype, shape)
             body.append(f"{old}[{at}] = cuda.atomic.add({out}, ({at}), {loads[-1].to(out.dtype)})")
-        return kernel.guarded(places, body + self._hindrance(scope, loads, element))
+        return kernel.guarded(places, body + self.hindrance(scope, loads, element))
 
     def grid_stride(self) -> Lines:
         dice, kernel = self.dice, self.kernel
@@ -165,11 +57,11 @@ class Family:
             [threads] = kernel.grid.threads
             count = min(dice.choice(_COUNTS), 400 // threads) * threads + dice.randrange(threads)
             kernel.active = [((0, threads, 1),)]
-        x = self._input("x", (count,))
+        x = self.input("x", (count,))
         scope = self.scope.inner(Scalar("i", INT64), *kernel.grid.builtins(dice))
         loads = [Scalar("x[i]", x.dtype)]
         if dice.chance(0.5):
-            y = self._input("y", (count + 1,))
+            y = self.input("y", (count + 1,))
             index = dice.choice(["i", "i", "i + 1", "-1 - i", f"np.int64(x[i]) % {count + 1}"])
             loads.append(Scalar(f"y[{index}]", y.dtype))
         before, body, after = [], [], []
@@ -177,20 +69,20 @@ class Family:
             if work == "store" and "out" not in self.arguments.values:
                 # A shift by whole turns makes a thread read what it wrote a few turns before.
                 turns = [0, 1, 1, 2, 3, 5, -1, -2] if not kernel.is_large else [0]
-                out = self._output(x, [turn * threads for turn in turns])
-                line = f"{out}[i] {dice.choice(['=', '=', '+='])} {self._value(scope, loads)}"
-                body += self._branching(scope, loads, [line], ["continue", "break", "return"])
+                out = self.output(x, [turn * threads for turn in turns])
+                line = f"{out}[i] {dice.choice(['=', '=', '+='])} {self.value(scope, loads)}"
+                body += self.branching(scope, loads, [line], ["continue", "break", "return"])
             elif work == "atomic":
-                body += self._branching(scope, loads, self._atomic(scope, loads), ["continue"])
+                body += self.branching(scope, loads, self.atomic(scope, loads), ["continue"])
             else:
-                total, start = self._total(x.dtype)
+                total, start = self.total(x.dtype)
                 sums = self.arguments.array(dice.name("sums"), total.dtype, (threads,))
-                lines = self._accumulate(total, scope, loads)
+                lines = self.accumulate(total, scope, loads)
                 before.append(start)
-                body += self._branching(scope, loads, lines, ["continue", "break"])
+                body += self.branching(scope, loads, lines, ["continue", "break"])
                 after.append(f"{sums}[cuda.grid(1)] = {total}")
         first, step = grids.position(dice, 1, 0), grids.size(dice, 1, 0)
-        return before + self._loop("i", first, kernel.limit(x, 0), step, body) + after
+        return before + self.loop("i", first, kernel.limit(x, 0), step, body) + after
 
     def rows(self) -> Lines:
         """Each thread reduces or rewrites a row or a column."""
@@ -198,8 +90,8 @@ class Family:
         [count] = kernel.launch((dice.randint(1, 9),))
         length = dice.choice([1, 2, 3, 4] if kernel.is_dense else _COUNTS)
         axis = dice.choice([1, 1, 0])
-        x = self._input("x", (count, length) if axis else (length, count))
-        w, out = self._input("w", (length,)), self._input("out", (count,))
+        x = self.input("x", (count, length) if axis else (length, count))
+        w, out = self.input("w", (length,)), self.input("out", (count,))
         [place] = kernel.places(out, [0])
         at, whole = ("i, {}", "i") if axis else ("{}, i", ":, i")
         loads = [Scalar(f"x[{at.format('k')}]", x.dtype), Scalar("w[k]", w.dtype)]
@@ -215,24 +107,24 @@ class Family:
             return kernel.guarded([place], [f"out[i] = {value}"])
         before, after = [], []
         if way == 1:
-            y = self._output(x, [0] if axis else [0, 1, 2, 3, -1], "y")
-            body = [f"{y}[{at.format('k')}] = {self._value(scope, loads)}"]
+            y = self.output(x, [0] if axis else [0, 1, 2, 3, -1], "y")
+            body = [f"{y}[{at.format('k')}] = {self.value(scope, loads)}"]
         elif way == 2:
             back = dice.randint(1, 5)
             start, loads[0] = str(back), Scalar(f"x[{at.format(f'k - {back}')}]", x.dtype)
-            body = [f"x[{at.format('k')}] += {self._value(scope, loads)}"]
+            body = [f"x[{at.format('k')}] += {self.value(scope, loads)}"]
         elif way == 3:
             if length and axis and dice.chance(0.3):
                 # The total is an element of the row.
                 out = self.arguments.column("sums", x, dice.randrange(length))
-            body = self._accumulate(Scalar(f"{out}[i]", out.dtype), scope, loads)
+            body = self.accumulate(Scalar(f"{out}[i]", out.dtype), scope, loads)
         else:
-            total, line = self._total(x.dtype)
+            total, line = self.total(x.dtype)
             before, after = [line], [f"out[i] = {total}"]
-            body = self._accumulate(total, scope, loads)
-        body = self._branching(scope, loads, body, ["continue", "break", "return"])
+            body = self.accumulate(total, scope, loads)
+        body = self.branching(scope, loads, body, ["continue", "break", "return"])
         stop = kernel.limit(*dice.choice([(x, axis), (w, 0)]))
-        loop = self._loop("k", start, stop, dice.choice("111123"), body)
+        loop = self.loop("k", start, stop, dice.choice("111123"), body)
         return kernel.guarded([place], before + loop + after)
 
     def window(self) -> Lines:
@@ -242,7 +134,7 @@ class Family:
         extents = kernel.launch(tuple(dice.randint(1, [40, 7][rank - 1]) for _ in range(rank)))
         axes = [*range(rank)][:: dice.choice([1, -1])]
         shape = tuple(extents[axis] for axis in axes)
-        x, out = self._input("x", shape), self._input("out", shape)
+        x, out = self.input("x", shape), self.input("out", shape)
         places = kernel.places(out, axes)
         centres = [places[axis].index for axis in axes]
         element = f"out[{', '.join(map(str, centres))}]"
@@ -251,7 +143,7 @@ class Family:
         ahead = dice.choice([f"{behind} + 1", f"{behind} + 1", "1", behind])
         limits = [kernel.limit(x, axis) for axis in range(rank)]
         scope = self.scope.inner(*centres, *kernel.grid.builtins(dice))
-        total, start = self._total(x.dtype)
+        total, start = self.total(x.dtype)
 
         if dice.chance(0.35):
             slices = []
@@ -261,8 +153,8 @@ class Family:
                 slices.append(f"{low}:{high}")
             lines = [f"v = x[{', '.join(slices)}]{dice.choice(['', '', '', '[::-1]'])}"]
             if rank == 1 and dice.chance(0.5):
-                body = self._accumulate(total, scope, [Scalar("v[p]", x.dtype)])
-                loop = self._loop("p", "0", "len(v)", "1", body)
+                body = self.accumulate(total, scope, [Scalar("v[p]", x.dtype)])
+                loop = self.loop("p", "0", "len(v)", "1", body)
                 return kernel.guarded(places, [*lines, start, *loop, f"{element} = {total}"])
             forms = ["v.sum()", "v.sum() + v.size", "v.max()", "v.argmin()"]
             store = f"{element} = {dice.choice(forms)}"
@@ -288,9 +180,9 @@ class Family:
         loads = [Scalar(f"x[{', '.join(indices)}]", x.dtype)]
         if dice.chance(0.2):
             total, start = Scalar(element, out.dtype), "pass"
-        body = self._branching(scope, loads, self._accumulate(total, scope, loads), ["break"])
+        body = self.branching(scope, loads, self.accumulate(total, scope, loads), ["break"])
         if tests:
             body = [f"if {' and '.join(tests)}:", *indented(body)]
         for loop in reversed(loops):
-            body = self._loop(*loop, "1", body)
+            body = self.loop(*loop, "1", body)
         return kernel.guarded(places, [start, *body, f"{element} = {total}"])

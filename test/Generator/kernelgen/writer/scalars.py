@@ -1,5 +1,6 @@
 """Expressions whose value is a number."""
 
+from ..case import EDGES
 from ..oracle.scalars import COMPARISONS, joined, operand_type
 from .values import (
     BOOL,
@@ -17,9 +18,6 @@ from .values import (
     spelled,
 )
 
-#: Where 32-bit and 64-bit arithmetic part ways.
-EDGES = [2**bits + step for bits in (7, 8, 16, 30, 31, 32, 62) for step in (-1, 0)] + [2**63 - 1]
-
 
 class Scalars:
     def __init__(self, dice: Dice) -> None:
@@ -31,13 +29,14 @@ class Scalars:
         if depth <= 0:
             return self.dice.first_of({self._named: 5, self.element: 3, self._literal: 1}, scope)
         choices = {
-            lambda scope, depth: self.any(scope, 0): 3,
+            self._leaf: 3,
             self._arithmetic: 6,
             self._of_integers: 3,
+            self._limited: 1,
             self._unary: 1,
             self._extreme: 1,
             self._conditional: 1,
-            lambda scope, depth: self.any(scope, depth).to(self.dice.choice(DTYPES)): 1,
+            self._converted: 1,
             self.condition: 0.3,
         }
         return self.dice.first_of(choices | self.sources, scope, depth - 1)
@@ -53,8 +52,22 @@ class Scalars:
             return Scalar(f"({a} {dice.choice(['and', 'or', 'and not', '&', '^'])} {b})", BOOL)
         if dice.chance(0.25):
             return Scalar(f"({self.integer(scope, 0)} % {dice.randint(2, 3)} == 0)", BOOL)
-        other = self.any(scope, 0) if dice.chance(0.5) else dice.randint(-1, 5)
+        if dice.chance(0.15):
+            low, high = self._limits()
+            less = dice.choice(["<", "<="])
+            return Scalar(f"({low} <= {self.any(scope, 0)} {less} {high})", BOOL)
+        other = dice.choice([self.any(scope, 0), self._limits()[1], dice.randint(-1, 5)])
         return Scalar(f"({self.any(scope, depth)} {dice.choice([*COMPARISONS])} {other})", BOOL)
+
+    def _limits(self) -> tuple[int, int]:
+        high = self.dice.choice([*EDGES, *range(1, 12)])
+        return self.dice.choice([0, 0, 1, -1, -high, -1 - high // 2]), high
+
+    def _limited(self, scope: Scope, depth: int) -> Scalar:
+        """What range analysis can bound, at the limits of narrower types."""
+        value, (low, high) = self.integer(scope, depth).to(INT64), self._limits()
+        forms = [f"min(max({value}, {low}), {high})", f"({value} & {high})", f"({value} % {high})"]
+        return Scalar(self.dice.choice(forms), INT64)
 
     def exactly(self, scope: Scope, value: int) -> str:
         """The value, often spelled so that the compiler does not know it."""
@@ -103,11 +116,17 @@ class Scalars:
     def element_of(self, scope: Scope, array: Array) -> str:
         """If the length is unknown, the array must not be empty."""
         if array.shape is None:
-            inside = f"{self.bound(scope.inner(arrays=[], calls_left=0))}"
+            inside = self.bound(scope.inner(arrays=[], calls_left=0))
             index = self.dice.choice(["0", "-1", f"np.int64({inside}) % len({array})"])
             return f"{array}[{index}]"
         indices = [self.index(scope, extent) for extent in array.shape]
         return f"{array}[{self.dice.choice([', ', ', ', '][']).join(indices)}]"
+
+    def _leaf(self, scope: Scope, depth: int) -> Scalar:
+        return self.any(scope, 0)
+
+    def _converted(self, scope: Scope, depth: int) -> Scalar:
+        return self.any(scope, depth).to(self.dice.choice(DTYPES))
 
     def _named(self, scope: Scope) -> Scalar:
         return self.dice.pick(scope.scalars)

@@ -1,4 +1,4 @@
-"""Statements and device functions. A variable keeps its type, so the oracle need infer none."""
+"""Statements. A variable keeps its type, so the oracle need infer none."""
 
 import dataclasses
 import math
@@ -8,15 +8,16 @@ import numpy as np
 
 from ..oracle.scalars import operand_type
 from .arrays import Arrays, Want
+from .functions import Functions
 from .scalars import Scalars
 from .values import (
     DTYPES,
     FLOAT64,
+    INT32,
     INT64,
     Array,
     DeadEnd,
     Dice,
-    Function,
     Scalar,
     Scope,
     indented,
@@ -30,15 +31,19 @@ _LOGGED = 12
 
 
 class Statements:
-    def __init__(self, dice: Dice) -> None:
-        self.dice = dice
+    def __init__(self, dice: Dice, of_arrays: bool) -> None:
+        self.dice, self._of_arrays = dice, of_arrays
         self.scalars = Scalars(dice)
         self.views = Views(self.scalars)
         self.arrays = Arrays(self.views)
-        self.scalars.sources = {self.arrays.reduction: 2, self._scalar_call: 1.2}
-        self.arrays.sources = {self._array_call: 1.2}
-        self.definitions: Lines = []
-        self._functions: list[Function] = []
+        self.functions = Functions(self.arrays, self.block)
+        self.scalars.sources = {
+            self.arrays.reduction: 2 * of_arrays,
+            self.arrays.length: 0.5,
+            self.arrays.generated_sum: 0.2 * of_arrays,
+            self.functions.giving_scalar: 1.2,
+        }
+        self.arrays.sources = {self.functions.giving_array: 1.2}
         #: How many elements of `integers` and of `reals` the kernel's log has taken.
         self.logged = {"integers": 0, "reals": 0}
 
@@ -49,12 +54,13 @@ class Statements:
         text = "\n".join(lines)
         for value in [*scope.scalars, *scope.arrays] if scope.in_kernel else []:
             if value not in known:
-                uses = re.findall(rf"\b{value}\b", text)
-                if len(uses) == 1 or re.search(rf"^ *{value}\b.*\n(.*\n)* *{value}\b", text, re.M):
-                    lines += self._log(value)
+                name = value.text.partition("(")[0]
+                is_written = len(re.findall(rf"^ *{name}\b", text, re.MULTILINE)) > 1
+                if is_written or len(re.findall(rf"\b{name}\b", text)) == 1:
+                    lines += self.log(value)
         return lines
 
-    def _log(self, value: Scalar | Array) -> Lines:
+    def log(self, value: Scalar | Array) -> Lines:
         log = "reals" if value.dtype.kind == "f" else "integers"
         at = self.logged[log]
         if isinstance(value, Scalar):
@@ -71,15 +77,16 @@ class Statements:
     def _statement(self, scope: Scope, depth: int) -> Lines:
         choices = {
             self._name_scalar: 2,
-            self._name_view: 2,
-            self._name_array: 3,
+            self._name_view: 2 * self._of_arrays,
+            self._name_array: 3 * self._of_arrays,
             self._assign_scalar: 2,
             self._assign_array: 2,
             self._store: 2,
             self._store_slice: 4,
             self._update_slice: 2,
             self._store_masked: 0.3,
-            self._call_statement: 0.7,
+            self._call: 1,
+            self._closure: 0.2,
             self._exit: 2 if scope.in_loop else 0.5,
             self._if: 1.5 * (depth > 0),
             self._loop: 3 * (depth > 0),
@@ -87,12 +94,7 @@ class Statements:
         return self.dice.first_of(choices, scope, depth)
 
     def _define(self, scope: Scope, prefix: str, value: Scalar | Array) -> Scalar | Array:
-        variable = dataclasses.replace(value, text=self.dice.name(prefix))
-        if isinstance(variable, Scalar):
-            variable = Scalar(variable.text, variable.dtype)
-        scope.add(variable)
-        scope.variables.append(variable)
-        return variable
+        return scope.define(self.dice.name(prefix), value)
 
     def _name_scalar(self, scope: Scope, depth: int) -> Lines:
         value = self.scalars.any(scope)
@@ -133,25 +135,6 @@ class Statements:
             f"{variable} = {Scalar(f'({variable} {symbol} {value})', dtype).to(variable.dtype)}"
         ]
 
-    def like(self, scope: Scope, model: Scalar | Array, depth: int) -> Scalar | Array:
-        """A value that can stand where `model` does."""
-        dice = self.dice
-        if isinstance(model, Scalar):
-            return self.scalars.any(scope, depth).to(model.dtype)
-        lines = [array for array in scope.arrays if array.shape is None]
-        if model.shape is not None:
-            near = model if model in scope.arrays else None
-            value = self.arrays.of(scope, Want(model.shape, near=near), depth)
-        elif lines and dice.chance(0.5):
-            value = self.arrays.of(scope, self.arrays.want_within(scope, dice.pick(lines)), depth)
-        else:
-            same = [array for array in scope.arrays if array.dtype == model.dtype]
-            value = self.views.ragged(scope, same or scope.arrays)
-        value = value.to(model.dtype)
-        if model.writable and not value.writable:
-            return Array(f"{value}.copy()", value.dtype, value.shape)
-        return value
-
     def _assign_array(self, scope: Scope, depth: int) -> Lines:
         variables = [v for v in scope.variables if isinstance(v, Array)]
         variable = self.dice.pick(variables)
@@ -163,7 +146,7 @@ class Statements:
         if twins and self.dice.chance(0.5):
             other = self.dice.pick(twins)
             return [f"{variable}, {other} = {other}, {variable}"]
-        return [f"{variable} = {self.like(scope, variable, 1)}"]
+        return [f"{variable} = {self.arrays.like(scope, variable, 1)}"]
 
     def _writable(self, scope: Scope) -> Array:
         return self.dice.pick([array for array in scope.arrays if array.writable])
@@ -212,7 +195,7 @@ class Statements:
 
     def _exit(self, scope: Scope, depth: int) -> Lines:
         exits = ["return"] + ["break", "continue"] * 2 * scope.in_loop
-        exits += ["raise RuntimeError('planned')", "assert"] * scope.may_fail
+        exits += ["raise NotImplementedError('planned')", "assert"] * scope.may_fail
         exit, condition = self.dice.choice(exits), self.scalars.condition(scope)
         if exit == "assert":
             return [f"assert {condition}"]
@@ -231,19 +214,20 @@ class Statements:
 
     def _loop(self, scope: Scope, depth: int) -> Lines:
         dice, before = self.dice, []
+        heads = {
+            self._for_range: 4,
+            self._for_item: 2 * self._of_arrays,
+            self._for_any_range: 1,
+            self._while: 1,
+        }
+        head, counters = dice.first_of(heads, scope)
         if dice.chance(0.3):
             # It starts narrower than the loop will make it.
-            total = self._define(scope, "s", Scalar("", dice.choice([INT64, FLOAT64])))
+            term = self.scalars.any(scope.inner(*counters), 0).to(dice.choice([INT64, FLOAT64]))
+            total = self._define(scope, "s", term)
             start = dice.choice(["0", "np.int8(-3)", "np.uint32(1)"])
             before = [f"{total}: {spelled(total.dtype)} = {start}"]
-        heads = {self._for_range: 4, self._for_item: 2, self._while: 1}
-        head, counters = dice.first_of(
-            heads, scope.inner(scalars=scope.scalars[: len(scope.scalars) - len(before)])
-        )
-        if before:
-            head.append(
-                f"    {total} += {self.scalars.any(scope.inner(*counters), 0).to(total.dtype)}"
-            )
+            head.append(f"    {total} += {term}")
         lines = before + head + self._body(scope.inner(*counters, in_loop=True), depth)
         if dice.chance(0.1):
             lines += ["else:", *self._body(scope.inner(), 0)]
@@ -262,6 +246,17 @@ class Statements:
         bounds = (min(values, default=0), max(values, default=0))
         return [f"for {name} in range({text}):"], [Scalar(name, INT64, bounds)]
 
+    def _for_any_range(self, scope: Scope) -> tuple[Lines, list[Scalar | Array]]:
+        """Its bounds may lie at the ends of their type, so it is left after a few turns."""
+        dice, name, turns = self.dice, self.dice.name("k"), self.dice.name("turns")
+        dtype = dice.choice([INT64, INT64, INT32, np.dtype("u4")])
+        start, stop, step = (self.scalars.integer(scope, 0) for _ in range(3))
+        step = Scalar(f"({step.to(INT64)} | 1)", INT64)
+        bounds = ", ".join(x.to(dtype).text for x in [start, stop, step][: dice.randint(2, 3)])
+        head = [f"{turns} = 0", f"for {name} in range({bounds}):"]
+        leave = [f"{turns} += 1", f"if {turns} > 3:", "    break"]
+        return head + indented(leave), [Scalar(f"np.int64({name})", INT64)]
+
     def _for_item(self, scope: Scope) -> tuple[Lines, list[Scalar | Array]]:
         dice, array = self.dice, self.arrays.of(scope, self.arrays.want(scope), 0)
         if dice.chance(0.4):
@@ -270,8 +265,12 @@ class Statements:
             item = Array(dice.name("row"), array.dtype, array.shape[1:], array.writable)
         else:
             item = Scalar(dice.name("x"), array.dtype)
-        if dice.chance(0.7):
-            return [f"for {item} in {array}:"], [item]
+        if dice.chance(0.6):
+            return [f"for {item} in {dice.choice([array, array, f'reversed({array})'])}:"], [item]
+        if dice.chance(0.4):
+            other = self.views.ragged(scope, scope.arrays)
+            second = Scalar(dice.name("x"), other.dtype)
+            return [f"for {item}, {second} in zip({array}, {other}):"], [item, second]
         count = Scalar(dice.name("k"), INT64)
         return [f"for {count}, {item} in enumerate({array}):"], [count, item]
 
@@ -284,65 +283,15 @@ class Statements:
             Scalar(name, INT64, (1, limit))
         ]
 
-    def _call(self, scope: Scope, result: Scalar | Array | None) -> tuple[str, Function]:
-        """Calls a function whose result is like `result` but for its type, or writes a new one."""
-        if scope.calls_left <= 0:
-            raise DeadEnd
-        outer = scope.inner(calls_left=0)
-        suited = [
-            function
-            for function in self._functions
-            if type(function.result) is type(result)
-            and getattr(function.result, "shape", 0) == getattr(result, "shape", 0)
-        ]
-        if suited and self.dice.chance(0.6):
-            function = self.dice.pick(suited)
-            arguments = [self.like(outer, parameter, 0) for parameter in function.parameters]
-        else:
-            if len(self._functions) >= 3:
-                raise DeadEnd
-            arguments = [self._argument(outer) for _ in range(self.dice.randint(1, 2))]
-            arguments.append(self.scalars.any(outer, 0))
-            function = self._write_function(scope, arguments, result)
-        return f"{function.name}({', '.join(map(str, arguments))})", function
-
-    def _argument(self, scope: Scope) -> Array:
+    def _call(self, scope: Scope, depth: int) -> Lines:
         if self.dice.chance(0.4):
-            return self.views.ragged(scope, scope.arrays)
-        return self.arrays.of(scope, self.arrays.want(scope), self.dice.choice([0, 0, 1]))
-
-    def _write_function(
-        self, caller: Scope, arguments: list[Scalar | Array], result: Scalar | Array | None
-    ) -> Function:
-        scope = Scope(calls_left=caller.calls_left - 1, may_fail=caller.may_fail, in_kernel=False)
-        parameters = [self._define(scope, "p", argument) for argument in arguments]
-        if result:
-            # With an argument's type, it can return a view of that argument.
-            result = dataclasses.replace(result, dtype=parameters[0].dtype)
-            if isinstance(result, Array):
-                result = dataclasses.replace(result, writable=parameters[0].writable)
-            scope.result = lambda scope: self.like(scope, result, 1).text
-        body = self.block(scope, self.dice.randint(0 if result else 1, 2), 1)
-        if result:
-            body.append(f"return {scope.result(scope)}")
-        function = Function(self.dice.name("f"), parameters, result)
-        head = f"def {function.name}({', '.join(map(str, parameters))}):"
-        self.definitions += ["@cuda.jit(device=True)", head, *indented(body), ""]
-        self._functions.append(function)
-        return function
-
-    def _scalar_call(self, scope: Scope, depth: int) -> Scalar:
-        text, function = self._call(scope, Scalar("", INT64))
-        return Scalar(text, function.result.dtype)
-
-    def _array_call(self, scope: Scope, want: Want, depth: int) -> Array:
-        if want.shape is None:
-            raise DeadEnd
-        text, function = self._call(scope, Array("", INT64, want.shape))
-        return dataclasses.replace(function.result, text=text)
-
-    def _call_statement(self, scope: Scope, depth: int) -> Lines:
-        if self.dice.chance(0.4):
-            return [self._call(scope, None)[0]]
-        text, function = self._call(scope, Array("", INT64, None))
+            return [self.functions.call(scope, None)[0]]
+        text, function = self.functions.call(scope, Array("", INT64, None))
         return [f"{self._define(scope, 'v', function.result)} = {text}"]
+
+    def _closure(self, scope: Scope, depth: int) -> Lines:
+        """It reads its variables when it is called."""
+        name, item = self.dice.name("g"), Scalar(self.dice.name("p"), INT64)
+        value = self.scalars.any(scope.inner(item, calls_left=0))
+        scope.add(Scalar(f"{name}({self.scalars.below(scope, 5)})", value.dtype))
+        return [f"{name} = lambda {item}: {value}"]

@@ -4,7 +4,7 @@ import copy
 import itertools
 import random
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -55,13 +55,6 @@ class Array:
 
 
 @dataclass
-class Function:
-    name: str
-    parameters: list[Scalar | Array]
-    result: Scalar | Array | None
-
-
-@dataclass
 class Scope:
     scalars: list[Scalar] = field(default_factory=list)
     arrays: list[Array] = field(default_factory=list)
@@ -83,6 +76,13 @@ class Scope:
         scope.add(*values)
         return scope
 
+    def define(self, name: str, value: Scalar | Array) -> Scalar | Array:
+        is_scalar = isinstance(value, Scalar)
+        variable = Scalar(name, value.dtype) if is_scalar else replace(value, text=name)
+        self.add(variable)
+        self.variables.append(variable)
+        return variable
+
     def add(self, *values: Scalar | Array) -> None:
         for value in values:
             (self.scalars if isinstance(value, Scalar) else self.arrays).append(value)
@@ -94,6 +94,11 @@ class Dice(random.Random):
         self._numbers = itertools.count()
         #: The floats are inexact, so most products are by powers of two.
         self.rough = False
+        self._tastes: dict[str, float] = {}
+
+    def _taste(self, choice: Callable[..., Any]) -> float:
+        """A kernel that has much of a few things finds what an even mixture does not."""
+        return self._tastes.setdefault(choice.__qualname__, self.choice([0.2, 1, 1, 3]))
 
     def name(self, prefix: str) -> str:
         return f"{prefix}{next(self._numbers)}"
@@ -109,7 +114,9 @@ class Dice(random.Random):
 
     def first_of(self, choices: dict[Callable[..., T], float], *args: Any) -> T:
         """Calls one of the weighted choices, and others for as long as they are dead ends."""
-        choices = {choice: weight for choice, weight in choices.items() if weight}
+        choices = {
+            choice: weight * self._taste(choice) for choice, weight in choices.items() if weight
+        }
         while choices:
             [choice] = self.choices([*choices], [*choices.values()])
             try:
