@@ -1,148 +1,119 @@
-"""Times the workloads at full size on a GPU, each beside its twin in CUDA C++.
+"""Measures kjit beside its peers, and prints the tables and the targets as Markdown.
 
-KJIT_BIN_DIR names the folder that holds kjit-bench (default: build/bin).
+A NAME is a row, `gpu` for the rows that need a GPU, `host` for the others, or a kernel, which
+limits the rows to those kernels. KJIT_BIN_DIR names the folder that holds kjit and kjit-bench
+(default: build/bin).
 """
 
 import argparse
+import json
 import os
-import shutil
-import statistics
-import subprocess
 import sys
-import tempfile
-from dataclasses import dataclass
+import time
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-import numpy as np
+from common import machine, peers, report, twins
+from common.processes import BenchError, in_new_process
+from common.row import Data, Request, Row
+from rows import ROWS
 
-from workloads.cases import FOLDER, WORKLOADS, relative_error
-
-BIN_DIR = Path(os.environ.get("KJIT_BIN_DIR", Path(__file__).parents[1] / "build" / "bin"))
-
-
-class BenchError(Exception):
-    pass
-
-
-@dataclass
-class Timing:
-    kjit_ms: float
-    twin_ms: float
-    difference: float
-
-    @property
-    def ratio(self) -> float:
-        return self.kjit_ms / self.twin_ms
+GROUPS = {
+    "gpu": [name for name, row in ROWS.items() if row.needs_gpu],
+    "host": [name for name, row in ROWS.items() if not row.needs_gpu],
+}
+KERNELS = list(dict.fromkeys(name for row in ROWS.values() for name in row.workloads))
 
 
-def kjit_bench(*arguments: str | Path) -> dict[str, str]:
-    """Runs the tool, and reads its `name: value` lines."""
+def choose_rows(names: Sequence[str]) -> list[Row]:
+    named = {row for name in names if name not in KERNELS for row in GROUPS.get(name, [name])}
+    kernels = set(names) & set(KERNELS)
+    default = ["kernels", "assorted"] if kernels else ROWS
+    rows = [row for name, row in ROWS.items() if name in (named or default)]
+    return [row for row in rows if not (kernels and row.workloads) or kernels & {*row.workloads}]
+
+
+def find_gpu(quietly: bool) -> str | None:
     try:
-        done = subprocess.run(
-            [BIN_DIR / "kjit-bench", *arguments], capture_output=True, text=True, check=False
-        )
-    except OSError as error:
-        raise BenchError(f"{error}; run tools/dev build, or set KJIT_BIN_DIR") from error
-    if done.returncode != 0:
-        raise BenchError(done.stderr.strip() or f"kjit-bench ended with status {done.returncode}")
-    return dict(line.split(": ", 1) for line in done.stdout.splitlines())
+        return machine.describe_gpu()
+    except BenchError as error:
+        if not quietly:
+            print(error, file=sys.stderr)
+        return None
 
 
-def describe_machine() -> str:
-    facts = kjit_bench("describe")
-    driver = f"for CUDA {facts['cuda']}"
-    if shutil.which("nvidia-smi"):
-        query = ["nvidia-smi", "--query-gpu=driver_version", "--format=csv,noheader", "--id=0"]
-        done = subprocess.run(query, capture_output=True, text=True, check=False)
-        if done.returncode == 0:
-            driver = f"{done.stdout.strip()} {driver}"
-    return (
-        f"{facts['card']}, driver {driver}. "
-        f"kjit: {facts['arch']}, PTX {facts['ptx']}. Twins: NVRTC {facts['nvrtc']}."
-    )
-
-
-def commas(numbers: Any) -> str:
-    return ",".join(map(str, numbers))
-
-
-def input_argument(value: Any, path: Path) -> str:
-    value = np.asarray(value)
-    if value.ndim == 0:
-        return f"{value.dtype}:{value.item()!r}"
-    np.save(path, value)
-    return f"in:{path}"
-
-
-def measure(name: str, folder: Path) -> Timing:
-    workload = WORKLOADS[name]
-    case = workload.make(True)
-    *inputs, output = case.args
-    ours, theirs = folder / "kjit.npy", folder / "twin.npy"
-    seconds = kjit_bench(
-        "compare",
-        workload.file,
-        f"--kernel={name}",
-        f"--grid={commas(case.grid)}",
-        f"--block={commas(case.block)}",
-        f"--twin={FOLDER / 'twins.cu'}",
-        f"--twin-sizes={commas(case.sizes)}",
-        f"--twin-output={theirs}",
-        *(input_argument(value, folder / f"{i}.npy") for i, value in enumerate(inputs)),
-        f"out:{ours}:{output.dtype}[{commas(output.shape)}]",
-    )
-    difference = relative_error(np.load(ours), np.load(theirs))
-    if not difference <= case.tolerance:  # NaN fails too.
-        raise BenchError(
-            f"the output differs from the twin's by {difference:.3g}; {case.tolerance:g} is allowed"
-        )
-    return Timing(float(seconds["kjit"]) * 1e3, float(seconds["twin"]) * 1e3, difference)
-
-
-def print_table(names: list[str]) -> dict[str, Timing]:
-    """Prints each row as soon as it is measured. A workload that fails has no timing."""
-    print("| kernel | kjit, ms | twin, ms | ratio | outputs differ by |")
-    print("| --- | ---: | ---: | ---: | ---: |", flush=True)
-    timings = {}
-    for name in names:
+def find_peers(names: Sequence[str]) -> dict[str, str]:
+    """The versions of those that are installed."""
+    found = {name: version for name in names if (version := peers.installed_version(name))}
+    if "NVRTC" in found:
         try:
-            with tempfile.TemporaryDirectory(prefix="kjit-bench-") as folder:
-                timing = timings[name] = measure(name, Path(folder))
-        except BenchError as error:
-            print(f"{name}: {error}", file=sys.stderr)
-            print(f"| {name} | failed | | | |", flush=True)
-            continue
-        print(
-            f"| {name} | {timing.kjit_ms:.3f} | {timing.twin_ms:.3f} | {timing.ratio:.2f} "
-            f"| {timing.difference:.1g} |",
-            flush=True,
-        )
-    return timings
+            found["NVRTC"] = in_new_process(twins.nvrtc_version)
+        except BenchError:
+            del found["NVRTC"]
+    return found
+
+
+def run(row: Row, gpu: str | None, versions: dict[str, str], kernels: Sequence[str]) -> Data:
+    """Gives the row's outcome, as common/report.py reads it."""
+    versions = {peer: versions[peer] for peer in row.peers if peer in versions}
+    host = machine.describe_host()
+    outcome = {"machine": f"{gpu}; {host}" if row.needs_gpu and gpu else host, "peers": versions}
+    if row.needs_gpu and not gpu:
+        return outcome | {"skipped": "no GPU"}
+    if missing := [peer for peer in row.needs if peer not in versions]:
+        return outcome | {"skipped": f"no {missing[0]}"}
+    try:
+        return outcome | {"data": in_new_process(row.measure, Request(list(versions), kernels))}
+    except BenchError as error:
+        return outcome | {"failed": str(error)}
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description=__doc__, epilog=f"Rows: {', '.join(ROWS)}. Kernels: {', '.join(KERNELS)}."
+    )
+    parser.add_argument("names", nargs="*", metavar="NAME")
+    parser.add_argument(
+        "--json", type=Path, metavar="FILE", help="save the results, for publish.py"
+    )
+    parser.add_argument(
+        "--without", action="append", default=[], choices=peers.DISTRIBUTIONS, help="skip a peer"
+    )
+    parser.add_argument(
+        "--list-peers", action="store_true", help="only print the packages that the run can use"
+    )
+    arguments = parser.parse_args()
+    if unknown := [name for name in arguments.names if name not in [*ROWS, *GROUPS, *KERNELS]]:
+        parser.error(f"'{unknown[0]}' is no row and no kernel; --help lists them")
+    if not choose_rows(arguments.names):
+        parser.error("none of these rows has one of these kernels")
+    return arguments
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(WORKLOADS))
-    names = list(dict.fromkeys(parser.parse_args().names or WORKLOADS))
-    if unknown := [name for name in names if name not in WORKLOADS]:
-        parser.error(f"'{unknown[0]}' is not one of {', '.join(WORKLOADS)}")
+    arguments = parse_arguments()
+    os.environ |= {"KJIT_CACHE": "0", "CUDA_CACHE_DISABLE": "1"}
+    os.environ.pop("KJIT_VERIFY", None)
+    rows = choose_rows(arguments.names)
+    gpu = find_gpu(quietly=arguments.list_peers) if any(row.needs_gpu for row in rows) else None
+    wanted = {peer for row in rows if gpu or not row.needs_gpu for peer in row.peers}
+    wanted -= set(arguments.without)
+    if arguments.list_peers:
+        print(*sorted(peers.DISTRIBUTIONS[peer][0] for peer in wanted))
+        return 0
 
-    try:
-        print(describe_machine(), end="\n\n")
-    except BenchError as error:
-        print(f"{error}\nThe benchmark needs an NVIDIA GPU, its driver and NVRTC.", file=sys.stderr)
-        return 1
-
-    timings = print_table(names)
-    if len(timings) < len(names):
-        return 1
-    if ratios := [timings[name].ratio for name in names if not WORKLOADS[name].allocates]:
-        print(
-            f"\nGeometric mean of the {len(ratios)} that do not allocate: "
-            f"{statistics.geometric_mean(ratios):.3f} times the twins' time."
-        )
-    return 0
+    versions, kernels = find_peers(list(wanted)), [n for n in arguments.names if n in KERNELS]
+    outcomes: dict[str, Data] = {}
+    for row in rows:
+        start = time.monotonic()
+        outcomes[row.name] = run(row, gpu, versions, kernels)
+        print(f"## {row.name}\n\n{report.section(row, outcomes[row.name])}\n", flush=True)
+        print(f"{row.name} took {time.monotonic() - start:.0f} s", file=sys.stderr)
+        if arguments.json:
+            arguments.json.write_text(json.dumps(outcomes, indent=1) + "\n")
+    if any(row.targets for row in rows):
+        print(f"## targets\n\n{report.targets_table(rows, outcomes)}")
+    return int(any(map(report.has_failed, outcomes.values())))
 
 
 if __name__ == "__main__":

@@ -9,9 +9,10 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from bench import BenchError, describe_machine, input_argument, kjit_bench
 from numpy.typing import NDArray
 
+from common.machine import describe_gpu
+from common.processes import BenchError, kjit_bench
 from workloads.cases import FOLDER
 
 THREADS, STEPS, BLOCK = 270_000, 4, 256
@@ -22,6 +23,7 @@ HEAP_BYTES = 4 << 30
 def measure(sizes: NDArray[np.int64], folder: Path) -> tuple[float, float]:
     """The pairs in a second of kjit, and of the driver."""
     ours, theirs = folder / "kjit.npy", folder / "twin.npy"
+    np.save(folder / "words.npy", (sizes // 4).astype(np.int32))
     seconds = kjit_bench(
         "compare",
         FOLDER / "heap.py",
@@ -32,7 +34,7 @@ def measure(sizes: NDArray[np.int64], folder: Path) -> tuple[float, float]:
         f"--twin-sizes={STEPS},{THREADS}",
         f"--twin-output={theirs}",
         f"--twin-heap={HEAP_BYTES}",
-        input_argument((sizes // 4).astype(np.int32), folder / "words.npy"),
+        f"in:{folder / 'words.npy'}",
         f"out:{ours}:int32[{THREADS}]",
     )
     for output in (ours, theirs):
@@ -50,7 +52,7 @@ def main() -> int:
         "log-uniform": np.exp(exponents).round().astype(np.int64),
     }
     try:
-        print(describe_machine(), end="\n\n")
+        print(describe_gpu(), end="\n\n")
         print(
             f"Millions of pairs a second: {THREADS} threads, {LEAST_BYTES} to {MOST_BYTES} bytes."
         )

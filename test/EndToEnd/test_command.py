@@ -264,11 +264,3 @@ def test_demo():
     done = run_script("examples/demo.py", BIN_DIR / "kjit", env={"KJIT_DEVICE": DEVICE})
     assert done.returncode == 0, done.stderr
     assert done.stdout.endswith("All 1000 values agree with NumPy.\n")
-
-
-@pytest.mark.skipif(not (BIN_DIR / "kjit-bench").exists(), reason="kjit-bench is not built")
-def test_bench_without_a_gpu():
-    done = run_script("benchmarks/bench.py", env={"KJIT_BIN_DIR": str(BIN_DIR)} | NO_GPU)
-    assert (done.returncode, done.stdout) == (1, "")
-    assert re.search(r"\[no-(driver|gpu)\]", done.stderr)
-    assert done.stderr.endswith("The benchmark needs an NVIDIA GPU, its driver and NVRTC.\n")

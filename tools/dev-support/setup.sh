@@ -51,7 +51,7 @@ install_packages() {
 # Installs a requirements file into the venv, unless that was done already.
 install_requirements() {
   cmp -s "$support/$1" "$venv/$1" && return
-  say "Installing $1 into build/venv"
+  say "Installing $1 into ${venv#"$root"/}"
   "$venv/bin/python" -m pip install --quiet --disable-pip-version-check \
     --requirement "$support/$1" >&2
   cp "$support/$1" "$venv/$1"
@@ -131,6 +131,23 @@ install_tools() {
   fetch_conformance_tests
   fetch_stumpy
   fetch_assemblers
+}
+
+# Makes the benchmark's own venv, and adds these packages. One that fails costs only its rows.
+install_peers() {
+  local venv=$peers pins=$support/constraints-peers.txt package
+  create_venv
+  link_package
+  install_requirements requirements-cuda.txt
+  cmp -s "$pins" "$venv/pins" || rm -f "$venv"/has-*
+  cp "$pins" "$venv/pins"
+  for package in numpy "$@"; do
+    [[ -f $venv/has-$package ]] && continue
+    say "Installing $package into build/peers"
+    "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --constraint "$pins" \
+      --constraint "$support/requirements.txt" --constraint "$support/requirements-cuda.txt" \
+      "$package" >&2 && touch "$venv/has-$package" || say "Going on without $package"
+  done
 }
 
 is_toolkit() {

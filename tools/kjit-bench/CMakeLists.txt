@@ -1,2 +1,2 @@
-add_executable(kjit-bench Main.cpp)
+add_executable(kjit-bench LaunchCost.cpp Main.cpp)
 target_link_libraries(kjit-bench PRIVATE kjitCommand ${CMAKE_DL_LIBS})

@@ -1,12 +1,13 @@
-// Times a kernel beside its twin in CUDA C++, for benchmarks/bench.py. Results
-// are printed as `name: value` lines.
+// The measurements of benchmarks/ that are made in C++. Results are printed as
+// `name: value` lines.
 
+#include "DriverFunction.h"
+#include "LaunchCost.h"
 #include "Options.h"
 #include "kjit/Cuda/Machine.h"
 #include "kjit/Cuda/Nvrtc.h"
 
 #include <algorithm>
-#include <dlfcn.h>
 #include <fstream>
 
 using namespace kjit;
@@ -60,23 +61,23 @@ private:
 static void describe() {
   std::shared_ptr<Device> device = openCudaDevice();
   auto target = std::get<PtxTarget>(device->target());
-  print(concat("card: ", device->name(), "\narch: ", target.arch, "\nptx: ",
-               target.version, "\ncuda: ", cuda::driverVersion().value(),
-               "\nnvrtc: ", cuda::nvrtcVersion(), "\n"));
+  print(concat("card: ", device->name(), "\narch: ", target.arch,
+               "\nptx: ", target.version,
+               "\ncuda: ", cuda::driverVersion().value(), "\n"));
+}
+
+static void timeLaunches() {
+  openCudaDevice(); // Without a GPU, this gives the command's usual error.
+  bench::LaunchCost cost = bench::measureLaunchCost();
+  print(
+      concat("kjit.hpp: ", cost.kjit, "\ncuLaunchKernel: ", cost.driver, "\n"));
 }
 
 /// kjit has no use for the driver's heap, and so no call that sizes it.
 static void sizeDriverHeap(const Device &device, size_t bytes) {
-  void *driver = dlopen("libcuda.so.1", RTLD_NOW);
-  auto call = [&](const char *name, auto... arguments) {
-    auto *entry =
-        reinterpret_cast<int (*)(decltype(arguments)...)>(dlsym(driver, name));
-    if (!entry || entry(arguments...) != 0)
-      throw UsageError(concat("--twin-heap: ", name, " failed"));
-  };
   constexpr int mallocHeapSize = 2;
-  call("cuCtxSetCurrent", device.contextHandle());
-  call("cuCtxSetLimit", mallocHeapSize, bytes);
+  bench::callDriver("cuCtxSetCurrent", device.contextHandle());
+  bench::callDriver("cuCtxSetLimit", mallocHeapSize, bytes);
 }
 
 /// The twin takes each array as a bare pointer, and then the sizes.
@@ -149,8 +150,10 @@ static std::vector<int64_t> parseSizes(const std::string &text) {
 int main(int argc, char **argv) {
   return exitStatusOf([&] {
     CLI::App app("Times kernels on the GPU.", "kjit-bench");
-    app.add_subcommand("describe", "Print the card and the CUDA releases")
+    app.add_subcommand("describe", "Print the card and its target")
         ->callback(describe);
+    app.add_subcommand("launch", "Print the host's seconds for one launch")
+        ->callback(timeLaunches);
 
     Comparison comparison;
     CLI::App &command = *app.add_subcommand(

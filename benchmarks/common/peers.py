@@ -1,0 +1,79 @@
+"""The packages that kjit is measured beside, and the workloads as each of them sees them."""
+
+import importlib
+import importlib.metadata
+import itertools
+import re
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+#: The distributions that may supply each peer. The first is the one that tools/dev installs.
+DISTRIBUTIONS = {
+    "NVRTC": ["cuda-bindings"],
+    "Numba": ["numba"],
+    "numba-cuda": ["numba-cuda"],
+    "numba-cuda-mlir": ["numba-cuda-mlir"],
+    "CuPy": ["cupy-cuda13x", "cupy-cuda12x", "cupy"],
+    "PyTorch": ["torch"],
+}
+#: The top package of each compiler of numba.cuda's language.
+PACKAGES = {"kjit": "kjit", "numba-cuda": "numba", "numba-cuda-mlir": "numba_cuda_mlir"}
+#: The workloads that the others compile only with their runtime, which slows every view.
+NEEDING_RUNTIME = {"dilate", "rolling_median", "edit_distance", "nearest_centre"}
+CONFIG_MODULES = {
+    "numba-cuda": "numba.cuda.core.config",
+    "numba-cuda-mlir": "numba_cuda_mlir.numba_cuda.core.config",
+}
+
+_loads = itertools.count()
+
+
+def installed_version(peer: str) -> str | None:
+    for distribution in DISTRIBUTIONS[peer]:
+        with suppress(importlib.metadata.PackageNotFoundError):
+            return importlib.metadata.version(distribution)
+    return None
+
+
+def variables_of(module: str) -> dict[str, Any]:
+    return vars(importlib.import_module(module))
+
+
+class Loader:
+    """Imports numba.cuda programs for one compiler.
+
+    Each load has a file, a text and functions of its own, so that no cache has seen it.
+    """
+
+    def __init__(self, compiler: str) -> None:
+        # numba-cuda 0.30 names a function that NumPy 2.5 dropped.
+        vars(np).setdefault("row_stack", np.vstack)
+        self._compiler, self._package = compiler, PACKAGES[compiler]
+        self.cuda: Any = importlib.import_module(f"{self._package}.cuda")
+        self._folder = tempfile.TemporaryDirectory(prefix="kjit-bench-")
+
+    def load(self, source: str) -> ModuleType:
+        name = f"program_{next(_loads)}"
+        source = re.sub(
+            r"(?m)^from numba import cuda, ",
+            "from numba import cuda; from numba.types import ",
+            source,
+        )
+        source = re.sub(r"\bfrom numba\b", f"from {self._package}", source) + f"# {name}\n"
+        path = Path(self._folder.name, f"{name}.py")
+        path.write_text(source)
+        module = sys.modules[name] = ModuleType(name)
+        exec(compile(source, path, "exec"), vars(module))
+        return module
+
+    def kernel(self, file: Path, name: str) -> Any:
+        """Compile it before the next is loaded."""
+        if config := CONFIG_MODULES.get(self._compiler):
+            variables_of(config)["CUDA_ENABLE_NRT"] = name in NEEDING_RUNTIME
+        return getattr(self.load(file.read_text()), name)

@@ -1,0 +1,89 @@
+"""What a row of the benchmark is: a measurement, its table, and the targets it is held to."""
+
+import enum
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from statistics import geometric_mean
+from typing import Any
+
+from workloads.cases import Workload
+
+#: What a row measured, as JSON holds it.
+Data = dict[str, Any]
+#: A number, and a few words on where it comes from.
+Figure = tuple[float, str]
+
+
+@dataclass
+class Request:
+    peers: Sequence[str]  # Those of the row's that are there.
+    names: Sequence[str] = ()  # Of workloads; none means all.
+
+    def chosen(self, group: Mapping[str, Workload]) -> list[str]:
+        return [name for name in group if name in self.names or not self.names]
+
+
+class Unit(enum.Enum):
+    TIMES_AS_LONG = "times as long"
+    TIMES_FASTER = "times faster"
+    MEGABYTES = "MB"
+
+
+@dataclass
+class Target:
+    what: str
+    beside: str
+    limit: float
+    unit: Unit
+    figure: Callable[[Data], Figure | None]
+    needs: Sequence[str] = ()
+
+    def is_met(self, value: float) -> bool:
+        return value >= self.limit if self.unit is Unit.TIMES_FASTER else value <= self.limit
+
+
+@dataclass
+class Row:
+    name: str
+    measure: Callable[[Request], Data]
+    table: Callable[[Data], str]
+    targets: Sequence[Target] = ()
+    needs_gpu: bool = False
+    peers: Sequence[str] = ()
+    needs: Sequence[str] = ()  # The peers without which it measures nothing.
+    workloads: Mapping[str, Workload] = field(default_factory=dict)  # That may be chosen by name.
+
+
+def ratios(times: Mapping[str, Data], over: str, under: str) -> dict[str, float]:
+    """For each entry that has both times, the first over the second."""
+    return {
+        name: entry[over] / entry[under]
+        for name, entry in times.items()
+        if over in entry and under in entry
+    }
+
+
+def mean_of(values: Mapping[str, float]) -> Figure | None:
+    return (geometric_mean(values.values()), f"over {len(values)}") if values else None
+
+
+def largest_of(values: Mapping[str, float]) -> Figure | None:
+    return max(((value, name) for name, value in values.items()), default=None)
+
+
+def number(value: float | None, scale: float = 1) -> str:
+    """At least three digits, and no exponent."""
+    if value is None:
+        return ""
+    value *= scale
+    exponent = int(f"{value:.2e}".partition("e")[2])
+    return f"{value:,.{max(2 - exponent, 0)}f}"
+
+
+def mean_cell(values: Mapping[str, float]) -> str:
+    return f"**{number(geometric_mean(values.values()))}**" if values else ""
+
+
+def markdown(header: Sequence[str], lines: Iterable[Sequence[str]], numeric: bool = True) -> str:
+    rule = ["---"] + ["---:" if numeric else "---"] * (len(header) - 1)
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in [header, rule, *lines])

@@ -1,0 +1,98 @@
+"""How the CPU time of a compile grows with the program."""
+
+import time
+from collections.abc import Callable
+
+import numpy as np
+
+from common.row import Data, Request, Row, Target, Unit, largest_of, markdown, number, ratios
+from common.timing import seconds_of
+from rows.compiling import PythonCompiler
+
+FACTOR, ROUNDS = 10, 3
+IMPORTS = "from numba import cuda\n"
+
+
+def _kernel(statements: list[str]) -> str:
+    body = ["i = cuda.grid(1)", "a, b = x[i], x[i + 1]", *statements, "out[i] = a + b"]
+    return "@cuda.jit\ndef kernel(x, out):\n" + "".join(f"    {line}\n" for line in body)
+
+
+def arithmetic(count: int) -> str:
+    kinds = ["a = a * b + x[i + {n}]", "b = b * {n}.5 - a"]
+    return _kernel([kinds[n % len(kinds)].format(n=n) for n in range(count)])
+
+
+def control_flow(count: int) -> str:
+    kinds = [
+        "a = a * b + x[i + {n}]",
+        "if a > {n}: out[i + {n}] = b",
+        "for v in x[i : i + {n}]: b += v * a",
+        "b = b * {n}.5 - a",
+    ]
+    return _kernel([kinds[n % len(kinds)].format(n=n) for n in range(count)])
+
+
+def nested_functions(count: int) -> str:
+    results = ["a", *(f"f{n}(x, a * x[{n}] + {n}.5) - a" for n in range(count - 1))]
+    functions = [
+        f"@cuda.jit(device=True)\ndef f{n}(x, a):\n    return {result}\n"
+        for n, result in enumerate(results)
+    ]
+    return "".join(functions) + _kernel([f"a = f{count - 1}(x, a)"])
+
+
+PROGRAMS: dict[str, tuple[Callable[[int], str], int]] = {
+    "statements of arithmetic": (arithmetic, 200),
+    "statements with branches and loops": (control_flow, 40),
+    "nested device functions": (nested_functions, 20),
+}
+
+
+def measure(_: Request) -> Data:
+    compiler, arguments = PythonCompiler("kjit"), [np.zeros(1), np.zeros(1)]
+
+    def seconds(source: str) -> float:
+        kernels = [compiler.loader.load(IMPORTS + source).kernel for _ in range(ROUNDS)]
+        compiles = [compiler.prepare(kernel, arguments) for kernel in kernels]
+        return min(seconds_of(compile_it, time.process_time) for compile_it in compiles)
+
+    return {
+        "times": {
+            name: {
+                "count": count,
+                "short": seconds(write(count)),
+                "long": seconds(write(count * FACTOR)),
+            }
+            for name, (write, count) in PROGRAMS.items()
+        }
+    }
+
+
+def table(data: Data) -> str:
+    lines = [
+        [
+            f"{entry['count']} {name}",
+            number(entry["short"], 1e3),
+            number(entry["long"], 1e3),
+            number(entry["long"] / entry["short"]),
+        ]
+        for name, entry in data["times"].items()
+    ]
+    return markdown(["program", "ms", f"{FACTOR} times as many, ms", "ratio"], lines)
+
+
+GROWTH = Row(
+    "growth",
+    measure,
+    table,
+    [
+        Target(
+            f"compiling a program {FACTOR} times as long, the worst kind",
+            "the short one",
+            12,
+            Unit.TIMES_AS_LONG,
+            lambda data: largest_of(ratios(data["times"], "long", "short")),
+        )
+    ],
+)
