@@ -34,6 +34,7 @@ def main() -> None:
     passes = (folder / "Transforms/Passes.md").read_text()
     text = f"{dialect}\n## Passes\n\n`kjit-opt` takes each as a flag.\n\n{passes}"
     text = re.sub(ENUMERATION, list_cases, text, flags=re.MULTILINE)
+    text = text.replace("#### Options\n\n```\n", "#### Options\n\n```text\n")
     for pattern in NOISE:
         text = re.sub(pattern, "", text, flags=re.MULTILINE | re.DOTALL)
     print(HEADER, re.sub(r"\n{3,}", "\n\n", text).strip(), sep="\n\n")

@@ -1,0 +1,2 @@
+cp "$CHECKOUT/test/EndToEnd/conftest.py" .
+PYTHONPATH=$CHECKOUT/test/EndToEnd python -m pytest test_example.py

@@ -1,0 +1,3 @@
+from numba import cuda
+
+assert cuda.jit.__module__.startswith("kjit.")
