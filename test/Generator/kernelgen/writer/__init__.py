@@ -39,6 +39,7 @@ def candidates(
         except DeadEnd:
             continue
         some = ",".join(name for name in OPTIMISATIONS if dice.chance(0.3))
-        others = [dice.choice(["all", some or "all", some or "all"])]
+        # Compiling is most of the cost, so only some kernels are built a third time.
+        others = dice.choices([[], ["all"], [some or "all"]], [6, 1, 2])[0]
         variants = ("", *(["all", *OPTIMISATIONS] if every_variant else others))
         yield family, dataclasses.replace(case, variants=variants)
