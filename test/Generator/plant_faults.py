@@ -6,6 +6,7 @@ It edits the checkout and its build, and puts both back.
 import argparse
 import contextlib
 import re
+import signal
 import subprocess
 import sys
 import tempfile
@@ -59,6 +60,8 @@ def main() -> int:
     if unknown := set(options.names) - set(FAULTS):
         parser.error(f"no fault is named {', '.join(unknown)}")
 
+    # So that the checkout is put back then too.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     caught = {}
     try:
         for name in options.names or FAULTS:

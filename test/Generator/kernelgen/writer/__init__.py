@@ -15,6 +15,7 @@ FAMILIES = {
     "free-form": (free_form, 8),
     "integers": (integers, 2),
     "elementwise": (lambda kernel: Loops(kernel).elementwise(), 2),
+    "groups": (lambda kernel: Loops(kernel).groups(), 1),
     "grid-stride": (lambda kernel: Loops(kernel).grid_stride(), 3),
     "rows": (lambda kernel: Loops(kernel).rows(), 2),
     "window": (lambda kernel: Loops(kernel).window(), 2),

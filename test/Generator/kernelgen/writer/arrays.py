@@ -11,7 +11,7 @@ from .views import Views
 
 @dataclass
 class Want:
-    """A shape, or else a length's text and some views that have that length."""
+    """A shape, or else a length's text; and some views that have it."""
 
     shape: Shape | None
     length: str = ""
@@ -145,8 +145,8 @@ class Arrays:
         return texts[0] if len(texts) == 1 else f"({', '.join(texts)})"
 
     def _view(self, scope: Scope, want: Want, depth: int) -> Array:
-        if want.shape is None:
-            return self.dice.choice(want.views)
+        if want.views:
+            return self.dice.pick(want.views)
         is_near = want.near and self.dice.chance(0.5)
         return self.views.shaped(scope, want.shape, [want.near] if is_near else scope.arrays)
 

@@ -32,9 +32,9 @@ class Kernel:
         return tuple(n - dice.choice([0, 0, 1, 4, dice.randrange(size)]) % n for n, size in pairs)
 
     def limit(self, array: Array, axis: int) -> str:
-        """Spells an extent of an argument."""
+        """Spells an extent of an argument, or of an array that has no name."""
         dice = self.dice
-        if dice.chance(0.3):
+        if dice.chance(0.3) or not array.text:
             return self.count(array.shape[axis]).text
         if len(array.shape) == 1 and dice.chance(0.6):
             return dice.choice([f"{array}.size", f"len({array})"])

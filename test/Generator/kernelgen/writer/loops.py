@@ -1,6 +1,5 @@
 """Kernels of the shapes that people write for speed, which the loop and thread passes look for."""
 
-
 from . import grids
 from .parts import Lines, Parts
 from .values import (
@@ -8,6 +7,7 @@ from .values import (
     FLOAT64,
     INT32,
     INT64,
+    Array,
     Scalar,
     indented,
     plus,
@@ -44,6 +44,31 @@ class Loops(Parts):
             old = self.arguments.array("old", out.dtype, shape)
             body.append(f"{old}[{at}] = cuda.atomic.add({out}, ({at}), {loads[-1].to(out.dtype)})")
         return kernel.guarded(places, body + self.hindrance(scope, loads, element))
+
+    def groups(self) -> Lines:
+        """Each thread has a few neighbouring elements of flat arrays, which wide accesses take."""
+        dice, kernel = self.dice, self.kernel
+        [count] = kernel.launch((dice.randint(1, 40),))
+        width, skipped = dice.choice([1, 2, 2, 3, 4, 4, 8]), dice.choice([0, 0, 0, 1, 2, 4])
+        width = min(width, 3) if kernel.is_dense else width
+        x = self.input("x", (count * width + skipped,))
+        out = self.output(x, [0])
+        [place] = kernel.places(Array("", x.dtype, (count,)), [0])
+        scale = dice.choice([width, width, kernel.count(width)])
+        scope, body = self.scope.inner(place.index, *kernel.grid.builtins(dice)), []
+
+        def element(array: Array, member: int) -> Scalar:
+            forms = [f"[{plus(f'{scale} * i', skipped + member)}]"] * 3
+            forms += [f"[{skipped}:][i * {scale} + {member}]", f"[{skipped + member}::{scale}][i]"]
+            return Scalar(f"{array}{dice.choice(forms)}", array.dtype)
+
+        for member in dice.choice([range(width), dice.choices(range(width), k=3)]):
+            # A later statement may read what an earlier one wrote.
+            other = element(dice.choice([x, x, out]), dice.randrange(width))
+            body.append(
+                f"{element(out, member)} = {self.value(scope, [element(x, member), other])}"
+            )
+        return kernel.guarded([place], body)
 
     def grid_stride(self) -> Lines:
         dice, kernel = self.dice, self.kernel

@@ -159,6 +159,9 @@ class Statements:
 
     def _target(self, scope: Scope) -> tuple[Array, Want]:
         base = self._writable(scope)
+        if self.dice.chance(0.25):
+            length, views = self.views.shifted(scope, base)
+            return views[0], Want(views[0].shape, length, tuple(views))
         want = self.arrays.want_within(scope, base)
         if want.shape is None:
             return want.views[0], want

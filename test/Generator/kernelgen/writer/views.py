@@ -95,6 +95,23 @@ class Views:
         ]
         return Array(f"{base}[{', '.join(items)}]", base.dtype, None, base.writable)
 
+    def shifted(self, scope: Scope, base: Array) -> tuple[str, list[Array]]:
+        """A length, and two views with equal strides that lie a few elements apart."""
+        dice, shape = self.dice, base.shape
+        axis, step = dice.randrange(len(shape or [0])), dice.choice([1, 1, -1, -1, 2, -2])
+        before, distance = ":, " * axis, dice.choice([1, 1, 2])
+        line = f"{base}[{before}::{self.scalars.exactly(scope, step)}]" if step != 1 else base
+        if shape:
+            extent = len(range(shape[axis])[::step][distance:])
+            if not extent:
+                raise DeadEnd
+            shape = (*shape[:axis], extent, *shape[axis + 1 :])
+        apart = self.scalars.exactly(scope, distance)
+        return f"max(len({line}) - {apart}, 0)", [
+            Array(f"{line}[{before}{bounds}]", base.dtype, shape, base.writable)
+            for bounds in dice.sample([f"{apart}:", f":-{apart}"], 2)
+        ]
+
     def alike(self, scope: Scope, first: Array) -> tuple[str, list[Array]]:
         """A length that only the kernel knows, and views that have it. The first is of `first`."""
         dice = self.dice
