@@ -2,6 +2,7 @@
 
 import os
 import sys
+import tempfile
 
 from common.peers import PACKAGES
 from common.processes import output_of
@@ -20,8 +21,11 @@ def _run(compiler: str) -> list[float]:
 def measure(request: Request) -> Data:
     os.environ["KJIT_DEVICE"] = "cuda"
     compilers = ["kjit", *request.peers]
-    # The first round leaves Python's bytecode on the disk, and the files in memory.
-    _, *rounds = [{name: _run(name) for name in compilers} for _ in range(1 + ROUNDS)]
+    with tempfile.TemporaryDirectory(prefix="kjit-bench-") as folder:
+        # The first round leaves Python's bytecode, as an installation usually has it.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = folder
+        _, *rounds = [{name: _run(name) for name in compilers} for _ in range(1 + ROUNDS)]
     return {
         name: sorted((runs[name] for runs in rounds), key=sum)[ROUNDS // 2] for name in compilers
     }

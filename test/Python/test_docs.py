@@ -33,8 +33,8 @@ class Reader:
     def shell(self, script, status=0):
         path = os.pathsep.join([str(BUILD / "bin"), str(Path(sys.executable).parent)])
         env = {"PATH": path + os.pathsep + os.environ["PATH"], "CHECKOUT": ROOT}
-        if "CUDA_HEADERS" in script:
-            env["CUDA_HEADERS"] = cuda_headers()
+        if "cmake" in script:
+            env["CUDA_HEADERS"] = cuda_headers()  # This skips without a build folder.
         self.use(script)
         script = f"exec 2>&1\n{script}"
         return run("bash", "-eo", "pipefail", "-c", script, cwd=self.folder, env=env, status=status)
