@@ -5,11 +5,10 @@
 // that matters once, and leaves scheduling and the like to ptxas.
 
 #include "Stages.h"
-#include "Tuning/Loops.h"
 #include "Tuning/Tuning.h"
 
 #include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Target/TargetMachine.h"
@@ -39,20 +38,16 @@ using namespace llvm;
 using namespace kjit;
 using namespace kjit::backend;
 
-/// LLVM's limit for unrolling a whole loop leaves out the inner loop of a tile.
-static bool markShortLoops(Function &function,
-                           FunctionAnalysisManager &analyses) {
-  constexpr uint64_t maxInstructions = 512;
-  auto &evolution = analyses.getResult<ScalarEvolutionAnalysis>(function);
-  for (Loop *loop :
-       analyses.getResult<LoopAnalysis>(function).getLoopsInPreorder()) {
-    if (!loop->isInnermost() || !loop->getLoopLatch() || loop->getLoopID())
-      continue;
-    uint64_t trips = evolution.getSmallConstantTripCount(loop);
-    if (trips && trips * sizeOf(*loop) <= maxInstructions)
-      markLoop(loop->getLoopLatch(), {unrollFully});
-  }
-  return false;
+/// libdevice does not say that its bits of PTX end, and LLVM moves no access
+/// over what may not.
+static bool letPurePtxReturn(Function &function, FunctionAnalysisManager &) {
+  bool changed = false;
+  for (Instruction &op : instructions(function))
+    if (isPurePtx(op) && !op.willReturn()) {
+      cast<CallInst>(op).addFnAttr(Attribute::WillReturn);
+      changed = true;
+    }
+  return changed;
 }
 
 namespace {
@@ -148,7 +143,7 @@ private:
   void combine() { run(InstCombinePass(), SimplifyCFGPass()); }
 
   void simplifyLoops() {
-    run(ReassociatePass(),
+    run(Step(letPurePtxReturn), ReassociatePass(),
         onLoops(/*useMemorySSA=*/true, LoopRotatePass(),
                 LICMPass(LICMOptions()), SimpleLoopUnswitchPass()),
         SimplifyCFGPass(), InstCombinePass(),
@@ -158,8 +153,9 @@ private:
 
   void unrollLoops() {
     run(onLoops(/*useMemorySSA=*/true, LICMPass(LICMOptions())));
-    run(Step(markShortLoops));
-    bool changed = isOn(Optimisation::BatchLoads) && run(Step(batchLoads));
+    bool changed = run(Step(unrollShortLoops));
+    if (isOn(Optimisation::BatchLoads))
+      changed |= run(Step(batchLoads));
     changed |= run(LoopUnrollPass(LoopUnrollOptions(/*OptLevel=*/3)));
     if (changed)
       run(SROAPass(SROAOptions::PreserveCFG), InstCombinePass());

@@ -54,7 +54,8 @@ def unit_float64(word):
 
 @cuda.jit(device=True)
 def unit_float32(word):
-    return float32(unit_float64(word))
+    """The same as rounding `unit_float64`, which is exact."""
+    return float32(uint64(word) >> 11) * float32(2.0**-53)
 
 
 @cuda.jit(device=True)

@@ -1,7 +1,13 @@
 #include "Loops.h"
 
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/OptimizationRemarkEmitter.h"
+#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/Analysis/TargetTransformInfo.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/UnrollLoop.h"
 
 using namespace llvm;
 using namespace kjit;
@@ -45,6 +51,20 @@ void backend::joinExits(const Loop &loop, BasicBlock *exiting,
       for (PHINode &join : exit->phis())
         join.addIncoming(copyOf(join.getIncomingValueForBlock(exiting), copies),
                          cast<BasicBlock>(copies[exiting]));
+}
+
+bool backend::unrollWhole(Loop &loop, unsigned trips,
+                          FunctionAnalysisManager &analyses) {
+  Function &function = *loop.getHeader()->getParent();
+  UnrollLoopOptions options{};
+  options.Count = trips;
+  OptimizationRemarkEmitter remarks(&function);
+  return UnrollLoop(&loop, options, &analyses.getResult<LoopAnalysis>(function),
+                    &analyses.getResult<ScalarEvolutionAnalysis>(function),
+                    &analyses.getResult<DominatorTreeAnalysis>(function),
+                    &analyses.getResult<AssumptionAnalysis>(function),
+                    &analyses.getResult<TargetIRAnalysis>(function), &remarks,
+                    /*PreserveLCSSA=*/true) != LoopUnrollResult::Unmodified;
 }
 
 void backend::markLoop(BasicBlock *latch, ArrayRef<StringRef> marks) {

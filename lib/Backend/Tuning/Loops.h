@@ -28,6 +28,10 @@ void joinExits(const llvm::Loop &loop, llvm::BasicBlock *exiting,
 /// The copy of a value, or itself if it has none.
 llvm::Value *copyOf(llvm::Value *value, llvm::ValueToValueMapTy &copies);
 
+/// Replaces a loop that runs at most `trips` times by that many copies.
+bool unrollWhole(llvm::Loop &loop, unsigned trips,
+                 llvm::FunctionAnalysisManager &analyses);
+
 constexpr llvm::StringLiteral unrollFully = "llvm.loop.unroll.full";
 constexpr llvm::StringLiteral neverUnroll = "llvm.loop.unroll.disable";
 /// Only the threads near an array's edges run it.

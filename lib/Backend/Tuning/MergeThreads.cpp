@@ -13,6 +13,7 @@
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
@@ -60,6 +61,15 @@ static bool isPosition(const Value *value) {
          });
 }
 
+bool backend::isPurePtx(const Instruction &op) {
+  const auto *call = dyn_cast<CallInst>(&op);
+  const auto *ptx =
+      call ? dyn_cast<InlineAsm>(call->getCalledOperand()) : nullptr;
+  // Each special register, such as %laneid, has that sign.
+  return ptx && !ptx->hasSideEffects() && call->doesNotAccessMemory() &&
+         !call->isConvergent() && !ptx->getAsmString().contains('%');
+}
+
 /// Whether it does the same whichever thread of the GPU runs it, and whenever.
 static bool isImpersonal(const Instruction &op) {
   if (isa<LoadInst, StoreInst>(op))
@@ -67,6 +77,8 @@ static bool isImpersonal(const Instruction &op) {
            is_contained<unsigned>(
                {NVPTXAS::ADDRESS_SPACE_GLOBAL, NVPTXAS::ADDRESS_SPACE_CONST},
                getLoadStoreAddressSpace(&op));
+  if (isPurePtx(op))
+    return true;
   if (isa<AllocaInst>(op) || op.mayReadOrWriteMemory() || !op.willReturn())
     return false;
   const auto *call = dyn_cast<CallBase>(&op);
@@ -147,11 +159,12 @@ private:
     auto *op = dyn_cast<Instruction>(value);
     if (!op || isPosition(op))
       return true;
-    if (auto found = guards.find(op); found != guards.end())
-      return found->second;
+    // A value that depends on itself is of a loop.
+    if (auto [known, isNew] = guards.try_emplace(op, false); !isNew)
+      return known->second;
     bool isSmooth =
-        isa<ICmpInst, SelectInst, FreezeInst, MinMaxIntrinsic, SExtInst,
-            ZExtInst>(op) ||
+        isa<ICmpInst, SelectInst, PHINode, FreezeInst, MinMaxIntrinsic,
+            SExtInst, ZExtInst>(op) ||
         (isa<TruncInst>(op) && op->getType()->getScalarSizeInBits() >= 32) ||
         is_contained<unsigned>({Instruction::Add, Instruction::Sub,
                                 Instruction::Mul, Instruction::Shl},

@@ -4,17 +4,14 @@
 // the loops that step through it are unrolled, which makes most indices
 // constant, and each of the others selects among the elements.
 
+#include "Loops.h"
 #include "Tuning.h"
 #include "kjit/Support/Placement.h"
 
 #include "llvm/ADT/SetVector.h"
-#include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/OptimizationRemarkEmitter.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
-#include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/Analysis/Utils/Local.h"
-#include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/InstCombine/InstCombine.h"
@@ -24,7 +21,6 @@
 #include "llvm/Transforms/Scalar/SimplifyCFG.h"
 #include "llvm/Transforms/Utils/LCSSA.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
-#include "llvm/Transforms/Utils/UnrollLoop.h"
 
 using namespace llvm;
 namespace placement = kjit::placement;
@@ -104,8 +100,7 @@ namespace {
 class Unroller {
 public:
   Unroller(Function &function, FunctionAnalysisManager &analyses)
-      : function(function), analyses(analyses),
-        loops(analyses.getResult<LoopAnalysis>(function)),
+      : analyses(analyses), loops(analyses.getResult<LoopAnalysis>(function)),
         evolution(analyses.getResult<ScalarEvolutionAnalysis>(function)) {}
 
   bool run(ArrayRef<SmallArray> arrays, uint64_t &budget) {
@@ -124,7 +119,7 @@ public:
         continue;
       }
       budget -= size;
-      changed |= unroll(loop, trips);
+      changed |= kjit::backend::unrollWhole(*loop, trips, analyses);
     }
     return changed;
   }
@@ -156,18 +151,6 @@ private:
     return std::min(size * std::max(tripsOf(loop), 1U), nestBudget + 1);
   }
 
-  bool unroll(Loop *loop, unsigned trips) {
-    UnrollLoopOptions options{};
-    options.Count = trips;
-    OptimizationRemarkEmitter remarks(&function);
-    return UnrollLoop(loop, options, &loops, &evolution,
-                      &analyses.getResult<DominatorTreeAnalysis>(function),
-                      &analyses.getResult<AssumptionAnalysis>(function),
-                      &analyses.getResult<TargetIRAnalysis>(function), &remarks,
-                      /*PreserveLCSSA=*/true) != LoopUnrollResult::Unmodified;
-  }
-
-  Function &function;
   FunctionAnalysisManager &analyses;
   LoopInfo &loops;
   ScalarEvolution &evolution;

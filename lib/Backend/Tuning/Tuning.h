@@ -8,11 +8,19 @@
 
 #include "llvm/IR/PassManager.h"
 
+namespace llvm {
+class Instruction;
+} // namespace llvm
+
 namespace kjit::backend {
 
 /// Wants loops as they were lowered, with their tests at the top.
 bool splitInterior(llvm::Function &function,
                    llvm::FunctionAnalysisManager &analyses);
+
+/// Wants loops in simplified and LCSSA form.
+bool unrollShortLoops(llvm::Function &function,
+                      llvm::FunctionAnalysisManager &analyses);
 
 /// Wants rotated loops, with what is invariant moved out.
 bool batchLoads(llvm::Function &function,
@@ -31,6 +39,9 @@ bool shareAddresses(llvm::Function &function);
 /// Keeps small arrays in registers although their indices are not constant.
 bool promoteSmallArrays(llvm::Function &function,
                         llvm::FunctionAnalysisManager &analyses);
+
+/// Whether it is inline PTX whose result depends on its operands alone.
+bool isPurePtx(const llvm::Instruction &op);
 
 } // namespace kjit::backend
 

@@ -57,17 +57,17 @@ void Ranges::collectGuards(CondBranchOp branch, Value condition, Value premise,
   guardEdge(branch.getFalseDest(), inverse(compare.getComparison()));
 }
 
+bool Ranges::applies(const Guard &guard, Block *block) const {
+  return dominance.dominates(guard.scope, block) &&
+         (!guard.premise ||
+          of(guard.premise).isWithin({guard.premiseValue, guard.premiseValue}));
+}
+
 Interval Ranges::at(Value value, Block *block) const {
-  auto applies = [&](const Guard &guard) {
-    return dominance.dominates(guard.scope, block) &&
-           (!guard.premise ||
-            of(guard.premise)
-                .isWithin({guard.premiseValue, guard.premiseValue}));
-  };
   Interval interval = of(value);
   if (auto found = guards.find(value); found != guards.end())
     for (const Guard &guard : found->second)
-      if (applies(guard))
+      if (applies(guard, block))
         interval = interval.satisfying(guard.comparison, of(guard.bound));
   return interval;
 }
@@ -108,6 +108,13 @@ Interval Ranges::beforeWrapping(BinaryOp op) const {
   Value rhs = op.getRhs();
   Interval result = evaluate(op.getKind(), typeOf(lhs), at(lhs, op->getBlock()),
                              at(rhs, op->getBlock()));
+  // Under `if t >= step`, `t - step` is not negative, whatever their ranges.
+  if (auto found = guards.find(beforeWidening(lhs));
+      found != guards.end() && op.getKind() == BinaryKind::Sub)
+    for (const Guard &guard : found->second)
+      if (beforeWidening(guard.bound) == beforeWidening(rhs) &&
+          applies(guard, op->getBlock()))
+        result = result.satisfying(guard.comparison, {0, 0});
   if (facts.smallGrid && op.getKind() == BinaryKind::Mul &&
       (countsThreads(lhs, rhs) || countsThreads(rhs, lhs)))
     return result.intersect({0, LaunchFacts::smallCount});

@@ -38,6 +38,7 @@ private:
   void collectGuards(CondBranchOp branch, mlir::Value condition,
                      mlir::Value premise, bool premiseValue);
   void addGuard(mlir::Value value, Guard guard);
+  bool applies(const Guard &guard, mlir::Block *block) const;
   Interval transfer(mlir::OpResult result) const;
   Interval transfer(mlir::BlockArgument argument) const;
 
