@@ -98,10 +98,12 @@ public:
   }
 
   void widenAccesses() {
-    if (options.facts.smallArrays && options.facts.disjointArrays &&
+    if (isOn(Optimisation::ShareAddresses) && options.facts.smallArrays &&
+        options.facts.disjointArrays &&
         run(Step([](Function &body, auto &) { return shareAddresses(body); })))
       run(EarlyCSEPass(/*UseMemorySSA=*/true));
-    inferAlignment(function);
+    if (isOn(Optimisation::Alignment))
+      inferAlignment(function);
   }
 
   void afterMerging() {
@@ -153,7 +155,8 @@ private:
 
   void unrollLoops() {
     run(onLoops(/*useMemorySSA=*/true, LICMPass(LICMOptions())));
-    bool changed = run(Step(unrollShortLoops));
+    bool changed =
+        isOn(Optimisation::ShortLoops) && run(Step(unrollShortLoops));
     if (isOn(Optimisation::BatchLoads))
       changed |= run(Step(batchLoads));
     changed |= run(LoopUnrollPass(LoopUnrollOptions(/*OptLevel=*/3)));

@@ -8,9 +8,10 @@
 using namespace kjit;
 
 /// In the order of `Optimisation`.
-static constexpr std::array<llvm::StringLiteral, 8> spellings{
-    "small-indices", "no-overlap",     "alignment",   "block-size",
-    "constants",     "split-interior", "batch-loads", "merge-threads"};
+static constexpr std::array<llvm::StringLiteral, 10> spellings{
+    "small-indices",   "no-overlap",     "alignment",   "block-size",
+    "constants",       "split-interior", "short-loops", "batch-loads",
+    "share-addresses", "merge-threads"};
 
 OptimisationSet OptimisationSet::parse(std::string_view names) {
   OptimisationSet set;

@@ -57,3 +57,35 @@ kj.func @counter(%bound: si16) {
 ^exit:
   kj.return
 }
+
+// CHECK-LABEL: @guarded_difference
+// CHECK:         kj.cond_br
+// CHECK-NOT:     kj.select
+// CHECK:         kj.return
+// CHECK:         kj.return
+kj.func private @guarded_difference(%a: si32, %b: si32, %n: si64) -> si64 {
+  %x = kj.cast %a : si32 to si64
+  %y = kj.cast %b : si32 to si64
+  %ahead = kj.cmp ge %x, %y : si64
+  kj.cond_br %ahead, ^ahead, ^behind
+^ahead:
+  %gap = kj.sub %x, %y : si64
+  %at = kj.wrap_index %gap, %n
+  kj.return %at : si64
+^behind:
+  kj.return %n : si64
+}
+
+// The difference of 64-bit numbers may wrap.
+// CHECK-LABEL: @wrapping_difference
+// CHECK:         kj.select
+kj.func private @wrapping_difference(%x: si64, %y: si64, %n: si64) -> si64 {
+  %ahead = kj.cmp ge %x, %y : si64
+  kj.cond_br %ahead, ^ahead, ^behind
+^ahead:
+  %gap = kj.sub %x, %y : si64
+  %at = kj.wrap_index %gap, %n
+  kj.return %at : si64
+^behind:
+  kj.return %n : si64
+}

@@ -12,6 +12,7 @@ CompileOptions Input::options() const {
   CompileOptions options;
   options.optLevel = optLevel ? *optLevel : defaultOptLevel();
   options.lineinfo = lineinfo;
+  options.disabled = disabled;
   options.checked = checked || isCheckedByDefault();
   for (const std::string &file : links)
     options.links.push_back(

@@ -15,6 +15,7 @@ struct Input {
   std::optional<unsigned> optLevel;
   bool lineinfo = false;
   bool checked = false;
+  OptimisationSet disabled;
 
   bool isMLIR() const { return path.ends_with(".mlir"); }
   Program load() const { return Program(path, defines); }

@@ -92,6 +92,9 @@ inline void addInputOptions(CLI::App &app, Input &input) {
       ->take_last();
   app.add_flag("--lineinfo", input.lineinfo,
                "Name the Python lines in the code, for profilers");
+  addOption(app, "--disable", "NAME,...", input.disabled,
+            OptimisationSet::parse,
+            "Turn off these optimisations, and those in KJIT_DISABLE");
   app.add_flag("--checked", input.checked,
                "Check indices and, on the CPU, shared memory and barriers");
 }

@@ -16,7 +16,9 @@ enum class Optimisation : uint8_t {
   BlockSize,
   Constants,
   SplitInterior,
+  ShortLoops,
   BatchLoads,
+  ShareAddresses,
   MergeThreads,
 };
 

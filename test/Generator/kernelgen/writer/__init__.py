@@ -23,7 +23,7 @@ FAMILIES = {
 }
 #: As KJIT_DISABLE names them.
 OPTIMISATIONS = """small-indices no-overlap alignment block-size constants split-interior
-    batch-loads merge-threads""".split()
+    short-loops batch-loads share-addresses merge-threads""".split()
 
 
 def candidates(
