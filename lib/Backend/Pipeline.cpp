@@ -4,6 +4,7 @@
 // inlines, and looks for idioms that kernels do not have. A GPU's has each pass
 // that matters once, and leaves scheduling and the like to ptxas.
 
+#include "GuardedLoops.h"
 #include "Stages.h"
 #include "Tuning/Tuning.h"
 
@@ -271,6 +272,9 @@ ThreadMerging backend::optimise(Module &module, TargetMachine &machine,
   Analyses analyses(builder);
   if (isGpu && options.optLevel > 0)
     return optimiseForGpu(module, builder, analyses, options);
+  if (options.optLevel > 0 &&
+      !options.disabled.contains(Optimisation::SplitInterior))
+    trimGuardedLoops(builder);
   runStockPipeline(module, builder, analyses, options);
   return {};
 }
