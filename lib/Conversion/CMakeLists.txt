@@ -1,3 +1,3 @@
 kjit_library(Conversion
   USES Dialect Target
-  MLIR MLIRLLVMDialect MLIRNVVMDialect)
+  MLIR MLIRAnalysis MLIRLLVMDialect MLIRNVVMDialect)

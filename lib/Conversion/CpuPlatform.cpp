@@ -138,7 +138,7 @@ public:
   }
 
   void syncWarp(Value mask) override {
-    vote(kj::VoteKind::ballot, mask, e.i32(0));
+    wait("kjitCpuVote", runtime::VoteKind::Sync, {mask, e.i32(0)});
   }
 
   Value shuffle(kj::ShuffleKind kind, Value mask, Value word,
@@ -176,6 +176,16 @@ public:
   void afterPoll() override {
     binary.threadsCooperate = true;
     e.callExternal("kjitCpuYield", {}, thread);
+  }
+
+  void startRoundOfWait() override {
+    binary.threadsCooperate = true;
+    e.callExternal("kjitCpuWait", {}, thread);
+  }
+
+  void endWait() override {
+    LLVM::StoreOp::create(
+        e, e.i32(0), e.offsetBytes(thread, e.i64(offsetof(CpuThread, isIdle))));
   }
 
 private:

@@ -165,9 +165,11 @@ mlir::LogicalResult Lowering::lowerFunction(kj::FuncOp function) {
     e.setInsertionPointToEnd(blocks[block]);
     for (Operation &op : *block) {
       e.setLoc(op.getLoc());
+      watchBefore(&op);
       if (!lowerScalar(&op) && !lowerArray(&op) && !lowerAccess(&op) &&
           !lowerControl(&op) && !lowerThread(&op) && !lowerRuntime(&op))
         return op.emitOpError("should have been expanded before conversion");
+      watchAfter(&op);
     }
   }
   return mlir::success();

@@ -118,11 +118,12 @@ void GridBarrier::defineSync() {
     Block *released = e.addBlock();
     LLVM::BrOp::create(e, ValueRange(), poll);
     e.setInsertionPointToEnd(poll);
-    platform.afterPoll();
+    platform.startRoundOfWait();
     Value change = LLVM::XOrOp::create(e, load(e, platform.gridWord()), before);
     LLVM::CondBrOp::create(e, e.compare(Predicate::slt, change, e.i32(0)),
                            released, poll);
     e.setInsertionPointToEnd(released);
+    platform.endWait();
     fence();
   });
   platform.barrier();

@@ -21,6 +21,7 @@ Lowering::Lowering(mlir::ModuleOp module, const Target &target)
 mlir::FailureOr<Binary> Lowering::run() {
   leaveErrorsToCallers(e.module);
   SmallVector<kj::FuncOp> originals = kj::calleesFirst(e.module);
+  startWatching();
   gridBarrier->define();
   for (kj::FuncOp function : originals)
     if (failed(lowerFunction(function)))

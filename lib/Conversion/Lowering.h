@@ -3,7 +3,9 @@
 
 #include "GridBarrier.h"
 #include "Platform.h"
+#include "WaitLoops.h"
 #include "kjit/Dialect/Analysis/Origins.h"
+#include "kjit/Runtime/Cpu.h"
 
 namespace kjit::lowering {
 
@@ -106,6 +108,16 @@ private:
   void lowerReport(kj::ReportOp op);
   void lowerPrint(kj::PrintOp op);
 
+  // WatchLowering.cpp
+  void startWatching();
+  void watchBefore(Operation *op);
+  void watchAfter(Operation *op);
+  void markSite(Operation *op);
+  void reportAccess(Operation *op);
+  template <typename Access>
+  void reportAccess(Access op, runtime::AccessKind kind, Value stored = {});
+  void reportOrder(runtime::OrderKind kind);
+
   Emitter e;
   Binary binary;
   std::unique_ptr<Platform> platform;
@@ -124,6 +136,12 @@ private:
   size_t constantBytesTaken = 0;
   /// One for each origin that is a kernel's parameter.
   SmallVector<mlir::Attribute> aliasScopes;
+
+  /// Only for the host.
+  std::optional<WaitLoops> waitLoops;
+  bool watchesAccesses = false;
+  /// The `CpuThread::site` of each place in the source.
+  llvm::DenseMap<mlir::Attribute, unsigned> watchedSites;
 };
 
 inline ScalarType elementOf(Value array) {

@@ -58,6 +58,10 @@ public:
   virtual Value clock() = 0;
   /// Follows a read whose result a loop may be waiting on.
   virtual void afterPoll() = 0;
+  /// In a loop that goes on until memory changes.
+  virtual void startRoundOfWait() {}
+  /// The thread leaves such a loop, or changes memory.
+  virtual void endWait() {}
 };
 
 /// The thread's number, with x running fastest.

@@ -24,19 +24,19 @@ static void forEachLane(U32 lanes, Visit visit) {
     visit(U32(std::countr_zero(lanes)));
 }
 
-BlockScheduler::BlockScheduler(CpuEntry entry, const U64 *parameters,
+BlockScheduler::BlockScheduler(const CpuKernel &kernel, const U64 *parameters,
                                const CpuThread &registers,
-                               const FiberStacks &stacks,
-                               const Location &kernel)
-    : entry(entry), parameters(parameters), kernel(kernel) {
-  const U32 *size = registers.blockDim;
-  threads.resize(size_t(size[0]) * size[1] * size[2], {registers});
+                               const FiberStacks &stacks, FirstFault &faults)
+    : kernel(kernel), parameters(parameters), faults(faults) {
+  threads.resize(toDim3(registers.blockDim).volume(), {registers});
+  if (kernel.isChecked)
+    checker =
+        std::make_unique<SharedMemoryChecker>(kernel, threads.size(), faults);
   for (U32 i = 0; i < threads.size(); ++i) {
     Thread &thread = threads[i];
     thread.index = i;
-    thread.registers.threadIdx[0] = i % size[0];
-    thread.registers.threadIdx[1] = i / size[0] % size[1];
-    thread.registers.threadIdx[2] = i / size[0] / size[1];
+    std::ranges::copy(threadAt(i, registers.blockDim).axes(),
+                      thread.registers.threadIdx);
     thread.registers.scheduler = this;
     freeStacks.push_back(stacks.top(i));
   }
@@ -48,19 +48,50 @@ BlockScheduler::BlockScheduler(CpuEntry entry, const U64 *parameters,
 void BlockScheduler::start(const U32 (&blockIdx)[3]) {
   for (Thread &thread : threads) {
     std::copy_n(blockIdx, 3, thread.registers.blockIdx);
+    thread.registers.site = thread.registers.isIdle = 0;
     thread.resumeAt = nullptr;
+    thread.rounds = 0;
     warps[thread.index / warpSize].live |= bitOf(thread.index);
     makeReady(thread);
   }
   liveThreads = threads.size();
+  if (checker)
+    checker->startBlock();
 }
 
-bool BlockScheduler::resume() {
+BlockScheduler::Turn BlockScheduler::resume() {
   yields = 0;
+  hasProgressed = false;
   switchTo(takeReady(), caller);
-  if (liveThreads && (outsideMask || readyBegin == readyEnd))
-    throwStall();
-  return liveThreads == 0;
+  if (liveThreads == 0)
+    return Turn::Ended;
+  if (!outsideMask && readyBegin != readyEnd)
+    return hasProgressed ? Turn::Progressed : Turn::Idled;
+  faults.report(describeStall());
+  return Turn::Failed;
+}
+
+void BlockScheduler::restartCountOfWaits() {
+  for (Thread &thread : threads)
+    thread.rounds = 0;
+}
+
+bool BlockScheduler::isStuck() const {
+  // What a round has read may take a few more to reach the loop's test.
+  constexpr uint64_t enoughRounds = 64;
+  for (size_t place = readyBegin; place != readyEnd; ++place)
+    if (ready[place % ready.size()]->rounds < enoughRounds)
+      return false;
+  return !hasProgressed;
+}
+
+void BlockScheduler::addWaiters(Waiters &waiters) const {
+  for (const Thread &thread : threads) {
+    const CpuThread &registers = thread.registers;
+    bool polls = registers.isIdle && thread.rounds;
+    if (warps[thread.index / warpSize].live & bitOf(thread.index))
+      waiters.add(registers, polls ? thread.loop : registers.site, polls);
+  }
 }
 
 void BlockScheduler::makeReady(Thread &thread) {
@@ -90,6 +121,7 @@ void BlockScheduler::switchTo(Thread *next, void *&from) {
 }
 
 void BlockScheduler::suspend() {
+  hasProgressed |= !running->registers.isIdle;
   if (Thread *next = takeReady(); next != running)
     switchTo(next, running->resumeAt);
 }
@@ -97,7 +129,7 @@ void BlockScheduler::suspend() {
 void BlockScheduler::runFiber() {
   while (true) {
     Thread &thread = *running;
-    entry(&thread.registers, parameters);
+    kernel.entry(&thread.registers, parameters);
     finish(thread);
     Thread *next = takeReady();
     if (next && !next->resumeAt) {
@@ -113,6 +145,7 @@ void BlockScheduler::runFiber() {
 
 void BlockScheduler::finish(const Thread &thread) {
   --liveThreads;
+  hasProgressed = true;
   U32 first = thread.index / warpSize * warpSize;
   Warp &warp = warps[thread.index / warpSize];
   warp.live &= ~bitOf(thread.index);
@@ -125,11 +158,36 @@ void BlockScheduler::finish(const Thread &thread) {
 
 void BlockScheduler::yield() {
   constexpr size_t roundsPerTurn = 32;
+  hasProgressed |= !running->registers.isIdle;
   makeReady(*running);
   if (++yields > roundsPerTurn * (readyEnd - readyBegin))
     switchTo(nullptr, running->resumeAt);
   else
     suspend();
+}
+
+void BlockScheduler::poll() {
+  yield();
+  order(OrderKind::Acquire);
+}
+
+void BlockScheduler::wait() {
+  Thread &self = *running;
+  hasProgressed |= !std::exchange(self.registers.isIdle, 1);
+  self.loop = self.registers.site;
+  ++self.rounds;
+  poll();
+}
+
+void BlockScheduler::access(AccessKind kind, const void *address, U32 bytes,
+                            U64 bits) {
+  checker->access(running->registers, running->index, kind, address, bytes,
+                  bits);
+}
+
+void BlockScheduler::order(OrderKind kind) {
+  if (checker)
+    checker->order(running->index, kind);
 }
 
 /// The lanes that come to the same call while this one lets them run.
@@ -151,9 +209,31 @@ U32 BlockScheduler::activeMask(U32 site) {
   return self.result;
 }
 
+/// Threads at different barriers meet here as they mostly do on a GPU, but CUDA
+/// does not promise that.
+void BlockScheduler::checkBarrier() {
+  checker->passBarrier();
+  auto siteOf = [](const Thread *thread) { return thread->registers.site; };
+  if (std::ranges::adjacent_find(atBarrier, std::not_equal_to(), siteOf) ==
+          atBarrier.end() ||
+      !faults.claim())
+    return;
+  Diagnostic fault = Diagnostic::error(
+      "divergent-barrier"_diag, kernel.locationOf(siteOf(atBarrier.front())),
+      "the threads of a block wait at different barriers, which may hang a "
+      "GPU; all that have not ended must reach the same one");
+  Waiters waiters;
+  for (const Thread *thread : atBarrier)
+    waiters.add(thread->registers, siteOf(thread), /*polls=*/false);
+  waiters.addNotes(fault, kernel);
+  faults.describe(std::move(fault));
+}
+
 void BlockScheduler::releaseBarrierIfFull() {
   if (atBarrier.size() != liveThreads)
     return;
+  if (checker)
+    checkBarrier();
   lastArrived = atBarrier.size();
   lastTrue = std::exchange(trueAtBarrier, 0);
   for (Thread *thread : atBarrier)
@@ -252,6 +332,8 @@ void BlockScheduler::completeIfGathered(const Thread &waiter) {
 
   warp.waiting &= ~members;
   const auto *voteKind = std::get_if<VoteKind>(&waiter.request.operation);
+  if (checker && voteKind && *voteKind == VoteKind::Sync)
+    checker->syncWarp(lanes->index, waiter.request.mask);
   forEachLane(members, [&](U32 lane) {
     Thread &thread = lanes[lane];
     U32 source = thread.request.source;
@@ -263,20 +345,23 @@ void BlockScheduler::completeIfGathered(const Thread &waiter) {
   });
 }
 
-void BlockScheduler::throwStall() const {
-  auto triple = [](const U32(&at)[3]) { return Dim3{at[0], at[1], at[2]}; };
-  auto describe = [&](const Thread &thread) {
+Diagnostic BlockScheduler::describeStall() const {
+  auto describe = [&](DiagnosticName name, const Thread &thread,
+                      std::string_view prefix, const std::string &suffix) {
+    const CpuThread &registers = thread.registers;
     bool isVote = std::holds_alternative<VoteKind>(thread.request.operation);
-    return concat("thread ", triple(thread.registers.threadIdx), " of block ",
-                  triple(thread.registers.blockIdx), " is in a ",
-                  isVote ? "vote or syncwarp" : "shuffle", " with mask 0x",
-                  std::hex, thread.request.mask);
+    return Diagnostic::error(
+        name, kernel.locationOf(registers.site),
+        concat(prefix, "thread ", toDim3(registers.threadIdx), " of block ",
+               toDim3(registers.blockIdx), " is in a ",
+               isVote ? "vote or syncwarp" : "shuffle", " with mask 0x",
+               std::hex, thread.request.mask, suffix));
   };
   if (outsideMask)
-    throw Error("lane-outside-mask"_diag, kernel,
-                concat(describe(*outsideMask), ", which lacks its own lane, ",
-                       outsideMask->index % warpSize,
-                       "; only the lanes of a mask may use it"));
+    return describe("lane-outside-mask"_diag, *outsideMask, "",
+                    concat(", which lacks its own lane, ",
+                           outsideMask->index % warpSize,
+                           "; only the lanes of a mask may use it"));
 
   // If all live threads were at the barrier, it would have opened.
   size_t warp = 0;
@@ -284,12 +369,21 @@ void BlockScheduler::throwStall() const {
     ++warp;
   const Thread &waiter =
       threads[warp * warpSize + std::countr_zero(warps[warp].waiting)];
-  throw Error("deadlock"_diag, kernel,
-              concat("deadlock: ", describe(waiter),
-                     ", and other lanes of that mask wait ",
-                     atBarrier.empty() ? "" : "at a barrier or ",
-                     "in another warp operation; all lanes of a mask must "
-                     "reach the same operation"));
+  Diagnostic fault =
+      describe("deadlock"_diag, waiter, "deadlock: ",
+               concat(", and other lanes of that mask wait ",
+                      atBarrier.empty() ? "" : "at a barrier or ",
+                      "in another warp operation; all lanes of a mask must "
+                      "reach the same operation"));
+  Waiters others;
+  forEachLane(waiter.request.mask & warps[warp].live, [&](U32 lane) {
+    const Thread &other = threads[warp * warpSize + lane];
+    if (other.registers.site != waiter.registers.site ||
+        other.request.mask != waiter.request.mask)
+      others.add(other.registers, other.registers.site, /*polls=*/false);
+  });
+  others.addNotes(fault, kernel);
+  return fault;
 }
 
 static BlockScheduler &schedulerOf(const CpuThread *thread) {
@@ -319,4 +413,15 @@ U64 kjitCpuClock() {
          std::chrono::nanoseconds(1);
 }
 
-void kjitCpuYield(const CpuThread *thread) { schedulerOf(thread).yield(); }
+void kjitCpuYield(const CpuThread *thread) { schedulerOf(thread).poll(); }
+
+void kjitCpuWait(const CpuThread *thread) { schedulerOf(thread).wait(); }
+
+void kjitCpuAccess(const CpuThread *thread, AccessKind kind,
+                   const void *address, U32 bytes, U64 bits) {
+  schedulerOf(thread).access(kind, address, bytes, bits);
+}
+
+void kjitCpuOrder(const CpuThread *thread, OrderKind kind) {
+  schedulerOf(thread).order(kind);
+}

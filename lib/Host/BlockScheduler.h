@@ -1,10 +1,9 @@
 #ifndef KJIT_LIB_HOST_BLOCKSCHEDULER_H
 #define KJIT_LIB_HOST_BLOCKSCHEDULER_H
 
+#include "Deadlocks.h"
 #include "FiberStacks.h"
-
-#include "kjit/Host/Launch.h"
-#include "kjit/Runtime/Cpu.h"
+#include "SharedMemoryChecker.h"
 
 namespace kjit {
 
@@ -17,23 +16,41 @@ public:
 
   /// `registers` gives all but the thread's and the block's index. There must
   /// be a stack for each thread of a block.
-  BlockScheduler(runtime::CpuEntry entry, const runtime::U64 *parameters,
+  BlockScheduler(const CpuKernel &kernel, const runtime::U64 *parameters,
                  const runtime::CpuThread &registers, const FiberStacks &stacks,
-                 const Location &kernel);
+                 FirstFault &faults);
   BlockScheduler(const BlockScheduler &) = delete;
 
+  enum class Turn : uint8_t {
+    Ended,
+    Progressed,
+    /// Its threads only went round in loops that wait for memory to change.
+    Idled,
+    /// They cannot all finish. That is reported, and the scheduler is of no
+    /// further use.
+    Failed,
+  };
+
   void start(const U32 (&blockIdx)[3]);
-  /// Runs the block until it ends, and then returns true, or until its threads
-  /// have polled for a while. Throws an `Error` at the kernel if they cannot
-  /// all finish; the scheduler is of no use after that.
-  bool resume();
+  /// Runs the block until it ends, or its threads have polled for a while.
+  Turn resume();
+
+  void restartCountOfWaits();
+  /// Whether since then each thread that can run has gone round its loop so
+  /// often that it would have left, if it could.
+  bool isStuck() const;
+  void addWaiters(Waiters &waiters) const;
 
   // These act for the thread that is running.
   U32 barrier(runtime::BarrierKind kind, bool predicate);
   U32 shuffle(runtime::ShuffleKind kind, U32 mask, U32 value, U32 lane);
   U32 vote(runtime::VoteKind kind, U32 mask, bool predicate);
   U32 activeMask(U32 site);
-  void yield();
+  void poll();
+  void wait();
+  void access(runtime::AccessKind kind, const void *address, U32 bytes,
+              runtime::U64 bits);
+  void order(runtime::OrderKind kind);
 
 private:
   using Operation = std::variant<runtime::ShuffleKind, runtime::VoteKind>;
@@ -56,6 +73,9 @@ private:
     /// The call of `activeMask` in which it waits for an answer, or 0.
     U32 site = 0;
     U32 result = 0;
+    /// The site of its last `wait`, and how often it has come there.
+    U32 loop = 0;
+    uint64_t rounds = 0;
   };
 
   /// Sets of lanes.
@@ -71,17 +91,21 @@ private:
   void switchTo(Thread *next, void *&from);
   /// Runs other threads until the running one is ready again.
   void suspend();
+  void yield();
   [[noreturn]] void runFiber();
   void finish(const Thread &thread);
 
   void releaseBarrierIfFull();
+  void checkBarrier();
   U32 waitInWarp(const WarpRequest &request);
   void completeIfGathered(const Thread &waiter);
-  [[noreturn]] void throwStall() const;
+  Diagnostic describeStall() const;
 
-  runtime::CpuEntry entry;
+  const CpuKernel &kernel;
   const runtime::U64 *parameters;
-  const Location &kernel;
+  FirstFault &faults;
+  /// Null unless the kernel is checked.
+  std::unique_ptr<SharedMemoryChecker> checker;
   std::vector<Thread> threads;
   std::vector<Warp> warps;
   std::vector<void *> freeStacks;
@@ -97,6 +121,8 @@ private:
 
   /// Since the block was last resumed.
   size_t yields = 0;
+  bool hasProgressed = false;
+
   size_t liveThreads = 0;
   std::vector<Thread *> atBarrier;
   U32 trueAtBarrier = 0;

@@ -242,11 +242,18 @@ public:
         registration(device, binary),
         kernel{reinterpret_cast<runtime::CpuEntry>(
                    object.lookup(binary.entryPrefix + info.entry)),
-               binary.threadsCooperate, binary.staticSharedBytes, info.location,
-               info.cooperative} {
-    if (binary.usesRuntime)
-      registration.link(reinterpret_cast<DevicePointer>(
-          object.lookup(runtime::moduleLinkSymbol)));
+               binary.threadsCooperate,
+               binary.staticSharedBytes,
+               info.location,
+               info.cooperative,
+               binary.watchesSharedMemory,
+               binary.errorSites} {
+    if (!binary.usesRuntime)
+      return;
+    auto *link = static_cast<runtime::ModuleLink *>(
+        object.lookup(runtime::moduleLinkSymbol));
+    registration.link(reinterpret_cast<DevicePointer>(link));
+    kernel.errorClaimed = &link->context->failure.errorClaimed;
   }
 
   void launch(const LaunchConfig &config,

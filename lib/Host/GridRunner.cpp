@@ -87,6 +87,8 @@ struct Grid {
   const uint64_t *parameters;
   size_t blockThreads;
   BlockQueue queue;
+  FirstFault faults{kernel};
+  StallWatch stalls;
   alignas(64) U32 barrierWord = 0;
 };
 
@@ -114,8 +116,8 @@ struct BlockState {
 struct ResidentBlock {
   ResidentBlock(Grid &grid, std::shared_ptr<const FiberStacks> borrowed)
       : stacks(std::move(borrowed)), state(grid),
-        scheduler(grid.kernel.entry, grid.parameters, state.registers, *stacks,
-                  grid.kernel.location) {}
+        scheduler(grid.kernel, grid.parameters, state.registers, *stacks,
+                  grid.faults) {}
 
   bool startNext(BlockQueue &queue) {
     U32 index[3];
@@ -129,46 +131,103 @@ struct ResidentBlock {
   BlockState state;
   BlockScheduler scheduler;
 };
-} // namespace
 
-/// One worker's part: it keeps `atOnce` blocks alive and runs them in turn.
-/// When none has ended for a while they may be polling for one that has not
-/// started, so it takes on another.
-static void runFibers(Grid &grid, StackPool &stacks, size_t atOnce) {
-  using Clock = std::chrono::steady_clock;
-  constexpr std::chrono::milliseconds patience(5);
+/// One worker's part, if threads are fibers: it runs its blocks in turn.
+class FiberWorker {
+public:
+  FiberWorker(Grid &grid, StackPool &stacks)
+      : grid(grid), stacks(stacks), member(grid.stalls) {}
 
-  std::list<ResidentBlock> blocks;
-  auto admit = [&] {
-    if (grid.queue.isEmpty())
-      return;
-    if (auto borrowed = stacks.borrow(grid.blockThreads))
-      if (!blocks.emplace_back(grid, borrowed).startNext(grid.queue))
-        blocks.pop_back();
-  };
-  for (size_t i = 0; i < atOnce; ++i)
-    admit();
-
-  std::optional<Clock::time_point> stalledSince;
-  while (!blocks.empty() && !grid.queue.isCancelled()) {
-    bool someEnded = false;
-    blocks.remove_if([&](ResidentBlock &block) {
-      bool ended = block.scheduler.resume();
-      someEnded |= ended;
-      return ended && !block.startNext(grid.queue);
-    });
-    if (someEnded) {
-      stalledSince.reset();
-    } else if (!stalledSince) {
-      stalledSince = Clock::now();
-    } else if (Clock::now() - *stalledSince > patience) {
-      admit();
-      stalledSince.reset();
-      // They may also be waiting for a worker that has no core.
-      std::this_thread::yield();
+  /// Keeps `atOnce` blocks alive. When none has ended for a while they may be
+  /// polling for one that has not started, so it takes on more.
+  void run(size_t atOnce) {
+    constexpr std::chrono::milliseconds patience(5);
+    admit(atOnce);
+    std::optional<Clock::time_point> stalledSince;
+    while (!blocks.empty() && !grid.queue.isCancelled()) {
+      if (takeTurns()) {
+        stalledSince.reset();
+      } else if (!stalledSince) {
+        stalledSince = Clock::now();
+      } else if (Clock::now() - *stalledSince > patience) {
+        relieveStall();
+        stalledSince.reset();
+      }
     }
   }
-}
+
+private:
+  using Clock = StallWatch::Clock;
+
+  /// Whether it could start any.
+  bool admit(size_t count) {
+    size_t before = blocks.size();
+    for (; count && !grid.queue.isEmpty(); --count) {
+      auto borrowed = stacks.borrow(grid.blockThreads);
+      if (!borrowed)
+        break;
+      if (!blocks.emplace_back(grid, borrowed).startNext(grid.queue))
+        blocks.pop_back();
+    }
+    return blocks.size() > before;
+  }
+
+  /// Whether any block has ended.
+  bool takeTurns() {
+    using enum BlockScheduler::Turn;
+    bool someEnded = false;
+    bool allIdled = true;
+    blocks.remove_if([&](ResidentBlock &block) {
+      BlockScheduler::Turn turn = block.scheduler.resume();
+      if (turn == Failed)
+        grid.queue.cancel();
+      someEnded |= turn == Ended;
+      allIdled &= turn == Idled;
+      return turn == Ended && !block.startNext(grid.queue);
+    });
+    if (!allIdled) {
+      grid.stalls.noteProgress();
+      idleEra.reset();
+    } else if (StallWatch::Era era = grid.stalls.era(); idleEra != era) {
+      idleEra = era;
+      for (ResidentBlock &block : blocks)
+        block.scheduler.restartCountOfWaits();
+    }
+    return someEnded;
+  }
+
+  void relieveStall() {
+    // Another thread of the process may yet write what the kernel waits for.
+    constexpr std::chrono::seconds grace(2);
+    constexpr std::chrono::milliseconds nap(40);
+
+    bool isStuck = std::ranges::all_of(blocks, [](const ResidentBlock &block) {
+      return block.scheduler.isStuck();
+    });
+    if (!admit(isStuck ? blocks.size() : 1) && isStuck && idleEra) {
+      auto everyone = member.reportStuck(*idleEra, [&](Waiters &waiters) {
+        for (const ResidentBlock &block : blocks)
+          block.scheduler.addWaiters(waiters);
+      });
+      if (everyone && Clock::now() - everyone->first > grace) {
+        grid.faults.report(everyone->second.describePolling(grid.kernel));
+        grid.queue.cancel();
+      } else if (everyone) {
+        std::this_thread::sleep_for(nap);
+      }
+    }
+    // They may also be waiting for a worker that has no core.
+    std::this_thread::yield();
+  }
+
+  Grid &grid;
+  StackPool &stacks;
+  StallWatch::Member member;
+  std::list<ResidentBlock> blocks;
+  /// The era through which all of them have been idle.
+  std::optional<StallWatch::Era> idleEra;
+};
+} // namespace
 
 int64_t GridRunner::residentBlocks(int64_t blockThreads) {
   // Each has shared memory, and a few kilobytes for its scheduler.
@@ -205,11 +264,12 @@ void GridRunner::run(const CpuKernel &kernel, const LaunchConfig &config,
     // Blocks that may poll for each other go one at a time, so that those
     // running are always the first unfinished ones.
     try {
-      runFibers(grid, stacks,
-                kernel.cooperative ? (blocks + workers - 1) / workers : 1);
+      FiberWorker(grid, stacks)
+          .run(kernel.cooperative ? (blocks + workers - 1) / workers : 1);
     } catch (...) {
       grid.queue.cancel();
       throw;
     }
   });
+  grid.faults.throwIfAny();
 }

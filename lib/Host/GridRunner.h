@@ -1,23 +1,11 @@
 #ifndef KJIT_LIB_HOST_GRIDRUNNER_H
 #define KJIT_LIB_HOST_GRIDRUNNER_H
 
+#include "CpuKernel.h"
 #include "FiberStacks.h"
 #include "WorkerPool.h"
 
-#include "kjit/Host/Launch.h"
-#include "kjit/Runtime/Cpu.h"
-
 namespace kjit {
-
-/// A kernel as the processor runs it.
-struct CpuKernel {
-  runtime::CpuEntry entry = nullptr;
-  bool threadsCooperate = false;
-  uint64_t staticSharedBytes = 0;
-  Location location;
-  /// All its blocks must be alive at once.
-  bool cooperative = false;
-};
 
 /// Spreads the blocks of a launch over threads, which take them in order. One
 /// caller at a time may use it.
@@ -29,7 +17,8 @@ public:
   /// How many blocks of that size can be alive at once.
   static int64_t residentBlocks(int64_t blockThreads);
 
-  /// Checks `config`, and returns when the last block has ended.
+  /// Checks `config`, and returns when the last block has ended. Throws an
+  /// `Error` for a deadlock, and for what checked mode finds.
   void run(const CpuKernel &kernel, const LaunchConfig &config,
            std::span<const uint64_t> parameters);
 

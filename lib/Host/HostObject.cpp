@@ -83,6 +83,9 @@ HostObject::HostObject(std::string_view object, Location location)
   define("kjitCpuActiveMask", &kjitCpuActiveMask);
   define("kjitCpuClock", &kjitCpuClock);
   define("kjitCpuYield", &kjitCpuYield);
+  define("kjitCpuWait", &kjitCpuWait);
+  define("kjitCpuAccess", &kjitCpuAccess);
+  define("kjitCpuOrder", &kjitCpuOrder);
   if (object.find(hostLibdevicePrefix) != std::string_view::npos)
     for (const auto &[name, function] : libdeviceFunctions())
       define(std::string(hostLibdevicePrefix) + name, function.host);

@@ -1,6 +1,7 @@
 #include "kjit/IRGen/IRGen.h"
 
 #include "kjit/Dialect/IR/ScalarBuilder.h"
+#include "kjit/Support/CheckedMode.h"
 #include "kjit/Support/FastMath.h"
 
 using namespace mlir;
@@ -346,5 +347,10 @@ OwningOpRef<ModuleOp> kjit::generateIR(MLIRContext &context,
                function->options.fastmath;
       }))
     (*result)->setAttr(flushesSubnormalsAttribute, UnitAttr::get(&context));
+  if (llvm::any_of(module.functions, [](const auto &function) {
+        return function->linkage == Linkage::Kernel &&
+               function->options.boundscheck;
+      }))
+    (*result)->setAttr(checkedAttribute, UnitAttr::get(&context));
   return result;
 }

@@ -84,6 +84,13 @@ _OF_LINKING = {
     "nvrtc-too-new",
     "unknown-link-kind",
 }
+_FOUND_ON_THE_CPU = {
+    "deadlock",
+    "divergent-barrier",
+    "lane-outside-mask",
+    "shared-race",
+    "uninitialised-shared",
+}
 _UNSUPPORTED = {"no-driver", "no-gpu", "no-such-device", "needs-gpu", "unknown-device"}
 
 
@@ -104,6 +111,8 @@ def from_device(name: str, message: str) -> Exception | None:
         refusal = LinkerError(message)
         refusal.diagnostic = name
         return refusal
+    if name in _FOUND_ON_THE_CPU:
+        return RuntimeError(message)
     if name == "nvrtc-failed":
         return _nvrtc_error(message)
     if name == "forked-after-cuda":
