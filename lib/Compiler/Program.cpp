@@ -4,8 +4,10 @@
 #include "Specialize.h"
 #include "kjit/Sema/Signatures.h"
 #include "kjit/Sema/SourceModules.h"
+#include "kjit/Support/Spelling.h"
 #include "kjit/Support/Text.h"
 #include "kjit/Syntax/Dump.h"
+#include "kjit/Syntax/Identifiers.h"
 
 #include <mutex>
 
@@ -15,7 +17,7 @@ static sema::SourceModules::Overrides
 parseDefines(std::span<const Define> defines) {
   sema::SourceModules::Overrides overrides;
   for (const Define &define : defines)
-    overrides[define.name] =
+    overrides[ast::normalisedName(define.name)] =
         ast::parseExpression("-D " + define.name, define.value);
   return overrides;
 }
@@ -57,7 +59,8 @@ struct Program::State {
   }
 
   const sema::Function &kernel(const std::string &name) {
-    std::optional<sema::Type> value = modules.globals().lookup(name, {});
+    std::optional<sema::Type> value =
+        modules.globals().lookup(ast::normalisedName(name), {});
     if (value && isKernel(*value))
       return *value->function;
     if (value && value->is(sema::Type::Kind::Function))
@@ -66,10 +69,11 @@ struct Program::State {
                          "' is not a kernel; it needs @cuda.jit, "
                          "without device=True"));
     std::vector<std::string> names = kernelNames();
+    std::string hint = suggestion(name, names);
+    if (hint.empty())
+      hint = "; the file has " + (names.empty() ? "none" : join(names));
     throw Error("unknown-kernel"_diag, Location{path},
-                concat("there is no kernel '", name, "'; ",
-                       names.empty() ? "the file has none"
-                                     : "the file has " + join(names)));
+                concat("there is no kernel '", name, "'", hint));
   }
 
   std::string path;

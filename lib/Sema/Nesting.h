@@ -1,6 +1,7 @@
 #ifndef KJIT_LIB_SEMA_NESTING_H
 #define KJIT_LIB_SEMA_NESTING_H
 
+#include "Effort.h"
 #include "kjit/Sema/Limits.h"
 #include "kjit/Support/Diagnostics.h"
 #include "kjit/Support/Text.h"
@@ -15,11 +16,17 @@ public:
       throw Error("nested-too-deeply"_diag, where,
                   concat("expressions, calls and constants nest more than ",
                          limits::nesting, " deep here; flatten them"));
+    effort::spend(1, where);
     ++depth;
   }
   NestingGuard(const NestingGuard &) = delete;
   NestingGuard &operator=(const NestingGuard &) = delete;
-  ~NestingGuard() { --depth; }
+  ~NestingGuard() {
+    --depth;
+    // Unwinding is slower than returning.
+    if (std::uncaught_exceptions())
+      effort::owe(4);
+  }
 
 private:
   static inline thread_local unsigned depth = 0;

@@ -94,14 +94,18 @@ std::optional<bool> Type::constantTruth() const {
   }
 }
 
-Type Type::withoutConstants() const {
+static void dropConstants(Type &type) {
   // Its items describe it, and are no part of a value.
-  if (is(Kind::Class))
-    return *this;
-  Type type = *this;
+  if (type.is(Type::Kind::Class))
+    return;
   type.constant.reset();
   for (Type &item : type.items)
-    item = item.withoutConstants();
+    dropConstants(item);
+}
+
+Type Type::withoutConstants() const {
+  Type type = *this;
+  dropConstants(type);
   return type;
 }
 
@@ -114,6 +118,13 @@ Type Type::asNumbaSees() const {
   return type;
 }
 
+static unsigned depthOf(const Type &type) {
+  unsigned depth = 0;
+  for (const Type &item : type.items)
+    depth = std::max(depth, depthOf(item) + 1);
+  return depth;
+}
+
 Type sema::checkedItems(Type::Kind kind, std::vector<Type> items,
                         SourceRange where) {
   Type type = Type::ofItems(kind, std::move(items));
@@ -121,6 +132,10 @@ Type sema::checkedItems(Type::Kind kind, std::vector<Type> items,
     throw Error("tuple-too-long"_diag, where,
                 concat("a tuple may hold ", limits::tupleItems,
                        " items in all; pass larger data as an array"));
+  if (depthOf(type) > limits::tupleDepth)
+    throw Error("tuple-too-deep"_diag, where,
+                concat("tuples may nest ", limits::tupleDepth,
+                       " deep; keep a list or a tree in an array"));
   return type;
 }
 

@@ -2,6 +2,8 @@
 
 #include "kjit/Support/Diagnostics.h"
 #include "kjit/Support/Text.h"
+#include "kjit/Syntax/Identifiers.h"
+#include "kjit/Syntax/Limits.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"
@@ -48,6 +50,12 @@ std::string ast::toNfkc(std::string_view text) {
   if (size < 0)
     throw InternalError(concat("cannot normalise: ", utf8proc_errmsg(size)));
   return {result, result + size};
+}
+
+std::string ast::normalisedName(std::string_view text) {
+  return text.size() > limits::unicodeNameBytes || findInvalidUtf8(text)
+             ? std::string(text)
+             : toNfkc(text);
 }
 
 /// ID_Start or ID_Continue of Unicode's annex 31, and the underscore.

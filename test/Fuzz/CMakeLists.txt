@@ -13,7 +13,8 @@ target_link_libraries(kjitFuzzMain PRIVATE kjitSema)
 set(lib ${PROJECT_SOURCE_DIR}/lib)
 file(GLOB parsers CONFIGURE_DEPENDS ${lib}/Syntax/*.cpp ${lib}/Host/Npy*.cpp)
 foreach(name
-    Host/Array Sema/CompoundTypes Sema/Promotion Sema/Type Sema/Names/Classes
+    Host/Array Sema/CompoundTypes Sema/Effort Sema/Promotion Sema/Type
+    Sema/Names/Classes
     Sema/Names/ConstantCalls Sema/Names/Constants Sema/Names/PythonNumbers
     Sema/Names/RecordLayouts Sema/Names/Signatures Sema/Names/TypeConstructors
     Support/Arithmetic Support/Compound Support/Diagnostics Support/Scalar

@@ -6,8 +6,10 @@
 #include "kjit/Compiler/Header.h"
 #include "kjit/Cuda/Ptxas.h"
 #include "kjit/Host/OutputFiles.h"
+#include "kjit/Sema/Limits.h"
 #include "kjit/Support/Text.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <set>
 #include <unistd.h>
@@ -33,21 +35,41 @@ static std::vector<std::string> kernelsOf(const CompileCommand &command,
   return names;
 }
 
+/// Runs `work`, and adds what it throws to `faults`, each once.
+static void collect(std::vector<Diagnostic> &faults,
+                    const std::function<void()> &work) {
+  try {
+    work();
+  } catch (const Error &error) {
+    for (const Diagnostic &fault : error.diagnostics())
+      if (std::ranges::find(faults, fault.render(), &Diagnostic::render) ==
+          faults.end())
+        faults.push_back(fault);
+  }
+}
+
+/// A kernel with a fault in its declaration is left out.
 static std::vector<KernelRequest> requestsOf(const CompileCommand &command,
-                                             const Program &program) {
+                                             const Program &program,
+                                             std::vector<Diagnostic> &faults) {
   std::vector<std::string> names = kernelsOf(command, program);
   if (command.signature)
     return {{names.front(), parseSignature(*command.signature)}};
 
   std::vector<KernelRequest> requests;
   for (const std::string &name : names) {
-    std::vector<Signature> signatures = program.declaredSignatures(name);
-    if (signatures.empty() && command.verbose)
-      printNote(concat("'", name, "' declares no signature, and is left out"));
-    for (Signature &signature : signatures)
-      requests.push_back({name, std::move(signature)});
+    if (faults.size() >= sema::limits::diagnostics)
+      break;
+    collect(faults, [&] {
+      std::vector<Signature> signatures = program.declaredSignatures(name);
+      if (signatures.empty() && command.verbose)
+        printNote(
+            concat("'", name, "' declares no signature, and is left out"));
+      for (Signature &signature : signatures)
+        requests.push_back({name, std::move(signature)});
+    });
   }
-  if (!requests.empty())
+  if (!requests.empty() || !faults.empty())
     return requests;
 
   const char *example = "--sig 'void(float32[::1], int64)'";
@@ -159,7 +181,14 @@ static Specialization load(const CompileCommand &command,
   if (input.isMLIR())
     return readMLIR(input.path, input.options());
   Program program = input.load();
-  Specialization code = input.specialize(program, requestsOf(command, program));
+  std::vector<Diagnostic> faults;
+  std::vector<KernelRequest> requests = requestsOf(command, program, faults);
+  if (!faults.empty()) {
+    if (!requests.empty())
+      collect(faults, [&] { input.specialize(program, requests); });
+    throw Error(std::move(faults));
+  }
+  Specialization code = input.specialize(program, requests);
   files = program.files();
   return code;
 }

@@ -3,6 +3,7 @@
 #include "Builtins/Builtins.h"
 #include "Inference/FunctionTyper.h"
 #include "Names/Constants.h"
+#include "Names/Libraries.h"
 #include "Values/Iterators.h"
 #include "Values/Optionals.h"
 
@@ -114,8 +115,8 @@ Value FunctionTyper::callLibrary(const Type &callee,
   try {
     const Builtin *builtin = findBuiltin(callee.text);
     if (!builtin)
-      fail("unsupported-function"_diag, callee,
-           " is not available in a kernel");
+      fail("unsupported-function"_diag, callee, " is not available in a kernel",
+           suggestMember(callee));
     return callBuiltin(*this, *builtin,
                        builtin->acceptsOptionals ? arguments
                                                  : presentArguments(arguments));

@@ -87,19 +87,25 @@ Value FunctionTyper::evaluateOrNone(const ast::Expr &expr) {
   using namespace ast;
   NestingGuard guard(expr.range);
   llvm::SaveAndRestore here(where, expr.range);
-  if (std::optional<Type> folded =
-          foldLiterals(expr, *instance.function->globals))
+  std::optional<Type> folded = foldLiterals(expr, *instance.function->globals);
+  if (folded)
     return admit(std::move(*folded));
-  return llvm::TypeSwitch<const Expr *, Value>(&expr)
-      .Case<Name, Attribute, Subscript, Slice, Tuple, UnaryOp, BinOp, BoolOp,
-            Compare, IfExp, NamedExpr, ast::Call, Lambda, GeneratorExp,
-            JoinedStr>([&](const auto *node) { return visit(*node); })
-      .Default([&](const Expr *other) -> Value { refuseConstruct(*other); });
+  Value value = llvm::TypeSwitch<const Expr *, Value>(&expr)
+                    .Case<Name, Attribute, Subscript, Slice, Tuple, UnaryOp,
+                          BinOp, BoolOp, Compare, IfExp, NamedExpr, ast::Call,
+                          Lambda, GeneratorExp, JoinedStr>(
+                        [&](const auto *node) { return visit(*node); })
+                    .Default([&](const Expr *other) -> Value {
+                      refuseConstruct(*other);
+                    });
+  effort::spend(effort::toRead(value.type), where);
+  return value;
 }
 
 Values FunctionTyper::evaluateAll(ast::Exprs exprs) {
   Values values;
   for (const ast::Expr *expr : exprs) {
+    size_t before = values.size();
     const auto *starred = llvm::dyn_cast_if_present<ast::Starred>(expr);
     if (starred)
       llvm::append_range(
@@ -107,6 +113,8 @@ Values FunctionTyper::evaluateAll(ast::Exprs exprs) {
           constantItems(*this, evaluateIterable(*starred->value), "'*'"));
     else
       values.push_back(expr ? evaluateOrNone(*expr) : Value());
+    for (const Value &value : llvm::drop_begin(values, before))
+      effort::spend(effort::toKeep(value.type), where);
   }
   return values;
 }
@@ -157,8 +165,7 @@ Value FunctionTyper::attributeOf(const Value &object, std::string_view name) {
       if (std::optional<Type> extension = extensionAt(path))
         return {*extension};
       fail("unsupported-function"_diag, *member,
-           " is not available in a kernel",
-           suggestion(name, builtinsUnder(object.type.text)));
+           " is not available in a kernel", suggestMember(*member));
     }
     return admit(std::move(*member));
   }

@@ -1,14 +1,22 @@
 #include "Inference/Flow.h"
 
+#include "Effort.h"
+
 #include "llvm/ADT/STLExtras.h"
 
 using namespace kjit;
 using namespace kjit::sema;
 using State = Variable::State;
 
+const Variable *Flow::keep(Variable variable) {
+  effort::spend(effort::toKeep(variable.value.type), b.where);
+  return &storage.emplace_back(std::move(variable));
+}
+
 Paths Flow::suspend() {
   if (!std::exchange(reachable, false))
     return {};
+  effort::spend(effort::toScan(variables.size()), b.where);
   return {{b.block, variables}};
 }
 
@@ -22,6 +30,7 @@ std::pair<Paths, Paths> Flow::branch(const Value &condition) {
   if (std::optional<bool> truth = condition.type.constantTruth())
     return *truth ? std::pair(suspend(), Paths())
                   : std::pair(Paths(), suspend());
+  effort::spend(effort::toScan(2 * variables.size()), b.where);
   code::CondBranch targets{b.newBlock(), b.newBlock()};
   b.emit(targets, condition);
   reachable = false;

@@ -49,9 +49,7 @@ class Flow {
 public:
   explicit Flow(Builder &b) : b(b) {}
 
-  const Variable *keep(Variable variable) {
-    return &storage.emplace_back(std::move(variable));
-  }
+  const Variable *keep(Variable variable);
 
   /// Whether the builder is on a path. It is not after a jump.
   bool isReachable() const { return reachable; }

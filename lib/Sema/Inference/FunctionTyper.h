@@ -45,9 +45,6 @@ private:
   /// `Unbound` empties the slot.
   void bindSlot(size_t slot, Value value);
   std::vector<size_t> slotsBoundIn(const ast::Node &node) const;
-  /// Runs `work`. If that has an error, records it, poisons the variables that
-  /// `binder` binds, and returns false.
-  bool attempt(const ast::Node &binder, llvm::function_ref<void()> work);
   /// Runs `work`, within which the current path may end.
   void untilPathEnds(llvm::function_ref<void()> work);
   /// Leaves the current path with `value` in the extra slot.
@@ -55,6 +52,13 @@ private:
   Value resumeWithValue(Paths paths, std::string_view subject);
   void finish();
   void declareResult(const Type &type);
+
+  // Errors.cpp
+  /// Runs `work`. If that has an error, records it, poisons the variables that
+  /// `binder` binds, and returns false.
+  bool attempt(const ast::Node &binder, llvm::function_ref<void()> work);
+  /// An error ends its statement. This finds the unknown names in the rest.
+  void checkSpelling(const ast::Node &node);
 
   // Statements.cpp
   void typeBody(ast::Body body);

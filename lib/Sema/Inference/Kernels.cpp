@@ -1,11 +1,13 @@
 // The functions that code from outside reaches: their parameters, their
 // symbols, and their memory limits.
 
+#include "Effort.h"
 #include "Inference/Specializer.h"
 #include "kjit/Sema/Limits.h"
 #include "kjit/Support/Compound.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -124,12 +126,17 @@ KernelInfo Specializer::inferKernel(const KernelToInfer &kernel,
     if (!isKernel)
       forgetAddressSpaces(seen);
   }
-  infer(instance, info.entry, kernel.linkage);
+  {
+    // What was found stands even if the effort runs out.
+    llvm::scope_exit passOn([&] {
+      for (const Diagnostic &diagnostic : instance.findings.diagnostics)
+        findings.report(diagnostic);
+    });
+    infer(instance, info.entry, kernel.linkage);
+  }
   for (auto [index, parameter] : llvm::enumerate(info.parameters))
     if (parameter.type.compound && !parameter.type.isArray())
       instance.code->addressArguments.push_back(index);
-  for (const Diagnostic &diagnostic : instance.findings.diagnostics)
-    findings.report(diagnostic);
   checkMemory(instance);
   if (!isExportable(instance.result))
     throw Error("unsupported"_diag, function.where(),
@@ -162,15 +169,38 @@ Specializer::inferKernels(std::span<const KernelToInfer> kernels) {
   InferredModule module;
   Findings findings;
   for (const KernelToInfer &kernel : kernels) {
+    Findings found;
+    bool isExhausted = false;
     try {
-      module.kernels.push_back(inferKernel(kernel, findings));
+      effort::limit(
+          [&] { module.kernels.push_back(inferKernel(kernel, found)); });
     } catch (const Error &error) {
-      findings.report(error.diagnostics().front());
+      found.report(error.diagnostics().front());
+      isExhausted = error.diagnostics().front().name.text == "too-complex";
     }
+    bool hasOtherSignatures =
+        found.hasErrors() && std::ranges::count(kernels, kernel.function,
+                                                &KernelToInfer::function) > 1;
+    for (Diagnostic &diagnostic : found.diagnostics) {
+      if (hasOtherSignatures && diagnostic.severity == Severity::Error)
+        diagnostic.notes.push_back(
+            {kernel.function->where().location(),
+             concat("in '", kernel.name, "' at the signature ",
+                    toString(kernel.signature))});
+      findings.report(std::move(diagnostic));
+    }
+    // What it left half done cannot serve the other kernels.
+    if (isExhausted)
+      break;
   }
   std::ranges::copy_if(findings.diagnostics, std::back_inserter(module.remarks),
                        std::mem_fn(&Diagnostic::isRemark));
   std::erase_if(findings.diagnostics, std::mem_fn(&Diagnostic::isRemark));
+  if (std::ranges::count(findings.diagnostics, Severity::Error,
+                         &Diagnostic::severity) == limits::diagnostics)
+    findings.diagnostics.back().notes.push_back(
+        {{findings.diagnostics.back().location.file},
+         "any more errors are not shown"});
   if (findings.hasErrors())
     throw Error(std::move(findings.diagnostics));
   module.warnings = std::move(findings.diagnostics);

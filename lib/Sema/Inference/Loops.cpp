@@ -1,3 +1,4 @@
+#include "Effort.h"
 #include "Inference/FunctionTyper.h"
 #include "Values/Iteration.h"
 #include "kjit/Sema/Limits.h"
@@ -67,6 +68,7 @@ void FunctionTyper::unrollLoop(const ast::For &loop, const Value &iterable,
       fail("too-much-unrolling"_diag, "a function may unroll ",
            limits::unrolledBodies,
            " turns of its loops; loop over values of one type");
+    effort::spend(effort::toRead(iterable.type), where);
     Step step = takeStep(*this, iterable, Value::integer(turn));
     if (turn == turns)
       break;

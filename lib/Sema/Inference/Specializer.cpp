@@ -3,12 +3,14 @@
 #include "Inference/Specializer.h"
 
 #include "CompoundTypes.h"
+#include "Effort.h"
 #include "Inference/FunctionTyper.h"
 #include "Promotion.h"
 #include "Values/Compounds.h"
 #include "Values/Optionals.h"
 #include "kjit/Sema/Limits.h"
 
+#include "llvm/ADT/Hashing.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -16,26 +18,6 @@
 using namespace kjit;
 using namespace kjit::sema;
 using Kind = Type::Kind;
-
-bool Findings::hasErrors() const {
-  return llvm::any_of(diagnostics, [](const Diagnostic &diagnostic) {
-    return diagnostic.severity == Severity::Error;
-  });
-}
-
-void Findings::report(Diagnostic diagnostic) {
-  auto keyOf = [](const Diagnostic &d) {
-    return std::tie(d.location.line, d.location.column, d.location.file,
-                    d.message);
-  };
-  auto isRepeat = [&](const Diagnostic &other) {
-    return keyOf(other) == keyOf(diagnostic);
-  };
-  size_t numAlike = std::ranges::count(diagnostics, diagnostic.severity,
-                                       &Diagnostic::severity);
-  if (numAlike < limits::diagnostics && llvm::none_of(diagnostics, isRepeat))
-    diagnostics.push_back(std::move(diagnostic));
-}
 
 std::vector<std::pair<Parameter, const ast::Expr *>>
 sema::parametersWithDefaults(const Function &function) {
@@ -45,10 +27,14 @@ sema::parametersWithDefaults(const Function &function) {
     throw Error("unsupported"_diag, arguments.kwarg->range,
                 "a '**' parameter is not supported; name each keyword");
   std::vector<std::pair<Parameter, const ast::Expr *>> all;
+  std::set<std::string_view> names;
   auto add = [&](const ast::Arg *arg, Parameter::Kind kind,
                  const ast::Expr *value) {
-    if (llvm::any_of(all,
-                     [&](auto &other) { return other.first.name == arg->arg; }))
+    if (all.size() == limits::tupleItems)
+      throw Error("tuple-too-long"_diag, arg->range,
+                  concat("a function may have ", limits::tupleItems,
+                         " parameters; pass larger data as an array"));
+    if (!names.insert(arg->arg).second)
       throw Error("repeated-parameter"_diag, arg->range,
                   concat("the parameter '", arg->arg, "' is repeated"));
     all.emplace_back(Parameter{std::string(arg->arg), kind, value != nullptr},
@@ -139,19 +125,30 @@ static std::optional<Type> applySignature(Builder &b, const Function &callee,
   return declaredResultOf(*best);
 }
 
+/// A long chain keeps its innermost calls, and the kernel's own.
+static void addCall(Diagnostic &diagnostic, Diagnostic::Note call) {
+  constexpr size_t longestChain = 10;
+  if (diagnostic.notes.size() >= longestChain) {
+    diagnostic.notes.pop_back();
+    call.message += ", by way of calls that are not shown";
+  }
+  diagnostic.notes.push_back(std::move(call));
+}
+
 /// Passes on what a callee has found.
 static void inherit(Findings &findings, const Instance &callee, SourceRange use,
                     const Type &arguments) {
   const Function &function = *callee.function;
   bool isLibrary = Prelude::holds(function);
   for (Diagnostic diagnostic : callee.findings.diagnostics) {
-    constexpr size_t longestChain = 10;
     if (isLibrary && diagnostic.location.file == function.where().file->path())
       diagnostic.location = use.location();
-    else if (diagnostic.notes.size() < longestChain && !function.isFold())
-      diagnostic.notes.push_back(
-          {use.location(),
-           concat("in this call of '", function.name(), "' with ", arguments)});
+    else if (!function.isFold())
+      addCall(diagnostic,
+              {use.location(), concat("in this call of '", function.name(),
+                                      "' with ", arguments)});
+    if (!diagnostic.isRemark())
+      effort::spend(effort::toFail, use);
     findings.report(std::move(diagnostic));
   }
   const Findings &found = callee.findings;
@@ -228,6 +225,15 @@ static void blame(Instance &library, SourceRange call) {
         library.blamed = instruction.where = call;
 }
 
+static size_t hashOf(llvm::ArrayRef<Type> types) {
+  size_t hash = 0;
+  for (const Type &type : types)
+    hash = llvm::hash_combine(
+        hash, type.kind, type.element.kind, type.element.bytes, type.array.rank,
+        type.constantInteger().value_or(0), hashOf(type.items));
+  return hash;
+}
+
 Instance &Specializer::instantiate(const Function &function,
                                    std::vector<Type> parameters,
                                    std::optional<Type> declaredResult,
@@ -241,20 +247,22 @@ Instance &Specializer::instantiate(const Function &function,
       function.options.boundscheck || caller.function.options.boundscheck;
   std::pair<const code::Function *, const char *> call{
       &caller.function, caller.where.text().data()};
+  effort::spend(effort::toScan(byFunction[&function].size()), caller.where);
+  size_t hash = hashOf(parameters);
   for (Instance *instance : byFunction[&function])
-    if (instance->parameters == parameters &&
-        instance->declaredResult == declaredResult &&
-        instance->fastmath == fastmath &&
+    if (instance->hash == hash && instance->fastmath == fastmath &&
         instance->boundscheck == boundscheck &&
         instance->onlyCall.value_or(call) == call &&
         (!instance->blamed.file ||
-         instance->blamed.text().data() == userCall.text().data()))
+         instance->blamed.text().data() == userCall.text().data()) &&
+        instance->parameters == parameters &&
+        instance->declaredResult == declaredResult)
       return *instance;
 
   checkDepth(function, caller.where);
   Instance &instance = instances.emplace_back(
       Instance{&function, std::move(parameters), std::move(declaredResult),
-               fastmath, boundscheck});
+               fastmath, boundscheck, hash});
   byFunction[&function].push_back(&instance);
   try {
     llvm::SaveAndRestore typing(instance.isBeingTyped, true);

@@ -40,6 +40,8 @@ struct Instance {
   /// It has these options, or a caller does.
   bool fastmath = false;
   bool boundscheck = false;
+  /// Of `parameters`, to tell quickly that others differ.
+  size_t hash = 0;
 
   std::unique_ptr<code::Function> code;
   Type result;

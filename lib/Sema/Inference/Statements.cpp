@@ -23,16 +23,32 @@ void FunctionTyper::typeBody(ast::Body body) {
     if (!flow.isReachable())
       return;
     bool typed = attempt(*statement, [&] { typeStatement(*statement); });
+    if (typed)
+      continue;
+    checkSpelling(*statement);
     // Going on would add a path that the program does not have.
-    if (!typed && isa<ast::Return, ast::Raise>(statement))
+    if (isa<ast::Return, ast::Raise>(statement))
       flow.suspend();
   }
+}
+
+/// The leaves of `node`'s expressions.
+static size_t countTerms(const ast::Node &node) {
+  size_t terms = isa<ast::Name, ast::Constant>(node);
+  ast::forEachChild(node, [&](const ast::Node &child) {
+    if (!isa<ast::Stmt>(child))
+      terms += countTerms(child);
+  });
+  return terms;
 }
 
 void FunctionTyper::typeStatement(const ast::Stmt &statement) {
   using namespace ast;
   NestingGuard guard(statement.range);
   llvm::SaveAndRestore here(where, statement.range);
+  if (countTerms(statement) > limits::terms)
+    fail("too-many-terms"_diag, "a statement may have ", limits::terms,
+         " names and literals; use a loop, or split it");
   llvm::TypeSwitch<const Stmt *>(&statement)
       .Case<Assign, AnnAssign, AugAssign, Return, If, While, For, Raise, Assert,
             Delete, FunctionDef, Match>([&](const auto *node) { visit(*node); })
@@ -181,6 +197,7 @@ std::pair<Paths, Paths> FunctionTyper::branchOnTest(const ast::Expr &test) {
   std::pair<Paths, Paths> sides;
   if (attempt(test, [&] { sides = branchOn(test); }))
     return sides;
+  checkSpelling(test);
   return flow.branch(zero(Type::ofScalar(dtype::boolean)));
 }
 

@@ -170,23 +170,6 @@ std::vector<size_t> FunctionTyper::slotsBoundIn(const ast::Node &node) const {
   return {bound.begin(), bound.end()};
 }
 
-bool FunctionTyper::attempt(const ast::Node &binder,
-                            llvm::function_ref<void()> work) {
-  try {
-    untilPathEnds(work);
-    return true;
-  } catch (const Error &error) {
-    for (const Diagnostic &diagnostic : error.diagnostics())
-      findings.report(diagnostic);
-  } catch (const AlreadyReported &) {
-    assert(findings.hasErrors());
-  }
-  flow.recover(slots.size());
-  for (size_t slot : slotsBoundIn(binder))
-    flow.variables[slot] = flow.keep({.state = State::Poisoned});
-  return false;
-}
-
 void FunctionTyper::untilPathEnds(llvm::function_ref<void()> work) {
   try {
     work();

@@ -1,5 +1,6 @@
 #include "Names/Bindings.h"
 
+#include "Effort.h"
 #include "Names/Libraries.h"
 #include "Names/Scopes.h"
 
@@ -178,11 +179,15 @@ std::vector<Binding *> Bindings::candidates(std::string_view name,
   auto found = byName.find(name);
   if (found == byName.end())
     return {};
+  effort::spend(effort::toScan(found->second.size()),
+                found->second.back().target->range);
   std::vector<Binding *> live;
   for (Binding &binding : found->second) {
     bool hasRun = binding.start <= moment;
-    if (hasRun && moment <= binding.sureUntil)
+    if (hasRun && moment <= binding.sureUntil) {
+      effort::spend(effort::toScan(live.size()), binding.target->range);
       llvm::erase_if(live, [](Binding *earlier) { return earlier->statement; });
+    }
     if (hasRun || orLater)
       live.push_back(&binding);
   }

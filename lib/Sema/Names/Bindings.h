@@ -30,7 +30,8 @@ struct Binding {
   Moment sureUntil = endOfModule;
 
   std::optional<Type> value;
-  std::optional<Diagnostic> failure;
+  /// Several, if it imports a file that has several.
+  std::vector<Diagnostic> failure;
 };
 
 /// Every statement in a module that binds a global.

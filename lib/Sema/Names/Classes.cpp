@@ -1,5 +1,6 @@
 #include "Names/Classes.h"
 
+#include "Effort.h"
 #include "Names/Constants.h"
 #include "Names/Libraries.h"
 #include "Names/PythonNumbers.h"
@@ -54,6 +55,7 @@ Type sema::enumMember(const Type &enumClass, std::string_view name,
 Type sema::namedTupleClass(std::string name,
                            const std::vector<std::string> &fields,
                            std::vector<Type> defaults, SourceRange where) {
+  effort::spend(effort::toScan(fields.size() * fields.size()), where);
   Compound tuple{Compound::Kind::Tuple, std::move(name)};
   for (const std::string &field : fields) {
     if (field.empty() || tuple.findField(field))
@@ -120,6 +122,7 @@ public:
   explicit ClassScope(Resolver &module) : module(module) {}
 
   std::optional<Type> lookup(std::string_view name, SourceRange use) override {
+    effort::spend(effort::toScan(values.size()), use);
     for (const auto &[known, value] : values)
       if (known == name)
         return value;

@@ -74,6 +74,11 @@ static Type arraySpec(ScalarType element, const Type &index,
   return {.kind = Kind::ArraySpec, .element = element, .array = traits};
 }
 
+[[noreturn]] static void refuseInteger(SourceRange where) {
+  throw Error("integer-too-large"_diag, where,
+              "this integer is too large; write it as a float");
+}
+
 namespace {
 
 /// Each `visit` gives nothing where the value cannot be had.
@@ -94,14 +99,19 @@ public:
       throw Error("not-constant"_diag, expr.range,
                   concat(describe(expr),
                          " cannot be evaluated without running the program"));
+    effort::spend(effort::toRead(*value), expr.range);
+    if (value->is(Type::Kind::Signature) || value->is(Type::Kind::Slice))
+      return checkedItems(value->kind, std::move(value->items), expr.range);
     return std::move(*value);
   }
 
 private:
   std::vector<Type> evaluateAll(ast::Exprs exprs) {
     std::vector<Type> values;
-    for (const ast::Expr *expr : exprs)
+    for (const ast::Expr *expr : exprs) {
       values.push_back(expr ? evaluate(*expr) : Type());
+      effort::owe(effort::toKeep(values.back()));
+    }
     return values;
   }
 
@@ -109,8 +119,7 @@ private:
     const ast::Literal &literal = node.value;
     if (const auto *integer = std::get_if<ast::Integer>(&literal)) {
       if (integer->asAPInt().getActiveBits() > 127)
-        throw Error("integer-too-large"_diag, node.range,
-                    "this integer is too large; write it as a float");
+        refuseInteger(node.range);
       WideInt high = integer->words.size() > 1 ? integer->words[1] : 0;
       return python::integer(high << 64 | integer->words[0]);
     }
@@ -183,12 +192,21 @@ private:
     return python::unary(node.op, evaluate(*node.operand));
   }
 
+  static std::optional<Type> onNumbers(const ast::BinOp &node, const Type &lhs,
+                                       const Type &rhs) {
+    std::optional<Type> result = python::binary(node.op, lhs, rhs);
+    if (!result && lhs.weak && rhs.weak && python::asInteger(lhs) &&
+        python::asInteger(rhs) > 0 && node.op != ast::Operator::MatMult)
+      refuseInteger(node.range);
+    return result;
+  }
+
   std::optional<Type> visit(const ast::BinOp &node) {
     Type lhs = evaluate(*node.left);
     Type rhs = evaluate(*node.right);
     if (node.op != ast::Operator::Add || !lhs.is(Kind::Tuple) ||
         !rhs.is(Kind::Tuple))
-      return python::binary(node.op, lhs, rhs);
+      return onNumbers(node, lhs, rhs);
     llvm::append_range(lhs.items, rhs.items);
     return checkedItems(Kind::Tuple, std::move(lhs.items), node.range);
   }

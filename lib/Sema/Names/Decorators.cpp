@@ -21,9 +21,18 @@ static Type evaluateCallee(const ast::Expr &expr, Resolver &resolver) {
               : evaluateConstant(expr, resolver);
 }
 
+/// A kernel under `cuda.jti` must get an error rather than be passed over.
+static std::string suggestJit(const Type &callee) {
+  llvm::StringRef name = callee.text;
+  return callee.is(Type::Kind::Library) && name.consume_front("numba.cuda.")
+             ? suggestion(name, {"jit"})
+             : "";
+}
+
 bool sema::isCudaJit(const ast::Expr &decorator, Resolver &resolver) {
   try {
-    return evaluateCallee(decorator, resolver).isLibrary("numba.cuda.jit");
+    Type callee = evaluateCallee(decorator, resolver);
+    return callee.isLibrary("numba.cuda.jit") || !suggestJit(callee).empty();
   } catch (const Error &) {
     return false;
   }
@@ -42,6 +51,15 @@ static void readLimits(const Type &value, std::span<unsigned> limits,
                          counted(limits.size(), "positive integer")));
     limits[index] = unsigned(limit);
   }
+}
+
+static std::string adviceOnOption(std::string_view name) {
+  std::string hint =
+      suggestion(name, {"boundscheck", "cache", "debug", "device", "fastmath",
+                        "forceinline", "inline", "launch_bounds", "lineinfo",
+                        "link", "lto", "max_registers", "opt", "promotion",
+                        "shared_memory_carveout"});
+  return hint.empty() ? "; remove it" : hint;
 }
 
 static void applyOption(Function &function, const ast::Keyword &option,
@@ -85,7 +103,7 @@ static void applyOption(Function &function, const ast::Keyword &option,
   else
     throw Error("unsupported-option"_diag, option.range,
                 concat("the option '", option.arg.empty() ? "**" : option.arg,
-                       "' is not supported; remove it"));
+                       "' is not supported", adviceOnOption(option.arg)));
 }
 
 /// `call` is null for a bare decorator.
@@ -96,7 +114,8 @@ static Function applyJit(Function function, const ast::Expr &decorator,
   if (!jit.isLibrary("numba.cuda.jit") && !jit.isLibrary("numba.jit"))
     throw Error("unsupported-decorator"_diag, decorator.range,
                 "kjit cannot tell what this decorator does to a function; use "
-                "cuda.jit alone");
+                "cuda.jit alone" +
+                    suggestJit(jit));
   function.isJitted = true;
   function.isDevice = jit.isLibrary("numba.jit");
   if (!call)

@@ -1,6 +1,7 @@
 #include "Names/Libraries.h"
 
 #include "Builtins/Builtins.h"
+#include "Effort.h"
 #include "Names/Classes.h"
 #include "Names/TypeConstructors.h"
 #include "kjit/Support/Diagnostics.h"
@@ -12,6 +13,7 @@
 #include <cmath>
 #include <limits>
 #include <numbers>
+#include <set>
 
 using namespace kjit;
 using namespace kjit::sema;
@@ -193,6 +195,23 @@ std::optional<Type> sema::knownMember(const Type &library,
   return std::nullopt;
 }
 
+static std::vector<std::string> membersOf(const Type &library) {
+  std::set<std::string> values;
+  std::string prefix = library.text + ".";
+  for (llvm::StringRef path : knownValues().keys())
+    if (path.consume_front(prefix))
+      values.insert(path.split('.').first.str());
+  std::vector<std::string> names = builtinsUnder(library.text);
+  llvm::append_range(names, values);
+  return names;
+}
+
+std::string sema::suggestMember(const Type &missing) {
+  auto [library, name] = llvm::StringRef(missing.text).rsplit('.');
+  return suggestion(
+      name, membersOf(Type::ofText(Type::Kind::Library, library.str())));
+}
+
 Type sema::resolveGlobal(
     Resolver &resolver, std::string_view name, SourceRange use,
     llvm::function_ref<std::vector<std::string>()> locals) {
@@ -211,7 +230,9 @@ Type sema::resolveGlobal(
   std::vector<std::string> known =
       locals ? locals() : std::vector<std::string>();
   llvm::append_range(known, resolver.names());
-  llvm::append_range(known, builtinsUnder("builtins"));
+  llvm::append_range(known, membersOf(builtins));
+  llvm::append_range(known, std::array{"True", "False", "None"});
+  effort::spend(known.size() / 4, use);
   throw Error(
       "unknown-name"_diag, use,
       concat("name '", name, "' is not defined", suggestion(name, known)));
@@ -226,9 +247,11 @@ std::optional<Type> sema::resolveMember(const Type &object,
     return constantMember(object, name, use);
   if (std::optional<Type> member = object.module->lookup(name, use))
     return member;
+  std::vector<std::string> known = object.module->names();
+  effort::spend(known.size() / 4, use);
   throw Error("unknown-attribute"_diag, use,
               concat(object, " has no attribute '", name, "'",
-                     suggestion(name, object.module->names())));
+                     suggestion(name, known)));
 }
 
 std::optional<ScalarType> sema::asDType(const Type &value) {

@@ -17,6 +17,9 @@ Type libraryMember(const Type &library, std::string_view name);
 /// What `from library import *` binds `name` to, if kjit knows of it.
 std::optional<Type> knownMember(const Type &library, std::string_view name);
 
+/// The `suggestion` for a path that its library lacks.
+std::string suggestMember(const Type &missing);
+
 /// A global, or else one of Python's builtins. Throws if it is neither.
 /// `locals` gives further candidates for a correction.
 Type resolveGlobal(Resolver &resolver, std::string_view name, SourceRange use,

@@ -7,6 +7,7 @@
 #include "kjit/Support/Text.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/MathExtras.h"
 
 using namespace kjit;
@@ -26,7 +27,17 @@ static size_t countParts(const Compound &compound) {
   return count;
 }
 
+static unsigned depthOf(const Compound &compound) {
+  unsigned inner = 0;
+  for (const Field &field : compound.fields)
+    if (field.type.compound)
+      inner = std::max(inner, depthOf(*field.type.compound));
+  return inner + 1;
+}
+
 ParameterType sema::checkedType(Compound compound, SourceRange where) {
+  if (depthOf(compound) > limits::typeDepth)
+    refuse(where, "types may nest ", limits::typeDepth, " deep; flatten them");
   if (countParts(compound) > limits::tupleItems)
     refuse(where, "a type may have ", limits::tupleItems,
            " fields or items in all; hold more in an array");
@@ -121,8 +132,9 @@ static Field fieldOf(const Type &name, const Type &format, bool align,
 }
 
 static ParameterType checkedRecord(Compound record, SourceRange where) {
-  for (auto [index, field] : llvm::enumerate(record.fields)) {
-    if (record.findField(field.name) != index)
+  llvm::StringSet<> names;
+  for (const Field &field : record.fields) {
+    if (!names.insert(field.name).second)
       refuse(where, "each field of a record needs a name of its own");
     if (endOf(field) > record.bytes)
       refuse(where, "the field '", field.name, "' ends after the record's ",

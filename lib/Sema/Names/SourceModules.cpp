@@ -56,6 +56,12 @@ private:
     bool orLater;
   };
 
+  /// For an evaluation whose errors are dropped, and so need no suggestions.
+  struct Glance : View {
+    using View::View;
+    std::vector<std::string> names() const override { return {}; }
+  };
+
   std::optional<Type> lookupAt(std::string_view name, SourceRange use,
                                Moment moment, bool orLater);
   std::optional<Type> lookupWildcard(std::string_view name, SourceRange use);
@@ -99,14 +105,15 @@ private:
 void SourceModule::scan() {
   if (!tree)
     return;
-  bindings.scan(tree->body, [&](const ast::Expr &test, Moment moment) {
+  auto decide = [&](const ast::Expr &test, Moment moment) {
     try {
-      View view(*this, moment);
+      Glance view(*this, moment);
       return evaluateConstant(test, view).constantTruth();
     } catch (const Error &) {
       return std::optional<bool>();
     }
-  });
+  };
+  effort::limit([&] { bindings.scan(tree->body, decide); });
 }
 
 std::optional<Type> SourceModule::lookup(std::string_view name,
@@ -114,7 +121,8 @@ std::optional<Type> SourceModule::lookup(std::string_view name,
   if (!pending.emplace(name).second)
     return submodule(name);
   llvm::scope_exit done([&] { pending.erase(pending.find(name)); });
-  std::optional<Type> value = lookupAt(name, use, endOfModule, false);
+  std::optional<Type> value;
+  effort::limit([&] { value = lookupAt(name, use, endOfModule, false); });
   return value ? value : submodule(name);
 }
 
@@ -179,19 +187,20 @@ Type SourceModule::valueOf(Binding &binding, std::string_view name,
   if (!binding.statement)
     refuseName(name, use, "is not known until the program runs",
                {{binding.target->range.location(), "it is set here"}});
-  if (!binding.value && !binding.failure) {
+  if (!binding.value && binding.failure.empty()) {
     try {
       binding.value = evaluate(binding);
+      effort::spend(effort::toKeep(*binding.value), binding.target->range);
     } catch (const Error &error) {
-      binding.failure = error.diagnostics().front();
+      binding.failure = error.diagnostics();
     }
   }
   if (binding.value)
     return *binding.value;
 
-  const Diagnostic &cause = *binding.failure;
+  const Diagnostic &cause = binding.failure.front();
   if (cause.name.text != ("not-constant"_diag).text)
-    throw Error(cause);
+    throw Error(binding.failure);
   refuseName(
       name, use, "is not known until the program runs",
       cause.notes.empty()
@@ -291,14 +300,14 @@ bool SourceModule::mayBeJitted(std::string_view name) {
   for (Binding *binding : bindings.candidates(name, endOfModule, false)) {
     if (!binding->statement)
       continue;
-    View before(*this, binding->statement->range.begin);
+    Glance before(*this, binding->statement->range.begin);
     auto isJit = [&](const ast::Expr *expr) {
       return isCudaJit(*expr, before);
     };
     const auto *definition = dyn_cast<ast::FunctionDef>(binding->statement);
     const auto *assign = dyn_cast<ast::Assign>(binding->statement);
     if ((definition && llvm::any_of(definition->decoratorList, isJit)) ||
-        (assign && isJit(assign->value)))
+        (assign && llvm::isa<ast::Call>(assign->value) && isJit(assign->value)))
       return true;
   }
   return false;
@@ -380,8 +389,11 @@ Resolver &SourceModules::globals() { return *main; }
 
 std::vector<std::string> SourceModules::jittedNames() {
   std::vector<std::string> names = main->names();
-  llvm::erase_if(
-      names, [&](const std::string &name) { return !main->mayBeJitted(name); });
+  effort::limit([&] {
+    llvm::erase_if(names, [&](const std::string &name) {
+      return !main->mayBeJitted(name);
+    });
+  });
   return names;
 }
 

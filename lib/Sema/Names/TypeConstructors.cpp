@@ -41,6 +41,7 @@ static Type evaluateDisplay(const ast::Expr &expr, Resolver &resolver) {
     return pairs;
   }
   Type value = evaluateConstant(expr, resolver);
+  effort::spend(effort::toKeep(value), expr.range);
   if (holdsList(value))
     throw Error("not-constant"_diag, expr.range,
                 "this list may have changed; write it out in the call");

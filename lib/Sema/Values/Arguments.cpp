@@ -1,10 +1,26 @@
 #include "Values/Arguments.h"
 
+#include "kjit/Support/Spelling.h"
+
 #include "llvm/ADT/STLExtras.h"
 
 using namespace kjit;
 using namespace kjit::sema;
 using Kind = Parameter::Kind;
+
+static bool takesKeyword(const Parameter &parameter) {
+  return parameter.kind == Kind::Ordinary ||
+         parameter.kind == Kind::KeywordOnly;
+}
+
+static std::vector<std::string>
+keywordsOf(llvm::ArrayRef<Parameter> parameters) {
+  std::vector<std::string> names;
+  for (const Parameter &parameter : parameters)
+    if (takesKeyword(parameter))
+      names.push_back(parameter.name);
+  return names;
+}
 
 std::vector<std::optional<Value>>
 sema::bindArguments(Builder &b, std::string_view callee,
@@ -26,13 +42,12 @@ sema::bindArguments(Builder &b, std::string_view callee,
   for (const auto &keyword : arguments.keywords) {
     const auto *match =
         llvm::find_if(parameters, [&](const Parameter &parameter) {
-          return parameter.name == keyword.first &&
-                 (parameter.kind == Kind::Ordinary ||
-                  parameter.kind == Kind::KeywordOnly);
+          return parameter.name == keyword.first && takesKeyword(parameter);
         });
     if (match == parameters.end())
       b.fail("unknown-keyword"_diag, callee, "() takes no argument '",
-             keyword.first, "' in a kernel");
+             keyword.first, "' in a kernel",
+             suggestion(keyword.first, keywordsOf(parameters)));
     std::optional<Value> &slot = bound[match - parameters.begin()];
     if (slot)
       b.fail("repeated-argument"_diag, callee, "() got two values for '",

@@ -1,5 +1,6 @@
 #include "Values/Builder.h"
 
+#include "Effort.h"
 #include "Promotion.h"
 #include "Values/Casts.h"
 #include "Values/Times.h"
@@ -89,6 +90,7 @@ void Builder::appendOperands(const Value &value, code::Registers &operands) {
 
 Value Builder::emit(code::Operation operation, llvm::ArrayRef<Value> operands,
                     const Type &result) {
+  effort::spend(1, where);
   code::Instruction instruction{std::move(operation), {}, {}, where};
   for (const Value &operand : operands)
     appendOperands(operand, instruction.operands);

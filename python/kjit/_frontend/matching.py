@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING
 from kjit import _native
 
 from .sources import compile_unrecorded
+from .stacks import with_large_stack
 
 if TYPE_CHECKING:
     from .sources import Candidate
@@ -160,4 +161,5 @@ def _locate_in(source: Candidate, code: CodeType) -> Located | None:
 
 
 def locate(code: CodeType, candidates: Iterable[Candidate]) -> Located | None:
-    return next(filter(None, (_locate_in(source, code) for source in candidates)), None)
+    matches = filter(None, (_locate_in(source, code) for source in candidates))
+    return with_large_stack(lambda: next(matches, None))

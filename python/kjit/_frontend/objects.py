@@ -22,6 +22,8 @@ from .functions import Compilable, Link, Options, Source, asks_to_inline
 
 _MISSING = object()
 _MAX_TUPLE_DEPTH = 64
+#: Far more than the compiler takes. A tuple that shares its parts could take years to describe.
+_MAX_DESCRIBED_ITEMS = 50_000
 
 #: The modules whose members the compiler knows by path, and its name for each.
 _LIBRARIES = {
@@ -130,6 +132,17 @@ def _exception_class(value: type[BaseException]) -> Object:
     return Object.exception_class(name)
 
 
+def _is_enormous(value: tuple[object, ...]) -> bool:
+    pending, count = [value], 0
+    while pending:
+        items = pending.pop()
+        count += len(items)
+        if count > _MAX_DESCRIBED_ITEMS:
+            return True
+        pending += [item for item in items if isinstance(item, tuple)]
+    return False
+
+
 def _advice(value: object) -> str:
     if hasattr(value, "shape") and hasattr(value, "dtype"):
         return "only a NumPy array or a device array can be captured; pass it as an argument"
@@ -161,6 +174,8 @@ class Describer:
             return Object.ellipsis()
         if value is _EmptyCell:
             return Object.unusable("the enclosing function has not assigned it")
+        if isinstance(value, tuple) and _is_enormous(value):
+            return Object.unusable("it has too many items; pass its data as an array")
         if depth < _MAX_TUPLE_DEPTH and (compound := self._describe_compound(value, depth)):
             return compound
         if isinstance(value, bytes):
