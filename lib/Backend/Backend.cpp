@@ -75,6 +75,8 @@ BackendResult Session::generate() {
   }
   if (!errors.empty())
     throw InternalError("LLVM: " + errors);
+  if (isGpu && options.output == BackendOutput::Code)
+    return {backend::avoidGpuMiscompiles(text.str()), merging};
   return {text.str().str(), merging};
 }
 

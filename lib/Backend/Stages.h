@@ -38,6 +38,9 @@ void flushSubnormals(llvm::Module &module);
 /// Comes after optimisation, which would undo it.
 void avoidGpuMiscompiles(llvm::Module &module);
 
+/// Likewise, for instructions that the code generator itself chooses.
+std::string avoidGpuMiscompiles(std::string_view ptx);
+
 } // namespace kjit::backend
 
 #endif // KJIT_LIB_BACKEND_STAGES_H

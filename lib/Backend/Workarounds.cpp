@@ -126,3 +126,21 @@ void kjit::backend::avoidGpuMiscompiles(Module &module) {
       moveBitsBeforeNarrowStore(instruction);
   }
 }
+
+/// ptxas 12.0 to 13.0 fuses `mul.hi.u32`, which a division by a constant
+/// becomes, into a 64-bit subtraction from it, and then borrows when the low
+/// word that it subtracts is 0. It leaves a `mad.hi` alone.
+std::string kjit::backend::avoidGpuMiscompiles(std::string_view ptx) {
+  constexpr std::string_view product = "\n\tmul.hi.u32 \t";
+  std::string result;
+  for (size_t at = 0; (at = ptx.find(product)) != ptx.npos;) {
+    size_t operands = at + product.size();
+    size_t end = std::min(ptx.find(';', operands), ptx.size());
+    result.append(ptx.substr(0, at))
+        .append("\n\tmad.hi.u32 \t")
+        .append(ptx.substr(operands, end - operands))
+        .append(", 0");
+    ptx.remove_prefix(end);
+  }
+  return result.append(ptx);
+}

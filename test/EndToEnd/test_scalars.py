@@ -224,3 +224,16 @@ def test_folding_agrees_with_run_time(kjit, opt):
         for x, y in itertools.product(edges(dtype)[[0, 6, 7, 8, 9]], repeat=2)
     ]
     check_cases(kjit, opt, cases)
+
+
+def test_a_small_quotient_less_a_wide_number(kjit, opt):
+    source = """
+        @cuda.jit
+        def less(x):
+            i = cuda.threadIdx.x
+            x[i] = (i * 1000) // 891 - x[i]
+    """
+    x = np.resize(np.array([0, 1, -1, 2**32, -(2**40)]), 70)
+    expected = np.arange(70) * 1000 // 891 - x
+    kjit.run(source, x, block=70, opt=opt)
+    assert x.tolist() == expected.tolist()

@@ -101,6 +101,13 @@ std::optional<Polynomial> Polynomials::expand(Value *value) {
     return of(left) * of(right);
   if (match(value, m_Shl(m_Value(left), m_ConstantInt(shift))) && shift < 32)
     return Polynomial().add(of(left), 1U << shift);
+  // These are how LLVM extends the low half of 64 bits, and may scale it.
+  if (match(value, m_AShr(m_Shl(m_Value(left), m_SpecificInt(32)),
+                          m_ConstantInt(shift))) &&
+      value->getType()->isIntegerTy(64) && shift > 0 && shift <= 32)
+    return Polynomial().add(of(left), 1U << (32 - shift));
+  if (match(value, m_And(m_Value(left), m_SpecificInt(0xFFFFFFFF))))
+    return of(left);
   if (match(value, m_Not(m_Value(left))))
     return Polynomial{.constant = ~0U}.add(of(left), -1);
 
