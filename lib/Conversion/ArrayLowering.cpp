@@ -67,7 +67,9 @@ void Lowering::defineStatic(Value array, Value data, ArrayRef<int64_t> shape) {
 Value Lowering::addressOf(Value array, ArrayRef<Value> indices, bool inBounds) {
   kj::ArrayType type = typeOf(array);
   Descriptor view = descriptor(array);
-  Type width = kj::isSmall(type, facts) ? e.getI32Type() : e.getI64Type();
+  // On the CPU, 32 bits would only make the vectoriser test for wrapping.
+  bool isNarrow = platform->runsPtx() && kj::isSmall(type, facts);
+  Type width = isNarrow ? e.getI32Type() : e.getI64Type();
   auto flags = inBounds ? LLVM::IntegerOverflowFlags::nsw
                         : LLVM::IntegerOverflowFlags::none;
   auto multiply = [&](Value lhs, Value rhs) -> Value {
