@@ -2,13 +2,16 @@
 
 #include "Stages.h"
 
+#include "llvm/ADT/SCCIterator.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/CallGraph.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
@@ -114,7 +117,27 @@ static void moveBitsBeforeNarrowStore(Instruction &instruction) {
   }
 }
 
+/// ptxas 11.8 to 13.0 can crash as it makes up a calling convention for a
+/// private function that recurses. One whose address is taken gets the standard
+/// one.
+static void takeRecursiveAddresses(Module &module) {
+  SmallVector<Constant *> recursive;
+  CallGraph calls(module);
+  for (auto cycle = scc_begin(&calls); !cycle.isAtEnd(); ++cycle)
+    for (CallGraphNode *node : *cycle)
+      if (cycle.hasCycle() && node->getFunction())
+        recursive.push_back(node->getFunction());
+  if (recursive.empty())
+    return;
+  auto *type = ArrayType::get(recursive[0]->getType(), recursive.size());
+  module.insertGlobalVariable(new GlobalVariable(
+      type, /*isConstant=*/false, GlobalValue::InternalLinkage,
+      ConstantArray::get(type, recursive), "kjit$recursive",
+      GlobalValue::NotThreadLocal, NVPTXAS::ADDRESS_SPACE_GLOBAL));
+}
+
 void kjit::backend::avoidGpuMiscompiles(Module &module) {
+  takeRecursiveAddresses(module);
   for (Function &function : module) {
     for (Instruction &instruction :
          make_early_inc_range(instructions(function))) {
