@@ -6,6 +6,7 @@ import os
 import sys
 import tempfile
 import threading
+import time
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -26,6 +27,7 @@ def parse_options() -> argparse.Namespace:
     add("--large", type=float, metavar="SHARE", help="how often a grid may have 2**20 threads")
     add("--every-variant", action="store_true", help="turn off each optimisation in turn")
     add("--max-failures", type=int, default=20, metavar="N", help="stop after so many")
+    add("--patience", type=float, default=60, metavar="SECONDS", help="after which it is a hang")
     add("--output", type=Path, default=Path(tempfile.gettempdir()), help="where reproducers go")
     add("--show", action="store_true", help="print each kernel")
     add("--replay", type=Path, metavar="FILE", help="check one reproducer instead")
@@ -45,18 +47,26 @@ class Run:
         self._lock = threading.Lock()
 
     def work(self, seeds: Iterator[int]) -> None:
+        with contextlib.closing(Worker(self.options.patience)) as worker:
+            while not self.stopped and (seed := next(seeds, None)) is not None:
+                start = time.monotonic()
+                family, case, verdict = self._first_defined(seed, worker)
+                self._record(seed, family, case, verdict)
+                if (seconds := time.monotonic() - start) > self.options.patience / 6:
+                    used = verdict.counts["milliseconds"] / 1000
+                    print(f"slow: seed {seed}, {seconds:.0f} s, {used:.1f} s of CPU", flush=True)
+
+    def _first_defined(self, seed: int, worker: Worker) -> tuple[str, Case, Verdict]:
         options = self.options
         families = options.family or [*writer.FAMILIES]
-        with contextlib.closing(Worker()) as worker:
-            while not self.stopped and (seed := next(seeds, None)) is not None:
-                cases = writer.candidates(seed, families, options.large, options.every_variant)
-                for family, case in cases:
-                    try:
-                        self._record(seed, family, case, worker.judge(case))
-                        break
-                    except oracle.Unspecified as reason:
-                        with self._lock:
-                            self.discarded[str(reason)] += 1
+        cases = writer.candidates(seed, families, options.large, options.every_variant)
+        while True:
+            family, case = next(cases)
+            try:
+                return family, case, worker.judge(case)
+            except oracle.Unspecified as reason:
+                with self._lock:
+                    self.discarded[str(reason)] += 1
 
     def _record(self, seed: int, family: str, case: Case, verdict: Verdict) -> None:
         with self._lock:
@@ -93,8 +103,8 @@ class Run:
         print(f"{total} kernels: {total - counts['failed']} agreed, {counts['failed']} failed")
 
 
-def replay(path: Path) -> bool:
-    with contextlib.closing(Worker()) as worker:
+def replay(path: Path, patience: float) -> bool:
+    with contextlib.closing(Worker(patience)) as worker:
         try:
             verdict = worker.judge(Case.from_text(path.read_text()))
         except oracle.Unspecified as reason:
@@ -112,7 +122,7 @@ def main() -> int:
     os.environ.setdefault("KJIT_VERIFY", "1")
     options = parse_options()
     if options.replay:
-        return not replay(options.replay)
+        return not replay(options.replay, options.patience)
     run, seeds = Run(options), iter(range(options.seed, options.seed + options.count))
     with ThreadPoolExecutor(options.jobs) as threads:
         try:

@@ -12,8 +12,6 @@ from multiprocessing.connection import Connection
 from . import oracle
 from .case import Case
 
-_PATIENCE_SECONDS = 120
-
 
 @dataclass
 class Verdict:
@@ -44,7 +42,8 @@ def _serve(connection: Connection) -> None:
 
 
 class Worker:
-    def __init__(self) -> None:
+    def __init__(self, patience: float) -> None:
+        self._patience = patience
         self._process = None
 
     def judge(self, case: Case) -> Verdict:
@@ -57,8 +56,8 @@ class Worker:
             theirs.close()
         self._connection.send(case)
         try:
-            answered = self._connection.poll(_PATIENCE_SECONDS)
-            verdict = self._connection.recv() if answered else Verdict("a hang")
+            answered = self._connection.poll(self._patience)
+            verdict = self._connection.recv() if answered else Verdict("a hang", "no answer")
         except (EOFError, ConnectionError):
             self._process.join()
             verdict = Verdict("a crash", f"the exit code is {self._process.exitcode}")

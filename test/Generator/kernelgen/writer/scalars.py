@@ -19,6 +19,12 @@ from .values import (
 )
 
 
+def _wrapping(value: Scalar) -> str:
+    """Arithmetic on literals alone is Python's, whose integers do not wrap."""
+    is_literal = value.dtype == INT64 and not any(map(str.isalpha, value.text))
+    return f"np.int64({value})" if is_literal else value.text
+
+
 class Scalars:
     def __init__(self, dice: Dice) -> None:
         self.dice = dice
@@ -103,7 +109,7 @@ class Scalars:
             return self.exactly(scope, dice.randint(-7, 7))
         value = self.integer(scope, dice.choice([0, 0, 1]))
         if value.bounds or dice.chance(0.3):
-            return plus(value, dice.randint(-2, 2))
+            return plus(_wrapping(value), dice.randint(-2, 2))
         return plus(f"{value} % {dice.randint(3, 9)}", -dice.randint(0, 4))
 
     def element(self, scope: Scope) -> Scalar:
@@ -149,7 +155,7 @@ class Scalars:
             b = Scalar(dice.choice(["2.0", "0.5", "-4.0"]), FLOAT64)
         if b.dtype != a.dtype and a.dtype.kind == "f" and dice.chance(0.5):
             b = b.to(a.dtype)
-        return Scalar(f"({a} {symbol} {b})", operand_type(symbol, a.dtype, b.dtype))
+        return Scalar(f"({_wrapping(a)} {symbol} {b})", operand_type(symbol, a.dtype, b.dtype))
 
     def _of_integers(self, scope: Scope, depth: int) -> Scalar:
         dice = self.dice
@@ -157,7 +163,7 @@ class Scalars:
         a, b = self.integer(scope, depth), self.integer(scope, depth)
         if dice.chance(0.5):
             b = Scalar(str(dice.choice([1, 2, 3, 4, 7, 31, 32, 63, -1, -3])), INT64)
-        return Scalar(f"({a} {symbol} {b})", operand_type(symbol, a.dtype, b.dtype))
+        return Scalar(f"({_wrapping(a)} {symbol} {b})", operand_type(symbol, a.dtype, b.dtype))
 
     def _unary(self, scope: Scope, depth: int) -> Scalar:
         a = self.any(scope, depth)

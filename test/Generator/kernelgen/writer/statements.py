@@ -1,5 +1,6 @@
 """Statements. A variable keeps its type, so the oracle need infer none."""
 
+import contextlib
 import dataclasses
 import math
 import re
@@ -88,6 +89,7 @@ class Statements:
             self._call: 1,
             self._closure: 0.2,
             self._exit: 2 if scope.in_loop else 0.5,
+            self._iterate: 1 * (depth > 0) * self._of_arrays,
             self._if: 1.5 * (depth > 0),
             self._loop: 3 * (depth > 0),
         }
@@ -115,7 +117,15 @@ class Statements:
             if value.shape and len(value.shape) == 1 and dice.chance(0.08):
                 mask = self.arrays.mask(scope, want, 0)
                 value = Array(f"{value}[{mask}]", value.dtype, None)
-            return [f"{self._define(scope, 't', value)} = {value}"]
+            # The expression must keep what its operands held.
+            operands = [a for a in scope.arrays if re.search(rf"\b{a}\b", value.text)]
+            operands = [array for array in operands if array.writable]
+            lines = [f"{self._define(scope, 't', value)} = {value}"]
+            if operands and dice.chance(0.3):
+                store = dice.choice([self._store, self._store_slice, self._update_slice])
+                with contextlib.suppress(DeadEnd):
+                    lines += store(scope.inner(arrays=operands), 0)
+            return lines
         dtype, fill = dice.choice(DTYPES), self.arrays.operand(scope, want, 1)
         made = f"np.empty({self.arrays.extents(scope, want)}, {spelled(dtype)})"
         # A line has one local array, which an earlier turn or call might still use.
@@ -235,6 +245,26 @@ class Statements:
         if dice.chance(0.1):
             lines += ["else:", *self._body(scope.inner(), 0)]
         return lines
+
+    def _iterate(self, scope: Scope, depth: int) -> Lines:
+        """Each turn makes an array from those of earlier turns, so their storage must differ."""
+        dice, want = self.dice, self.arrays.want(scope)
+        start = self.arrays.of(scope, want, dice.randint(0, 1))
+        if dice.chance(0.4):
+            start = self.views.ragged(scope, scope.arrays)
+        turns = self.scalars.exactly(scope, dice.randint(2, 4))
+        symbol = "^" if start.dtype.kind == "b" else dice.choice("+-")
+        now, older = (Array(dice.name("t"), start.dtype, start.shape, False) for _ in range(2))
+        scope.add(older, now)
+        made = dice.choice([f"{now}[::-1] {symbol} {older}", f"np.roll({older}, 1) {symbol} {now}"])
+        made = dice.choice([made, f"({made})[::-1]"])
+        return [
+            f"{now} = {start}{dice.choice(['', '.copy()'])}",
+            f"{older} = {now}",
+            f"for {dice.name('k')} in range({turns}):",
+            f"    {now}, {older} = {made}, {dice.choice([now, now, older])}",
+            *(self._body(scope.inner(in_loop=True), 1) if dice.chance(0.4) else []),
+        ]
 
     def _for_range(self, scope: Scope) -> tuple[Lines, list[Scalar | Array]]:
         dice, name = self.dice, self.dice.name("k")

@@ -99,7 +99,7 @@ class Views:
         """A length, and two views with equal strides that lie a few elements apart."""
         dice, shape = self.dice, base.shape
         axis, step = dice.randrange(len(shape or [0])), dice.choice([1, 1, -1, -1, 2, -2])
-        before, distance = ":, " * axis, dice.choice([1, 1, 2])
+        before, distance = ":, " * axis, dice.choice([1, 2, 2, 3])
         line = f"{base}[{before}::{self.scalars.exactly(scope, step)}]" if step != 1 else base
         if shape:
             extent = len(range(shape[axis])[::step][distance:])
