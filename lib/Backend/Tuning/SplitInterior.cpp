@@ -174,17 +174,17 @@ public:
     for (BasicBlock *block : nest.blocks())
       joinExits(nest, block, copies);
 
-    // The nest may never have reached a value that turns out to be poison.
     Instruction *jump = &*builder.GetInsertPoint();
-    builder.CreateCondBr(mayBePoison ? builder.CreateFreeze(isInterior)
-                                     : isInterior,
-                         blocks.front(), nest.getHeader());
+    builder.CreateCondBr(isInterior, blocks.front(), nest.getHeader());
     jump->eraseFromParent();
     return true;
   }
 
 private:
   void require(Value *condition) {
+    // The nest may never have reached a value that turns out to be poison.
+    if (mayBePoison)
+      condition = builder.CreateFreeze(condition);
     isInterior = builder.CreateLogicalAnd(isInterior, condition);
   }
 
