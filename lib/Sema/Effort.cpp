@@ -16,6 +16,8 @@ struct Exhausted : std::exception {
 };
 } // namespace
 
+static constexpr size_t copiesInStep = 8;
+
 /// Nothing outside `effort::limit`.
 static thread_local std::optional<size_t> spent;
 
@@ -45,18 +47,22 @@ void effort::spend(size_t steps, SourceRange where) {
     throw Exhausted(where.location());
 }
 
-/// A long text counts in full, since messages and instructions keep it.
-static size_t bytesOf(const Type &type, size_t bytesOfPart) {
-  size_t bytes = bytesOfPart + type.text.size();
+size_t effort::toKeep(const Type &type) {
+  size_t steps = 1 + type.text.size() / sizeof(Type);
   for (const Type &item : type.items)
-    bytes += bytesOf(item, bytesOfPart);
-  return bytes;
+    steps += toKeep(item);
+  return steps;
 }
 
-size_t effort::toKeep(const Type &type) {
-  return bytesOf(type, sizeof(Type)) / sizeof(Type);
+/// Taking a value apart copies each part once for each level above it. A long
+/// text counts in full, since messages and instructions keep it.
+static size_t copiesToRead(const Type &type, size_t depth) {
+  size_t copies = depth + type.text.size() * copiesInStep / sizeof(Type);
+  for (const Type &item : type.items)
+    copies += copiesToRead(item, depth + 1);
+  return copies;
 }
 
 size_t effort::toRead(const Type &type) {
-  return bytesOf(type, sizeof(Type) / 8) / sizeof(Type);
+  return copiesToRead(type, 0) / copiesInStep;
 }

@@ -19,7 +19,7 @@ inline constexpr size_t steps = 3'000'000;
 inline constexpr size_t terms = 20'000;
 
 /// Device functions calling each other.
-inline constexpr unsigned callDepth = 1'000;
+inline constexpr unsigned callDepth = 2'000;
 /// Functions times their sets of argument types.
 inline constexpr unsigned specializations = 20'000;
 /// Sets of argument types that one function may reach by calling itself.

@@ -128,6 +128,11 @@ static std::optional<Type> applySignature(Builder &b, const Function &callee,
 /// A long chain keeps its innermost calls, and the kernel's own.
 static void addCall(Diagnostic &diagnostic, Diagnostic::Note call) {
   constexpr size_t longestChain = 10;
+  // Remarks are many, and each caller copies them whether or not they are
+  // shown.
+  constexpr size_t longestForRemark = 2;
+  if (diagnostic.isRemark() && diagnostic.notes.size() >= longestForRemark)
+    return;
   if (diagnostic.notes.size() >= longestChain) {
     diagnostic.notes.pop_back();
     call.message += ", by way of calls that are not shown";
