@@ -112,6 +112,7 @@ private:
   void startWatching();
   void watchBefore(Operation *op);
   void watchAfter(Operation *op);
+  void watchRound(const WaitLoops::Loop &loop);
   void markSite(Operation *op);
   void reportAccess(Operation *op);
   template <typename Access>

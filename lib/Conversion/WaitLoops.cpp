@@ -18,16 +18,28 @@ class Dependences {
 public:
   explicit Dependences(const CFGLoop &loop) : loop(loop) {}
 
-  /// Whether any of `values` depends on one that can be new in every round.
-  bool reachState(llvm::SetVector<Value> values) {
+  /// The header's arguments that `values` depend on, and that can be new in
+  /// every round.
+  SmallVector<Value> stateBehind(llvm::SetVector<Value> values) {
+    SmallVector<Value> state;
     for (size_t next = 0; next < values.size(); ++next) {
       Value value = values[next];
       if (isa<BlockArgument>(value) &&
           value.getParentBlock() == loop.getHeader() && accumulates(value))
-        return true;
+        state.push_back(value);
       values.insert_range(inputsOf(value));
     }
-    return false;
+    return state;
+  }
+
+  /// Whether every round adds to an argument of the header.
+  bool isCounter(Value argument) const {
+    return llvm::all_of(inputsOf(argument), [&](Value input) {
+      Operation *op = input.getDefiningOp();
+      return !loop.contains(input.getParentBlock()) ||
+             (isa_and_present<AddOp, SubOp, SaturatingAddOp>(op) &&
+              llvm::is_contained(op->getOperands(), argument));
+    });
   }
 
 private:
@@ -73,44 +85,57 @@ private:
 
 } // namespace
 
-bool WaitLoops::involvesOthers(Operation *op) const {
-  if (auto call = dyn_cast<CallOp>(op))
-    return functionsThatInvolveOthers.contains(call.getCallee());
-  return isa<AtomicOp, HintedLoadOp, FenceOp, SleepOp, BarrierOp,
-             BarrierTallyOp, GridBarrierOp, SyncWarpOp, ShuffleOp, VoteOp,
-             MatchOp, ActiveMaskOp>(op);
+bool lowering::isVolatileLoad(Operation *op) {
+  auto load = dyn_cast<HintedLoadOp>(op);
+  return load && load.getHint() == LoadHint::cv;
 }
 
-bool WaitLoops::isQuiet(Operation *op) const {
+void WaitLoops::Traits::add(Traits other) {
+  isQuiet &= other.isQuiet;
+  involvesOthers |= other.involvesOthers;
+  polls |= other.polls;
+}
+
+WaitLoops::Traits WaitLoops::traitsOf(Operation *op) const {
   if (auto call = dyn_cast<CallOp>(op))
-    return quietFunctions.contains(call.getCallee());
-  return involvesOthers(op) || isa<LoadOp, LocalOp, ReportOp>(op) ||
-         isMemoryEffectFree(op);
+    return functions.lookup_or(call.getCallee(), Traits{.isQuiet = false});
+  bool polls = isa<FenceOp, SleepOp>(op) || isVolatileLoad(op) ||
+               (isa<AtomicOp>(op) && !op->use_empty());
+  bool involvesOthers =
+      polls || isa<AtomicOp, BarrierOp, BarrierTallyOp, GridBarrierOp,
+                   SyncWarpOp, ShuffleOp, VoteOp, MatchOp, ActiveMaskOp>(op);
+  return {involvesOthers || isa<LoadOp, HintedLoadOp, LocalOp, ReportOp>(op) ||
+              isMemoryEffectFree(op),
+          involvesOthers, polls};
 }
 
 bool WaitLoops::mayRunWithin(Operation *op) const {
   return members.contains(op->getBlock()) ||
-         (!tests.empty() && !op->getParentOfType<FuncOp>().isKernel());
+         (!loops.empty() && !op->getParentOfType<FuncOp>().isKernel());
 }
 
 void WaitLoops::findIn(FuncOp function) {
   DominanceInfo dominance(function);
-  CFGLoopInfo loops(dominance.getDomTree(&function.getBody()));
-  for (CFGLoop *loop : loops.getLoopsInPreorder()) {
-    bool isAllQuiet = true;
-    bool hasOthers = false;
+  CFGLoopInfo nest(dominance.getDomTree(&function.getBody()));
+  for (CFGLoop *loop : nest.getLoopsInPreorder()) {
+    Traits all;
     llvm::SetVector<Value> deciding;
     for (Block *block : loop->blocks())
       for (Operation &op : *block) {
-        isAllQuiet &= isQuiet(&op);
-        hasOthers |= involvesOthers(&op);
-        if (isa<CondBranchOp>(op) || (involvesOthers(&op) && !isa<SleepOp>(op)))
+        Traits own = traitsOf(&op);
+        all.add(own);
+        if (isa<CondBranchOp>(op) || (own.involvesOthers && !isa<SleepOp>(op)))
           deciding.insert_range(op.getOperands());
       }
-    // A loop that writes and keeps to itself most likely has its state in
-    // memory, and is better left alone.
-    if (!(isAllQuiet || hasOthers) ||
-        Dependences(*loop).reachState(std::move(deciding)))
+    // To watch a loop makes fibers of the threads. So one that most likely
+    // works, with its state in memory or in values, is left alone.
+    if (!all.isQuiet && !all.involvesOthers)
+      continue;
+    Dependences dependences(*loop);
+    SmallVector<Value> state = dependences.stateBehind(std::move(deciding));
+    if (llvm::any_of(state, [&](Value value) {
+          return !all.polls || dependences.isCounter(value);
+        }))
       continue;
 
     SmallVector<Block *> outside;
@@ -120,20 +145,20 @@ void WaitLoops::findIn(FuncOp function) {
     SmallVector<Block *> exiting;
     loop->getExitingBlocks(exiting);
     exiting.push_back(loop->getHeader());
-    tests[loop->getHeader()] = exiting.front()->getTerminator();
+    loops[loop->getHeader()] = {exiting.front()->getTerminator(),
+                                std::move(state)};
   }
 }
 
 WaitLoops::WaitLoops(ModuleOp module) {
-  SmallVector<FuncOp> functions = calleesFirst(module);
-  for (FuncOp function : functions) {
-    auto ops = llvm::make_pointer_range(function.getBody().getOps());
-    if (llvm::all_of(ops, [&](Operation *op) { return isQuiet(op); }))
-      quietFunctions.insert(function.getName());
-    if (llvm::any_of(ops, [&](Operation *op) { return involvesOthers(op); }))
-      functionsThatInvolveOthers.insert(function.getName());
+  SmallVector<FuncOp> ordered = calleesFirst(module);
+  for (FuncOp function : ordered) {
+    Traits all;
+    for (Operation &op : function.getBody().getOps())
+      all.add(traitsOf(&op));
+    functions[function.getName()] = all;
   }
-  for (FuncOp function : functions)
+  for (FuncOp function : ordered)
     if (!function.getBody().hasOneBlock())
       findIn(function);
 }

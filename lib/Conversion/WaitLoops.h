@@ -5,31 +5,50 @@
 
 namespace kjit::lowering {
 
-/// Finds the loops in which a thread can only wait: no value that it computes
-/// from round to round, such as a counter, decides what it does. Once nothing
-/// changes memory, such a loop that has not ended never will.
+/// Whether it is an `ldcv`.
+bool isVolatileLoad(mlir::Operation *op);
+
+/// Finds the loops in which a thread may be waiting. Once nothing changes
+/// memory, or the values by which such a loop decides what to do, it never
+/// ends.
 class WaitLoops {
 public:
+  struct Loop {
+    /// The branch that ends it, or else any in it.
+    mlir::Operation *test = nullptr;
+    /// The deciding values that it computes from round to round. Most have
+    /// none; one that backs off has its delay.
+    llvm::SmallVector<mlir::Value> state;
+  };
+
   explicit WaitLoops(mlir::ModuleOp module);
 
-  /// If each round of one starts at `block`, the test that ends it, or else
-  /// any branch in it.
-  mlir::Operation *testOfLoopAt(mlir::Block *block) const {
-    return tests.lookup(block);
+  /// Null unless each round of one starts at `block`.
+  const Loop *startingAt(mlir::Block *block) const {
+    auto found = loops.find(block);
+    return found == loops.end() ? nullptr : &found->second;
   }
   bool isExit(mlir::Block *block) const { return exits.contains(block); }
   bool mayRunWithin(mlir::Operation *op) const;
-  /// Whether it changes no memory but with an atomic, and gives the same
-  /// whenever memory is the same.
-  bool isQuiet(mlir::Operation *op) const;
+  bool isQuiet(mlir::Operation *op) const { return traitsOf(op).isQuiet; }
 
 private:
-  void findIn(kj::FuncOp function);
-  bool involvesOthers(mlir::Operation *op) const;
+  struct Traits {
+    void add(Traits other);
 
-  llvm::DenseSet<llvm::StringRef> quietFunctions;
-  llvm::DenseSet<llvm::StringRef> functionsThatInvolveOthers;
-  llvm::DenseMap<mlir::Block *, mlir::Operation *> tests;
+    /// It changes no memory but with an atomic, and gives the same whenever
+    /// memory is the same.
+    bool isQuiet = true;
+    bool involvesOthers = false;
+    /// In a loop, it lets other threads run.
+    bool polls = false;
+  };
+
+  Traits traitsOf(mlir::Operation *op) const;
+  void findIn(kj::FuncOp function);
+
+  llvm::DenseMap<llvm::StringRef, Traits> functions;
+  llvm::DenseMap<mlir::Block *, Loop> loops;
   llvm::DenseSet<mlir::Block *> members;
   llvm::DenseSet<mlir::Block *> exits;
 };

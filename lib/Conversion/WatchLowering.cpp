@@ -13,6 +13,21 @@ using runtime::AccessKind;
 using runtime::CpuThread;
 using runtime::OrderKind;
 
+static void choose(Emitter &e, Value condition,
+                   llvm::function_ref<void()> ifTrue,
+                   llvm::function_ref<void()> ifFalse) {
+  std::array arms{std::pair(e.addBlock(), ifTrue),
+                  std::pair(e.addBlock(), ifFalse)};
+  Block *done = e.addBlock();
+  LLVM::CondBrOp::create(e, condition, arms[0].first, arms[1].first);
+  for (auto [block, emit] : arms) {
+    e.setInsertionPointToEnd(block);
+    emit();
+    LLVM::BrOp::create(e, ValueRange(), done);
+  }
+  e.setInsertionPointToEnd(done);
+}
+
 void Lowering::startWatching() {
   if (platform->runsPtx())
     return;
@@ -61,11 +76,6 @@ void Lowering::reportOrder(OrderKind kind) {
                  {hiddenArguments[0], e.i32(int64_t(kind))});
 }
 
-static bool isVolatileLoad(Operation *op) {
-  auto load = dyn_cast<kj::HintedLoadOp>(op);
-  return load && load.getHint() == kj::LoadHint::cv;
-}
-
 void Lowering::reportAccess(Operation *op) {
   using enum AccessKind;
   if (auto load = dyn_cast<kj::LoadOp>(op))
@@ -85,16 +95,37 @@ void Lowering::reportAccess(Operation *op) {
     reportOrder(OrderKind::Release);
 }
 
+void Lowering::watchRound(const WaitLoops::Loop &loop) {
+  Value hasChanged = e.zero(e.getI1Type());
+  for (Value part : flatten(loop.state)) {
+    Type word = e.getI64Type();
+    Value now = isa<LLVM::LLVMPointerType>(part.getType())
+                    ? LLVM::PtrToIntOp::create(e, word, part)
+                    : e.resize(e.bitsOf(part), word);
+    // In the first round it holds anything, which at worst causes a yield.
+    Value slot = e.allocateInFrame(sizeof(runtime::U64));
+    Value before =
+        LLVM::FreezeOp::create(e, LLVM::LoadOp::create(e, word, slot));
+    LLVM::StoreOp::create(e, now, slot);
+    hasChanged = LLVM::OrOp::create(
+        e, hasChanged, e.compare(LLVM::ICmpPredicate::ne, now, before));
+  }
+  choose(
+      e, hasChanged, [&] { platform->endWait(); },
+      [&] {
+        markSite(loop.test);
+        platform->startRoundOfWait();
+      });
+}
+
 void Lowering::watchBefore(Operation *op) {
   if (!waitLoops)
     return;
   if (Block *block = op->getBlock(); op == &block->front()) {
     if (waitLoops->isExit(block))
       platform->endWait();
-    if (Operation *test = waitLoops->testOfLoopAt(block)) {
-      markSite(test);
-      platform->startRoundOfWait();
-    }
+    if (const WaitLoops::Loop *loop = waitLoops->startingAt(block))
+      watchRound(*loop);
   }
   if (waitLoops->mayRunWithin(op) && !waitLoops->isQuiet(op))
     platform->endWait();
@@ -115,12 +146,7 @@ void Lowering::watchAfter(Operation *op) {
   Value now = LLVM::LoadOp::create(
       e, old.getType(), elementAddress(atomic.getArray(), atomic.getIndices()),
       elementOf(atomic.getArray()).bytes, /*isVolatile=*/true);
-  Block *changed = e.addBlock();
-  Block *done = e.addBlock();
-  LLVM::CondBrOp::create(e, e.compare(LLVM::ICmpPredicate::ne, old, now),
-                         changed, done);
-  e.setInsertionPointToEnd(changed);
-  platform->endWait();
-  LLVM::BrOp::create(e, ValueRange(), done);
-  e.setInsertionPointToEnd(done);
+  choose(
+      e, e.compare(LLVM::ICmpPredicate::ne, old, now),
+      [&] { platform->endWait(); }, [] {});
 }

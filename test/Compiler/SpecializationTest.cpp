@@ -34,3 +34,25 @@ TEST(Specialization, LevelZeroIgnoresTheOtherFacts) {
   EXPECT_EQ(ptxOf(0, facts), ptxOf(0, {}));
   EXPECT_THAT(ptxOf(3, facts), HasSubstr("ld.global.nc"));
 }
+
+TEST(Specialization, TheHostVectorisesAGuardedKernelWithoutMasks) {
+  std::string path = testing::TempDir() + "kjit-guarded.py";
+  std::ofstream(path) << "from numba import cuda\n"
+                         "@cuda.jit\n"
+                         "def add(x, y):\n"
+                         "    i = cuda.grid(1)\n"
+                         "    if 0 < i < y.size: y[i] += x[i - 1]\n";
+  KernelRequest request{"add",
+                        parseSignature("void(float32[::1], float32[::1])")};
+  auto codeWithout = [&](std::string_view optimisations) {
+    return Program(path)
+        .specialize({&request, 1},
+                    {.disabled = OptimisationSet::parse(optimisations)})
+        .emitLLVM(
+            HostTarget{},
+            {.smallArrays = true, .smallGrid = true, .disjointArrays = true});
+  };
+  EXPECT_THAT(codeWithout(""), HasSubstr("store <"));
+  EXPECT_THAT(codeWithout(""), Not(HasSubstr("llvm.masked")));
+  EXPECT_THAT(codeWithout("split-interior"), Not(HasSubstr("store <")));
+}

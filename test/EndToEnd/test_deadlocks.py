@@ -46,8 +46,11 @@ def test_one_spins_while_the_others_wait_at_a_barrier(kjit, test, opt):
 
 def test_a_lock_is_held_across_a_barrier(kjit):
     body = """
+        delay = 8
         while not try_lock(flag):
-            cuda.nanosleep(8)
+            cuda.nanosleep(delay)
+            if delay < 256:
+                delay *= 2
         cuda.syncthreads()
         cuda.atomic.exch(flag, 1, 0)
     """
@@ -106,12 +109,12 @@ def test_a_plain_read_can_wait_for_a_later_block(kjit, opt):
     assert run(kjit, body, grid=5, opt=opt)[1].tolist() == [6, 7]
 
 
-def test_a_long_search_that_polls_is_not_stuck(kjit):
+def test_others_may_wait_long_for_a_thread_that_works(kjit):
     """It outlasts the time for which a stuck launch is watched."""
     body = """
         if t == 0:
-            start = cuda.clock64()
-            while cuda.clock64() - start < 2_500_000_000:
+            end = cuda.clock64() + 2_500_000_000
+            while cuda.clock64() < end:
                 cuda.nanosleep(1)
             cuda.atomic.exch(flag, 0, 1)
         while cuda.atomic.add(flag, 0, 0) == 0:

@@ -30,6 +30,15 @@ def test_result_is_the_reference_at_both_levels(kjit, name):
     np.testing.assert_array_equal(outputs[0], outputs[3])
 
 
+@pytest.mark.parametrize("name", EVERY)
+def test_checked_mode_finds_no_fault(kjit, name):
+    workload = EVERY[name]
+    case = workload.make(False)
+    launch = {"kernel": name, "grid": case.grid, "block": case.block}
+    kjit.run(workload.file, *case.args, **launch, env={"KJIT_CHECKED": "1"})
+    assert relative_error(case.args[-1], case.reference()) <= case.tolerance
+
+
 @pytest.mark.parametrize(
     ("name", "arch", "opt"),
     [(name, "sm_90", 3) for name in EVERY]
