@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import os
+import signal
 import sys
 import tempfile
 import threading
@@ -45,6 +46,10 @@ class Run:
         self.discarded: Counter[str] = Counter()
         self.stopped = False
         self._lock = threading.Lock()
+
+    def stop(self) -> None:
+        """The kernels that have started still finish, so the seeds that ran have no gap."""
+        self.stopped = True
 
     def work(self, seeds: Iterator[int]) -> None:
         with contextlib.closing(Worker(self.options.patience)) as worker:
@@ -124,11 +129,13 @@ def main() -> int:
     if options.replay:
         return not replay(options.replay, options.patience)
     run, seeds = Run(options), iter(range(options.seed, options.seed + options.count))
+    for request in signal.SIGINT, signal.SIGTERM:
+        signal.signal(request, lambda *_: run.stop())
     with ThreadPoolExecutor(options.jobs) as threads:
         try:
             list(threads.map(run.work, [seeds] * options.jobs))
         finally:
-            run.stopped = True
+            run.stop()
     run.summarise()
     return bool(run.counts["failed"])
 

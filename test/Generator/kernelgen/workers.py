@@ -2,6 +2,7 @@
 
 import contextlib
 import multiprocessing
+import signal
 import time
 import traceback
 import warnings
@@ -25,7 +26,8 @@ def _serve(connection: Connection) -> None:
     from .check import Disagreement, check
 
     warnings.simplefilter("ignore")
-    with contextlib.suppress(EOFError, KeyboardInterrupt):
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    with contextlib.suppress(EOFError, ConnectionError):
         while True:
             case, start = connection.recv(), time.process_time()
             try:
