@@ -6,9 +6,8 @@ import contextlib
 import dis
 import functools
 from collections.abc import Mapping
-from dataclasses import dataclass
 from types import CellType, CodeType, FunctionType
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from kjit import _native, errors
 
@@ -21,8 +20,7 @@ class Link(Protocol):
     def _to_native(self) -> _native.LinkInput: ...
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(NamedTuple):
     """Those options of `cuda.jit` that reach the compiler."""
 
     debug: bool = False
@@ -75,8 +73,7 @@ class Source:
         return {"_located": self.locate()}
 
 
-@dataclass(frozen=True)
-class Compilable:
+class Compilable(NamedTuple):
     function: FunctionType
     source: Source
     options: Options = Options()

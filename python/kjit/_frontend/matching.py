@@ -10,9 +10,8 @@ import importlib.util
 import re
 import warnings
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from types import CodeType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from kjit import _native
 
@@ -23,8 +22,7 @@ if TYPE_CHECKING:
     from .sources import Candidate
 
 
-@dataclass(frozen=True)
-class Located:
+class Located(NamedTuple):
     """Where a function starts, in the text of a whole module."""
 
     path: str

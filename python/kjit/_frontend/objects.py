@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import builtins
-import dataclasses
 import functools
 import importlib
 import sys
@@ -274,7 +273,7 @@ class Describer:
             ),
             defaults=_Namespace(self, lambda name: defaults.get(name, _MISSING), defaults.keys),
             signatures=list(compilable.signatures),
-            options=dataclasses.replace(options, linked=tuple(map(self._read_link, options.link))),
+            options=options._replace(linked=tuple(map(self._read_link, options.link))),
         )
 
 

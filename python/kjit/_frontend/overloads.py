@@ -5,9 +5,8 @@ from __future__ import annotations
 import inspect
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
 from types import FunctionType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 from kjit import errors, types
 from kjit._native import Object
@@ -16,8 +15,7 @@ from . import signatures
 from .functions import asks_to_inline, python_function
 
 
-@dataclass
-class Chooser:
+class Chooser(NamedTuple):
     """Takes argument types, and returns an implementation or None."""
 
     function: Callable[..., Any]

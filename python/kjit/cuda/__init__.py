@@ -1,6 +1,9 @@
 """Stands in for `numba.cuda`."""
 
-from kjit.cuda import bf16, cg, config, cudadrv, fp16, heap, libdevice, random, stubs, types
+import typing as _typing
+
+from kjit._lazy import import_on_demand as _import_on_demand
+from kjit.cuda import config, cudadrv, stubs, types
 from kjit.cuda.api import (
     close,
     cuda_error,
@@ -39,13 +42,6 @@ from kjit.cuda.arrays import (
     pinned_array_like,
     to_device,
 )
-from kjit.cuda.compiler import (
-    compile,
-    compile_all,
-    compile_for_current_device,
-    compile_ptx,
-    compile_ptx_for_current_device,
-)
 from kjit.cuda.config import HAS_NUMBA
 from kjit.cuda.cudadrv import devicearray, devices, driver
 from kjit.cuda.cudadrv._ipc import open_ipc_array
@@ -69,26 +65,63 @@ from kjit.cuda.cudadrv.interop import (
     from_dlpack,
     is_cuda_array,
 )
-from kjit.cuda.cudadrv.linkable_code import (
-    LTOIR,
-    Archive,
-    Cubin,
-    CUSource,
-    Fatbin,
-    LinkableCode,
-    Object,
-    PTXSource,
-)
-from kjit.cuda.cudadrv.runtime import runtime
 from kjit.cuda.decorators import jit, jit_source
-from kjit.cuda.external import declare_device
-from kjit.cuda.kernels.reduction import Reduce
 from kjit.cuda.stubs import *  # noqa: F403
 from kjit.cuda.vector_types import *  # noqa: F403
-from kjit.cuda.vectorizers import guvectorize, vectorize
 from kjit.types import *  # noqa: F403
 
-reduce = Reduce
+if _typing.TYPE_CHECKING:
+    from kjit.cuda import bf16, cg, fp16, heap, libdevice, random
+    from kjit.cuda.compiler import (
+        compile,
+        compile_all,
+        compile_for_current_device,
+        compile_ptx,
+        compile_ptx_for_current_device,
+    )
+    from kjit.cuda.cudadrv.linkable_code import (
+        LTOIR,
+        Archive,
+        Cubin,
+        CUSource,
+        Fatbin,
+        LinkableCode,
+        Object,
+        PTXSource,
+    )
+    from kjit.cuda.cudadrv.runtime import runtime
+    from kjit.cuda.external import declare_device
+    from kjit.cuda.kernels.reduction import Reduce, reduce
+    from kjit.cuda.vectorizers import guvectorize, vectorize
+else:
+    __dir__, __getattr__ = _import_on_demand(
+        globals(),
+        {
+            **dict.fromkeys(["bf16", "cg", "fp16", "heap", "libdevice", "random"], ()),
+            "compiler": (
+                "compile",
+                "compile_all",
+                "compile_for_current_device",
+                "compile_ptx",
+                "compile_ptx_for_current_device",
+            ),
+            "cudadrv.linkable_code": (
+                "LTOIR",
+                "Archive",
+                "Cubin",
+                "CUSource",
+                "Fatbin",
+                "LinkableCode",
+                "Object",
+                "PTXSource",
+            ),
+            "cudadrv.runtime": ("runtime",),
+            "external": ("declare_device",),
+            "kernels.reduction": ("Reduce", "reduce"),
+            "np.numpy_support": (),
+            "vectorizers": ("guvectorize", "vectorize"),
+        },
+    )
 
 __all__ = [
     "HAS_NUMBA",

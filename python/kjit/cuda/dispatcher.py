@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import dataclasses
 import functools
 import math
 import operator
-import threading
-import uuid
+import os
 import warnings
 import weakref
+from _thread import RLock
 from collections.abc import Callable
 from types import FunctionType
 from typing import IO, Any
@@ -62,7 +61,7 @@ class CUDADispatcher(_native.Dispatcher):
     def __init__(
         self, py_func: FunctionType, targetoptions: dict[str, Any], source: Source | None = None
     ) -> None:
-        self._start(uuid.uuid4().hex)
+        self._start(os.urandom(16).hex())
         self._adopt(py_func, targetoptions, source or Source(py_func))
 
     @classmethod
@@ -74,7 +73,7 @@ class CUDADispatcher(_native.Dispatcher):
     def _start(self, identity: str) -> None:
         _native.Dispatcher.__init__(self)
         self._identity = identity
-        self._lock = threading.RLock()
+        self._lock = RLock()
         self._declared: list[signatures.Normalized] = []
         self.overloads = _Overloads()
         self._bound: dict[_bound.Functions, CUDADispatcher] = {}
@@ -100,7 +99,7 @@ class CUDADispatcher(_native.Dispatcher):
         index = len(self.overloads)
         if self.targetoptions["device"]:
             declared = (signatures.spell(parameters, result),)
-            compilable = dataclasses.replace(self._compilable, signatures=declared)
+            compilable = self._compilable._replace(signatures=declared)
             code = objects.specialize(compilable, parameters, _native.Linkage.NUMBA_ABI)
         else:
             code = objects.specialize(self._compilable, parameters)
@@ -142,7 +141,7 @@ class CUDADispatcher(_native.Dispatcher):
         self._declared = declared
         if self.targetoptions["device"]:
             spelled = tuple(signatures.spell(*signature) for signature in declared)
-            self._compilable = dataclasses.replace(self._compilable, signatures=spelled)
+            self._compilable = self._compilable._replace(signatures=spelled)
             return
         self._compile_declared()
         self.disable_compile()

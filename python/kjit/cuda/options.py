@@ -7,8 +7,7 @@ from typing import Any
 
 from kjit._frontend.functions import Options, asks_to_inline
 
-from . import config
-from .cudadrv import linkable_code
+from . import config, cudadrv
 
 #: These hint at something, and ignoring them changes no result.
 _HINTS = frozenset({"cache", "nopython", "nogil"})
@@ -81,7 +80,7 @@ def for_compiler(options: dict[str, Any]) -> Options:
         max_registers=_limits("max_registers", options["max_registers"], 1)[0],
         launch_bounds=(threads, blocks, cluster),
         always_inline=asks_to_inline(options),
-        link=linkable_code._links_in(options["link"]),
+        link=cudadrv.linkable_code._links_in(options["link"]) if options["link"] else (),
         lto=bool(options["lto"]),
         lineinfo=bool(options["lineinfo"]),
         shared_carveout=_carveout(options["shared_memory_carveout"]),

@@ -2,11 +2,7 @@
 
 from __future__ import annotations
 
-import shutil
-import subprocess
-import tempfile
 from collections.abc import Callable
-from pathlib import Path
 
 from kjit import _native, types
 
@@ -57,6 +53,12 @@ class Overload:
         return self._code.cubin(arch_name(cc))
 
     def _disassemble(self, flag: str) -> str:
+        # These take longer to import than a kernel takes to compile.
+        import shutil
+        import subprocess
+        import tempfile
+        from pathlib import Path
+
         tool = shutil.which("nvdisasm")
         if not tool:
             raise RuntimeError("nvdisasm was not found on the PATH; it comes with the CUDA toolkit")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import traceback
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
@@ -84,6 +83,8 @@ class Stream(_native.StreamBase):
             try:
                 callback(self, status, arg)
             except Exception:
+                import traceback
+
                 traceback.print_exc()
 
         self._callbacks = self._callbacks or ThreadPoolExecutor(1, "kjit-stream")

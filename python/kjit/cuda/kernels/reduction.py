@@ -105,3 +105,6 @@ class Reduce:
         total = totals[blocks:] if result is None else result
         kernel[1, _BLOCK, stream](items, total, last, init is not None)
         return total[0] if result is None else None
+
+
+reduce = Reduce
