@@ -40,6 +40,8 @@ ArrayDescription readNumPy(nb::handle object, nb::object &holder);
 ArrayDescription readCudaInterface(nb::handle interface);
 /// A tensor whose class has DLPack's table of C functions, as PyTorch's does.
 std::optional<ArrayDescription> readThroughDLPackTable(nb::handle object);
+/// An array of CuPy whose elements are numbers.
+std::optional<ArrayDescription> readCuPy(nb::handle object);
 
 /// One record, or an array of records or of strings, of any library.
 std::optional<ArrayDescription> readRecords(nb::handle object,

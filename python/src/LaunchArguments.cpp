@@ -74,6 +74,8 @@ static std::optional<ArrayDescription> readForeign(nb::handle object,
     return readNumPy(object, owner);
   if (std::optional<ArrayDescription> tensor = readThroughDLPackTable(object))
     return tensor;
+  if (std::optional<ArrayDescription> array = readCuPy(object))
+    return array;
 
   static PyObject *name =
       PyUnicode_InternFromString("__cuda_array_interface__");
@@ -93,11 +95,19 @@ static std::optional<ArrayDescription> readForeign(nb::handle object,
   return nb::cast<ArrayDescription>(array);
 }
 
+/// Unlike a cast, this is as quick for a subclass, and for what is no array.
+static const ArrayDescription *asOurs(nb::handle object) {
+  static auto *base =
+      reinterpret_cast<PyTypeObject *>(nb::type<ArrayDescription>().ptr());
+  return PyObject_TypeCheck(object.ptr(), base) && nb::inst_ready(object)
+             ? nb::inst_ptr<ArrayDescription>(object)
+             : nullptr;
+}
+
 bool LaunchArguments::addLeaf(nb::handle object) {
   nb::object owner;
   std::optional<ArrayDescription> array;
-  if (ArrayDescription *ours = nullptr;
-      nb::try_cast(object, ours, false) && ours) {
+  if (const ArrayDescription *ours = asOurs(object)) {
     array = *ours;
     if (ours->home && (homes.empty() || homes.back() != ours->home))
       homes.push_back(ours->home);

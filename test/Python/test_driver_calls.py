@@ -51,3 +51,26 @@ def test_streams_are_ordered_and_the_host_never_waits(tmp_path, action, expected
     script = write(tmp_path / "program.py", PROGRAM.format(action=action))
     done = run(sys.executable, script, env={"LD_LIBRARY_PATH": STAND_IN, "KJIT_DEVICE": "cuda"})
     assert [call for call in done.stderr.split() if not call.startswith(BOOKKEEPING)] == expected
+
+
+LIKE_CUPY = """
+    import sys, types
+    class ndarray:
+        shape, strides, dtype = array.shape, array.strides, array.dtype
+        data = types.SimpleNamespace(ptr=array.__cuda_array_interface__["data"][0])
+    current = types.SimpleNamespace(ptr=int(stream.handle))
+    streams = types.SimpleNamespace(get_current_stream=lambda: current)
+    sys.modules["cupy"] = types.SimpleNamespace(ndarray=ndarray, cuda=streams)
+    kernel[1, 1](ndarray())
+    kernel[1, 1, stream](ndarray())
+    current.ptr = 0
+    kernel[1, 1](ndarray())
+    assert len(kernel.signatures) == 1
+"""
+
+
+def test_an_array_of_cupy_belongs_to_its_current_stream(tmp_path):
+    script = write(tmp_path / "program.py", PROGRAM.format(action=LIKE_CUPY))
+    done = run(sys.executable, script, env={"LD_LIBRARY_PATH": STAND_IN, "KJIT_DEVICE": "cuda"})
+    calls = [call for call in done.stderr.split() if not call.startswith(BOOKKEEPING)]
+    assert calls == ORDER + LAUNCH + ORDER + LAUNCH + LAUNCH

@@ -137,6 +137,20 @@ def test_cupy_both_ways(cupy):
         assert back.tolist() == [0, -1, 4, 3, 8, 5]
 
 
+@pytest.mark.parametrize("dtype", ["int8", "float16", "float64", "complex64"])
+def test_views_of_cupy(cupy, dtype):
+    @cuda.jit
+    def copy(out, values):
+        for i in range(out.shape[0]):
+            out[i, :] = values[i, :]
+
+    whole = cupy.arange(24).astype(dtype).reshape(4, 6)
+    for view in (whole, whole.T, whole[::-1, 1::2], whole[2:3], whole[:0]):
+        out = cupy.zeros(view.shape, dtype)
+        copy[1, 1](out, view)
+        assert out.tolist() == view.tolist()
+
+
 def test_torch_both_ways(torch):
     theirs = torch.arange(6.0, device="cuda")
     double[1, 8](theirs[1::2])

@@ -1,0 +1,82 @@
+// CuPy builds a dictionary for each use of the CUDA Array Interface, which
+// costs as much as the launch. Its public attributes say the same.
+
+#include "Arrays.h"
+
+#include <cstdlib>
+
+using namespace kjit;
+using namespace kjit::python;
+
+namespace {
+/// The GIL guards it, and its references are never given up.
+struct CuPy {
+  nb::handle arrayType;
+  nb::handle currentStream;
+  std::vector<std::pair<nb::handle, ScalarType>> elements;
+};
+} // namespace
+
+static CuPy cupy;
+
+static nb::handle intern(const char *name) {
+  return PyUnicode_InternFromString(name);
+}
+
+static bool isCuPyArray(nb::handle object) {
+  static nb::handle name = intern("cupy");
+  if (!cupy.arrayType) {
+    nb::handle module = PyDict_GetItem(PyImport_GetModuleDict(), name.ptr());
+    // With that variable, only the interface says what stream 0 stands for.
+    if (!module ||
+        !nb::getattr(module, "ndarray", nb::none()).is(object.type()) ||
+        std::getenv("CUPY_CUDA_PER_THREAD_DEFAULT_STREAM"))
+      return false;
+    cupy.currentStream =
+        nb::getattr(module.attr("cuda"), "get_current_stream").release();
+    cupy.arrayType = object.type().inc_ref();
+  }
+  return object.type().is(cupy.arrayType);
+}
+
+static std::optional<ScalarType> elementOf(nb::handle type) {
+  for (auto [known, element] : cupy.elements)
+    if (known.is(type))
+      return element;
+  std::optional<ScalarType> element =
+      ScalarType::fromTypeString(nb::str(type.attr("str")).c_str());
+  // NumPy has one object for each usual type, but a program can make more.
+  constexpr size_t mostKept = 32;
+  if (element && cupy.elements.size() < mostKept)
+    cupy.elements.emplace_back(type.inc_ref(), *element);
+  return element;
+}
+
+static std::vector<int64_t> readIntegers(const nb::object &items) {
+  auto tuple = nb::cast<nb::tuple>(items);
+  std::vector<int64_t> integers(tuple.size());
+  for (size_t index = 0; index < integers.size(); ++index)
+    integers[index] = nb::cast<int64_t>(tuple[index]);
+  return integers;
+}
+
+std::optional<ArrayDescription> python::readCuPy(nb::handle object) {
+  static nb::handle dtype = intern("dtype");
+  static nb::handle data = intern("data");
+  static nb::handle ptr = intern("ptr");
+  static nb::handle shape = intern("shape");
+  static nb::handle strides = intern("strides");
+  if (!isCuPyArray(object))
+    return std::nullopt;
+  std::optional<ScalarType> element = elementOf(object.attr(dtype));
+  if (!element)
+    return std::nullopt;
+  ArrayDescription array{
+      .view = {nb::cast<DevicePointer>(object.attr(data).attr(ptr)), *element,
+               readIntegers(object.attr(shape)),
+               readIntegers(object.attr(strides))},
+      .hasElement = true,
+      .stream = nb::cast<StreamHandle>(cupy.currentStream().attr(ptr))};
+  checkReachable(array.view);
+  return array;
+}
