@@ -18,7 +18,7 @@ add_library(libkjit SHARED ${CMAKE_CURRENT_BINARY_DIR}/Empty.c)
 target_link_libraries(libkjit PRIVATE
   -Wl,--whole-archive ${archives} -Wl,--no-whole-archive ${targets})
 target_link_options(libkjit PRIVATE LINKER:--version-script=${exports}
-  LINKER:--no-undefined LINKER:--as-needed)
+  LINKER:--no-undefined LINKER:--as-needed LINKER:-Bsymbolic-functions)
 target_include_directories(libkjit INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 set_target_properties(libkjit PROPERTIES

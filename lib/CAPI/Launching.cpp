@@ -6,12 +6,17 @@
 #include "kjit/Host/Overloads.h"
 #include "kjit/Support/Text.h"
 
+#include "llvm/ADT/ScopeExit.h"
+
 using namespace kjit;
 using namespace kjit::capi;
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 struct kjit_function {
   Kernel kernel;
+  /// One launch at a time fills these, and so allocates nothing.
+  std::vector<Argument> reused;
+  std::atomic_flag isInUse;
 };
 
 kjit_error *kjit_device_open(const char *kind, kjit_device **device) {
@@ -71,43 +76,60 @@ kjit_error *kjit_load(kjit_device *device, const kjit_kernel *kernel,
   });
 }
 
-static Argument readArgument(const kjit_argument &argument,
-                             const ParameterType &wanted) {
-  ScalarType element = toScalarType(argument.type).value_or(wanted.element);
-  CompoundRef compound =
-      argument.type == KJIT_OTHER ? wanted.compound : CompoundRef();
-  if (argument.rank == KJIT_SCALAR && compound && isPointer(wanted))
+/// A number, a pointer or a record.
+static Argument readItem(const kjit_argument &argument, ScalarType element,
+                         const ParameterType &wanted) {
+  bool isCompound = argument.type == KJIT_OTHER && wanted.compound;
+  if (isCompound && isPointer(wanted))
     return Scalar::ofInteger(dtype::uint64, int64_t(addressOf(argument.data)));
-  if (argument.rank == KJIT_SCALAR && compound) {
-    if (!argument.data)
-      throwNull("a record's data");
+  if (!argument.data)
+    throwNull(isCompound ? "a record's data" : "a number's data");
+  if (isCompound)
     return ArrayView{.data = addressOf(argument.data),
                      .element = element,
-                     .record = compound,
+                     .record = wanted.compound,
                      .isRecord = true};
-  }
-  if (argument.rank == KJIT_SCALAR) {
-    if (!argument.data)
-      throwNull("a number's data");
-    Scalar number = loadScalar(element, argument.data);
-    // What does not fit is left for the launch to refuse.
-    return convert(number, wanted.element).value_or(number);
-  }
+  Scalar number = loadScalar(element, argument.data);
+  // What does not fit is left for the launch to refuse.
+  return element == wanted.element
+             ? number
+             : convert(number, wanted.element).value_or(number);
+}
+
+static void readArray(const kjit_argument &argument, ScalarType element,
+                      const ParameterType &wanted, ArrayView &array) {
   if (argument.rank < 0 || unsigned(argument.rank) > HostArray::maxRank)
     throw Error("bad-c-argument"_diag,
                 concat("a rank is KJIT_SCALAR, or from 0 to ",
                        HostArray::maxRank, ", not ", argument.rank));
   if (argument.rank && !argument.shape)
     throwNull("an array's shape");
-  ArrayView array = ArrayView::contiguous(
-      addressOf(argument.data), element,
-      {argument.shape, argument.shape + argument.rank}, Layout::C,
-      isPointer(wanted) ? CompoundRef() : compound);
+  array.data = addressOf(argument.data);
+  array.element = element;
+  array.isRecord = false;
+  if (argument.type == KJIT_OTHER && !isPointer(wanted))
+    array.record = wanted.compound;
+  else
+    array.record = {};
+  array.shape.assign(argument.shape, argument.shape + argument.rank);
   if (argument.strides)
-    std::copy_n(argument.strides, argument.rank, array.strides.begin());
+    array.strides.assign(argument.strides, argument.strides + argument.rank);
+  else
+    array.makeContiguous();
   if (!array.data && !array.isEmpty())
     throwNull("an array's data");
-  return array;
+}
+
+static void readArgument(const kjit_argument &argument,
+                         const ParameterType &wanted, Argument &value) {
+  ScalarType element = toScalarType(argument.type).value_or(wanted.element);
+  if (argument.rank == KJIT_SCALAR) {
+    value = readItem(argument, element, wanted);
+    return;
+  }
+  auto *array = std::get_if<ArrayView>(&value);
+  readArray(argument, element, wanted,
+            array ? *array : value.emplace<ArrayView>());
 }
 
 kjit_error *kjit_launch(kjit_function *function, const kjit_config *config,
@@ -115,14 +137,19 @@ kjit_error *kjit_launch(kjit_function *function, const kjit_config *config,
   return guard([&] {
     Kernel &kernel = KJIT_NEED(function).kernel;
     const auto &[grid, block, sharedBytes, stream] = KJIT_NEED(config);
-    const auto &parameters = kernel.info().parameters;
-    std::vector<Argument> values;
-    values.reserve(parameters.size());
+    checkArgumentCount(kernel.info(), count);
+
+    bool reuses = !function->isInUse.test_and_set(std::memory_order_acquire);
+    llvm::scope_exit release([&] {
+      if (reuses)
+        function->isInUse.clear(std::memory_order_release);
+    });
+    std::vector<Argument> own;
+    std::vector<Argument> &values = reuses ? function->reused : own;
+    values.resize(count);
     for (size_t index = 0; index < count; ++index)
-      values.push_back(readArgument((&KJIT_NEED(arguments))[index],
-                                    index < parameters.size()
-                                        ? parameters[index].type
-                                        : ParameterType()));
+      readArgument((&KJIT_NEED(arguments))[index],
+                   kernel.info().parameters[index].type, values[index]);
     kernel.launch({{grid[0], grid[1], grid[2]},
                    {block[0], block[1], block[2]},
                    sharedBytes,

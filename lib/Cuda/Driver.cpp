@@ -58,6 +58,7 @@ Driver::Driver(const std::string &library) {
             loaded.get<PFN_##function##_v##version>(#function suffix)};
   KJIT_DRIVER_ENTRY_POINTS(KJIT_LOAD)
 #undef KJIT_LOAD
+  ctxGetId = loaded.find<PFN_cuCtxGetId_v12000>("cuCtxGetId");
 }
 
 const Driver &Driver::get() {

@@ -14,8 +14,12 @@ SharedLibrary::SharedLibrary(const std::string &path, DiagnosticName failure,
     fail();
 }
 
+void *SharedLibrary::addressOrNull(const char *symbol) const {
+  return dlsym(handle, symbol);
+}
+
 void *SharedLibrary::address(const char *symbol) const {
-  void *found = dlsym(handle, symbol);
+  void *found = addressOrNull(symbol);
   if (!found)
     fail();
   return found;

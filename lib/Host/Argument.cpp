@@ -12,15 +12,19 @@ static size_t axisAt(size_t position, size_t rank, Layout order) {
 ArrayView ArrayView::contiguous(DevicePointer data, ScalarType element,
                                 std::vector<int64_t> shape, Layout order,
                                 CompoundRef record) {
-  std::vector<int64_t> strides(shape.size());
-  uint64_t stride = kjit::itemBytes(element, record);
+  ArrayView view{data, element, std::move(shape), {}, std::move(record)};
+  view.makeContiguous(order);
+  return view;
+}
+
+void ArrayView::makeContiguous(Layout order) {
+  strides.resize(shape.size());
+  uint64_t stride = itemBytes();
   for (size_t i = 0; i < shape.size(); ++i) {
     size_t axis = axisAt(i, shape.size(), order);
     strides[axis] = int64_t(stride);
     stride *= std::max<int64_t>(shape[axis], 1);
   }
-  return {data, element, std::move(shape), std::move(strides),
-          std::move(record)};
 }
 
 bool ArrayView::isEmpty() const {

@@ -82,22 +82,39 @@ void CudaContext::placeSentinel() {
     driver.memFree.unchecked(address);
     throw;
   }
+  id = idOfCurrent();
 }
 
 CudaContext::~CudaContext() {
   releaseWith([&] { driver.memFree(sentinel->address); });
 }
 
-bool CudaContext::isLost() const {
+CUcontext CudaContext::current() const {
   cuda::checkNotForked();
+  CUcontext context = nullptr;
+  driver.ctxGetCurrent.unchecked(&context);
+  return context;
+}
+
+uint64_t CudaContext::idOfCurrent() const {
+  unsigned long long number = 0;
+  return driver.ctxGetId && driver.ctxGetId(nullptr, &number) == CUDA_SUCCESS
+             ? number
+             : 0;
+}
+
+bool CudaContext::isLost(CUcontext current) const {
+  if (id && current == handle && idOfCurrent() == id)
+    return false;
   return sentinel && !sentinel->isLive();
 }
 
+bool CudaContext::isLost() const { return isLost(current()); }
+
 CudaContext::Scope::Scope(const CudaContext &context) : driver(context.driver) {
-  if (context.isLost())
+  CUcontext current = context.current();
+  if (context.isLost(current))
     throwContextLost();
-  CUcontext current = nullptr;
-  driver.ctxGetCurrent(&current);
   if (current != context.handle) {
     driver.ctxPushCurrent(context.handle);
     pushed = true;

@@ -122,12 +122,18 @@ public:
 
 private:
   void placeSentinel();
+  CUcontext current() const;
+  bool isLost(CUcontext current) const;
+  /// 0 if the driver gives none.
+  uint64_t idOfCurrent() const;
 
   std::optional<PrimaryContext> primary;
   CUcontext handle = nullptr;
   /// A reset keeps the handle, and a new context may get that of a destroyed
   /// one. So an allocation stands for the context.
   std::optional<AllocationId> sentinel;
+  /// Says the same more quickly, but may be asked for only while it is current.
+  uint64_t id = 0;
 };
 
 } // namespace kjit

@@ -23,8 +23,10 @@ static void checkAxes(std::string_view what, const Dim3 &size,
 
 void kjit::checkLaunch(const LaunchConfig &config, const LaunchLimits &limits,
                        const Location &kernel) {
-  checkAxes("grid", config.grid, LaunchLimits::grid, kernel);
-  checkAxes("block", config.block, LaunchLimits::block, kernel);
+  if (!config.grid.isWithin(LaunchLimits::grid))
+    checkAxes("grid", config.grid, LaunchLimits::grid, kernel);
+  if (!config.block.isWithin(LaunchLimits::block))
+    checkAxes("block", config.block, LaunchLimits::block, kernel);
 
   int64_t threads = config.block.x * config.block.y * config.block.z;
   if (threads > limits.threads)
@@ -111,13 +113,17 @@ static void checkArgument(const KernelInfo &kernel,
            " must be a multiple of ", wanted);
 }
 
-void kjit::checkArguments(const KernelInfo &kernel,
-                          std::span<const Argument> arguments) {
-  if (arguments.size() != kernel.parameters.size())
+void kjit::checkArgumentCount(const KernelInfo &kernel, size_t count) {
+  if (count != kernel.parameters.size())
     throw Error("launch-argument-count"_diag, kernel.location,
                 concat("'", kernel.name, "' takes ",
                        counted(kernel.parameters.size(), "argument"),
-                       ", but the launch gives ", arguments.size()));
+                       ", but the launch gives ", count));
+}
+
+void kjit::checkArguments(const KernelInfo &kernel,
+                          std::span<const Argument> arguments) {
+  checkArgumentCount(kernel, arguments.size());
   for (size_t i = 0; i < arguments.size(); ++i)
     checkArgument(kernel, kernel.parameters[i], arguments[i]);
 }

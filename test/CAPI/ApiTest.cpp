@@ -128,6 +128,33 @@ TEST(Api, LaunchesAndReadsErrors) {
   EXPECT_NO_THROW(device.wait());
 }
 
+TEST(Api, LaunchErrorsGiveTheLimitAndTheValue) {
+  Function function = Device::open("cpu").load(Kernel::fromText("a.py", fill));
+  int32_t value = 0;
+  auto refusal = [&](const Config &config, const auto &first) -> std::string {
+    try {
+      function.launch(config, first, 1);
+    } catch (const Error &error) {
+      return error.what();
+    }
+    return "";
+  };
+  Array array(&value, {1, 1});
+  EXPECT_THAT(refusal({1, {64, 32}}, array),
+              HasSubstr("has 2048 threads, but the limit is 1024"));
+  EXPECT_THAT(refusal({1, 1, 1 << 20}, array),
+              HasSubstr("1048576 dynamic bytes of shared memory, but the "
+                        "limit is 232448"));
+  EXPECT_THAT(
+      refusal({1, 1}, Array(reinterpret_cast<float *>(&value), {1, 1})),
+      HasSubstr("is float32[:, ::1], but the kernel takes int32[:, :]"));
+  EXPECT_THAT(refusal({1, 1}, 5), HasSubstr("is int32, but the kernel takes"));
+  // Nothing of a refused launch stays for the next.
+  EXPECT_EQ(refusal({1, 1}, array), "");
+  EXPECT_EQ(value, 1);
+  EXPECT_GE(function.variants(), 1U);
+}
+
 TEST(Api, PassesRecordsAndPointersByAddress) {
   struct Point {
     float x;

@@ -261,7 +261,7 @@ CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned *flags,
   SERVE(Init, *active = state.activePrimaries.contains(device));
 }
 CUresult cuDevicePrimaryCtxReset(CUdevice device) {
-  SERVE(Init, state.activePrimaries.erase(device);
+  SERVE(Init, state.activePrimaries.erase(device); ++state.resets[device];
         std::erase_if(state.allocations, [&](const auto &entry) {
           return entry.second.context == primaryOf(device);
         }));
@@ -277,6 +277,11 @@ CUresult cuCtxGetCurrent(CUcontext *context) {
   SERVE(Init, *context = state.contextStack.empty()
                              ? nullptr
                              : state.contextStack.back());
+}
+CUresult cuCtxGetId(CUcontext context, unsigned long long *id) {
+  SERVE(Context, CUcontext current = state.contextStack.back();
+        *id = reinterpret_cast<uintptr_t>(current) +
+              (state.resets[gpuOf(current)] << 48));
 }
 CUresult cuCtxSetCurrent(CUcontext context) {
   auto replaceTop = [&](StandInDriver &state) {

@@ -46,6 +46,7 @@ struct StandInDriver {
   std::vector<CUcontext> contextStack;
   /// The primary contexts that are retained and not reset, by GPU.
   std::set<int> activePrimaries;
+  std::map<int, uint64_t> resets;
   std::set<std::pair<CUcontext, CUcontext>> peerAccess;
   std::map<CUdeviceptr, Allocation> allocations;
   uint64_t lastAllocationId = 0;

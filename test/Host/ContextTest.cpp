@@ -66,8 +66,16 @@ TEST_F(Contexts, AResetLosesTheOldDeviceAndStartsANewOne) {
   old.reset();
   EXPECT_THAT(standIn().calls,
               testing::Each(testing::AnyOf(
-                  "cuPointerGetAttributes",
+                  "cuCtxGetCurrent", "cuCtxGetId", "cuPointerGetAttributes",
                   testing::StartsWith("cuDevicePrimaryCtxRelease"))));
+}
+
+TEST_F(Contexts, ALaunchAsksOnlyWhichContextIsCurrent) {
+  auto function = devices->current()->loadForeign("entry", "entry");
+  standIn().calls.clear();
+  function->launch({}, {});
+  EXPECT_THAT(standIn().calls,
+              ElementsAre("cuCtxGetCurrent", "cuCtxGetId", "cuLaunchKernel"));
 }
 
 TEST_F(Contexts, MemoryOfAnotherGpuIsKnownUnlessItIsAPeers) {

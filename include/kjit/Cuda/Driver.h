@@ -112,6 +112,8 @@ struct Driver {
   EntryPoint<PFN_##function##_v##version> member;
   KJIT_DRIVER_ENTRY_POINTS(KJIT_DECLARE)
 #undef KJIT_DECLARE
+  /// Null before CUDA 12.
+  PFN_cuCtxGetId_v12000 ctxGetId = nullptr;
 
   /// Throws `Error` if `library` is missing or is no driver.
   explicit Driver(const std::string &library);

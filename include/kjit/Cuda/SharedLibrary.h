@@ -17,8 +17,14 @@ public:
   FunctionPointer get(const char *symbol) const {
     return reinterpret_cast<FunctionPointer>(address(symbol));
   }
+  /// Null if the library lacks it.
+  template <typename FunctionPointer>
+  FunctionPointer find(const char *symbol) const {
+    return reinterpret_cast<FunctionPointer>(addressOrNull(symbol));
+  }
 
 private:
+  void *addressOrNull(const char *symbol) const;
   void *address(const char *symbol) const;
   [[noreturn]] void fail() const;
 

@@ -38,6 +38,8 @@ struct KJIT_EXPORT ArrayView {
                               std::vector<int64_t> shape,
                               Layout order = Layout::C,
                               CompoundRef record = {});
+  /// Sets the strides likewise, from the shape.
+  void makeContiguous(Layout order = Layout::C);
 
   int64_t itemBytes() const { return record ? record->bytes : element.bytes; }
   bool isEmpty() const;

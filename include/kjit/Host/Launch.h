@@ -67,6 +67,7 @@ KJIT_EXPORT void checkCooperativeLaunch(const LaunchConfig &config,
                                         int64_t residentBlocks,
                                         const Location &kernel);
 
+KJIT_EXPORT void checkArgumentCount(const KernelInfo &kernel, size_t count);
 /// Throws `Error` unless the arguments are well formed and fit the parameters.
 KJIT_EXPORT void checkArguments(const KernelInfo &kernel,
                                 std::span<const Argument> arguments);
