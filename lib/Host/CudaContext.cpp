@@ -92,7 +92,7 @@ CudaContext::~CudaContext() {
 CUcontext CudaContext::current() const {
   cuda::checkNotForked();
   CUcontext context = nullptr;
-  driver.ctxGetCurrent.unchecked(&context);
+  driver.ctxGetCurrent(&context);
   return context;
 }
 

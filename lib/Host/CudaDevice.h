@@ -25,6 +25,7 @@ public:
 
   int ordinal() const override { return cudaContext->gpu; }
   bool isLost() const override { return cudaContext->isLost(); }
+  bool isOnlyGpu() const { return !hasPeers; }
   bool isPrimary() const { return cudaContext->isPrimary(); }
 
   std::shared_ptr<Function> load(const Binary &binary,

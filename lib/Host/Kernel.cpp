@@ -17,20 +17,25 @@ static const KernelInfo &kernelAt(const Specialization &code, size_t index) {
 Kernel::Kernel(std::shared_ptr<Device> device, Specialization specialization,
                size_t index)
     : owner(std::move(device)), specialization(std::move(specialization)),
-      described(kernelAt(this->specialization, index)) {
+      described(kernelAt(this->specialization, index)),
+      isLinked(this->specialization.linking().isNeeded),
+      hasOtherGpus(owner->kind() == DeviceKind::Cuda &&
+                   !static_cast<CudaDevice &>(*owner).isOnlyGpu()) {
   for (const KernelInfo::Parameter &parameter : described.parameters)
     numSlots += countSlots(parameter.type);
 }
 
 const Kernel::Variant *Kernel::variantFor(LaunchFacts facts, bool mayCompile) {
   // Linked code may have globals, of which each variant would have a copy.
-  if (specialization.linking().isNeeded)
+  if (isLinked)
     facts = {};
   for (const auto &[known, variant] : variants)
     if (known == facts)
       return &variant;
-  if (!mayCompile)
-    return nullptr;
+  return mayCompile ? &addVariant(facts) : nullptr;
+}
+
+const Kernel::Variant &Kernel::addVariant(const LaunchFacts &facts) {
   std::shared_ptr<Function> function =
       owner->kind() == DeviceKind::Cuda
           ? static_cast<CudaDevice &>(*owner).compileAndLoad(specialization,
@@ -39,7 +44,7 @@ const Kernel::Variant *Kernel::variantFor(LaunchFacts facts, bool mayCompile) {
   FunctionAttributes attributes = function->attributes();
   ++numCompiled;
   variants.push_back({facts, {std::move(function), attributes}});
-  return &variants.back().second;
+  return variants.back().second;
 }
 
 static void checkPlaces(const Device &device, const KernelInfo &kernel,
@@ -78,7 +83,8 @@ std::shared_ptr<Function> Kernel::select(const LaunchConfig &config,
                                          std::span<const Argument> arguments,
                                          bool mayCompile) {
   checkArguments(info(), arguments);
-  checkPlaces(*owner, info(), arguments);
+  if (hasOtherGpus)
+    checkPlaces(*owner, info(), arguments);
   LaunchFacts facts = computeFacts(info(), config, arguments);
   std::unique_lock lock(mutex, std::defer_lock);
   if (mayCompile)
@@ -95,6 +101,14 @@ std::shared_ptr<Function> Kernel::select(const LaunchConfig &config,
       variant = variantFor({}, config.block, mayCompile);
   }
   return variant ? variant->function : nullptr;
+}
+
+void Kernel::prepareIn(PreparedLaunch &prepared, const LaunchConfig &config,
+                       std::span<const Argument> arguments) {
+  prepared.function = select(config, arguments, /*mayCompile=*/true);
+  prepared.config = config;
+  prepared.parameters.resize(numSlots);
+  packArguments(arguments, prepared.parameters);
 }
 
 bool Kernel::tryLaunch(const LaunchConfig &config,
@@ -126,7 +140,7 @@ FunctionAttributes Kernel::attributes() {
 }
 
 int64_t Kernel::suggestedBlockSize() {
-  bool isLimited = info().limitsBlockSize || specialization.linking().isNeeded;
+  bool isLimited = info().limitsBlockSize || isLinked;
   return (isLimited ? attributes() : FunctionAttributes()).suggestedBlockSize;
 }
 

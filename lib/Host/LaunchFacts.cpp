@@ -61,19 +61,20 @@ static void addExtents(LaunchFacts &facts, const KernelInfo &kernel,
 static void addGeometry(LaunchFacts &facts, const UsefulFacts &useful,
                         const LaunchConfig &config) {
   facts.smallGrid = true;
-  std::array grid = config.grid.axes();
-  std::array block = config.block.axes();
-  for (size_t axis = 0; axis < 3; ++axis)
-    facts.smallGrid &=
-        Wide(grid[axis]) * block[axis] <= LaunchFacts::smallCount;
+  // Such a launch will be refused, which needs no variant of its own.
   if (!config.grid.isWithin(LaunchLimits::grid) ||
       !LaunchLimits::allowsBlock(config.block))
     return;
+  std::array grid = config.grid.axes();
+  std::array block = config.block.axes();
+  for (size_t axis = 0; axis < 3; ++axis)
+    facts.smallGrid &= grid[axis] * block[axis] <= LaunchFacts::smallCount;
   if (useful.block)
     facts.block = {uint16_t(block[0]), uint16_t(block[1]), uint16_t(block[2])};
-  facts.largeGrid =
-      useful.largeGrid && Wide(config.grid.volume()) * config.block.volume() >=
-                              LaunchFacts::manyThreads;
+  if (!useful.largeGrid)
+    return;
+  facts.largeGrid = Wide(config.grid.volume()) * config.block.volume() >=
+                    LaunchFacts::manyThreads;
   for (size_t axis = 0; axis < 3; ++axis)
     facts.largeGrid &= block[axis] == 1 || grid[axis] > 1;
 }

@@ -69,12 +69,3 @@ void kjit::packArguments(std::span<const Argument> arguments,
                       argument);
   assert(next == slots.data() + slots.size());
 }
-
-std::vector<uint64_t> kjit::packArguments(std::span<const Argument> arguments) {
-  size_t count = 0;
-  for (const Argument &argument : arguments)
-    count += countSlots(typeOf(argument));
-  std::vector<uint64_t> slots(count);
-  packArguments(arguments, slots);
-  return slots;
-}

@@ -155,6 +155,45 @@ TEST(Api, LaunchErrorsGiveTheLimitAndTheValue) {
   EXPECT_GE(function.variants(), 1U);
 }
 
+TEST(Api, ARepeatedLaunchSeesWhateverChanged) {
+  Function function =
+      Device::open("cpu").load(Kernel::fromText("a.py", imports + R"py(
+@cuda.jit("void(int64[:], int64[:], int8, int32, complex64)")
+def mix(out, values, offset, count, z):
+    total = offset + 100 * values.size + 1000 * cuda.gridsize(1) + int(z.imag)
+    for i in range(count):
+        out[0] = total
+        total += values[i]
+    out[0] = total
+)py"));
+  int64_t out = 0;
+  int64_t values[] = {1, 20, 3, 40};
+  auto mixed = [&](const Config &config, const Array<int64_t> &given,
+                   auto offset, int32_t count, float imag = 0) {
+    function.launch(config, Array(&out, {1}), given, offset, count,
+                    std::complex<float>(0, imag));
+    return out;
+  };
+  Array two(values, {2});
+  // The second round meets the first's launches again, or their replacements.
+  for (int round = 0; round < 2; ++round) {
+    EXPECT_EQ(mixed({1, 1}, two, int8_t(-1), 2), 1220);
+    EXPECT_EQ(mixed({1, 1}, two, int8_t(5), 2), 1226);
+    EXPECT_EQ(mixed({1, 1}, two, int8_t(5), 1), 1206);
+    EXPECT_EQ(mixed({1, 1}, two, int8_t(5), 1, 2), 1208);
+    EXPECT_EQ(mixed({1, 1}, two, 6, 2), 1227);
+    EXPECT_EQ(mixed({1, 1}, two, 7, 2), 1228);
+    EXPECT_EQ(nameOf([&] { mixed({1, 1}, two, 263, 2); }),
+              "launch-argument-type");
+    EXPECT_EQ(mixed({1, 2}, two, 7, 2), 2228);
+    EXPECT_EQ(mixed({1, 1}, Array(values, {3}), 7, 2), 1328);
+    EXPECT_EQ(mixed({1, 1}, Array(values + 2, {2}), 7, 2), 1250);
+    EXPECT_EQ(mixed({1, 1}, Array(values, {2}, {16}), 7, 2), 1211);
+    EXPECT_EQ(mixed({1, 1}, Array(values, {2}, {0}), 7, 2), 1209);
+    EXPECT_EQ(mixed({1, 1}, Array(&out, {1}), 7, 1), 2214);
+  }
+}
+
 TEST(Api, PassesRecordsAndPointersByAddress) {
   struct Point {
     float x;
@@ -186,9 +225,9 @@ TEST(Api, WrongCallsAreErrors) {
             "null-argument");
   kjit_buffer *buffer = nullptr;
   EXPECT_EQ(nameOf(kjit_allocate(nullptr, 1, &buffer)), "null-argument");
-  EXPECT_EQ(nameOf([&] { function.launch({1, 1}, kjit_argument{{}, 99}); }),
+  EXPECT_EQ(nameOf([&] { function.launch({1, 1}, kjit_argument{{}, 99}, 1); }),
             "bad-c-argument");
-  EXPECT_EQ(nameOf([&] { function.launch({1, 1}, kjit_argument{{}, 2}); }),
+  EXPECT_EQ(nameOf([&] { function.launch({1, 1}, kjit_argument{{}, 2}, 1); }),
             "null-argument");
   EXPECT_EQ(nameOf([] { Options().set("opt", "4"); }), "bad-c-argument");
   EXPECT_EQ(nameOf([] { Options().set("speed", "1"); }), "bad-c-argument");
@@ -291,8 +330,10 @@ TEST(Api, EachFailingCallOfTheDriverIsAnErrorAndLeaksNothing) {
     std::string failure = nameOf(work);
     if (failure.empty() && call >= callsBeforeCleanUp)
       break;
-    // A context that the driver will not pop stays, whatever we do.
-    if (standIn().calls[call].starts_with("cuCtxPop"))
+    // A context that the driver will not pop stays, whatever we do. Without
+    // a context's id, kjit asks in another way.
+    if (standIn().calls[call].starts_with("cuCtxPop") ||
+        standIn().calls[call] == "cuCtxGetId")
       continue;
     SCOPED_TRACE(std::to_string(call) + " " + standIn().calls[call]);
     EXPECT_NE(failure, "");

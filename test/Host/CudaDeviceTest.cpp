@@ -196,7 +196,8 @@ TEST_F(CudaDevice, AFailingCallIsAnErrorAndLeaksNothing) {
   std::vector<std::string> calls = standIn().calls;
   calls.resize(callsBeforeCleanUp);
   for (size_t i = 0; i < calls.size(); ++i) {
-    if (calls[i].starts_with("cuCtxPopCurrent"))
+    // Without a context's id, kjit asks in another way.
+    if (calls[i].starts_with("cuCtxPopCurrent") || calls[i] == "cuCtxGetId")
       continue;
     SCOPED_TRACE(calls[i]);
     standIn() = {.failingCall = i};

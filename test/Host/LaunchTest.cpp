@@ -48,26 +48,28 @@ TEST(Packing, IsNumbasParameterList) {
                       Scalar::ofFloat(dtype::complex64, 1, -2),
                       Scalar::ofFloat(dtype::complex128, 1, -2),
                       floats(0x2000, {}, {})};
-  EXPECT_EQ(packArguments(arguments), (std::vector<uint64_t>{0,
-                                                             0,
-                                                             6,
-                                                             4,
-                                                             0x1000,
-                                                             2,
-                                                             3,
-                                                             uint64_t(-12),
-                                                             4,
-                                                             1,
-                                                             0x3F800000,
-                                                             0x3F800000,
-                                                             0xC0000000,
-                                                             0x3FF0000000000000,
-                                                             0xC000000000000000,
-                                                             0,
-                                                             0,
-                                                             1,
-                                                             4,
-                                                             0x2000}));
+  std::vector<uint64_t> slots(20);
+  packArguments(arguments, slots);
+  EXPECT_EQ(slots, (std::vector<uint64_t>{0,
+                                          0,
+                                          6,
+                                          4,
+                                          0x1000,
+                                          2,
+                                          3,
+                                          uint64_t(-12),
+                                          4,
+                                          1,
+                                          0x3F800000,
+                                          0x3F800000,
+                                          0xC0000000,
+                                          0x3FF0000000000000,
+                                          0xC000000000000000,
+                                          0,
+                                          0,
+                                          1,
+                                          4,
+                                          0x2000}));
   EXPECT_EQ(int16_t(packScalar(Scalar::ofInteger(dtype::int16, -2))), -2);
 }
 

@@ -117,7 +117,8 @@ def test_each_failing_call_is_an_error_and_leaks_nothing(check):
     unreported = range(releasing - 6, releasing + 2)
     assert len(calls) > 50
     for offset, name in enumerate(calls):
-        if name.startswith((b"cuCtxPop", b"cuCtxSet")) or offset in unreported:
+        # Without the context's id, kjit asks in another way.
+        if name.startswith((b"cuCtxPop", b"cuCtxSet", b"cuCtxGetId")) or offset in unreported:
             continue
         assert (clean(), depth()) == (baseline, 0), calls[:offset]
         driver.standInFailCall(ctypes.c_size_t(driver.standInCalls() + offset))

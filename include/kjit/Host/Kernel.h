@@ -44,9 +44,13 @@ public:
 
   PreparedLaunch prepare(const LaunchConfig &config,
                          std::span<const Argument> arguments) {
-    return {select(config, arguments, /*mayCompile=*/true), config,
-            packArguments(arguments)};
+    PreparedLaunch prepared;
+    prepareIn(prepared, config, arguments);
+    return prepared;
   }
+  /// Likewise, in the memory of an earlier one.
+  void prepareIn(PreparedLaunch &prepared, const LaunchConfig &config,
+                 std::span<const Argument> arguments);
 
   /// The kernel may still run on return. What it raises is thrown by the
   /// device's next wait.
@@ -72,15 +76,18 @@ private:
   std::shared_ptr<Function> select(const LaunchConfig &config,
                                    std::span<const Argument> arguments,
                                    bool mayCompile);
-  /// The caller holds `mutex`.
+  /// For these three the caller holds `mutex`.
+  const Variant &addVariant(const LaunchFacts &facts);
   const Variant *variantFor(LaunchFacts facts, bool mayCompile);
-  /// Likewise, with few enough registers for the block.
+  /// With few enough registers for the block.
   const Variant *variantFor(LaunchFacts facts, const Dim3 &block,
                             bool mayCompile);
 
   std::shared_ptr<Device> owner;
   Specialization specialization;
   const KernelInfo &described;
+  bool isLinked;
+  bool hasOtherGpus;
   size_t numSlots = 0;
   std::atomic<size_t> numCompiled = 0;
   std::mutex mutex;

@@ -81,10 +81,8 @@ KJIT_EXPORT LaunchFacts computeFacts(const KernelInfo &kernel,
 /// The bits of a number that is not complex, in the low bytes of a slot.
 KJIT_EXPORT uint64_t packScalar(const Scalar &value);
 
-/// The parameter list that `KernelInfo` describes, one item in each slot.
-KJIT_EXPORT std::vector<uint64_t>
-packArguments(std::span<const Argument> arguments);
-/// Likewise, into as many `slots` as `countSlots` gives for their types.
+/// The parameter list that `KernelInfo` describes, one item in each slot. There
+/// are as many `slots` as `countSlots` gives for the arguments' types.
 KJIT_EXPORT void packArguments(std::span<const Argument> arguments,
                                std::span<uint64_t> slots);
 

@@ -259,8 +259,8 @@ class Describer:
         return self.describe_function(Compilable(function, Source(function), options))
 
     def describe_function(self, compilable: Compilable) -> Object:
-        function, options = compilable.function, compilable.options
-        located = compilable.source.locate()
+        function, source, options, declared = compilable
+        located = source.locate()
         defaults = _defaults_of(function)
         return Object.function(
             source=matching.parsed(located.path, located.text),
@@ -272,7 +272,7 @@ class Describer:
                 lambda: [*function.__code__.co_freevars, *function.__globals__],
             ),
             defaults=_Namespace(self, lambda name: defaults.get(name, _MISSING), defaults.keys),
-            signatures=list(compilable.signatures),
+            signatures=list(declared),
             options=options._replace(linked=tuple(map(self._read_link, options.link))),
         )
 
