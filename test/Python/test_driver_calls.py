@@ -24,6 +24,7 @@ PROGRAM = """
     array = cuda.device_array(4, stream=stream)
     foreign = Foreign(array)
     kernel[1, 1](array)
+    kernel[1, 1](array[1:])  # Its alignment may choose another variant.
     os.environ["STAND_IN_TRACE"] = "1"
     {action}
     del os.environ["STAND_IN_TRACE"]
