@@ -1,4 +1,6 @@
 #include "Caching.h"
+#include "GpuCodePasses.h"
+#include "LargeModules.h"
 #include "LineDirectives.h"
 #include "Stages.h"
 #include "kjit/Support/Diagnostics.h"
@@ -38,14 +40,15 @@ struct FatalError : std::runtime_error {
 struct Session {
   Session(const Target &target, const BackendOptions &options)
       : options(options),
-        machine(backend::createMachine(target, options.optLevel)) {
+        machine(backend::borrowMachine(target, options.optLevel)) {
     context.setDiagnosticHandlerCallBack(collectErrors, &errors);
   }
 
   BackendResult generate();
 
   BackendOptions options;
-  std::unique_ptr<llvm::TargetMachine> machine;
+  bool isLarge = false;
+  backend::Machine machine;
   std::string errors;
   llvm::LLVMContext context;
   std::unique_ptr<llvm::Module> module;
@@ -57,7 +60,15 @@ struct Session {
 
 BackendResult Session::generate() {
   bool isGpu = machine->getTargetTriple().isNVPTX();
-  ThreadMerging merging = backend::optimise(*module, *machine, options);
+  ThreadMerging merging;
+  if (isLarge && options.optLevel > 0) {
+    backend::optimiseLinearly(*module, *machine);
+    machine->setOptLevel(llvm::CodeGenOptLevel::None);
+  } else {
+    merging = backend::optimise(*module, *machine, options);
+    if (isLarge)
+      backend::splitLongBlocks(*module);
+  }
   if (isGpu)
     backend::avoidGpuMiscompiles(*module);
 
@@ -69,7 +80,11 @@ BackendResult Session::generate() {
     auto format = isGpu ? llvm::CodeGenFileType::AssemblyFile
                         : llvm::CodeGenFileType::ObjectFile;
     backend::LineDirectives withLines(passes, *module);
-    if (machine->addPassesToEmitFile(withLines, out, nullptr, format))
+    std::optional<backend::GpuCodePasses> forGpu;
+    llvm::legacy::PassManagerBase *taker = &withLines;
+    if (isGpu)
+      taker = &forGpu.emplace(withLines, *module);
+    if (machine->addPassesToEmitFile(*taker, out, nullptr, format))
       throw InternalError("LLVM cannot generate code for this target");
     passes.run(*module);
   }
@@ -108,13 +123,17 @@ static BackendResult generateOrRefuse(std::unique_ptr<Session> session,
 }
 
 BackendResult kjit::runBackend(mlir::ModuleOp module, const Target &target,
-                               const BackendOptions &options) {
+                               const BackendOptions &options,
+                               const std::function<void()> &afterReading) {
   auto session = std::make_unique<Session>(target, options);
   session->module =
       backend::translate(module, *session->machine, session->context);
+  bool flushes = std::holds_alternative<PtxTarget>(target) &&
+                 module->hasAttr(flushesSubnormalsAttribute);
+  afterReading();
+  session->isLarge = backend::isLarge(*session->module);
   backend::linkLibraries(*session->module);
-  if (std::holds_alternative<PtxTarget>(target) &&
-      module->hasAttr(flushesSubnormalsAttribute))
+  if (flushes)
     backend::flushSubnormals(*session->module);
   return backend::throughCache(
       *session->module, *session->machine, options,

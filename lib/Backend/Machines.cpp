@@ -9,6 +9,7 @@
 #include "llvm/TargetParser/Host.h"
 #include "llvm/TargetParser/SubtargetFeature.h"
 
+#include <atomic>
 #include <mutex>
 
 using namespace kjit;
@@ -33,16 +34,13 @@ static std::string hostFeatures() {
   return features.getString();
 }
 
-std::unique_ptr<llvm::TargetMachine>
-backend::createMachine(const Target &target, unsigned optLevel) {
+static llvm::TargetMachine *createMachine(bool isGpu, llvm::StringRef processor,
+                                          llvm::StringRef features) {
   static std::once_flag registered;
   std::call_once(registered, registerTargets);
 
-  const auto *gpu = std::get_if<PtxTarget>(&target);
-  if (gpu)
-    checkTarget(*gpu);
-  llvm::Triple triple(gpu ? "nvptx64-nvidia-cuda"
-                          : llvm::sys::getProcessTriple());
+  llvm::Triple triple(isGpu ? "nvptx64-nvidia-cuda"
+                            : llvm::sys::getProcessTriple());
   std::string problem;
   const llvm::Target *backend =
       llvm::TargetRegistry::lookupTarget(triple, problem);
@@ -52,11 +50,38 @@ backend::createMachine(const Target &target, unsigned optLevel) {
   llvm::TargetOptions options;
   // What fuses was decided on the dialect.
   options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
-  options.MCOptions.AsmVerbose = gpu != nullptr;
-  return std::unique_ptr<llvm::TargetMachine>(backend->createTargetMachine(
-      triple, gpu ? concat(gpu->arch) : llvm::sys::getHostCPUName().str(),
+  options.MCOptions.AsmVerbose = isGpu;
+  return backend->createTargetMachine(triple, processor, features, options,
+                                      llvm::Reloc::PIC_,
+                                      llvm::CodeModel::Small);
+}
+
+static std::atomic<llvm::TargetMachine *> spare = nullptr;
+
+static void keepAsSpare(llvm::TargetMachine *machine) {
+  // A machine holds on to the names of all the parameters that it has seen.
+  constexpr unsigned lifetime = 64;
+  static std::atomic<unsigned> uses = 0;
+  delete (++uses % lifetime == 0 ? machine : spare.exchange(machine));
+}
+
+backend::Machine backend::borrowMachine(const Target &target,
+                                        unsigned optLevel) {
+  const auto *gpu = std::get_if<PtxTarget>(&target);
+  if (gpu)
+    checkTarget(*gpu);
+  std::string processor =
+      gpu ? concat(gpu->arch) : llvm::sys::getHostCPUName().str();
+  std::string features =
       gpu ? concat("+ptx", gpu->version.major, gpu->version.minor)
-          : hostFeatures(),
-      options, llvm::Reloc::PIC_, llvm::CodeModel::Small,
-      llvm::CodeGenOpt::getLevel(int(optLevel)).value()));
+          : hostFeatures();
+
+  std::unique_ptr<llvm::TargetMachine> machine(spare.exchange(nullptr));
+  if (!machine || machine->getTargetCPU() != processor ||
+      machine->getTargetFeatureString() != features)
+    machine.reset(createMachine(gpu != nullptr, processor, features));
+  machine->setOptLevel(llvm::CodeGenOpt::getLevel(int(optLevel)).value());
+  // Code generation at level 0 leaves this on.
+  machine->setFastISel(false);
+  return {machine.release(), keepAsSpare};
 }

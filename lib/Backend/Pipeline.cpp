@@ -4,7 +4,9 @@
 // inlines, and looks for idioms that kernels do not have. A GPU's has each pass
 // that matters once, and leaves scheduling and the like to ptxas.
 
+#include "Analyses.h"
 #include "GuardedLoops.h"
+#include "LargeModules.h"
 #include "Stages.h"
 #include "Tuning/Tuning.h"
 
@@ -89,8 +91,9 @@ public:
     combine();
     if (hasLoops())
       simplifyLoops();
-    run(SROAPass(SROAOptions::ModifyCFG), Step(promoteSmallArrays), GVNPass(),
-        CorrelatedValuePropagationPass(), DSEPass(), ADCEPass());
+    run(SROAPass(SROAOptions::ModifyCFG), Step(promoteSmallArrays));
+    numberValues();
+    run(CorrelatedValuePropagationPass(), DSEPass(), ADCEPass());
     combine();
     if (hasLoops())
       unrollLoops();
@@ -143,6 +146,14 @@ private:
     return createFunctionToLoopPassAdaptor(std::move(manager), useMemorySSA);
   }
 
+  void numberValues() {
+    if (function.size() <= manyBlocks)
+      run(GVNPass());
+    else
+      run(EarlyCSEPass(/*UseMemorySSA=*/true),
+          GVNPass(GVNOptions().setMemDep(false)));
+  }
+
   void combine() { run(InstCombinePass(), SimplifyCFGPass()); }
 
   void simplifyLoops() {
@@ -168,21 +179,6 @@ private:
   Function &function;
   FunctionAnalysisManager &analyses;
   const BackendOptions &options;
-};
-
-struct Analyses {
-  explicit Analyses(PassBuilder &builder) {
-    builder.registerModuleAnalyses(modules);
-    builder.registerCGSCCAnalyses(callGraph);
-    builder.registerFunctionAnalyses(functions);
-    builder.registerLoopAnalyses(loops);
-    builder.crossRegisterProxies(loops, functions, callGraph, modules);
-  }
-
-  LoopAnalysisManager loops;
-  FunctionAnalysisManager functions;
-  CGSCCAnalysisManager callGraph;
-  ModuleAnalysisManager modules;
 };
 
 } // namespace

@@ -13,8 +13,11 @@ class TargetMachine;
 
 namespace kjit::backend {
 
-std::unique_ptr<llvm::TargetMachine> createMachine(const Target &target,
-                                                   unsigned optLevel);
+/// A machine that is kept for the next compile when it is let go.
+using Machine =
+    std::unique_ptr<llvm::TargetMachine, void (*)(llvm::TargetMachine *)>;
+
+Machine borrowMachine(const Target &target, unsigned optLevel);
 
 std::unique_ptr<llvm::Module> translate(mlir::ModuleOp module,
                                         const llvm::TargetMachine &machine,

@@ -10,6 +10,7 @@
 #include "kjit/Conversion/LineInfo.h"
 #include "kjit/Conversion/LowerToLLVM.h"
 #include "kjit/Dialect/Analysis/Origins.h"
+#include "kjit/Dialect/IR/Limits.h"
 #include "kjit/Dialect/Transforms/Passes.h"
 #include "kjit/Dialect/Transforms/Remarks.h"
 #include "kjit/IRGen/IRGen.h"
@@ -37,8 +38,14 @@ struct Specialization::State {
     options.disabled.bits |= OptimisationSet::disabledByEnvironment().bits;
   }
 
-  /// Type inference has accepted the program, so any failure is our own.
+  /// Type inference has accepted the program, so any failure but a refusal is
+  /// our own.
   void require(mlir::LogicalResult result) {
+    if (std::optional refusal = std::exchange(workspace->refusal, {})) {
+      Location &place = refusal->location;
+      place.lineText = lines[place.file][place.line];
+      throw Error(std::move(*refusal));
+    }
     if (mlir::failed(result) && isUsersIR)
       throw Error("invalid-ir"_diag, std::exchange(workspace->problems, {}));
     if (mlir::failed(result))
@@ -130,6 +137,20 @@ void Specialization::State::findWrittenParameters() {
   });
 }
 
+static void checkSize(const code::Module &code) {
+  size_t size = 0;
+  for (const auto &function : code.functions) {
+    for (const code::Block &block : function->blocks)
+      size += block.instructions.size();
+    if (size > kj::limits::operations)
+      throw Error("program-too-large"_diag, function->where,
+                  concat("this function takes the program past ",
+                         kj::limits::operations,
+                         " operations; write what repeats as a loop, or "
+                         "divide the work among kernels"));
+  }
+}
+
 Specialization kjit::specialize(std::span<const sema::KernelToInfer> kernels,
                                 const CompileOptions &options) {
   if (options.optLevel > 3)
@@ -137,6 +158,7 @@ Specialization kjit::specialize(std::span<const sema::KernelToInfer> kernels,
                 concat("the optimisation level must be 0 to 3, not ",
                        options.optLevel));
   sema::InferredModule inferred = sema::inferKernels(kernels, options.checked);
+  checkSize(inferred.code);
   std::shared_ptr<Specialization::State> state;
   // Declared after the state, which owns the mutex, so that it goes first.
   std::unique_lock<std::mutex> lock;
@@ -203,7 +225,7 @@ Binary Specialization::State::lower(mlir::ModuleOp variant,
 
 Binary Specialization::State::compile(const Target &target, LaunchFacts facts,
                                       BackendOutput output) {
-  std::scoped_lock lock(mutex);
+  std::unique_lock lock(mutex);
   return onLargeStack([&] {
     OwnedModule variant = general->clone();
     facts = stateFacts(*variant, kernels, options, facts);
@@ -216,8 +238,12 @@ Binary Specialization::State::compile(const Target &target, LaunchFacts facts,
     Binary binary = lower(*variant, target);
     if (lineInfo && std::holds_alternative<PtxTarget>(target))
       lineInfo->attachTo(*variant);
-    BackendResult result = runBackend(
-        *variant, target, {options.optLevel, output, facts, options.disabled});
+    BackendResult result =
+        runBackend(*variant, target,
+                   {options.optLevel, output, facts, options.disabled}, [&] {
+                     variant = nullptr;
+                     lock.unlock();
+                   });
     binary.code = std::move(result.code);
     binary.merging = result.merging;
     return binary;

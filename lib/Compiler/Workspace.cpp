@@ -1,14 +1,16 @@
 #include "Workspace.h"
 
+#include "kjit/Dialect/Transforms/Remarks.h"
 #include "kjit/Sema/Code.h"
-
-#include "mlir/IR/Diagnostics.h"
 
 using namespace kjit;
 
 Workspace::Workspace() {
   context.getDiagEngine().registerHandler([this](mlir::Diagnostic &diagnostic) {
-    if (diagnostic.getSeverity() != mlir::DiagnosticSeverity::Remark)
+    if (diagnostic.getSeverity() == mlir::DiagnosticSeverity::Remark)
+      return;
+    refusal = kj::forUser(diagnostic);
+    if (!refusal)
       llvm::raw_string_ostream(problems)
           << diagnostic.getLocation() << ": " << diagnostic << "\n";
   });

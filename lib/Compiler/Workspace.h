@@ -1,6 +1,8 @@
 #ifndef KJIT_LIB_COMPILER_WORKSPACE_H
 #define KJIT_LIB_COMPILER_WORKSPACE_H
 
+#include "kjit/Support/Diagnostics.h"
+
 #include "mlir/IR/MLIRContext.h"
 
 #include <memory>
@@ -25,7 +27,9 @@ struct Workspace {
 
   /// Guards the context and all that is in it.
   std::mutex mutex;
-  /// The errors that MLIR has reported.
+  /// Why a pass has refused the program.
+  std::optional<Diagnostic> refusal;
+  /// The other errors that MLIR has reported.
   std::string problems;
   mlir::MLIRContext context{mlir::MLIRContext::Threading::DISABLED};
 };

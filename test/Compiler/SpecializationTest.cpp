@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <fstream>
+#include <thread>
 
 using namespace kjit;
 using testing::HasSubstr;
@@ -55,4 +56,47 @@ TEST(Specialization, TheHostVectorisesAGuardedKernelWithoutMasks) {
   EXPECT_THAT(codeWithout(""), HasSubstr("store <"));
   EXPECT_THAT(codeWithout(""), Not(HasSubstr("llvm.masked")));
   EXPECT_THAT(codeWithout("split-interior"), Not(HasSubstr("store <")));
+}
+
+static Specialization scaleBy(int factor) {
+  KernelRequest request{"scale", parseSignature("void(int32[:])")};
+  return Program::fromText("scale.py", "from numba import cuda\n"
+                                       "@cuda.jit\n"
+                                       "def scale(x): x[0] *= " +
+                                           std::to_string(factor))
+      .specialize({&request, 1}, {});
+}
+
+// Enough of them that several contexts are filled, shared and contended for.
+TEST(Specialization, NeighboursAndThreadsDoNotChangeTheCode) {
+  constexpr int count = 100;
+  constexpr int threadCount = 4;
+  const PtxTarget target{{90}, {8, 0}};
+  auto factorOf = [](int index) { return 70001 + 2 * index; };
+  std::vector<Specialization> early;
+  early.reserve(count);
+  for (int index = 0; index < count; ++index)
+    early.push_back(scaleBy(factorOf(index)));
+
+  std::vector<std::jthread> threads;
+  threads.reserve(threadCount);
+  for (int first = 0; first < threadCount; ++first)
+    threads.emplace_back([&, first] {
+      for (int index = first; index < count; index += threadCount) {
+        std::string code = early[index].compile(target).code;
+        EXPECT_THAT(code, HasSubstr(std::to_string(factorOf(index))));
+        EXPECT_EQ(code, scaleBy(factorOf(index)).compile(target).code);
+      }
+    });
+}
+
+TEST(Specialization, LevelsDoNotChangeEachOthersCode) {
+  Specialization scale = scaleBy(3);
+  std::string before = scale.compile(HostTarget()).code;
+  KernelRequest request{"idle", parseSignature("void()")};
+  Program::fromText("idle.py",
+                    "from numba import cuda\n@cuda.jit\ndef idle(): pass")
+      .specialize({&request, 1}, {0})
+      .compile(HostTarget());
+  EXPECT_EQ(scale.compile(HostTarget()).code, before);
 }

@@ -5,6 +5,7 @@
 #include "kjit/Support/Optimisations.h"
 #include "kjit/Target/Target.h"
 
+#include <functional>
 #include <string>
 
 namespace mlir {
@@ -34,9 +35,11 @@ struct BackendResult {
 
 /// Translates a module of the LLVM and NVVM dialects, links the runtime and
 /// libdevice if it calls them, optimises it, and generates code. Any number of
-/// threads may do so at once, each with its own MLIR context.
+/// threads may do so at once, each with its own MLIR context, which it needs
+/// only until it calls `afterReading`.
 BackendResult runBackend(mlir::ModuleOp module, const Target &target,
-                         const BackendOptions &options);
+                         const BackendOptions &options,
+                         const std::function<void()> &afterReading);
 
 /// Whether <nrt.cuh> declares this function.
 bool isRuntimeExport(std::string_view symbol);

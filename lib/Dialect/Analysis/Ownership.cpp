@@ -1,6 +1,7 @@
 #include "kjit/Dialect/Analysis/Ownership.h"
 
 #include "kjit/Dialect/Analysis/Order.h"
+#include "kjit/Dialect/IR/Limits.h"
 
 using namespace mlir;
 using namespace kjit;
@@ -32,12 +33,15 @@ Value kj::holderOf(Value value) {
 
 /// Walks back from each use to the definition.
 kj::Liveness::Liveness(FuncOp function) {
+  size_t held = 0;
   auto markUse = [&](Value holder, Block *where) {
     SmallVector<Block *> pending{where};
-    while (!pending.empty()) {
+    while (complete && !pending.empty()) {
       Block *block = pending.pop_back_val();
-      if (block != holder.getParentBlock() && liveIn[block].insert(holder))
-        llvm::append_range(pending, block->getPredecessors());
+      if (block == holder.getParentBlock() || !liveIn[block].insert(holder))
+        continue;
+      llvm::append_range(pending, block->getPredecessors());
+      complete = ++held <= limits::heldArrays;
     }
   };
   for (Block *block : reversePostOrder(function))

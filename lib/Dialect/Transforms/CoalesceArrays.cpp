@@ -128,6 +128,8 @@ struct CoalesceArrays : kj::impl::CoalesceArraysBase<CoalesceArrays> {
       if (allocs.empty())
         continue;
       Liveness liveness(function);
+      if (!liveness.isComplete())
+        continue;
       DenseSet<Value> seen;
       SmallVector<Web, 0> webs;
       for (AllocOp alloc : allocs) {

@@ -1,6 +1,7 @@
 #include "ExpressionBody.h"
 #include "Temporaries.h"
 #include "kjit/Dialect/Analysis/Order.h"
+#include "kjit/Dialect/IR/Limits.h"
 #include "kjit/Dialect/IR/ScalarBuilder.h"
 #include "kjit/Dialect/Transforms/Passes.h"
 #include "kjit/Dialect/Transforms/Remarks.h"
@@ -68,6 +69,17 @@ static SmallVector<Value> baseIndices(ScalarBuilder &b, LoadOp load) {
   return indices;
 }
 
+/// Like `applyBody`, for a body that is not needed again.
+static SmallVector<Value> moveBody(Block &body, Operation *before,
+                                   ValueRange arguments) {
+  for (auto [argument, value] : llvm::zip_equal(body.getArguments(), arguments))
+    argument.replaceAllUsesWith(value);
+  before->getBlock()->getOperations().splice(
+      before->getIterator(), body.getOperations(), body.begin(),
+      body.getTerminator()->getIterator());
+  return body.getTerminator()->getOperands();
+}
+
 /// A load from the temporary gives what the body gave when the temporary was
 /// made. The body gives the same at the load if nothing that it reads has
 /// changed in between.
@@ -75,8 +87,11 @@ static void fuse(MaterializeOp temporary, const TemporaryUses &uses) {
   ElementalOp elemental = temporary.getElemental();
   for (LoadOp load : uses.loads) {
     ScalarBuilder builder(load);
+    SmallVector<Value> indices = baseIndices(builder, load);
     load->replaceAllUsesWith(
-        applyBody(builder, elemental.getBody(), baseIndices(builder, load)));
+        load == uses.loads.back() && elemental->hasOneUse()
+            ? moveBody(elemental.getBody().front(), load, indices)
+            : applyBody(builder, elemental.getBody(), indices));
     load.erase();
   }
   for (DimOp dim : uses.dims) {
@@ -117,6 +132,11 @@ struct FuseExpressions : kj::impl::FuseExpressionsBase<FuseExpressions> {
                     : isa<ReturnOp>(user) ? "returns it"
                     : isa<BranchOp>(user) ? "joins it with another array"
                                           : "needs its memory"};
+    // Each link of a chain of temporaries would take longer than the last.
+    constexpr size_t maxFusedOps = 4096;
+    if (!uses.loads.empty() &&
+        countOperations(temporary.getElemental()) > maxFusedOps)
+      return {uses.loads.front(), "would become too long an expression"};
     // It is asked only of arrays that are no views, and fusion adds none.
     auto origins = [&]() -> const Origins & { return getAnalysis<Origins>(); };
     if (Operation *write = findInterference(temporary, uses.loads, origins))

@@ -1,5 +1,8 @@
 #include "kjit/Dialect/Analysis/Order.h"
+#include "kjit/Dialect/IR/Limits.h"
 #include "kjit/Dialect/Transforms/Passes.h"
+#include "kjit/Dialect/Transforms/Remarks.h"
+#include "kjit/Support/Text.h"
 
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/PatternMatch.h"
@@ -14,32 +17,21 @@ namespace kjit::kj {
 #include "kjit/Dialect/Transforms/Passes.h.inc"
 } // namespace kjit::kj
 
-/// A local array dies with its function's frame, so one that may be returned
-/// has to move to the caller's.
-static bool mustInline(FuncOp function) {
-  bool mayReturnLocal = llvm::any_of(function.getResultTypes(), [](Type type) {
+static bool mayReturnLocal(FuncOp function) {
+  return llvm::any_of(function.getResultTypes(), [](Type type) {
     auto array = dyn_cast<ArrayType>(type);
     return array && (array.getSpace() == AddressSpace::Local ||
                      array.getSpace() == AddressSpace::Generic);
   });
-  return function.getAlwaysInline() ||
-         (mayReturnLocal && !function.getOps<LocalOp>().empty());
 }
 
-static size_t sizeOf(FuncOp function) {
-  size_t size = 0;
-  function.walk([&](Operation *) { ++size; });
-  return size;
-}
-
-static void inlineCall(CallOp call, FuncOp callee) {
+static void inlineCall(CallOp call, FuncOp callee, IRMapping &mapping) {
   Block *before = call->getBlock();
   Block *after = before->splitBlock(call);
   for (Value result : call.getResults())
     result.replaceAllUsesWith(
         after->addArgument(result.getType(), call.getLoc()));
 
-  IRMapping mapping;
   mapping.map(callee.getArguments(), call.getInputs());
   callee.getBody().cloneInto(before->getParent(), after->getIterator(),
                              mapping);
@@ -63,18 +55,109 @@ static void inlineCall(CallOp call, FuncOp callee) {
 
 namespace {
 
+/// A function as it will be, with the chosen calls inlined.
+struct Plan {
+  size_t size = 0;
+  bool hasLocalArray = false;
+  size_t callsLeft = 0;
+  /// In the order of the body.
+  SmallVector<CallOp> chosen;
+};
+
+/// Chooses from the callees up, and copies from the callers down. So each
+/// operation is copied only to where it ends up, however deep the calls are.
 struct Inline : kj::impl::InlineBase<Inline> {
   using Base::Base;
+
+  // Copies of copies would multiply, so a caller takes only so many of the
+  // largest size. A module grows to so many for each kernel, or by a quarter.
+  static constexpr size_t copiesInFunction = 20;
+  static constexpr size_t copiesInKernel = 30;
+  /// To copy a function that makes more calls saves little.
+  static constexpr size_t copiedCalls = 4;
 
   void runOnOperation() override {
     SymbolTable symbols(getOperation());
     recursive = recursiveFunctions(getOperation());
     numCalls.clear();
+    plans.clear();
     for (CallOp call : collect<CallOp>(getOperation()))
       ++numCalls[call.getCalleeAttr().getAttr()];
-    for (FuncOp function : calleesFirst(getOperation()))
+    moduleSize = countOperations(getOperation());
+    SmallVector<FuncOp> functions = calleesFirst(getOperation());
+    size_t kernels = llvm::count_if(
+        functions, [](FuncOp function) { return function.isPublic(); });
+    moduleRoom =
+        std::max(kernels * copiesInKernel * budget, moduleSize * 5 / 4) -
+        moduleSize;
+    for (FuncOp function : functions)
+      if (failed(choose(function, symbols)))
+        return signalPassFailure();
+
+    DenseSet<Operation *> stillCalled = recursive;
+    for (FuncOp function : llvm::reverse(functions)) {
+      if (!function.isPublic() && !stillCalled.contains(function))
+        continue;
       inlineInto(function, symbols);
+      for (CallOp call : collect<CallOp>(function))
+        stillCalled.insert(symbols.lookup(call.getCallee()));
+    }
     eraseUnreachable(symbols);
+  }
+
+  LogicalResult choose(FuncOp function, SymbolTable &symbols) {
+    Plan plan{countOperations(function), !function.getOps<LocalOp>().empty()};
+    size_t room = copiesInFunction * budget;
+    for (CallOp call : function.getOps<CallOp>()) {
+      auto callee = symbols.lookup<FuncOp>(call.getCallee());
+      ++plan.callsLeft;
+      if (recursive.contains(callee))
+        continue;
+      const Plan &inner = plans[callee];
+      size_t copied = numCalls[callee.getNameAttr()] == 1 ? 0 : inner.size;
+      bool pays = budget &&
+                  copied <= std::min<size_t>({budget, room, moduleRoom}) &&
+                  (!copied || inner.callsLeft <= copiedCalls);
+      // A local array dies with its function's frame, so one that may be
+      // returned has to move to the caller's.
+      if (!pays && !callee.getAlwaysInline() &&
+          !(inner.hasLocalArray && mayReturnLocal(callee)))
+        continue;
+      moduleSize += copied;
+      if (!pays && copied && moduleSize > limits::operations)
+        return refuse(call.getLoc(), "too-much-inlining"_diag,
+                      concat("inlining this call takes the program past ",
+                             limits::operations,
+                             " operations; do not force it, and pass a local "
+                             "array in rather than return it"));
+      plan.chosen.push_back(call);
+      plan.size += inner.size;
+      plan.callsLeft += inner.callsLeft - 1;
+      plan.hasLocalArray |= inner.hasLocalArray;
+      room -= std::min(room, copied);
+      moduleRoom -= std::min(moduleRoom, copied);
+    }
+    plans[function] = std::move(plan);
+    return success();
+  }
+
+  void inlineInto(FuncOp function, SymbolTable &symbols) {
+    // From the end, so that each split moves few operations.
+    SmallVector<CallOp> pending = plans[function].chosen;
+    if (pending.empty())
+      return;
+    while (!pending.empty()) {
+      CallOp call = pending.pop_back_val();
+      auto callee = symbols.lookup<FuncOp>(call.getCallee());
+      IRMapping mapping;
+      inlineCall(call, callee, mapping);
+      for (Operation *inner : plans[callee].chosen)
+        pending.push_back(cast<CallOp>(mapping.lookup(inner)));
+      ++numInlined;
+    }
+    // Nothing follows a callee that always raises.
+    IRRewriter rewriter(&getContext());
+    (void)eraseUnreachableBlocks(rewriter, function.getBody());
   }
 
   void eraseUnreachable(SymbolTable &symbols) {
@@ -91,31 +174,11 @@ struct Inline : kj::impl::InlineBase<Inline> {
         symbols.erase(function);
   }
 
-  void inlineInto(FuncOp function, SymbolTable &symbols) {
-    // Copies of copies would multiply, so a caller takes only so many.
-    constexpr size_t largestCopies = 20;
-    size_t room = largestCopies * budget;
-    // From the end, so that each split moves few operations.
-    SmallVector<CallOp> calls = collect<CallOp>(function);
-    for (CallOp call : llvm::reverse(calls)) {
-      auto callee = symbols.lookup<FuncOp>(call.getCallee());
-      if (recursive.contains(callee))
-        continue;
-      size_t copied = numCalls[callee.getNameAttr()] == 1 ? 0 : sizeOf(callee);
-      bool pays = budget && copied <= std::min<size_t>(budget, room);
-      if (call->getParentOp() == function && (pays || mustInline(callee))) {
-        inlineCall(call, callee);
-        room -= std::min(room, copied);
-        ++numInlined;
-      }
-    }
-    // Nothing follows a callee that always raises.
-    IRRewriter rewriter(&getContext());
-    (void)eraseUnreachableBlocks(rewriter, function.getBody());
-  }
-
   DenseMap<StringAttr, unsigned> numCalls;
   DenseSet<Operation *> recursive;
+  DenseMap<Operation *, Plan> plans;
+  size_t moduleSize = 0;
+  size_t moduleRoom = 0;
 };
 
 } // namespace

@@ -1,6 +1,9 @@
 #include "kjit/Dialect/Analysis/Order.h"
 #include "kjit/Dialect/Analysis/Ownership.h"
+#include "kjit/Dialect/IR/Limits.h"
 #include "kjit/Dialect/Transforms/Passes.h"
+#include "kjit/Dialect/Transforms/Remarks.h"
+#include "kjit/Support/Text.h"
 
 using namespace mlir;
 using namespace kjit;
@@ -17,6 +20,15 @@ struct InsertCounts : kj::impl::InsertCountsBase<InsertCounts> {
   void runOnOperation() override {
     SmallVector<Block *> blocks = reversePostOrder(getOperation());
     Liveness liveness(getOperation());
+    if (!liveness.isComplete()) {
+      (void)refuse(getOperation().getLoc(), "too-many-live-arrays"_diag,
+                   concat("the arrays that this function holds, times the "
+                          "places where it branches or can fail, exceed ",
+                          limits::heldArrays,
+                          "; use rows of one array, or finish with some "
+                          "before making others"));
+      return signalPassFailure();
+    }
     SmallVector<Holders> liveOut;
     for (Block *block : blocks)
       countWithin(block, liveOut.emplace_back(liveness.atEndOf(block)));

@@ -98,14 +98,15 @@ static std::optional<Plan> plan(AllocOp alloc, Escapes &escapes,
   }
 
   Plan plan{alloc, spills ? placement::bufferBytes : most, spills};
-  for (Value live : liveness.before(alloc))
-    if (reach.aliases.contains(live))
-      plan.earlier.push_back(live);
+  bool isOnlyHolder = llvm::count_if(reach.aliases, holdsReference) == 1;
+  if (!isOnlyHolder)
+    for (Value live : liveness.before(alloc))
+      if (reach.aliases.contains(live))
+        plan.earlier.push_back(live);
   plan.fitsRegisters =
       least == most && most <= placement::registerBytes &&
       most / elementBytes(alloc) <= placement::selectedElements &&
-      !reach.isPassedToCall &&
-      llvm::count_if(reach.aliases, holdsReference) == 1;
+      !reach.isPassedToCall && isOnlyHolder;
   return plan;
 }
 
@@ -210,8 +211,10 @@ struct PlaceArrays : kj::impl::PlaceArraysBase<PlaceArrays> {
     SmallVector<AllocOp> allocs = collect<AllocOp>(function);
     if (allocs.empty())
       return plans;
-    Ranges ranges(function);
     Liveness liveness(function);
+    if (!liveness.isComplete())
+      return plans;
+    Ranges ranges(function);
     std::multimap<int64_t, Plan> bySize;
     for (AllocOp alloc : allocs)
       if (std::optional<Plan> found = plan(alloc, escapes, ranges, liveness))

@@ -4,11 +4,20 @@
 
 using namespace kjit;
 
-void kj::remark(mlir::Location where, DiagnosticName name,
-                std::string_view message) {
-  mlir::InFlightDiagnostic diagnostic = mlir::emitRemark(where, message);
+static void report(mlir::InFlightDiagnostic diagnostic, DiagnosticName name) {
   diagnostic.getUnderlyingDiagnostic()->getMetadata().emplace_back(
       llvm::StringRef(name.text));
+}
+
+void kj::remark(mlir::Location where, DiagnosticName name,
+                std::string_view message) {
+  report(mlir::emitRemark(where, message), name);
+}
+
+mlir::LogicalResult kj::refuse(mlir::Location where, DiagnosticName name,
+                               std::string_view message) {
+  report(mlir::emitError(where, message), name);
+  return mlir::failure();
 }
 
 /// The innermost place that the user wrote. The prelude's paths start with `<`.
@@ -25,16 +34,23 @@ static Location placeInSource(mlir::Location where) {
   return place;
 }
 
+std::optional<Diagnostic> kj::forUser(mlir::Diagnostic &diagnostic) {
+  if (diagnostic.getMetadata().empty())
+    return std::nullopt;
+  bool isRemark = diagnostic.getSeverity() == mlir::DiagnosticSeverity::Remark;
+  return Diagnostic{isRemark ? Severity::Remark : Severity::Error,
+                    {diagnostic.getMetadata().front().getAsString()},
+                    placeInSource(diagnostic.getLocation()),
+                    diagnostic.str()};
+}
+
 kj::RemarkCollector::RemarkCollector(mlir::MLIRContext &context,
                                      std::vector<Diagnostic> &remarks)
     : handler(&context, [&remarks](mlir::Diagnostic &diagnostic) {
-        if (diagnostic.getSeverity() != mlir::DiagnosticSeverity::Remark ||
-            diagnostic.getMetadata().empty())
+        std::optional<Diagnostic> remark = forUser(diagnostic);
+        if (!remark || remark->severity != Severity::Remark)
           return mlir::failure();
-        remarks.push_back({Severity::Remark,
-                           {diagnostic.getMetadata().front().getAsString()},
-                           placeInSource(diagnostic.getLocation()),
-                           diagnostic.str()});
+        remarks.push_back(std::move(*remark));
         return mlir::success();
       }) {}
 

@@ -4,6 +4,7 @@
 #include "mlir/IR/Dominance.h"
 #include "mlir/Transforms/CSE.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+#include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
 using namespace kjit;
@@ -29,6 +30,12 @@ static Value onlyValueOf(BlockArgument argument) {
   return only;
 }
 
+static void eraseArgument(Block &block, unsigned index) {
+  for (Block *from : block.getPredecessors())
+    from->getTerminator()->eraseOperand(index);
+  block.eraseArgument(index);
+}
+
 static bool removeTrivialArguments(FuncOp function) {
   bool changed = false;
   for (Block *block : reversePostOrder(function)) {
@@ -37,9 +44,7 @@ static bool removeTrivialArguments(FuncOp function) {
       if (!only)
         continue;
       block->getArgument(index).replaceAllUsesWith(only);
-      for (Block *from : block->getPredecessors())
-        from->getTerminator()->eraseOperand(index);
-      block->eraseArgument(index);
+      eraseArgument(*block, index);
       changed = true;
     }
   }
@@ -47,6 +52,64 @@ static bool removeTrivialArguments(FuncOp function) {
 }
 
 namespace {
+
+/// Finds what no effect depends on, also where it feeds itself around a loop.
+/// MLIR's own search takes a round over the function for each loop in a chain.
+class DeadCode {
+public:
+  explicit DeadCode(FuncOp function) : function(function) {
+    keep(function);
+    while (!pending.empty()) {
+      Value value = pending.pop_back_val();
+      if (Operation *op = value.getDefiningOp()) {
+        keep(op);
+        continue;
+      }
+      auto argument = cast<BlockArgument>(value);
+      if (keptArguments.insert(argument).second)
+        for (Block *from : argument.getOwner()->getPredecessors())
+          pending.push_back(
+              from->getTerminator()->getOperand(argument.getArgNumber()));
+    }
+  }
+
+  bool erase() {
+    bool changed = false;
+    function.walk<WalkOrder::PreOrder>([&](Operation *op) {
+      if (keptOps.contains(op))
+        return WalkResult::advance();
+      op->dropAllUses();
+      op->erase();
+      changed = true;
+      return WalkResult::skip();
+    });
+    for (Block &block : llvm::drop_begin(function.getBody()))
+      for (unsigned index = block.getNumArguments(); index-- > 0;)
+        if (!keptArguments.contains(block.getArgument(index))) {
+          block.getArgument(index).dropAllUses();
+          eraseArgument(block, index);
+          changed = true;
+        }
+    return changed;
+  }
+
+private:
+  void keep(Operation *op) {
+    if (!keptOps.insert(op).second)
+      return;
+    if (!isa<BranchOp>(op))
+      llvm::append_range(pending, op->getOperands());
+    for (Region &region : op->getRegions())
+      for (Operation &inner : region.getOps())
+        if (!wouldOpBeTriviallyDead(&inner))
+          keep(&inner);
+  }
+
+  FuncOp function;
+  DenseSet<Operation *> keptOps;
+  DenseSet<Value> keptArguments;
+  SmallVector<Value> pending;
+};
 
 struct Simplify : kj::impl::SimplifyBase<Simplify> {
   LogicalResult initialize(MLIRContext *context) override {
@@ -60,18 +123,27 @@ struct Simplify : kj::impl::SimplifyBase<Simplify> {
 
   void runOnOperation() override {
     FuncOp function = getOperation();
-    // The aggressive level merges blocks that look alike, barriers and all.
+    // The driver's own work on regions merges blocks that look alike, barriers
+    // and all, or else takes quadratic time.
     GreedyRewriteConfig config;
-    config.setUseTopDownTraversal().setRegionSimplificationLevel(
-        GreedySimplifyRegionLevel::Normal);
+    config.setUseTopDownTraversal()
+        .setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled)
+        .setMaxIterations(1);
 
     // Each step can give the others more to do, but rarely for long.
-    constexpr unsigned maxRounds = 3;
+    constexpr unsigned maxRounds = 8;
     bool changed = true;
     for (unsigned round = 0; changed && round < maxRounds; ++round) {
-      (void)applyPatternsGreedily(function, patterns, config);
-      changed = removeTrivialArguments(function);
+      // It fails if it has changed something, and so may not have finished.
+      bool folded = failed(applyPatternsGreedily(function, patterns, config));
       IRRewriter rewriter(&getContext());
+      changed = succeeded(eraseUnreachableBlocks(rewriter, function.getBody()));
+      changed |= removeTrivialArguments(function);
+      if (round > 0 && !folded && !changed)
+        return;
+      if (llvm::any_of(llvm::drop_begin(function.getBody()),
+                       [](Block &block) { return block.getNumArguments(); }))
+        changed |= DeadCode(function).erase();
       DominanceInfo dominance(function);
       bool shared = false;
       eliminateCommonSubExpressions(rewriter, dominance, function, &shared);

@@ -26,6 +26,10 @@ class Liveness {
 public:
   explicit Liveness(FuncOp function);
 
+  /// False if the function is past `limits::heldArrays`. The answers below are
+  /// then wrong.
+  bool isComplete() const { return complete; }
+
   /// Not the block's own arguments.
   const Holders &atStartOf(mlir::Block *block) const;
   Holders atEndOf(mlir::Block *block) const;
@@ -34,6 +38,7 @@ public:
 private:
   llvm::DenseMap<mlir::Block *, Holders> liveIn;
   Holders none;
+  bool complete = true;
 };
 
 } // namespace kjit::kj
