@@ -33,8 +33,15 @@ bool sema::isCudaJit(const ast::Expr &decorator, Resolver &resolver) {
   try {
     Type callee = evaluateCallee(decorator, resolver);
     return callee.isLibrary("numba.cuda.jit") || !suggestJit(callee).empty();
-  } catch (const Error &) {
-    return false;
+  } catch (const Error &error) {
+    // Likewise where `cuda` is misspelt, or its import is missing.
+    const auto *call = llvm::dyn_cast<ast::Call>(&decorator);
+    auto [module, member] =
+        llvm::StringRef((call ? *call->func : decorator).range.text())
+            .split('.');
+    return error.diagnostics().front().name.text == "unknown-name" &&
+           member == "jit" &&
+           (module == "cuda" || !suggestion(module, {"cuda"}).empty());
   }
 }
 
