@@ -37,23 +37,32 @@ kjit_type capi::fromScalarType(ScalarType type) {
                                    : kjit_type(found - namedTypes.begin() + 1);
 }
 
-static unsigned readDigit(std::string_view name, std::string_view value,
-                          char most) {
-  if (value.size() != 1 || value[0] < '0' || value[0] > most)
-    throw Error("bad-c-argument"_diag,
-                concat("the option '", name, "' is a digit from 0 to ", most,
-                       ", not '", value, "'"));
-  return value[0] - '0';
+[[noreturn]] static void refuse(std::string_view name, std::string_view value,
+                                std::string_view choices) {
+  throw Error("bad-c-argument"_diag, concat("the option '", name, "' is ",
+                                            choices, ", not '", value, "'"));
+}
+
+static unsigned readLevel(std::string_view name, std::string_view value) {
+  if (std::optional<unsigned> level = parseOptLevel(value))
+    return *level;
+  refuse(name, value, "0, 1, 2 or 3");
+}
+
+static bool readSwitch(std::string_view name, std::string_view value) {
+  if (value != "0" && value != "1")
+    refuse(name, value, "0 or 1");
+  return value == "1";
 }
 
 static void setOption(kjit_options &options, std::string_view name,
                       const std::string &value) {
   if (name == "opt")
-    options.optLevel = readDigit(name, value, '3');
+    options.optLevel = readLevel(name, value);
   else if (name == "checked")
-    options.checked = readDigit(name, value, '1');
+    options.checked = readSwitch(name, value);
   else if (name == "lineinfo")
-    options.compile.lineinfo = readDigit(name, value, '1');
+    options.compile.lineinfo = readSwitch(name, value);
   else if (name == "link")
     options.compile.links.push_back(
         std::make_shared<LinkInput>(LinkInput::fromFile(value)));

@@ -3,6 +3,7 @@
 
 #include "kjit/Compiler/Header.h"
 
+#include "kjit/Support/ArraySlots.h"
 #include "kjit/Support/Compound.h"
 #include "kjit/Support/Text.h"
 
@@ -83,14 +84,18 @@ static std::vector<std::string> slotsOfArray(const std::string &name,
   };
 
   std::string bytes = concat(itemBytes(type.element, type.compound));
-  std::vector<std::string> slots{"0", "0", product("1", 0, shape.size()), bytes,
-                                 concat("(int64_t)(intptr_t)", name, ".data")};
-  slots.insert(slots.end(), shape.begin(), shape.end());
-  for (size_t axis = 0; axis < shape.size(); ++axis)
-    slots.push_back(
+  ArraySlots places{shape.size()};
+  std::vector<std::string> slots(places.count(), "0");
+  slots[ArraySlots::items] = product("1", 0, shape.size());
+  slots[ArraySlots::itemBytes] = bytes;
+  slots[ArraySlots::data] = concat("(int64_t)(intptr_t)", name, ".data");
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    slots[places.extent(axis)] = shape[axis];
+    slots[places.stride(axis)] =
         type.layout == Layout::Strided ? concat(name, ".strides[", axis, "]")
         : type.layout == Layout::C     ? product(bytes, axis + 1, shape.size())
-                                       : product(bytes, 0, axis));
+                                       : product(bytes, 0, axis);
+  }
   return slots;
 }
 

@@ -1,4 +1,5 @@
 #include "kjit/Host/Launch.h"
+#include "kjit/Support/ArraySlots.h"
 
 #include <bit>
 #include <cassert>
@@ -27,9 +28,8 @@ Scalar kjit::loadScalar(ScalarType type, const void *address) {
 }
 
 size_t kjit::countSlots(const ParameterType &type) {
-  constexpr size_t beforeShape = 5;
   if (type.rank)
-    return beforeShape + 2 * *type.rank;
+    return ArraySlots{*type.rank}.count();
   return type.element.isComplex() ? 2 : 1;
 }
 
@@ -45,20 +45,18 @@ static uint64_t *pack(const ArrayView &array, uint64_t *slot) {
     *slot++ = array.data;
     return slot;
   }
-  constexpr uint64_t noMemInfo = 0;
-  constexpr uint64_t noParent = 0;
+  ArraySlots places{array.shape.size()};
   uint64_t items = 1;
-  for (int64_t extent : array.shape)
-    items *= extent;
-  for (uint64_t field :
-       {noMemInfo, noParent, items, uint64_t(array.itemBytes()), array.data})
-    *slot++ = field;
-  size_t rank = array.shape.size();
-  for (size_t axis = 0; axis < rank; ++axis) {
-    slot[axis] = array.shape[axis];
-    slot[rank + axis] = array.strides[axis];
+  for (size_t axis = 0; axis < places.rank; ++axis) {
+    items *= array.shape[axis];
+    slot[places.extent(axis)] = array.shape[axis];
+    slot[places.stride(axis)] = array.strides[axis];
   }
-  return slot + 2 * rank;
+  slot[ArraySlots::memInfo] = slot[ArraySlots::parent] = 0;
+  slot[ArraySlots::items] = items;
+  slot[ArraySlots::itemBytes] = array.itemBytes();
+  slot[ArraySlots::data] = array.data;
+  return slot + places.count();
 }
 
 void kjit::packArguments(std::span<const Argument> arguments,

@@ -194,6 +194,20 @@ def mix(out, values, offset, count, z):
   }
 }
 
+TEST(Api, ARepeatedLaunchTakesItsOwnStream) {
+  standIn() = {};
+  Function function = Device::open("cuda").load(Kernel::fromText("a.py", fill));
+  std::vector<void *> streams;
+  standIn().onLaunch = [&](const StandInDriver::Launch &launch) {
+    streams.push_back(launch.stream);
+  };
+  int32_t value = 0;
+  for (void *stream : std::array<void *, 2>{&value, nullptr})
+    function.launch({1, 1, 0, stream}, Array(&value, {1, 1}), 1);
+  standIn().onLaunch = nullptr;
+  EXPECT_THAT(streams, ElementsAre(&value, nullptr));
+}
+
 TEST(Api, PassesRecordsAndPointersByAddress) {
   struct Point {
     float x;
