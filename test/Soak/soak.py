@@ -50,7 +50,10 @@ def kernel(out):
         raise ValueError("as planned")
 """,
 ]
+QUICK = "\ndef kernel(out):\n    out[cuda.grid(1)] = NUMBER\n"
 FAULTY = "\ndef kernel(out):\n    out[0] = unknown_NUMBER\n"
+#: The length is odd, so that both APIs meet each.
+CYCLE = [*KERNELS, FAULTY, *[QUICK] * 10]
 #: More than kjit's caches of parsed sources hold.
 WARM_UP_ROUNDS = 140
 #: How much each measure may grow in all, whatever the number of rounds.
@@ -124,8 +127,7 @@ def run_in_python(text: str, out: cuda.devicearray.DeviceNDArray) -> None:
 
 
 def check(run: Callable[[str, cuda.devicearray.DeviceNDArray], None], number: int) -> None:
-    texts = [*KERNELS, FAULTY]
-    text = texts[number % len(texts)]
+    text = CYCLE[number % len(CYCLE)]
     out = cuda.to_device(np.zeros(THREADS, np.int64))
     failure = ""
     try:
@@ -150,6 +152,8 @@ class MallocInfo(ctypes.Structure):
 
 def measure() -> dict[str, int]:
     gc.collect()
+    # It takes thousands of rounds to fill with the names that were looked up.
+    sys._clear_type_cache()
     context = cuda.current_context()
     context.deallocations.clear()
     library = ctypes.CDLL(None)
@@ -173,14 +177,7 @@ def measure() -> dict[str, int]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rounds", type=int, nargs="?", default=10_000)
-    parser.add_argument(
-        "--distinct",
-        type=int,
-        default=sys.maxsize,
-        help="repeat the sources after so many, so that the driver's cache spares its assembler",
-    )
-    options = parser.parse_args()
-    rounds = options.rounds
+    rounds = parser.parse_args().rounds
     # A hit would skip the compiler.
     os.environ["KJIT_CACHE"] = "0"
     # So that this bounded record, too, is full after the warm-up.
@@ -190,7 +187,7 @@ def main() -> None:
 
     def play(first: int, count: int) -> dict[str, int]:
         for number in range(first, first + count):
-            check(api.run if number % 2 else run_in_python, number % options.distinct)
+            check(api.run if number % 2 else run_in_python, number)
         return measure()
 
     start = now = play(0, WARM_UP_ROUNDS)
