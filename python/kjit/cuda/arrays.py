@@ -1,11 +1,12 @@
 """The functions of `kjit.cuda` that make arrays."""
 
+from __future__ import annotations
+
 import contextlib
 from collections.abc import Iterator
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
 
 from kjit.cuda.cudadrv import _layout
 from kjit.cuda.cudadrv._host_arrays import ManagedNDArray, MappedNDArray
@@ -14,6 +15,9 @@ from kjit.cuda.cudadrv._memory import MemoryPointer
 from kjit.cuda.cudadrv._streams import StreamLike
 from kjit.cuda.cudadrv.devicearray import DeviceNDArray, auto_device
 from kjit.cuda.cudadrv.devices import get_context
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike, NDArray
 
 _Shared = TypeVar("_Shared", bound=MappedNDArray)
 

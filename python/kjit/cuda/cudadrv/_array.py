@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from kjit import _native, types
 from kjit.cuda.cudadrv import _copies, _layout
 from kjit.cuda.cudadrv._array_base import DeviceNDArrayBase
 from kjit.cuda.cudadrv._memory import MemoryPointer
 from kjit.cuda.cudadrv._streams import StreamLike
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
 
 
 class _Indexable(DeviceNDArrayBase):

@@ -7,7 +7,6 @@ import math
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
 
 from kjit import _native, types
 from kjit.cuda.cudadrv import _copies, _layout, _streams
@@ -17,6 +16,8 @@ from kjit.cuda.cudadrv._memory import MemoryPointer
 from kjit.cuda.cudadrv._streams import StreamLike
 
 if TYPE_CHECKING:
+    from numpy.typing import DTypeLike, NDArray
+
     from kjit.cuda.cudadrv._ipc import IpcArrayHandle
 
 errmsg_contiguous_buffer = (

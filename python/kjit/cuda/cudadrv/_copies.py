@@ -8,13 +8,14 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from kjit import _native
 from kjit.cuda import config
 from kjit.cuda.cudadrv import _layout
 
 if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
     from kjit.cuda.cudadrv._array_base import DeviceNDArrayBase
 
 # Moving this much in vain costs less than a kernel that avoids it.

@@ -6,14 +6,15 @@ import contextlib
 import ctypes
 import sys
 from collections.abc import Iterator
-from typing import Any, NamedTuple
-
-from numpy.typing import DTypeLike
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from kjit.cuda.cudadrv import _layout
 from kjit.cuda.cudadrv._array import DeviceNDArray
 from kjit.cuda.cudadrv._context import Context, Device, get_context
 from kjit.cuda.cudadrv._memory import MemoryPointer
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
 
 _DRIVER_BYTES = 64
 _OFFSET_BYTES = 8

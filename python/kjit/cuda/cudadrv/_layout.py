@@ -1,11 +1,15 @@
 """Arithmetic on shapes and byte strides."""
 
+from __future__ import annotations
+
 import math
 import operator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import DTypeLike
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
 
 Ints = tuple[int, ...]
 

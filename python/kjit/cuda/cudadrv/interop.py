@@ -1,10 +1,11 @@
 """Other libraries' arrays, through the CUDA Array Interface and DLPack."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.lib.format import descr_to_dtype
-from numpy.typing import NDArray
 
 from kjit import _native, types
 from kjit.cuda.args import ArgHint, In
@@ -14,6 +15,9 @@ from kjit.cuda.cudadrv._array_base import DLPACK_CPU, DeviceNDArrayBase
 from kjit.cuda.cudadrv._context import get_context
 from kjit.cuda.cudadrv._layout import Ints
 from kjit.cuda.cudadrv._memory import MemoryPointer
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 
 def is_cuda_array(obj: object) -> bool:
