@@ -10,6 +10,25 @@ from harness import signature_of
 from workloads.cases import WORKLOADS
 
 
+@pytest.fixture(autouse=True)
+def sizes_stay_unknown(monkeypatch):
+    monkeypatch.setenv("KJIT_DISABLE", "constants")
+
+
+def test_a_size_that_the_launch_fixes_needs_no_heap(kjit, monkeypatch):
+    source = """
+        @cuda.jit
+        def k(log, n):
+            a = np.full(n, 1)
+            a[log[0] % n] = 2
+            show(log, a)
+    """
+    assert agrees(kjit, 3, source, 64).allocations == 1
+    monkeypatch.delenv("KJIT_DISABLE")
+    assert agrees(kjit, 3, source, 64).allocations == 0
+    assert agrees(kjit, 3, source, 65).allocations == 1
+
+
 def ptx_of(kjit, name):
     workload = WORKLOADS[name]
     return kjit.compile(workload.file, signature_of(*workload.make(False).args), kernel=name)
