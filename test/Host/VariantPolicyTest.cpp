@@ -62,7 +62,7 @@ TEST(VariantPolicy, ASmallWarmUpCostsALargeLaunchNothing) {
 }
 
 TEST(VariantPolicy, IsBoundedAndSaysOnlyWhatHolds) {
-  std::mt19937 random(1);
+  std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed)
   for (unsigned values : {2, 3, 64}) {
     VariantPolicy policy;
     std::set<LaunchFacts> variants;
