@@ -42,6 +42,7 @@ struct Session {
       : options(options),
         machine(backend::borrowMachine(target, options.optLevel)) {
     context.setDiagnosticHandlerCallBack(collectErrors, &errors);
+    context.setDiscardValueNames(options.output == BackendOutput::Code);
   }
 
   BackendResult generate();

@@ -2,8 +2,10 @@
 
 #include "LargeModules.h"
 
-#include "llvm/ADT/StringSet.h"
+#include "llvm/Analysis/CFG.h"
 #include "llvm/IR/Constants.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Pass.h"
 #include "llvm/PassInfo.h"
@@ -12,19 +14,31 @@
 using namespace llvm;
 using kjit::backend::GpuCodePasses;
 
-static bool isNeedless(StringRef name) {
-  static const StringSet<> names{
-      // For exceptions, collectors, instrumentation and the C library.
-      "callbrprepare", "expand-memcmp", "fentry-insert",
-      "fixup-statepoint-caller-saved", "gc-analysis", "gc-lowering",
-      "lowerinvoke", "machine-sanmd", "mergeicmps", "objc-arc-contract",
-      "partially-inline-libcalls", "post-inline-ee-instrument",
-      "replace-with-veclib", "safe-stack", "shadow-stack-gc-lowering",
-      "stack-frame-layout", "xray-instrumentation",
-      // For what ptxas decides anew.
-      "consthoist", "early-tailduplication", "machine-scheduler",
-      "nary-reassociate", "stack-slot-coloring"};
-  return names.contains(name);
+static constexpr std::array needless{
+    // For exceptions, collectors, instrumentation and the C library.
+    "callbrprepare", "expand-memcmp", "fentry-insert",
+    "fixup-statepoint-caller-saved", "gc-analysis", "gc-lowering",
+    "lowerinvoke", "machine-sanmd", "mergeicmps", "objc-arc-contract",
+    "partially-inline-libcalls", "post-inline-ee-instrument",
+    "replace-with-veclib", "safe-stack", "shadow-stack-gc-lowering",
+    "stack-frame-layout", "xray-instrumentation",
+    // For what ptxas decides anew.
+    "consthoist", "early-tailduplication", "machine-scheduler",
+    "nary-reassociate", "stack-slot-coloring"};
+
+static bool hasLoop(const Function &function) {
+  SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> edges;
+  FindFunctionBackedges(function, edges);
+  return !edges.empty();
+}
+
+/// Accesses merge only behind one that is aligned for more than itself, or in
+/// a local array, whose alignment can be raised.
+static bool mayStartWideAccess(const Instruction &op) {
+  if (!isa<LoadInst, StoreInst>(op))
+    return isa<AllocaInst>(op);
+  return getLoadStoreAlignment(&op).value() >
+         op.getDataLayout().getTypeStoreSize(getLoadStoreType(&op));
 }
 
 /// At each call of an internal function, NVPTX searches the function's uses for
@@ -57,31 +71,42 @@ struct Step : ModulePass {
 
 GpuCodePasses::GpuCodePasses(legacy::PassManagerBase &passes, Module &module)
     : passes(passes), hasBusyFunctions(shortenSearchesOfUses(module)) {
+  // Reducing straight code compares each sum and product with those before it.
+  // Where there is a loop, the loop's own reduction leaves it little to gain.
+  constexpr size_t largestToReduce = 1500;
+  leftOut.insert_range(needless);
+  bool mayWiden = false;
   for (const Function &function : module) {
-    largestFunction =
-        std::max<size_t>(largestFunction, function.getInstructionCount());
+    if (function.isDeclaration())
+      continue;
+    size_t size = function.getInstructionCount();
+    if (size > largestToReduce || hasLoop(function))
+      leftOut.insert("slsr");
+    mayHaveLongBlocks |= size >= longBlock;
     hasManyBlocks |= function.size() > manyBlocks;
+    mayWiden |= any_of(instructions(function), mayStartWideAccess);
   }
+  if (!mayWiden)
+    leftOut.insert("load-store-vectorizer");
+  // It starts over at each change to the blocks.
+  if (hasManyBlocks)
+    leftOut.insert("codegenprepare");
 }
 
 void GpuCodePasses::add(Pass *pass) {
-  // Strength reduction compares each sum and product with those before it.
-  constexpr size_t largestToReduce = 1500;
   std::unique_ptr<Pass> offered(pass);
   const PassInfo *info = Pass::lookupPassInfo(pass->getPassID());
   StringRef name = info ? info->getPassArgument() : "";
-  if (isNeedless(name) || (name == "slsr" && largestFunction > largestToReduce))
+  if (leftOut.contains(name))
     return;
-  // Early CSE follows the first, and the second does the rest.
-  if (name == "gvn" && !std::exchange(hasSeenValueNumbering, true))
+  // Of the three that share values, the last does the work of all.
+  if ((name == "gvn" && !std::exchange(hasSeenValueNumbering, true)) ||
+      (name == "early-cse" && hasSeenValueNumbering))
     return;
-  if (hasManyBlocks && name == "gvn")
+  if (name == "gvn" && hasManyBlocks)
     return passes.add(createEarlyCSEPass(/*UseMemorySSA=*/true));
-  // It starts over at each change to the blocks.
-  if (hasManyBlocks && name == "codegenprepare")
-    return;
-  // Value numbering has just joined any blocks that were split before.
-  if (name == "load-store-vectorizer" && largestFunction >= longBlock)
+  // Value numbering would join blocks that were split any sooner.
+  if (name == "load-store-vectorizer" && mayHaveLongBlocks)
     passes.add(new Step(splitLongBlocks));
   passes.add(offered.release());
   // This one changes the order of uses.

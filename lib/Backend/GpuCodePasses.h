@@ -1,6 +1,7 @@
 #ifndef KJIT_LIB_BACKEND_GPUCODEPASSES_H
 #define KJIT_LIB_BACKEND_GPUCODEPASSES_H
 
+#include "llvm/ADT/StringSet.h"
 #include "llvm/IR/LegacyPassManager.h"
 
 namespace kjit::backend {
@@ -15,7 +16,8 @@ public:
 
 private:
   llvm::legacy::PassManagerBase &passes;
-  size_t largestFunction = 0;
+  llvm::StringSet<> leftOut;
+  bool mayHaveLongBlocks = false;
   bool hasManyBlocks = false;
   bool hasSeenValueNumbering = false;
   bool hasBusyFunctions;

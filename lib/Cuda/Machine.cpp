@@ -5,15 +5,21 @@
 #include "kjit/Cuda/Toolkit.h"
 #include "kjit/Support/Text.h"
 
+#include <atomic>
+
 using namespace kjit;
 using namespace kjit::cuda;
 
 std::optional<CudaVersion> cuda::driverVersion() {
+  // Each compile asks, and a search that fails is slow.
+  static std::atomic<bool> isMissing = false;
   try {
-    return Driver::get().version();
+    if (!isMissing)
+      return Driver::get().version();
   } catch (const Error &) {
-    return std::nullopt;
+    isMissing = true;
   }
+  return std::nullopt;
 }
 
 template <typename T>

@@ -96,10 +96,11 @@ def test_a_file_may_change_after_the_decorator_ran(tmp_path, monkeypatch):
     assert stored_by(module.put) == 1
 
 
-def test_a_file_that_changed_before_is_refused(tmp_path, monkeypatch):
+@pytest.mark.parametrize("value", ["200", "1\n\n# More.\n    out[0] = 2", "1 \\\n+ 2"])
+def test_a_file_that_changed_before_is_refused(tmp_path, monkeypatch, value):
     path = write(tmp_path / "stale.py", TEMPLATE.format(1))
     module = import_file(path, monkeypatch)
-    write(path, TEMPLATE.format(200))
+    write(path, TEMPLATE.format(value))
     with pytest.raises(errors.SourceNotFoundError, match="has changed"):
         stored_by(module.put)
 
@@ -164,7 +165,7 @@ def test_a_wrong_line_is_an_error():
     source = _native.SourceText("a.py", "\n" + TEMPLATE.format(1))
     function = _native.Object.function(source, 1, None, 0, 0, [], Options())
     with pytest.raises(errors.TypingError, match="no-such-function"):
-        _native.specialize(function, "put", "()", _native.Linkage.KERNEL, 3)
+        _native.specialize(function, "put", "()", _native.Linkage.KERNEL, True)
 
 
 def test_a_pickled_kernel_brings_its_source_and_what_it_captured(tmp_path):

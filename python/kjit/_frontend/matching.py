@@ -135,6 +135,23 @@ def _functions_at(tree: ast.AST, line: int) -> Iterator[ast.FunctionDef | ast.La
             yield node
 
 
+_IMPORT = re.compile(r"(import|from) ")
+_STATEMENT = re.compile(r"[^\s#]")
+
+
+def _matches_by_its_lines(code: CodeType, text: str, flags: int) -> bool:
+    """Proves a function at the top of a module, without compiling the rest of that."""
+    # Only compiling all of it shows where a text such as that of <stdin> ends.
+    if code.co_filename.startswith("<") or code.co_qualname != code.co_name or "\r" in text:
+        return False
+    lines, first = text.split("\n"), code.co_firstlineno - 1
+    end = max((line or 0 for _, _, line in code.co_lines()), default=0)
+    while end < len(lines) and not _STATEMENT.match(lines[end]):
+        end += 1
+    imports = [line if _IMPORT.match(line) else "" for line in lines[:first]]
+    return code in _compile("\n".join(imports + lines[first:end]), flags)
+
+
 def _locate_in(source: Candidate, code: CodeType) -> Located | None:
     flags = code.co_flags & __future__.annotations.compiler_flag
     line, is_lambda = code.co_firstlineno, code.co_name == "<lambda>"
@@ -148,7 +165,9 @@ def _locate_in(source: Candidate, code: CodeType) -> Located | None:
         return None
 
     text = _decode(source)
-    if not any(_is_same(code, other) for other in _compile_text(text, flags)):
+    if not _matches_by_its_lines(code, text, flags) and not any(
+        _is_same(code, other) for other in _compile_text(text, flags)
+    ):
         return None
     if not is_lambda:
         return Located(code.co_filename, text, line, None)
