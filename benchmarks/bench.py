@@ -103,6 +103,8 @@ def main() -> int:
         return 0
 
     versions, kernels = find_peers(list(wanted)), [n for n in arguments.names if n in KERNELS]
+    if os.getloadavg()[0] > len(os.sched_getaffinity(0)) / 2:
+        print("This machine has been busy; other work would distort the times.", file=sys.stderr)
     outcomes: dict[str, Data] = {}
     for row in rows:
         start = time.monotonic()

@@ -35,13 +35,22 @@ def _call(function: Callable[..., Result], *arguments: Any) -> Result:
         raise BenchError(one_line(error)) from None
 
 
-def in_new_process(function: Callable[..., Result], *arguments: Any) -> Result:
-    """So that nothing that one measurement imports, warms or breaks reaches the next."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+class Process(ProcessPoolExecutor):
+    """So that nothing that one measurement imports, warms or breaks reaches another."""
+
+    def __init__(self) -> None:
+        super().__init__(1, multiprocessing.get_context("spawn"))
+
+    def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
         try:
-            return pool.submit(_call, function, *arguments).result()
+            return self.submit(_call, function, *arguments).result()
         except BrokenExecutor:
             raise BenchError("its process crashed") from None
+
+
+def in_new_process(function: Callable[..., Result], *arguments: Any) -> Result:
+    with Process() as process:
+        return process.call(function, *arguments)
 
 
 def output_of(*command: str | Path) -> str:

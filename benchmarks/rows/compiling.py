@@ -1,17 +1,17 @@
 """Source to PTX in a warm process, in CPU time."""
 
 import os
-import statistics
 import sys
 import time
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from functools import cache, partial
 from types import SimpleNamespace
 from typing import Any
 
 from common import twins
 from common.peers import Loader, variables_of
-from common.processes import BenchError, in_new_process, one_line
+from common.processes import BenchError, Process, one_line
 from common.row import (
     Data,
     Request,
@@ -28,7 +28,7 @@ from common.timing import Call, seconds_of
 from workloads.cases import WORKLOADS
 
 CAPABILITY = (9, 0)
-ROUNDS = 3
+ROUNDS = 5
 SPEEDUPS = {"numba-cuda": 10, "numba-cuda-mlir": 5, "NVRTC": 2}
 
 
@@ -71,29 +71,40 @@ def _prepare_twin(name: str) -> Call:
     return partial(twins.compile_twin, source, "compute_{}{}".format(*CAPABILITY))
 
 
-def _seconds(compiler: str, names: Sequence[str]) -> dict[str, float]:
-    prepare = _prepare_twin if compiler == "NVRTC" else PythonCompiler(compiler).prepare_workload
-    samples: dict[str, list[float]] = {}
-    for name in names:  # A warm-up.
+@cache
+def _preparer(compiler: str) -> Callable[[str], Call]:
+    return _prepare_twin if compiler == "NVRTC" else PythonCompiler(compiler).prepare_workload
+
+
+def _warm_up(compiler: str, names: Sequence[str]) -> list[str]:
+    """Gives the kernels that it compiles."""
+    prepare, compiled = _preparer(compiler), []
+    for name in names:
         try:
             if ".entry" not in str(prepare(name)()):
                 raise BenchError("the result is not a kernel's PTX")
-            samples[name] = []
+            compiled.append(name)
         except Exception as error:
             if compiler == "kjit":
                 raise
             print(f"{compiler}, {name}: {one_line(error)}", file=sys.stderr)
-    for _ in range(ROUNDS):
-        for name, seconds in samples.items():
-            seconds.append(seconds_of(prepare(name), time.process_time))
-    return {name: statistics.median(seconds) for name, seconds in samples.items()}
+    return compiled
+
+
+def _seconds(compiler: str, names: Sequence[str]) -> dict[str, float]:
+    return {name: seconds_of(_preparer(compiler)(name), time.process_time) for name in names}
 
 
 def measure(request: Request) -> Data:
     times: dict[str, Data] = {name: {} for name in request.chosen(WORKLOADS)}
-    for compiler in ["kjit", *request.peers]:
-        for name, seconds in in_new_process(_seconds, compiler, list(times)).items():
-            times[name][compiler] = seconds
+    with ExitStack() as stack:
+        processes = {who: stack.enter_context(Process()) for who in ["kjit", *request.peers]}
+        names = {who: process.call(_warm_up, who, [*times]) for who, process in processes.items()}
+        # They take turns, so that a busy spell treats all alike.
+        for _ in range(ROUNDS):
+            for who, process in processes.items():
+                for name, seconds in process.call(_seconds, who, names[who]).items():
+                    times[name][who] = min(seconds, times[name].get(who, seconds))
     return {"times": times}
 
 

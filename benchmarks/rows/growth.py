@@ -9,7 +9,7 @@ from common.row import Data, Request, Row, Target, Unit, largest_of, markdown, n
 from common.timing import seconds_of
 from rows.compiling import PythonCompiler
 
-FACTOR, ROUNDS = 10, 3
+FACTOR, ROUNDS = 10, 5
 IMPORTS = "from numba import cuda\n"
 
 
@@ -53,20 +53,15 @@ def measure(_: Request) -> Data:
     compiler, arguments = PythonCompiler("kjit"), [np.zeros(1), np.zeros(1)]
 
     def seconds(source: str) -> float:
-        kernels = [compiler.loader.load(IMPORTS + source).kernel for _ in range(ROUNDS)]
-        compiles = [compiler.prepare(kernel, arguments) for kernel in kernels]
-        return min(seconds_of(compile_it, time.process_time) for compile_it in compiles)
+        kernel = compiler.loader.load(IMPORTS + source).kernel
+        return seconds_of(compiler.prepare(kernel, arguments), time.process_time)
 
-    return {
-        "times": {
-            name: {
-                "count": count,
-                "short": seconds(write(count)),
-                "long": seconds(write(count * FACTOR)),
-            }
-            for name, (write, count) in PROGRAMS.items()
-        }
-    }
+    times = {}
+    for name, (write, count) in PROGRAMS.items():
+        sources = write(count), write(count * FACTOR)
+        short, long = zip(*(map(seconds, sources) for _ in range(ROUNDS)), strict=True)
+        times[name] = {"count": count, "short": min(short), "long": min(long)}
+    return {"times": times}
 
 
 def table(data: Data) -> str:
