@@ -48,15 +48,21 @@ struct ShareCleanups : kj::impl::ShareCleanupsBase<ShareCleanups> {
     std::ranges::sort(
         exits, {}, [](const Cleanup &exit) { return exit.released.count(); });
     std::vector<Cleanup> shared{{makeReturn(), {}}};
+    // A part of an exit ends with one of its arrays, so few need a look.
+    std::vector<SmallVector<size_t, 1>> endingWith(arrays.size());
     for (const Cleanup &exit : exits) {
-      auto part =
-          std::find_if(shared.rbegin(), shared.rend(), [&](auto &other) {
-            return other.released.subsetOf(exit.released);
-          });
+      SmallVector<size_t> candidates{0};
+      for (unsigned number : exit.released.set_bits())
+        llvm::append_range(candidates, endingWith[number]);
+      llvm::sort(candidates, std::greater());
+      const Cleanup *part = &shared[*llvm::find_if(candidates, [&](size_t at) {
+        return shared[at].released.subsetOf(exit.released);
+      })];
       Block *next = part->block;
       llvm::BitVector rest = exit.released;
       if (rest.reset(part->released).any()) {
         next = makeReleases(rest, next);
+        endingWith[exit.released.find_last()].push_back(shared.size());
         shared.push_back({next, exit.released});
       }
       redirect(exit.block, next);
