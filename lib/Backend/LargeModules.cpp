@@ -6,6 +6,7 @@
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/Scalar/LoopUnrollPass.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
@@ -20,14 +21,18 @@ static SmallVector<CallInst *> callsIn(Function &function) {
   return calls;
 }
 
-/// Whether the block heads a loop that has no constant bound.
-static bool headsOpenLoop(const BasicBlock &block,
-                          const SmallPtrSetImpl<const BasicBlock *> &earlier) {
+static bool branchesOnConstant(const BasicBlock &block) {
   const auto *branch = dyn_cast<BranchInst>(block.getTerminator());
   const auto *test = branch && branch->isConditional()
                          ? dyn_cast<CmpInst>(branch->getCondition())
                          : nullptr;
-  return (!test || none_of(test->operands(), IsaPred<Constant>)) &&
+  return test && any_of(test->operands(), IsaPred<Constant>);
+}
+
+/// Whether the block heads a loop that has no constant bound.
+static bool headsOpenLoop(const BasicBlock &block,
+                          const SmallPtrSetImpl<const BasicBlock *> &earlier) {
+  return !branchesOnConstant(block) &&
          any_of(predecessors(&block), [&](const BasicBlock *from) {
            return !earlier.contains(from);
          });
@@ -120,11 +125,30 @@ static bool hasLocalArray(const Function &function) {
          any_of(function.getEntryBlock(), IsaPred<AllocaInst>);
 }
 
+namespace {
+
+/// To look for any other loop's count, LLVM reads all the branches before it.
+struct UnrollCountedLoops : PassInfoMixin<UnrollCountedLoops> {
+  static PreservedAnalyses run(Loop &loop, LoopAnalysisManager &analyses,
+                               LoopStandardAnalysisResults &results,
+                               LPMUpdater &updater) {
+    auto startsAtConstant = [](const PHINode &counter) {
+      return any_of(counter.incoming_values(), IsaPred<ConstantInt>);
+    };
+    if (!branchesOnConstant(*loop.getHeader()) ||
+        none_of(loop.getHeader()->phis(), startsAtConstant))
+      return PreservedAnalyses::all();
+    return LoopFullUnrollPass().run(loop, analyses, results, updater);
+  }
+};
+
+} // namespace
+
 void kjit::backend::optimiseLinearly(Module &module, TargetMachine &machine) {
   PassBuilder builder(&machine);
-  auto run = [&](StringRef pipeline) {
+  auto run = [&](StringRef pipeline,
+                 ModulePassManager passes = ModulePassManager()) {
     Analyses analyses(builder);
-    ModulePassManager passes;
     cantFail(builder.parsePassPipeline(passes, pipeline));
     passes.run(module, analyses.modules);
   };
@@ -137,8 +161,12 @@ void kjit::backend::optimiseLinearly(Module &module, TargetMachine &machine) {
   // the function.
   constexpr size_t largestToUnroll = 50'000;
   if (module.getInstructionCount() <= largestToUnroll &&
-      any_of(module, hasLocalArray))
-    run("function(loop(loop-unroll-full),sroa,early-cse,simplifycfg)");
+      any_of(module, hasLocalArray)) {
+    ModulePassManager unrolling;
+    unrolling.addPass(createModuleToFunctionPassAdaptor(
+        createFunctionToLoopPassAdaptor(UnrollCountedLoops())));
+    run("function(sroa,early-cse,simplifycfg)", std::move(unrolling));
+  }
   inlineLibdevice(module);
   splitLongBlocks(module);
   if (isGpu)
