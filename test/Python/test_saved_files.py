@@ -1,6 +1,7 @@
 """Files as people save them mean the same through the command, the C API and Python."""
 
 import os
+import re
 import sys
 import unicodedata
 
@@ -56,6 +57,11 @@ def launch(path, kernel="über"):
     return run(KJIT, "run", path, "--kernel", kernel, "--grid", 1, "--block", 1, 4).stdout
 
 
+def code_of(source):
+    """LLVM numbers the calls in its comments, and goes on counting from one compile to the next."""
+    return re.sub(r"// callseq .*", "", c_api.ptx_of(source))
+
+
 def assemble(ptx, folder):
     assert ptx.isascii()
     (folder / "k.ptx").write_text(ptx)
@@ -67,7 +73,7 @@ def test_form(form, tmp_path):
     path = tmp_path / "kernel.py"
     path.write_bytes(FORMS[form])
     assert launch(path) == PRINTED
-    assert c_api.ptx_of(FORMS[form]) == c_api.ptx_of(SOURCE.encode())
+    assert code_of(FORMS[form]) == code_of(SOURCE.encode())
     assert redirected(path).stdout == PRINTED
     path.write_bytes(FORMS[form].replace(b"from numba", b"from kjit"))
     assert run(sys.executable, path).stdout == PRINTED
