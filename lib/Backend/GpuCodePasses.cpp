@@ -2,7 +2,6 @@
 
 #include "LargeModules.h"
 
-#include "llvm/Analysis/CFG.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
@@ -24,13 +23,7 @@ static constexpr std::array needless{
     "stack-frame-layout", "xray-instrumentation",
     // For what ptxas decides anew.
     "consthoist", "early-tailduplication", "machine-scheduler",
-    "nary-reassociate", "stack-slot-coloring"};
-
-static bool hasLoop(const Function &function) {
-  SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> edges;
-  FindFunctionBackedges(function, edges);
-  return !edges.empty();
-}
+    "nary-reassociate", "slsr", "stack-slot-coloring"};
 
 /// Accesses merge only behind one that is aligned for more than itself, or in
 /// a local array, whose alignment can be raised.
@@ -71,18 +64,12 @@ struct Step : ModulePass {
 
 GpuCodePasses::GpuCodePasses(legacy::PassManagerBase &passes, Module &module)
     : passes(passes), hasBusyFunctions(shortenSearchesOfUses(module)) {
-  // Reducing straight code compares each sum and product with those before it.
-  // Where there is a loop, the loop's own reduction leaves it little to gain.
-  constexpr size_t largestToReduce = 1500;
   leftOut.insert_range(needless);
   bool mayWiden = false;
   for (const Function &function : module) {
     if (function.isDeclaration())
       continue;
-    size_t size = function.getInstructionCount();
-    if (size > largestToReduce || hasLoop(function))
-      leftOut.insert("slsr");
-    mayHaveLongBlocks |= size >= longBlock;
+    mayHaveLongBlocks |= function.getInstructionCount() >= longBlock;
     hasManyBlocks |= function.size() > manyBlocks;
     mayWiden |= any_of(instructions(function), mayStartWideAccess);
   }

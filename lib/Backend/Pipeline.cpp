@@ -171,7 +171,9 @@ private:
         isOn(Optimisation::ShortLoops) && run(Step(unrollShortLoops));
     if (isOn(Optimisation::BatchLoads))
       changed |= run(Step(batchLoads));
-    changed |= run(LoopUnrollPass(LoopUnrollOptions(/*OptLevel=*/3)));
+    // With 64-bit counters, ptxas does as well by itself.
+    if (options.facts.smallArrays)
+      changed |= run(LoopUnrollPass(LoopUnrollOptions(/*OptLevel=*/3)));
     if (changed)
       run(SROAPass(SROAOptions::PreserveCFG), InstCombinePass());
   }
