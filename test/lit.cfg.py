@@ -12,7 +12,15 @@ config.name = "kjit"
 config.test_format = lit.formats.ShTest()
 config.test_source_root = str(root)
 config.suffixes = [".py", ".mlir", ".test"]
-config.excludes = {"Conformance", "EndToEnd", "Generator", "Inputs", "Python", "__pycache__"}
+config.excludes = {
+    "Conformance",
+    "EndToEnd",
+    "Generator",
+    "Inputs",
+    "Python",
+    "Soak",
+    "__pycache__",
+}
 config.excludes |= {"conftest.py", "lit.cfg.py"}
 config.excludes |= {path.name for path in root.rglob("test_*.py")}
 config.substitutions.append(("%python", shlex.quote(config.python)))

@@ -177,7 +177,14 @@ def measure() -> dict[str, int]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rounds", type=int, nargs="?", default=10_000)
-    rounds = parser.parse_args().rounds
+    parser.add_argument(
+        "--distinct",
+        type=int,
+        default=sys.maxsize,
+        help="repeat the kernels after so many, which lets the driver's cache spare its own compile",
+    )
+    options = parser.parse_args()
+    rounds = options.rounds
     # A hit would skip the compiler.
     os.environ["KJIT_CACHE"] = "0"
     # So that this bounded record, too, is full after the warm-up.
@@ -187,7 +194,7 @@ def main() -> None:
 
     def play(first: int, count: int) -> dict[str, int]:
         for number in range(first, first + count):
-            check(api.run if number % 2 else run_in_python, number)
+            check(api.run if number % 2 else run_in_python, number % options.distinct)
         return measure()
 
     start = now = play(0, WARM_UP_ROUNDS)

@@ -34,8 +34,8 @@ def Simplify : Pass<"kj-simplify", "::kjit::kj::FuncOp"> {
 def ApplyConstants : Pass<"kj-apply-constants", "::kjit::kj::FuncOp"> {
   let summary = "Replace the numbers that a launch has fixed";
   let description = [{
-    They are the block's size, and the arguments and extents of a kernel that
-    have the attribute `kj.value` or `kj.extents`.
+    They are a kernel's arguments with the attribute `kj.value`, and the extents
+    that are not 0 in an array's `kj.extents`.
   }];
   let statistics = [Statistic<"numReplaced", "replaced", "Values replaced">];
 }
