@@ -72,6 +72,8 @@ BackendResult Session::generate() {
   }
   if (isGpu)
     backend::avoidGpuMiscompiles(*module);
+  else
+    backend::avoidHostMiscompiles(*module);
 
   if (options.output == BackendOutput::OptimisedLLVM) {
     out << *module;

@@ -44,6 +44,9 @@ void avoidGpuMiscompiles(llvm::Module &module);
 /// Likewise, for instructions that the code generator itself chooses.
 std::string avoidGpuMiscompiles(std::string_view ptx);
 
+/// Rewrites what LLVM gets wrong for the host. It follows optimisation.
+void avoidHostMiscompiles(llvm::Module &module);
+
 } // namespace kjit::backend
 
 #endif // KJIT_LIB_BACKEND_STAGES_H

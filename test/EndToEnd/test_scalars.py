@@ -237,3 +237,18 @@ def test_a_small_quotient_less_a_wide_number(kjit, opt):
     expected = np.arange(70) * 1000 // 891 - x
     kjit.run(source, x, block=70, opt=opt)
     assert x.tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_min_and_max_skip_a_nan_beside_what_cannot_be_one(kjit, opt, dtype):
+    source = """
+        @cuda.jit
+        def extremes(x, out, zero):
+            out[0] = max(max(x.dtype.type(0), x[0] + x[1]), x[zero + 2])
+            out[1] = min(min(x.dtype.type(0), x[0] - x[1]), x[zero + 3])
+            out[2] = max(x.dtype.type(zero), x[4])
+            out[3] = min(x[5], x.dtype.type(zero))
+    """
+    out = np.ones(4, dtype)
+    kjit.run(source, np.full(6, np.nan, dtype), out, 0, opt=opt)
+    assert out.tolist() == [0, 0, 0, 0]
