@@ -42,10 +42,11 @@ def nested_functions(count: int) -> str:
     return "".join(functions) + _kernel([f"a = f{count - 1}(x, a)"])
 
 
-PROGRAMS: dict[str, tuple[Callable[[int], str], int]] = {
-    "statements of arithmetic": (arithmetic, 200),
-    "statements with branches and loops": (control_flow, 40),
-    "nested device functions": (nested_functions, 20),
+#: With the lengths of the short programs.
+PROGRAMS: dict[str, tuple[Callable[[int], str], list[int]]] = {
+    "statements of arithmetic": (arithmetic, [200, 1000]),
+    "statements with branches and loops": (control_flow, [40, 400]),
+    "nested device functions": (nested_functions, [20, 100]),
 }
 
 
@@ -57,17 +58,18 @@ def measure(_: Request) -> Data:
         return seconds_of(compiler.prepare(kernel, arguments), time.process_time)
 
     times = {}
-    for name, (write, count) in PROGRAMS.items():
-        sources = write(count), write(count * FACTOR)
-        short, long = zip(*(map(seconds, sources) for _ in range(ROUNDS)), strict=True)
-        times[name] = {"count": count, "short": min(short), "long": min(long)}
+    for kind, (write, counts) in PROGRAMS.items():
+        for count in counts:
+            sources = write(count), write(count * FACTOR)
+            short, long = zip(*(map(seconds, sources) for _ in range(ROUNDS)), strict=True)
+            times[f"{count:,} {kind}"] = {"short": min(short), "long": min(long)}
     return {"times": times}
 
 
 def table(data: Data) -> str:
     lines = [
         [
-            f"{entry['count']} {name}",
+            name,
             number(entry["short"], 1e3),
             number(entry["long"], 1e3),
             number(entry["long"] / entry["short"]),

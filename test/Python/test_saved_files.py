@@ -11,6 +11,7 @@ from . import c_api
 from .processes import BUILD, cuda_headers, redirected, run
 
 KJIT = BUILD / "bin/kjit"
+PTXAS = BUILD / "assemblers/13.0/ptxas"
 
 SOURCE = '''\
 from numba import cuda, int64
@@ -65,7 +66,9 @@ def code_of(source):
 def assemble(ptx, folder):
     assert ptx.isascii()
     (folder / "k.ptx").write_text(ptx)
-    run(BUILD / "assemblers/13.0/ptxas", "-arch=sm_80", folder / "k.ptx", "-o", folder / "k.cubin")
+    if not PTXAS.exists():
+        pytest.skip("tools/dev fetches the assemblers")
+    run(PTXAS, "-arch=sm_80", folder / "k.ptx", "-o", folder / "k.cubin")
 
 
 @pytest.mark.parametrize("form", FORMS)

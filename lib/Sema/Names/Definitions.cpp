@@ -33,9 +33,11 @@ const FunctionDef *sema::findDefinition(Tree &tree, unsigned line,
     const auto *definition = llvm::dyn_cast<FunctionDef>(&node);
     return definition && firstLineOf(*definition) == line;
   };
-  for (const Stmt *statement : tree.body) {
-    if (tree.file.lineOf(statement->range.end) < line)
-      continue;
+  auto endsEarlier = [&](const Stmt *statement) {
+    return tree.file.lineOf(statement->range.end) < line;
+  };
+  for (const Stmt *statement : llvm::make_range(
+           llvm::partition_point(tree.body, endsEarlier), tree.body.end())) {
     if (const Node *found = search(*statement, matches))
       return lambdaColumn ? NodeMaker{tree.arena, found->range}.definitionOf(
                                 *llvm::cast<Lambda>(found))

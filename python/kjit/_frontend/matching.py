@@ -92,9 +92,15 @@ def _compile(source: str | ast.AST, flags: int) -> tuple[CodeType, ...]:
 
 
 # A tree may change, so only texts are remembered.
-_compile_text = functools.lru_cache(maxsize=64)(_compile)
+@functools.lru_cache(maxsize=64)
+def _codes_by_line(text: str, flags: int) -> dict[int, list[CodeType]]:
+    codes: dict[int, list[CodeType]] = {}
+    for code in _compile(text, flags):
+        codes.setdefault(code.co_firstlineno, []).append(code)
+    return codes
 
 
+@functools.lru_cache(maxsize=16)
 def _decode(source: str | bytes) -> str:
     """As text that needs no coding line, since kjit's parser is given UTF-8."""
     if isinstance(source, bytes):
@@ -139,10 +145,18 @@ _IMPORT = re.compile(r"(import|from) ")
 _STATEMENT = re.compile(r"[^\s#]")
 
 
+@functools.lru_cache(maxsize=16)
+def _shortcuts_left(text: str) -> Iterator[bool]:
+    """Each reads all the lines before its function, so many cost more than one compile."""
+    return iter([True] * 4)
+
+
 def _matches_by_its_lines(code: CodeType, text: str, flags: int) -> bool:
     """Proves a function at the top of a module, without compiling the rest of that."""
     # Only compiling all of it shows where a text such as that of <stdin> ends.
     if code.co_filename.startswith("<") or code.co_qualname != code.co_name or "\r" in text:
+        return False
+    if not next(_shortcuts_left(text), False):
         return False
     lines, first = text.split("\n"), code.co_firstlineno - 1
     end = max((line or 0 for _, _, line in code.co_lines()), default=0)
@@ -166,7 +180,7 @@ def _locate_in(source: Candidate, code: CodeType) -> Located | None:
 
     text = _decode(source)
     if not _matches_by_its_lines(code, text, flags) and not any(
-        _is_same(code, other) for other in _compile_text(text, flags)
+        _is_same(code, other) for other in _codes_by_line(text, flags).get(line, ())
     ):
         return None
     if not is_lambda:
