@@ -181,7 +181,7 @@ def main() -> None:
         "--distinct",
         type=int,
         default=sys.maxsize,
-        help="repeat the kernels after so many, which lets the driver's cache spare its own compile",
+        help="repeat the kernels after so many, so that the driver's cache has them",
     )
     options = parser.parse_args()
     rounds = options.rounds
