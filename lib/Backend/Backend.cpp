@@ -1,5 +1,6 @@
 #include "Caching.h"
 #include "GpuCodePasses.h"
+#include "HostCodePasses.h"
 #include "LargeModules.h"
 #include "LineDirectives.h"
 #include "Stages.h"
@@ -84,7 +85,8 @@ BackendResult Session::generate() {
                         : llvm::CodeGenFileType::ObjectFile;
     backend::LineDirectives withLines(passes, *module);
     std::optional<backend::GpuCodePasses> forGpu;
-    llvm::legacy::PassManagerBase *taker = &withLines;
+    backend::HostCodePasses forHost(withLines);
+    llvm::legacy::PassManagerBase *taker = &forHost;
     if (isGpu)
       taker = &forGpu.emplace(withLines, *module);
     if (machine->addPassesToEmitFile(*taker, out, nullptr, format))

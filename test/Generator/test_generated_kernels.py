@@ -67,3 +67,8 @@ def test_the_oracle_discards_what_has_no_single_result(case, reason):
 def test_a_barrier_orders_the_threads_of_a_block():
     case = case_of("a[i] = i + 1", "cuda.syncthreads()", "a[i + 2] = a[1 - i]")
     assert oracle.run(case).buffers[0].tolist() == [0, 1, 2, 2, 1, 0]
+
+
+@pytest.mark.parametrize("path", sorted(Path(__file__).with_name("Inputs").iterdir()))
+def test_a_kernel_that_once_failed_agrees(path):
+    assert generate("--replay", path).stdout == "agreed\n"

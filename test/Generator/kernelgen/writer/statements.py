@@ -311,7 +311,8 @@ class Statements:
         name, limit = self.dice.name("k"), self.dice.randint(1, 4)
         test = f"{name} < {self.scalars.exactly(scope, limit)}"
         if self.dice.chance(0.4):
-            test += f" and {self.scalars.condition(scope, 0)}"
+            # A constant test would prune the body, and the types that it widens with it.
+            test += f" and ({self.scalars.condition(scope, 0)} or cuda.blockDim.x < 0)"
         return [f"{name} = 0", f"while {test}:", f"    {name} += 1"], [
             Scalar(name, INT64, (1, limit))
         ]
