@@ -11,6 +11,7 @@
 #include "Tuning/Tuning.h"
 
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/LoopIterator.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -36,6 +37,7 @@
 #include "llvm/Transforms/Scalar/SimplifyCFG.h"
 #include "llvm/Transforms/Utils/LCSSA.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
 using namespace kjit;
@@ -51,6 +53,35 @@ static bool letPurePtxReturn(Function &function, FunctionAnalysisManager &) {
       changed = true;
     }
   return changed;
+}
+
+/// Whether some value of an iteration is reached through very many chains of
+/// operands, as the results of a sorting network are.
+static bool isTangled(Loop &loop, LoopInfo &loops) {
+  constexpr uint64_t maxChains = 1 << 16;
+  DenseMap<Value *, uint64_t> chains;
+  LoopBlocksRPO blocks(&loop);
+  blocks.perform(&loops);
+  for (BasicBlock *block : blocks)
+    for (Instruction &op : *block) {
+      uint64_t count = 1;
+      for (Value *used : op.operands())
+        count += chains.lookup(used);
+      if (count > maxChains)
+        return true;
+      chains[&op] = count;
+    }
+  return false;
+}
+
+/// LLVM's vectoriser follows each such chain, which may never end.
+static bool hideTangledLoops(Function &function,
+                             FunctionAnalysisManager &analyses) {
+  LoopInfo &loops = analyses.getResult<LoopAnalysis>(function);
+  for (Loop *loop : loops.getLoopsInPreorder())
+    if (loop->isInnermost() && isTangled(*loop, loops))
+      addStringMetadataToLoop(loop, "llvm.loop.isvectorized", 1);
+  return false;
 }
 
 namespace {
@@ -250,6 +281,10 @@ static void runStockPipeline(Module &module, PassBuilder &builder,
   if (options.optLevel > 0) {
     passes.addPass(createModuleToFunctionPassAdaptor(
         steps(options, {&Optimiser::prepare, &Optimiser::splitInteriors})));
+    builder.registerVectorizerStartEPCallback(
+        [](FunctionPassManager &before, Level) {
+          before.addPass(Step(hideTangledLoops));
+        });
     builder.registerScalarOptimizerLateEPCallback(
         [](FunctionPassManager &late, Level) {
           late.addPass(Step(promoteSmallArrays));
