@@ -3,7 +3,8 @@
     python test/Conformance/conformance.py [-v] [-j JOBS] [--json FILE] [MODULE...]
 
 Each file there gives the group that its modules count in, their numbers of tests, and the tests
-that do not pass. An exception with `device` holds on that device alone. Its class is one of:
+that do not pass. An exception with `device` holds on that device alone, and one with `program` only
+where that is on the PATH. Its class is one of:
 
     upstream-skips   is skipped by its own conditions, as it is on numba-cuda with one GPU
     internals        checks how Numba is built, not what a program sees
@@ -18,6 +19,7 @@ wheel's `tests` and `testing.py`, by default the one that tools/dev fills.
 import argparse
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -78,11 +80,16 @@ def run_module(module):
             return results
 
 
+def holds_here(entry):
+    is_installed = "program" not in entry or shutil.which(entry["program"])
+    return is_installed and entry.get("device", DEVICE) == DEVICE
+
+
 def exception_for(module, test):
     """The entry that says why this test does not pass, or None."""
     for entry in EXCEPTIONS:
         assert entry["class"] in CLASSES and entry["reason"], entry
-        if entry["module"] == module and entry.get("device", DEVICE) == DEVICE:
+        if entry["module"] == module and holds_here(entry):
             if any(fnmatchcase(test, pattern) for pattern in entry["tests"]):
                 return entry
     return None
