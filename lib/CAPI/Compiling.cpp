@@ -123,10 +123,6 @@ static std::string onlyKernel(const Program &program, const char *file) {
   std::vector<std::string> names = program.kernelNames();
   if (names.size() == 1)
     return names.front();
-  if (names.empty())
-    throw Error("no-kernel"_diag, Location{file},
-                "there is no kernel, which is a function under @cuda.jit that "
-                "returns no value");
   throw Error("ambiguous-kernel"_diag, Location{file},
               concat("name one of the kernels: ", join(names)));
 }

@@ -98,7 +98,13 @@ Program &Program::operator=(Program &&) noexcept = default;
 Program::~Program() = default;
 
 std::vector<std::string> Program::kernelNames() const {
-  return state->use([&] { return state->kernelNames(); });
+  std::vector<std::string> names =
+      state->use([&] { return state->kernelNames(); });
+  if (names.empty())
+    throw Error("no-kernel"_diag, Location{state->path},
+                "the file has no kernel, which is a function under @cuda.jit "
+                "that returns no value");
+  return names;
 }
 
 std::vector<Signature>

@@ -23,13 +23,8 @@ static std::vector<std::string> kernelsOf(const CompileCommand &command,
   if (command.kernel)
     return {*command.kernel};
   std::vector<std::string> names = program.kernelNames();
-  Location file{command.input.path};
-  if (names.empty())
-    throw Error("no-kernel"_diag, file,
-                "the file has no kernel, which is a function under @cuda.jit "
-                "that returns no value");
   if (command.signature && names.size() > 1)
-    throw Error("ambiguous-kernel"_diag, file,
+    throw Error("ambiguous-kernel"_diag, Location{command.input.path},
                 concat("--sig is for one kernel; pass --kernel with one of: ",
                        join(names)));
   return names;

@@ -31,7 +31,7 @@ public:
   ~Program();
 
   /// The functions under `cuda.jit` without `device=True` that return no
-  /// value, in source order.
+  /// value, in source order. To have none is an error.
   std::vector<std::string> kernelNames() const;
 
   /// The signatures that a kernel's decorator gives, or else its annotations;
