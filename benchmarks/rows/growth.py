@@ -33,6 +33,14 @@ def control_flow(count: int) -> str:
     return _kernel([kinds[n % len(kinds)].format(n=n) for n in range(count)])
 
 
+def while_loops(count: int) -> str:
+    return _kernel([f"while a < {n + 1}0: a += b" for n in range(count)])
+
+
+def slice_assignments(count: int) -> str:
+    return _kernel([f"out[{n}:] = x[{n}:] * {n}.5" for n in range(count)] + ["b = out[-1]"])
+
+
 def nested_functions(count: int) -> str:
     results = ["a", *(f"f{n}(x, a * x[{n}] + {n}.5) - a" for n in range(count - 1))]
     functions = [
@@ -46,6 +54,8 @@ def nested_functions(count: int) -> str:
 PROGRAMS: dict[str, tuple[Callable[[int], str], list[int]]] = {
     "statements of arithmetic": (arithmetic, [200, 1000]),
     "statements with branches and loops": (control_flow, [40, 400]),
+    "`while` loops": (while_loops, [20, 100]),
+    "assignments to slices": (slice_assignments, [10, 100]),
     "nested device functions": (nested_functions, [20, 100]),
 }
 

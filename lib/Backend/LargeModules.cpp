@@ -21,18 +21,30 @@ static SmallVector<CallInst *> callsIn(Function &function) {
   return calls;
 }
 
-static bool branchesOnConstant(const BasicBlock &block) {
+/// Whether the block tests a counter that runs between constants, which are
+/// near enough for the loop to unroll.
+static bool headsShortLoop(const BasicBlock &block) {
+  constexpr uint64_t longest = 256;
   const auto *branch = dyn_cast<BranchInst>(block.getTerminator());
   const auto *test = branch && branch->isConditional()
-                         ? dyn_cast<CmpInst>(branch->getCondition())
+                         ? dyn_cast<ICmpInst>(branch->getCondition())
                          : nullptr;
-  return test && any_of(test->operands(), IsaPred<Constant>);
+  const auto *bound =
+      test ? dyn_cast<ConstantInt>(test->getOperand(1)) : nullptr;
+  auto isNearBound = [&](const Value *value) {
+    const auto *start = dyn_cast<ConstantInt>(value);
+    return start && start->getType() == bound->getType() &&
+           (bound->getValue() - start->getValue()).abs().ule(longest);
+  };
+  return bound && any_of(block.phis(), [&](const PHINode &counter) {
+           return any_of(counter.incoming_values(), isNearBound);
+         });
 }
 
-/// Whether the block heads a loop that has no constant bound.
+/// Whether the block heads a loop that will not unroll.
 static bool headsOpenLoop(const BasicBlock &block,
                           const SmallPtrSetImpl<const BasicBlock *> &earlier) {
-  return !branchesOnConstant(block) &&
+  return !headsShortLoop(block) &&
          any_of(predecessors(&block), [&](const BasicBlock *from) {
            return !earlier.contains(from);
          });
@@ -132,11 +144,7 @@ struct UnrollCountedLoops : PassInfoMixin<UnrollCountedLoops> {
   static PreservedAnalyses run(Loop &loop, LoopAnalysisManager &analyses,
                                LoopStandardAnalysisResults &results,
                                LPMUpdater &updater) {
-    auto startsAtConstant = [](const PHINode &counter) {
-      return any_of(counter.incoming_values(), IsaPred<ConstantInt>);
-    };
-    if (!branchesOnConstant(*loop.getHeader()) ||
-        none_of(loop.getHeader()->phis(), startsAtConstant))
+    if (!headsShortLoop(*loop.getHeader()))
       return PreservedAnalyses::all();
     return LoopFullUnrollPass().run(loop, analyses, results, updater);
   }

@@ -238,6 +238,8 @@ Binary Specialization::State::compile(const Target &target, LaunchFacts facts,
     Binary binary = lower(*variant, target);
     if (lineInfo && std::holds_alternative<PtxTarget>(target))
       lineInfo->attachTo(*variant);
+    else
+      forgetCallers(*variant);
     BackendResult result =
         runBackend(*variant, target,
                    {options.optLevel, output, facts, options.disabled}, [&] {

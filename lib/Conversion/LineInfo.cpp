@@ -153,3 +153,10 @@ void LineInfo::attachTo(ModuleOp module) const {
   for (LLVM::LLVMFuncOp function : module.getOps<LLVM::LLVMFuncOp>())
     scopes.attachTo(function);
 }
+
+void kjit::forgetCallers(ModuleOp module) {
+  module.walk([](Operation *op) {
+    if (auto inlined = dyn_cast<CallSiteLoc>(op->getLoc()))
+      op->setLoc(inlined.getCallee());
+  });
+}

@@ -38,6 +38,7 @@ LARGE = {
     "branches and loops": kernel(
         *repeated(150, "if x[n] > {j}: x[0] += 1", "for v in x[1:n]: x[n] += v % 3")
     ),
+    "while loops": kernel(*repeated(300, "while x[0] < {j}0: x[0] += x[n] % 7")),
     "small arrays": kernel(
         "p = np.zeros(3)",
         *repeated(150, "p += p % 5 + {j}", "x[n] += p.sum() + math.floor(math.sqrt(x[1] * x[1]))"),

@@ -29,6 +29,10 @@ struct LineInfo {
   void attachTo(mlir::ModuleOp module) const;
 };
 
+/// For a module that gets no line information. Its translation would still read
+/// each operation's whole chain of inlined calls.
+void forgetCallers(mlir::ModuleOp module);
+
 } // namespace kjit
 
 #endif // KJIT_CONVERSION_LINEINFO_H

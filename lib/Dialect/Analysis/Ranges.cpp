@@ -221,9 +221,16 @@ Ranges::Ranges(FuncOp function) : facts(factsOf(function)) {
 
   // Intervals computed from sound ones are sound, so stopping early is safe.
   constexpr unsigned tighteningRounds = 4;
-  for (unsigned round = 0; round < tighteningRounds; ++round)
+  bool shrank = true;
+  for (unsigned round = 0; shrank && round < tighteningRounds; ++round) {
+    shrank = false;
     for (Value value : values) {
-      Interval tighter = of(value).intersect(compute(value));
-      intervals[value] = tighter;
+      Interval before = of(value);
+      Interval after = before.intersect(compute(value));
+      if (after == before)
+        continue;
+      intervals[value] = after;
+      shrank = true;
     }
+  }
 }
