@@ -3,6 +3,7 @@
 import importlib
 import os
 import sys
+import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -24,11 +25,12 @@ from common.row import (
     number,
     ratios,
 )
-from common.timing import best_seconds, seconds_of
+from common.timing import Call, alternating_medians, best_seconds, seconds_of
 from workloads.cases import WORKLOADS, Array, Case, Shape, cover, f32, i32, noise, relative_error
 
 #: Those of loops.py.
 LOOPS = ["saxpy", "heat3d", "black_scholes", "mandelbrot", "convolve"]
+ROUNDS = 5
 
 
 def _check(name: str, out: Array, expected: Array, tolerance: float) -> None:
@@ -38,13 +40,12 @@ def _check(name: str, out: Array, expected: Array, tolerance: float) -> None:
 
 def _on_cpu_device(
     loader: Loader, name: str, shape: tuple[Shape, Shape], values: Sequence[Any]
-) -> tuple[float, Array]:
-    """The seconds of a launch, and the output of the first."""
+) -> tuple[Call, Array]:
+    """A launch, and the output of its first run."""
     arguments = [loader.cuda.to_device(value) if np.ndim(value) else value for value in values]
     launch = partial(loader.kernel(WORKLOADS[name].file, name)[shape], *arguments)
     launch()
-    out = arguments[-1].copy_to_host()
-    return best_seconds(launch), out
+    return launch, arguments[-1].copy_to_host()
 
 
 def _simulate(names: Sequence[str]) -> dict[str, float]:
@@ -68,9 +69,9 @@ def measure_simulator(request: Request) -> Data:
     loader, times = Loader("kjit"), {}
     for name in request.chosen(WORKLOADS):
         case = WORKLOADS[name].make(False)
-        seconds, out = _on_cpu_device(loader, name, (case.grid, case.block), case.args)
+        launch, out = _on_cpu_device(loader, name, (case.grid, case.block), case.args)
         _check(name, out, case.reference(), case.tolerance)
-        times[name] = {"kjit": seconds}
+        times[name] = {"kjit": best_seconds(launch)}
     if request.peers:
         for name, seconds in in_new_process(_simulate, list(times)).items():
             times[name]["peer"] = seconds
@@ -91,20 +92,25 @@ def _for_a_cpu(name: str, small: Case) -> tuple[tuple[Shape, Shape], list[Any]]:
     return cover(arguments[-1].shape[::-1], small.block), arguments
 
 
+def _after_a_pause(call: Call) -> float:
+    time.sleep(0.1)  # The other's threads may spin after their work.
+    return best_seconds(call, budget=0.1)
+
+
 def measure_prange(request: Request) -> Data:
     os.environ["KJIT_DEVICE"] = "cpu"
-    loader, times, checks = Loader("kjit"), {}, {}
+    loader, times = Loader("kjit"), {}
     for name in request.chosen(PRANGE.workloads):
         small = WORKLOADS[name].make(False)
         shape, arguments = _for_a_cpu(name, small)
-        seconds, out = _on_cpu_device(loader, name, shape, arguments)
-        times[name], checks[name] = {"kjit": seconds}, (arguments, out, small.tolerance)
-    # Numba's threads may spin after their work, so they start only now.
-    if request.peers:
-        loops = importlib.import_module("workloads.loops")
-        for name, (arguments, out, tolerance) in checks.items():
-            times[name]["peer"] = best_seconds(partial(getattr(loops, name), *arguments))
-            _check(name, out, arguments[-1], tolerance)
+        launch, out = _on_cpu_device(loader, name, shape, arguments)
+        samplers = {"kjit": partial(_after_a_pause, launch)}
+        if request.peers:
+            loop = partial(getattr(importlib.import_module("workloads.loops"), name), *arguments)
+            loop()
+            _check(name, out, arguments[-1], small.tolerance)
+            samplers["peer"] = partial(_after_a_pause, loop)
+        times[name] = alternating_medians(samplers, ROUNDS)
     return {"times": times}
 
 
