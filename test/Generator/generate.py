@@ -15,7 +15,7 @@ from pathlib import Path
 
 from kernelgen import oracle, writer
 from kernelgen.case import Case
-from kernelgen.workers import Verdict, Worker
+from kernelgen.workers import STOP_REQUESTS, Verdict, Worker
 
 
 def parse_options() -> argparse.Namespace:
@@ -129,7 +129,7 @@ def main() -> int:
     if options.replay:
         return not replay(options.replay, options.patience)
     run, seeds = Run(options), iter(range(options.seed, options.seed + options.count))
-    for request in signal.SIGINT, signal.SIGTERM:
+    for request in STOP_REQUESTS:
         signal.signal(request, lambda *_: run.stop())
     with ThreadPoolExecutor(options.jobs) as threads:
         try:

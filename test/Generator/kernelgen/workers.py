@@ -13,6 +13,9 @@ from multiprocessing.connection import Connection
 from . import oracle
 from .case import Case
 
+#: They may reach the whole process group, and must not pass for a crash.
+STOP_REQUESTS = signal.SIGINT, signal.SIGTERM
+
 
 @dataclass
 class Verdict:
@@ -26,7 +29,8 @@ def _serve(connection: Connection) -> None:
     from .check import Disagreement, check
 
     warnings.simplefilter("ignore")
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    for request in STOP_REQUESTS:
+        signal.signal(request, signal.SIG_IGN)
     with contextlib.suppress(EOFError, ConnectionError):
         while True:
             case, start = connection.recv(), time.process_time()
