@@ -78,6 +78,23 @@ def test_a_copy_keeps_every_bit(kernel, shape, dtype, offset):
     assert_same_bytes(out.copy_to_host(), expected)
 
 
+@pytest.mark.parametrize("dtype", NUMBERS + OTHERS, ids=str)
+def test_rows_that_are_aligned_keep_their_length(dtype):
+    @cuda.jit
+    def mirror(x, out):
+        column, row = cuda.grid(2)
+        if row < x.shape[0] and column < x.shape[1]:
+            out[row, column] = x[row, -1 - column]
+
+    # The shortest rows past 1,024 items that are a multiple of 16 bytes.
+    width = 1024 + 16 // math.gcd(16, np.dtype(dtype).itemsize)
+    x = any_bytes(dtype, 1025 * width).reshape(-1, width)
+    out = np.zeros_like(x)
+    mirror[(33, 129), (32, 8)](x, out)
+    items = x.view(np.uint8).reshape(*x.shape, -1)
+    assert_same_bytes(out, items[:, ::-1].reshape(len(x), -1))
+
+
 @pytest.mark.parametrize("align", [False, True])
 @pytest.mark.parametrize("shape", [MERGED, STRIDED])
 def test_fields_are_updated_in_place(align, shape):
