@@ -1,6 +1,6 @@
 """Rewrites the tables and the chart of docs/performance.md from the files of `bench.py --json`.
 
-Each row comes from the last file that measured it.
+Each row comes from the last file that measured it. A row that none measured stays as it is.
 """
 
 import argparse
@@ -19,21 +19,44 @@ CHARTED = {"kernels": "The workloads", "assorted": "Assorted kernels"}
 
 
 def merge(files: Sequence[Path]) -> dict[str, Data]:
-    outcomes: dict[str, Data] = {name: {"skipped": "it was not run"} for name in ROWS}
-    for file in files:
-        for name, outcome in json.loads(file.read_text()).items():
-            if "skipped" not in outcome or "skipped" in outcomes[name]:
-                outcomes[name] = outcome
-    return outcomes
+    return {
+        name: outcome
+        for file in files
+        for name, outcome in json.loads(file.read_text()).items()
+        if "skipped" not in outcome
+    }
+
+
+def find_part(page: str, name: str) -> re.Match[str]:
+    place = re.search(rf"<!-- generated: {name} -->\n(.*?)<!-- end -->", page, re.DOTALL)
+    if not place:
+        sys.exit(f"the page has no '<!-- generated: {name} -->' and '<!-- end -->'")
+    return place
+
+
+def targets_table(page: str, outcomes: dict[str, Data]) -> str:
+    """With the page's own figure and verdict for each target of a row that was not measured."""
+
+    def target_of(line: str) -> str:
+        return line.rsplit("|", 3)[0]
+
+    def lines_of(names: Sequence[str]) -> list[str]:
+        every = {name: {"skipped": "it was not run"} for name in ROWS} | outcomes
+        return report.targets_table([ROWS[name] for name in names], every).splitlines()
+
+    published = {target_of(line): line for line in find_part(page, "targets")[1].splitlines()}
+    measured = lines_of(list(outcomes))
+    return "\n".join(
+        line if line in measured else published.get(target_of(line), line)
+        for line in lines_of(list(ROWS))
+    )
 
 
 def rewrite(page: str, outcomes: dict[str, Data]) -> str:
-    parts = {name: report.section(row, outcomes[name]) for name, row in ROWS.items()}
-    parts["targets"] = report.targets_table(list(ROWS.values()), outcomes)
+    parts = {name: report.section(ROWS[name], outcome) for name, outcome in outcomes.items()}
+    parts["targets"] = targets_table(page, outcomes)
     for name, text in parts.items():
-        place = re.search(rf"<!-- generated: {name} -->\n(.*?)<!-- end -->", page, re.DOTALL)
-        if not place:
-            sys.exit(f"the page has no '<!-- generated: {name} -->' and '<!-- end -->'")
+        place = find_part(page, name)
         page = f"{page[: place.start(1)]}\n{text}\n\n{page[place.end(1) :]}"
     return page
 
@@ -44,13 +67,16 @@ def main() -> None:
     parser.add_argument("--page", type=Path, default=PAGE, help="the chart goes beside it")
     arguments = parser.parse_args()
     outcomes = merge(arguments.files)
-    arguments.page.write_text(rewrite(arguments.page.read_text("utf-8"), outcomes), "utf-8")
     groups = {
         heading: outcomes[name]["data"]["times"]
         for name, heading in CHARTED.items()
-        if "data" in outcomes[name]
+        if "data" in outcomes.get(name, {})
     }
-    arguments.page.with_suffix(".svg").write_text(chart.draw(groups))
+    if groups and len(groups) < len(CHARTED):
+        sys.exit(f"the chart shows {' and '.join(CHARTED)}; give a run of both, or of neither")
+    arguments.page.write_text(rewrite(arguments.page.read_text("utf-8"), outcomes), "utf-8")
+    if groups:
+        arguments.page.with_suffix(".svg").write_text(chart.draw(groups))
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ from rows import ROWS, growth, kernels
 from workloads.assorted_cases import ASSORTED
 from workloads.cases import WORKLOADS, relative_error
 
+PAGE = ROOT / "docs/performance.md"
 NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
 PEERS = {"NVRTC": "13.0", "numba-cuda": "0.30.4"}
 TIMES = {
@@ -25,6 +26,10 @@ TIMES = {
     "edit_distance": {"kjit": 0.007, "twin": 0.005, "note": "does not compile"},
 }
 OUTCOME = {"machine": "a card", "peers": PEERS, "data": {"copy": 4e12, "times": TIMES}}
+ON_A_LAPTOP = {
+    "kernels": {"skipped": "no GPU"},
+    "memory": {"machine": "a laptop", "peers": {}, "data": {"peaks": {"saxpy": 123}}},
+}
 
 
 def bench(*arguments, **options):
@@ -112,17 +117,33 @@ def test_the_growing_programs_use_their_last_statement(name):
     assert len(results) == 2
 
 
-def test_the_page_and_the_chart_are_written_from_several_runs(tmp_path):
-    page = shutil.copy(ROOT / "docs/performance.md", tmp_path / "page.md")
-    memory = {"machine": "a laptop", "peers": {}, "data": {"peaks": {"saxpy": 123}}}
-    runs = {"a": {"kernels": OUTCOME}, "b": {"kernels": {"skipped": "no GPU"}, "memory": memory}}
-    for name, outcomes in runs.items():
-        (tmp_path / name).write_text(json.dumps(outcomes))
-    run(sys.executable, ROOT / "benchmarks/publish.py", *runs, "--page", page, cwd=tmp_path)
+def publish(folder, *runs, **options):
+    """The page, after the runs were published to a copy of it."""
+    page = shutil.copy(PAGE, folder / "page.md")
+    for number, outcomes in enumerate(runs):
+        (folder / f"{number}.json").write_text(json.dumps(outcomes))
+    files = sorted(folder.glob("*.json"))
+    run(sys.executable, ROOT / "benchmarks/publish.py", *files, "--page", page, **options)
+    return page.read_text()
 
-    text = page.read_text()
+
+def test_the_page_and_the_chart_are_written_from_several_runs(tmp_path):
+    text = publish(tmp_path, {"kernels": OUTCOME, "assorted": OUTCOME}, ON_A_LAPTOP)
     assert "| saxpy | 1.00 | 4.00 | 2.00 | 0.250 | 0.500 | 2,000 | 50% |" in text
     assert "On a card; NVRTC 13.0, numba-cuda 0.30.4." in text
     assert "| 123 (saxpy) | **missed** |" in text
     labels = set(ElementTree.parse(tmp_path / "page.svg").getroot().itertext())
     assert {"saxpy", "0.250", "0.500", "edit_distance", "1.40"} <= labels
+
+
+def test_what_no_run_measured_stays_on_the_page(tmp_path):
+    lines = publish(tmp_path, ON_A_LAPTOP).splitlines()
+    before = PAGE.read_text().splitlines()
+    changed = [new for new, old in zip(lines, before, strict=True) if new != old]
+    assert len(changed) == 5
+    assert all("123" in line or line == "On a laptop." for line in changed)
+    assert not (tmp_path / "page.svg").exists()
+
+
+def test_half_of_the_chart_is_not_published(tmp_path):
+    assert publish(tmp_path, {"kernels": OUTCOME}, status=1) == PAGE.read_text()
