@@ -27,10 +27,13 @@ static std::string hostFeatures() {
   llvm::SubtargetFeatures features;
   for (const auto &feature : llvm::sys::getHostCPUFeatures())
     features.AddFeature(feature.first(), feature.second);
-  // Their conversion to bfloat16 flushes subnormal numbers to zero.
-  if (llvm::Triple(llvm::sys::getProcessTriple()).isX86())
+  if (llvm::Triple(llvm::sys::getProcessTriple()).isX86()) {
+    // Their conversion to bfloat16 flushes subnormal numbers to zero.
     for (const char *inexact : {"avx512bf16", "avxneconvert"})
       features.AddFeature(inexact, false);
+    // On Zen 4, loops of wider vectors stream memory more slowly.
+    features.AddFeature("prefer-256-bit");
+  }
   return features.getString();
 }
 
