@@ -14,6 +14,7 @@
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/Verifier.h"
 #include "llvm/Support/BuryPointer.h"
 #include "llvm/Target/TargetMachine.h"
 
@@ -60,6 +61,14 @@ struct Session {
 };
 } // namespace
 
+/// The code generator trusts its input, and may make wrong code of invalid IR.
+static void requireValid(const llvm::Module &module) {
+  std::string problems;
+  llvm::raw_string_ostream out(problems);
+  if (llvm::verifyModule(module, &out))
+    throw InternalError("optimisation left invalid LLVM IR: " + problems);
+}
+
 BackendResult Session::generate() {
   bool isGpu = machine->getTargetTriple().isNVPTX();
   ThreadMerging merging;
@@ -75,6 +84,8 @@ BackendResult Session::generate() {
     backend::avoidGpuMiscompiles(*module);
   else
     backend::avoidHostMiscompiles(*module);
+  if (!isGpu || options.verifies)
+    requireValid(*module);
 
   if (options.output == BackendOutput::OptimisedLLVM) {
     out << *module;

@@ -38,6 +38,7 @@
 #include "llvm/Transforms/Utils/LCSSA.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
+#include "llvm/Transforms/Vectorize/VectorCombine.h"
 
 using namespace llvm;
 using namespace kjit;
@@ -301,7 +302,14 @@ ThreadMerging backend::optimise(Module &module, TargetMachine &machine,
   bool isGpu = machine.getTargetTriple().isNVPTX();
   PipelineTuningOptions tuning;
   tuning.LoopVectorization = tuning.SLPVectorization = !isGpu;
-  PassBuilder builder(&machine, tuning);
+  PassInstrumentationCallbacks callbacks;
+  // LLVM 22's merges calls of an intrinsic whose operands differ in type.
+  if (!isGpu)
+    callbacks.registerShouldRunOptionalPassCallback(
+        [](StringRef pass, const Any &) {
+          return pass != VectorCombinePass::name();
+        });
+  PassBuilder builder(&machine, tuning, std::nullopt, &callbacks);
   Analyses analyses(builder);
   if (isGpu && options.optLevel > 0)
     return optimiseForGpu(module, builder, analyses, options);

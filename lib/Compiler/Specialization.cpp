@@ -240,12 +240,13 @@ Binary Specialization::State::compile(const Target &target, LaunchFacts facts,
       lineInfo->attachTo(*variant);
     else
       forgetCallers(*variant);
-    BackendResult result =
-        runBackend(*variant, target,
-                   {options.optLevel, output, facts, options.disabled}, [&] {
-                     variant = nullptr;
-                     lock.unlock();
-                   });
+    BackendResult result = runBackend(
+        *variant, target,
+        {options.optLevel, output, facts, options.disabled, verifiesEachPass},
+        [&] {
+          variant = nullptr;
+          lock.unlock();
+        });
     binary.code = std::move(result.code);
     binary.merging = result.merging;
     return binary;

@@ -165,3 +165,18 @@ def test_a_function_of_math_gives_the_bits_of_level_0(name, shape, dtype):
     cuda.jit(kernel)[shape](x, tuned)
     assert plain.any()
     assert_same_bytes(tuned, plain)
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.uint8, np.int16, np.int32, np.int64])
+def test_neighbours_are_converted_from_floats_of_two_widths(dtype):
+    @cuda.jit
+    def interleave(singles, doubles, out):
+        i = cuda.grid(1)
+        if i < singles.size:
+            out[2 * i] = singles[i]
+            out[2 * i + 1] = doubles[i]
+
+    doubles = np.linspace(0, 100, 2000)
+    singles, out = doubles[::-1].astype(np.float32), np.zeros(4000, dtype)
+    interleave[8, 256](singles, doubles, out)
+    assert out.tolist() == np.column_stack([singles, doubles]).astype(dtype).ravel().tolist()

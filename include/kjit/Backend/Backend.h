@@ -26,6 +26,8 @@ struct BackendOptions {
   /// Those for which the module was lowered.
   LaunchFacts facts;
   OptimisationSet disabled;
+  /// Whether to verify a GPU's optimised IR. The host's always is.
+  bool verifies = false;
 };
 
 struct BackendResult {
