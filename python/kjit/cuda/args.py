@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 
 class ArgHint:
     def __init__(self, value: Any) -> None:
@@ -9,7 +11,21 @@ class ArgHint:
 
 
 class In(ArgHint):
-    """Not copied back, even if the kernel writes it."""
+    """The kernel gets a copy of its own, which is not copied back."""
+
+    def private_copy(self) -> Any:
+        """With the value's strides. A device array is not copied."""
+        from kjit.cuda.arrays import to_device
+        from kjit.cuda.cudadrv import _layout
+
+        host = self.value
+        if type(host) is not np.ndarray or host.flags.forc or host.dtype.hasobject:
+            return to_device(host)
+        begin, end = _layout.byte_range(host.shape, host.strides, host.itemsize)
+        memory = np.empty(end - begin, np.uint8)
+        copy = np.ndarray(host.shape, host.dtype, memory, -begin, host.strides)
+        copy[...] = host
+        return copy
 
 
 class InOut(ArgHint):

@@ -104,9 +104,7 @@ def as_device_array(obj: Any) -> DeviceNDArrayBase | None:
 def as_plain_array(obj: Any) -> DeviceNDArrayBase | NDArray[Any] | np.void | None:
     """For a launch: an argument without the CUDA Array Interface as an array, if it is one."""
     if isinstance(obj, In):
-        from kjit.cuda.arrays import to_device
-
-        return as_device_array(to_device(obj.value))
+        obj = obj.private_copy()
     if isinstance(obj, ArgHint):
         obj = obj.value
     if isinstance(obj, np.void):
