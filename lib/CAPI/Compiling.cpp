@@ -108,13 +108,14 @@ kjit_kernel::kjit_kernel(Specialization typed, cuda::TargetOptions target)
   const KernelInfo &info = code.kernels().front();
   spellings.reserve(info.parameters.size());
   size_t slot = 0;
-  for (const auto &[name, type, mayBeWritten] : info.parameters) {
+  for (const KernelInfo::Parameter &parameter : info.parameters) {
+    const ParameterType &type = parameter.type;
     size_t slots = countSlots(type);
     parameters.push_back(
-        {name.c_str(), spellings.emplace_back(concat(type)).c_str(),
+        {parameter.name.c_str(), spellings.emplace_back(concat(type)).c_str(),
          type.compound ? KJIT_OTHER : fromScalarType(type.element),
          type.rank ? int(*type.rank) : KJIT_SCALAR, kjit_layout(type.layout),
-         mayBeWritten, slot, slots});
+         parameter.mayBeWritten, slot, slots});
     slot += slots;
   }
 }

@@ -66,7 +66,7 @@ struct Specialization::State {
   }
 
   void rememberLines(const code::Module &code);
-  void findWrittenParameters();
+  void findUsesOfParameters();
   Binary lower(mlir::ModuleOp variant, const Target &target);
   Binary compile(const Target &target, LaunchFacts facts, BackendOutput output);
 
@@ -121,14 +121,37 @@ static std::optional<LineInfo> lineInfoOf(const code::Module &code,
   return isWanted ? std::optional(std::move(info)) : std::nullopt;
 }
 
-void Specialization::State::findWrittenParameters() {
+/// False only if it is certain that `op` itself reads no array's element.
+static bool mayRead(mlir::Operation *op) {
+  return !mlir::isa<kj::ViewOp, kj::BranchOp, kj::CallOp, kj::ReturnOp,
+                    kj::DimOp, kj::StrideOp, kj::StoreOp, kj::HintedStoreOp,
+                    kj::AssignOp>(op);
+}
+
+void Specialization::State::findUsesOfParameters() {
   kj::Origins origins(*general);
+  kj::Origins::Set read;
+  kj::Origins::Set measured;
+  general->walk([&](mlir::Operation *op) {
+    for (mlir::Value operand : op->getOperands()) {
+      if (!mlir::isa<kj::ArrayType>(operand.getType()))
+        continue;
+      if (mayRead(op))
+        read |= origins.of(operand);
+      if (mlir::isa<kj::StrideOp, kj::AddressOp, kj::InlinePtxOp,
+                    kj::ExternalCallOp>(op))
+        measured |= origins.of(operand);
+    }
+  });
   mlir::SymbolTable symbols(*general);
   for (KernelInfo &kernel : kernels)
     for (auto [parameter, value] : llvm::zip_equal(
              kernel.parameters,
-             symbols.lookup<kj::FuncOp>(kernel.entry).getArguments()))
+             symbols.lookup<kj::FuncOp>(kernel.entry).getArguments())) {
       parameter.mayBeWritten = origins.mayBeWritten(value);
+      parameter.mayBeRead = origins.of(value).intersects(read);
+      parameter.stridesMatter = origins.of(value).intersects(measured);
+    }
   general->walk([&](kj::CapturedOp op) {
     for (KernelInfo &kernel : kernels)
       for (KernelInfo::Capture &capture : kernel.captures)
@@ -177,7 +200,7 @@ Specialization kjit::specialize(std::span<const sema::KernelToInfer> kernels,
   state->general = state->generated->clone();
   kj::RemarkCollector collector(state->context, state->remarks);
   state->run(*state->general, kj::addGeneralPasses);
-  state->findWrittenParameters();
+  state->findUsesOfParameters();
   // Facts are stated of the whole module, and linked code has no variants.
   if (state->kernels.size() == 1 && !state->linking.isNeeded)
     noteUsefulFacts(*state->general, state->options, state->kernels.front());

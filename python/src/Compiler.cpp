@@ -82,7 +82,19 @@ static void bindSpecialization(nb::module_ &module) {
   auto info = [](const Specialization &code) -> const KernelInfo & {
     return code.kernels().front();
   };
+  auto eachParameter = [=](bool KernelInfo::Parameter::*flag) {
+    return [=](const Specialization &code) {
+      nb::list flags;
+      for (const KernelInfo::Parameter &parameter : info(code).parameters)
+        flags.append(parameter.*flag);
+      return flags;
+    };
+  };
   nb::class_<Specialization>(module, "Specialization")
+      .def_prop_ro("written_parameters",
+                   eachParameter(&KernelInfo::Parameter::mayBeWritten))
+      .def_prop_ro("read_parameters",
+                   eachParameter(&KernelInfo::Parameter::mayBeRead))
       .def_prop_ro("entry_name",
                    [=](const Specialization &code) { return info(code).entry; })
       .def_prop_ro(

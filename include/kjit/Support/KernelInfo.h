@@ -21,6 +21,9 @@ struct KernelInfo {
     std::string name;
     ParameterType type;
     bool mayBeWritten = false;
+    bool mayBeRead = true;
+    /// The kernel may tell the array from a copy that has other strides.
+    bool stridesMatter = true;
   };
 
   /// A device array whose address is in the code, which is therefore of no use
