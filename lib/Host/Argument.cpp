@@ -46,6 +46,14 @@ bool ArrayView::hasLayout(Layout layout) const {
   return true;
 }
 
+bool ArrayView::isAligned() const {
+  uint64_t bits = data;
+  for (size_t axis = 0; axis < shape.size(); ++axis)
+    if (shape[axis] > 1)
+      bits |= strides[axis];
+  return isEmpty() || bits % itemAlignment(element, record) == 0;
+}
+
 bool ArrayView::hasType(const ParameterType &type) const {
   return type.element == element && type.compound == record &&
          (isRecord ? !type.rank : type.rank == shape.size()) &&

@@ -47,6 +47,9 @@ public:
   MemoryInfo memoryInfo() override;
   bool mayReach(DevicePointer address) const override { return true; }
   std::optional<int> otherGpuOf(DevicePointer address) const override;
+  /// Where kernels find a byte of the host, or 0 unless it is mapped or
+  /// managed.
+  DevicePointer addressForKernels(uint64_t onHost) const;
   void enablePeerAccess(Device &peer) override;
   void fillWithZeros(DevicePointer to, size_t bytes) override;
   void copyToDevice(DevicePointer to, std::span<const std::byte> from) override;

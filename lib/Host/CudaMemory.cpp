@@ -134,6 +134,16 @@ MemoryInfo CudaDevice::memoryInfo() {
   return info;
 }
 
+DevicePointer CudaDevice::addressForKernels(uint64_t onHost) const {
+  Scope scope(*cudaContext);
+  // Unlike the call for one attribute, this takes memory that CUDA never saw.
+  CUpointer_attribute which = CU_POINTER_ATTRIBUTE_DEVICE_POINTER;
+  CUdeviceptr address = 0;
+  void *result = &address;
+  driver.pointerGetAttributes(1, &which, &result, onHost);
+  return address;
+}
+
 std::optional<int> CudaDevice::otherGpuOf(DevicePointer address) const {
   if (!hasPeers)
     return std::nullopt;

@@ -70,16 +70,6 @@ static bool fits(const Argument &argument, const ParameterType &type) {
                          : type == ParameterType{given};
 }
 
-/// A GPU answers a misaligned access by ending the whole context.
-static bool isAligned(const ArrayView &array) {
-  uint64_t bits = array.data;
-  for (size_t axis = 0; axis < array.shape.size(); ++axis)
-    if (array.shape[axis] > 1)
-      bits |= array.strides[axis];
-  return array.isEmpty() ||
-         bits % itemAlignment(array.element, array.record) == 0;
-}
-
 static void checkArgument(const KernelInfo &kernel,
                           const KernelInfo::Parameter &parameter,
                           const Argument &argument) {
@@ -98,7 +88,8 @@ static void checkArgument(const KernelInfo &kernel,
   if (!fits(argument, parameter.type))
     fail("launch-argument-type"_diag, "is ", typeOf(argument),
          ", but the kernel takes ", parameter.type);
-  if (array && !isAligned(*array))
+  // A GPU answers a misaligned access by ending the whole context.
+  if (array && !array->isAligned())
     fail("misaligned-argument"_diag, "is misaligned: the address and strides ",
          "of a ", array->record ? "record" : array->element.name(),
          " array must be multiples of ",

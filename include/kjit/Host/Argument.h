@@ -46,6 +46,8 @@ struct KJIT_EXPORT ArrayView {
   /// Whether the view may stand for an array type of `layout`. As in NumPy,
   /// a stride that no index can exercise does not count.
   bool hasLayout(Layout layout) const;
+  /// Whether each element starts at a multiple of its type's alignment.
+  bool isAligned() const;
   bool hasType(const ParameterType &type) const;
   /// From the lowest byte of any element to past the highest. An empty axis
   /// counts as one element.

@@ -71,6 +71,7 @@ _CODES = {
     "load-failed": _UNKNOWN,
     "misaligned-resource": _INVALID_VALUE,
     "out-of-memory": OUT_OF_MEMORY,
+    "partly-mapped-argument": _INVALID_VALUE,
     "shared-memory-size": _INVALID_VALUE,
     "too-many-threads": _INVALID_VALUE,
 }
