@@ -13,9 +13,9 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from kernelgen import oracle, writer
+from kernelgen import check, workers, writer
 from kernelgen.case import Case
-from kernelgen.workers import STOP_REQUESTS, Verdict, Worker
+from kernelgen.workers import STOP_REQUESTS, Fault, Worker
 
 
 def parse_options() -> argparse.Namespace:
@@ -55,39 +55,39 @@ class Run:
         with contextlib.closing(Worker(self.options.patience)) as worker:
             while not self.stopped and (seed := next(seeds, None)) is not None:
                 start = time.monotonic()
-                family, case, verdict = self._first_defined(seed, worker)
-                self._record(seed, family, case, verdict)
+                counts = self._check(seed, worker)
                 if (seconds := time.monotonic() - start) > self.options.patience / 6:
-                    used = verdict.counts["milliseconds"] / 1000
+                    used = (counts["oracle ms"] + counts["builds ms"]) / 1000
                     print(f"slow: seed {seed}, {seconds:.0f} s, {used:.1f} s of CPU", flush=True)
 
-    def _first_defined(self, seed: int, worker: Worker) -> tuple[str, Case, Verdict]:
-        options = self.options
-        families = options.family or [*writer.FAMILIES]
-        cases = writer.candidates(seed, families, options.large, options.every_variant)
-        while True:
-            family, case = next(cases)
-            try:
-                return family, case, worker.judge(case)
-            except oracle.Unspecified as reason:
-                with self._lock:
-                    self.discarded[str(reason)] += 1
+    def _check(self, seed: int, worker: Worker) -> Counter[str]:
+        options, fault = self.options, None
+        choices = options.family or [*writer.FAMILIES], options.large, options.every_variant
+        # In two steps, so that the case outlives a crash.
+        chosen = check.Chosen("unwritten", None, Counter(), Counter())
+        try:
+            chosen = worker.call(check.first_defined, seed, *choices)
+            chosen.counts.update(worker.call(check.check, chosen.case))
+        except Fault as raised:
+            fault = raised
+        self._record(seed, chosen, fault)
+        return chosen.counts
 
-    def _record(self, seed: int, family: str, case: Case, verdict: Verdict) -> None:
+    def _record(self, seed: int, chosen: check.Chosen, fault: Fault | None) -> None:
         with self._lock:
-            self.families[family] += 1
-            self.counts.update(verdict.counts)
-            self.counts["failed"] += bool(verdict.fault)
-            self.counts["large"] += case.is_large
-            if self.options.show:
-                print(f"# Seed {seed}\n{case.to_text()}")
-            if verdict.fault:
+            self.families[chosen.family] += 1
+            self.discarded.update(chosen.discarded)
+            self.counts.update(chosen.counts, failed=int(bool(fault)))
+            if fault:
+                print(f"seed {seed}: {fault}", flush=True)
+                self.stopped |= self.counts["failed"] >= self.options.max_failures
+            if chosen.case and (fault or self.options.show):
+                print(f"# Seed {seed}\n{chosen.case.to_text()}")
+            if chosen.case and fault:
                 self.options.output.mkdir(parents=True, exist_ok=True)
                 path = self.options.output / f"kjit-seed-{seed}.py"
-                path.write_text(case.to_text())
-                print(f"seed {seed}: {verdict.fault}: {verdict.detail}\n{case.to_text()}")
+                path.write_text(chosen.case.to_text())
                 print(f"to reproduce: {sys.executable} {sys.argv[0]} --replay {path}", flush=True)
-                self.stopped |= self.counts["failed"] >= self.options.max_failures
             if self.families.total() % 500 == 0:
                 print(
                     f"{self.families.total()} kernels, {self.counts['failed']} failed", flush=True
@@ -102,7 +102,8 @@ class Run:
         print(f"families: {listed(self.families)}")
         print(f"discarded: {listed(self.discarded)}")
         print(f"grids of 2**20 threads or more: {counts['large']}")
-        print(f"builds: {counts['builds']}, in {counts['milliseconds'] // 1000} s of CPU time")
+        print(f"writing and the oracle: {counts['oracle ms'] // 1000} s of CPU time")
+        print(f"builds: {counts['builds']}, in {counts['builds ms'] // 1000} s of CPU time")
         print(f"launches: {counts['launches']}, of which {counts['raised']} rightly raised")
         print(f"allocations: {counts['allocations']}")
         print(f"{total} kernels: {total - counts['failed']} agreed, {counts['failed']} failed")
@@ -111,17 +112,17 @@ class Run:
 def replay(path: Path, patience: float) -> bool:
     with contextlib.closing(Worker(patience)) as worker:
         try:
-            verdict = worker.judge(Case.from_text(path.read_text()))
-        except oracle.Unspecified as reason:
-            sys.exit(f"the kernel has no single right result: {reason}")
-    print(f"{verdict.fault}: {verdict.detail}" if verdict.fault else "agreed")
-    return not verdict.fault
+            worker.call(check.replay, Case.from_text(path.read_text()))
+        except Fault as fault:
+            print(fault)
+            return False
+    print("agreed")
+    return True
 
 
 def main() -> int:
-    os.environ.setdefault("KJIT_DEVICE", "cpu")
-    # Every build is to be compiled, and a small heap soon reuses what was freed too early.
-    os.environ |= {"KJIT_CACHE": "0", "OPENBLAS_NUM_THREADS": "1"}
+    workers.set_environment()
+    # A small heap soon reuses what was freed too early.
     os.environ.setdefault("KJIT_HEAP_BYTES", str(4 << 20))
     os.environ.setdefault("KJIT_STACK_BYTES", "8192")
     os.environ.setdefault("KJIT_VERIFY", "1")

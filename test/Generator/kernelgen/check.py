@@ -1,23 +1,22 @@
 """Compares the oracle with -O0, and -O0 with each build at -O3."""
 
 import contextlib
+import functools
 import os
+import time
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from kjit import cuda
 
-from . import oracle
+from . import oracle, writer
 from .case import Case, View
+from .workers import Fault
 
 _LAUNCHES = 3
-
-
-class Disagreement(Exception):
-    """Its arguments are the kind of fault, and what was seen."""
 
 
 @dataclass
@@ -56,11 +55,11 @@ def _launch(kernel: Any, case: Case, build: str) -> Launched:
         cuda.synchronize()
     except Exception as raised:
         if type(raised).__module__ != "builtins":
-            raise Disagreement(f"{type(raised).__name__} {build}", raised) from None
+            raise Fault(f"{type(raised).__name__} {build}", str(raised)) from None
         error = raised.with_traceback(None)
     counts = cuda.heap.statistics()
     if counts.allocations != counts.frees or counts.live_bytes:
-        raise Disagreement(f"unbalanced allocations {build}", counts)
+        raise Fault(f"unbalanced allocations {build}", str(counts))
     return Launched([buffer.copy_to_host() for buffer in buffers], error, counts.allocations)
 
 
@@ -79,7 +78,7 @@ def _compare(what: str, number: int, got: np.ndarray, wanted: np.ndarray, bits: 
     if differs.any():
         at = np.flatnonzero(differs)
         some = at[:8]
-        raise Disagreement(
+        raise Fault(
             what,
             f"{len(at)} elements of buffer {number}: at {some.tolist()} it has "
             f"{got[some].tolist()}, not {wanted[some].tolist()}",
@@ -89,11 +88,10 @@ def _compare(what: str, number: int, got: np.ndarray, wanted: np.ndarray, bits: 
 def _check_error(launched: Launched, expected: oracle.Outcome, build: str) -> None:
     if type(launched.error) not in (expected.errors or {type(None)}):
         names = sorted(error.__name__ for error in expected.errors)
-        raise Disagreement(
-            f"a wrong error {build}", f"{launched.error!r}; the oracle raised {names}"
-        )
+        raise Fault(f"a wrong error {build}", f"{launched.error!r}; the oracle raised {names}")
 
 
+@functools.lru_cache(maxsize=1)
 def _defined_launches(case: Case) -> list[tuple[Case, oracle.Outcome]]:
     """A launch costs far less than a build, and other data take other branches."""
     launches = [(case, oracle.run(case))]
@@ -104,8 +102,42 @@ def _defined_launches(case: Case) -> list[tuple[Case, oracle.Outcome]]:
     return launches
 
 
+def _milliseconds() -> int:
+    return round(1000 * time.process_time())
+
+
+class Chosen(NamedTuple):
+    family: str
+    case: Case | None
+    #: Why the oracle refused those before it.
+    discarded: Counter[str]
+    counts: Counter[str]
+
+
+def first_defined(seed: int, families: list[str], large: float, every_variant: bool) -> Chosen:
+    discarded, start = Counter(), _milliseconds()
+    cases = writer.candidates(seed, families, large, every_variant)
+    while True:
+        family, case = next(cases)
+        try:
+            _defined_launches(case)
+        except oracle.Unspecified as reason:
+            discarded[str(reason)] += 1
+            continue
+        counts = Counter({"oracle ms": _milliseconds() - start, "large": int(case.is_large)})
+        return Chosen(family, case, discarded, counts)
+
+
+def replay(case: Case) -> None:
+    try:
+        check(case)
+    except oracle.Unspecified as reason:
+        raise Fault("the kernel has no single right result", str(reason)) from None
+
+
 def check(case: Case) -> Counter[str]:
-    """Gives counts of what ran, or raises `Disagreement` or `oracle.Unspecified`."""
+    """Gives counts of what ran, or raises `Fault`."""
+    start = _milliseconds()
     launches, counts, at_level_0 = _defined_launches(case), Counter(), []
     for disabled in None, *case.variants:
         kernel, build = _compiled(case, disabled), _build(disabled)
@@ -122,4 +154,5 @@ def check(case: Case) -> Counter[str]:
                     _compare(f"a result differs from -O0 {build}", at, *pair, bits=True)
             counts.update(launches=1, raised=int(bool(got.error)), allocations=got.allocations)
         counts.update(builds=1)
+    counts["builds ms"] = _milliseconds() - start
     return counts
