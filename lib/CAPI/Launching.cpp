@@ -52,11 +52,17 @@ kjit_error *kjit_copy(kjit_device *device, void *to, const void *from,
 }
 
 kjit_error *kjit_wait(kjit_device *device, void *stream) {
-  return guard(
-      [&] { KJIT_NEED(device).device->synchronizeStream(addressOf(stream)); });
+  return guard([&] {
+    KJIT_NEED(device).device->releaseRetired();
+    device->device->synchronizeStream(addressOf(stream));
+  });
 }
 
-void kjit_device_free(kjit_device *device) { delete device; }
+void kjit_device_free(kjit_device *device) {
+  if (device)
+    device->device->releaseRetired();
+  delete device;
+}
 
 kjit_error *kjit_load(kjit_device *device, const kjit_kernel *kernel,
                       kjit_function **function) {

@@ -45,7 +45,8 @@ private:
 kjit_error *kjit_allocate(kjit_device *device, size_t bytes,
                           kjit_buffer **buffer) {
   return create(buffer, [&] {
-    return new kjit_buffer{KJIT_NEED(device).device->allocate(bytes)};
+    KJIT_NEED(device).device->releaseRetired();
+    return new kjit_buffer{device->device->allocate(bytes)};
   });
 }
 

@@ -73,7 +73,6 @@ CudaContext::CudaContext(CUdevice gpu)
 
 void CudaContext::placeSentinel() {
   Scope scope(*this);
-  OutsideCapture outside(*this);
   CUdeviceptr address = 0;
   driver.memAlloc(&address, 1);
   try {
@@ -86,11 +85,15 @@ void CudaContext::placeSentinel() {
 }
 
 CudaContext::~CudaContext() {
-  releaseWith([&] { driver.memFree(sentinel->address); });
+  releaseWith([&] {
+    captures.forgetAll();
+    driver.memFree(sentinel->address);
+  });
 }
 
 CUcontext CudaContext::current() const {
   cuda::checkNotForked();
+  checkNotInCallback();
   CUcontext context = nullptr;
   driver.ctxGetCurrent(&context);
   return context;
@@ -111,7 +114,8 @@ bool CudaContext::isLost(CUcontext current) const {
 
 bool CudaContext::isLost() const { return isLost(current()); }
 
-CudaContext::Scope::Scope(const CudaContext &context) : driver(context.driver) {
+CudaContext::Current::Current(const CudaContext &context)
+    : driver(context.driver) {
   CUcontext current = context.current();
   if (context.isLost(current))
     throwContextLost();
@@ -121,7 +125,7 @@ CudaContext::Scope::Scope(const CudaContext &context) : driver(context.driver) {
   }
 }
 
-CudaContext::Scope::~Scope() {
+CudaContext::Current::~Current() {
   CUcontext popped = nullptr;
   if (pushed)
     driver.ctxPopCurrent.unchecked(&popped);

@@ -1,11 +1,14 @@
 #ifndef KJIT_LIB_HOST_CUDACONTEXT_H
 #define KJIT_LIB_HOST_CUDACONTEXT_H
 
+#include "CudaCaptures.h"
+
 #include "kjit/Cuda/Driver.h"
 #include "kjit/Host/Stream.h"
 #include "kjit/Support/Diagnostics.h"
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -47,30 +50,29 @@ class CudaContext : public std::enable_shared_from_this<CudaContext> {
 public:
   /// Makes the context current on this thread, and leaves the thread's stack of
   /// contexts as it found it. Throws `Error` if the context is lost.
-  class Scope {
+  class Current {
   public:
-    explicit Scope(const CudaContext &context);
-    Scope(const Scope &) = delete;
-    ~Scope();
+    explicit Current(const CudaContext &context);
+    Current(const Current &) = delete;
+    ~Current();
+
+  protected:
+    const cuda::Driver &driver;
 
   private:
-    const cuda::Driver &driver;
     bool pushed = false;
   };
 
-  /// Lets this thread make calls that belong to no stream while a CUDA graph is
-  /// being captured.
-  class OutsideCapture {
+  /// Also lets this thread allocate, free, and wait for streams and events,
+  /// which would otherwise spoil any thread's capture of a CUDA graph.
+  class Scope : Current {
   public:
-    explicit OutsideCapture(const CudaContext &context)
-        : driver(context.driver) {
+    explicit Scope(const CudaContext &context) : Current(context) {
       driver.exchangeCaptureMode(&mode);
     }
-    OutsideCapture(const OutsideCapture &) = delete;
-    ~OutsideCapture() { driver.exchangeCaptureMode.unchecked(&mode); }
+    ~Scope() { driver.exchangeCaptureMode.unchecked(&mode); }
 
   private:
-    const cuda::Driver &driver;
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
   };
 
@@ -92,13 +94,40 @@ public:
     }
   }
 
-  /// Owns something of the driver's. The last owner calls `release(resource)`.
+  /// Owns something of the driver's. The last owner calls `release(resource)`,
+  /// or leaves that to `releaseRetired`.
   template <typename T, typename Release>
   std::shared_ptr<T> own(T *resource, Release release) const {
     return {resource, [self = shared_from_this(), release](T *owned) {
-              self->releaseWith([&] { release(owned); });
+              if (self->mayRelease())
+                self->releaseWith([&] { release(owned); });
+              else
+                putOff(self, self->own(owned, release));
             }};
   }
+
+  /// `object`, for work on any stream: the last owner retires it.
+  template <typename T>
+  std::shared_ptr<T> ownUntilIdle(std::shared_ptr<T> object) const {
+    T *pointer = object.get();
+    return {pointer, [self = shared_from_this(), object = std::move(object)](
+                         T *) mutable { self->retire(std::move(object)); }};
+  }
+
+  // In CudaRetirement.cpp. Those that `Device` also has are described there.
+  void retire(std::shared_ptr<const void> object) const;
+  static void releaseRetired(const std::function<void()> &retireMore);
+  /// Leaves `object` to `releaseRetired`, and calls nothing of the driver's.
+  static void putOff(std::shared_ptr<const CudaContext> context,
+                     std::shared_ptr<const void> object);
+  void addCallback(StreamHandle stream,
+                   std::function<void(int)> callback) const;
+  void waitUntilIdle() const;
+  /// Whether a wait that the user did not ask for would do no harm.
+  bool mayWait() const;
+  /// As far as can be known.
+  bool isAnyStreamCapturing() const;
+  [[noreturn]] static void throwWaitInCapture();
 
   CUcontext get() const { return handle; }
   bool isPrimary() const { return primary.has_value(); }
@@ -113,6 +142,7 @@ public:
   /// Work went to a stream other than the default one since the last wait for
   /// all of it.
   mutable std::atomic<bool> usesOtherStreams = false;
+  mutable CudaCaptures captures{*this};
 
   CUstream queueOn(StreamHandle stream) const {
     if (!isSameStream(stream, 0))
@@ -122,6 +152,9 @@ public:
 
 private:
   void placeSentinel();
+  static void checkNotInCallback();
+  bool mayRelease() const;
+  CUresult waitBesideCaptures() const;
   CUcontext current() const;
   bool isLost(CUcontext current) const;
   /// 0 if the driver gives none.

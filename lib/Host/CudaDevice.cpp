@@ -14,7 +14,6 @@ CudaDevice::CudaDevice(std::shared_ptr<CudaContext> context)
                                   driver.version())),
       choice(chooseTarget(request)) {
   Scope scope(*cudaContext);
-  CudaContext::OutsideCapture outside(*cudaContext);
   sideStream = makeStream(CU_STREAM_NON_BLOCKING);
   startMemory();
   setStackSizeFromEnvironment(driver);
@@ -47,9 +46,8 @@ std::shared_ptr<Function> CudaDevice::load(const Binary &binary,
                                            const KernelInfo &kernel,
                                            const LinkInputs &links) {
   Scope scope(*cudaContext);
-  CudaContext::OutsideCapture outside(*cudaContext);
-  return std::make_shared<CudaFunction>(shared_from_this(), cudaContext, binary,
-                                        kernel, links);
+  return cudaContext->ownUntilIdle(std::make_shared<CudaFunction>(
+      shared_from_this(), cudaContext, binary, kernel, links));
 }
 
 std::shared_ptr<Function> CudaDevice::loadForeign(const std::string &code,

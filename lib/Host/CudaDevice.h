@@ -44,6 +44,12 @@ public:
   Buffer allocateManaged(size_t bytes, bool attachGlobally) override;
   Buffer pin(std::span<std::byte> memory, PinOptions options) override;
   DevicePointer mappedAddress(const Buffer &pinned) override;
+  void retire(std::shared_ptr<const void> object) override {
+    cudaContext->retire(std::move(object));
+  }
+  void releaseRetired(const std::function<void()> &retireMore) override {
+    CudaContext::releaseRetired(retireMore);
+  }
   MemoryInfo memoryInfo() override;
   bool mayReach(DevicePointer address) const override { return true; }
   std::optional<int> otherGpuOf(DevicePointer address) const override;
@@ -69,7 +75,17 @@ public:
   bool isKnownIdle() override;
   Stream createStream() override;
   bool isDone(StreamHandle stream) override;
-  bool isCapturing(StreamHandle stream) override;
+  bool isCapturing(StreamHandle stream) override {
+    return captureOf(stream) != 0;
+  }
+  uint64_t captureOf(StreamHandle stream) override;
+  bool isCaptureUnderway() override;
+  void keepForGraph(StreamHandle stream,
+                    const std::shared_ptr<const void> &object) override;
+  void addCallback(StreamHandle stream,
+                   const std::function<void(int)> &callback) override {
+    cudaContext->addCallback(stream, callback);
+  }
   void order(StreamHandle first, StreamHandle then) override;
   std::unique_ptr<Event> createEvent(bool timed) override;
   double time(const std::function<void()> &work) override;
@@ -89,10 +105,7 @@ private:
   template <typename Release>
   std::shared_ptr<void> ownUntilIdle(void *memory,
                                      const Release &release) const {
-    return cudaContext->own(memory, [&api = driver, release](void *owned) {
-      api.ctxSynchronize.unchecked();
-      release(owned);
-    });
+    return cudaContext->ownUntilIdle(cudaContext->own(memory, release));
   }
   void startMemory();
   /// Owns the result of an allocation, which `release` frees.

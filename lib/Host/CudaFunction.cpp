@@ -107,8 +107,11 @@ void CudaFunction::launch(const LaunchConfig &config,
     addresses.push_back(&unmergedBlocks);
   }
 
-  CudaContext::Scope scope(*context);
+  CudaContext::Current current(*context);
   allowSharedBytes(config.sharedBytes);
+  if (auto *stream = reinterpret_cast<CUstream>(config.stream);
+      context->captures.of(stream))
+    context->captures.keep(stream, shared_from_this());
   const Dim3 &block = config.block;
   auto start = [&](auto entryPoint, auto... extra) {
     return entryPoint.unchecked(

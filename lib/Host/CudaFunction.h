@@ -9,7 +9,8 @@
 namespace kjit {
 
 /// A kernel in a module of its own.
-class CudaFunction final : public Function {
+class CudaFunction final : public Function,
+                           public std::enable_shared_from_this<CudaFunction> {
 public:
   CudaFunction(std::shared_ptr<DeviceBase> device,
                std::shared_ptr<CudaContext> context, const Binary &binary,

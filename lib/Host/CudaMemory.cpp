@@ -19,10 +19,14 @@ public:
 
   void deallocate(DevicePointer address, size_t bytes,
                   StreamHandle stream) noexcept override {
+    auto free = [&api = driver, address](void *) { api.memFree(address); };
+    if (context->isAnyStreamCapturing())
+      return CudaContext::putOff(
+          context, context->own(reinterpret_cast<void *>(address), free));
     context->releaseWith([&] {
       // Freeing does not promise to wait.
       driver.streamSynchronize.unchecked(toDriver(stream));
-      driver.memFree(address);
+      free(nullptr);
     });
   }
 
@@ -55,7 +59,6 @@ Buffer CudaDevice::adopt(CUresult result, const char *function, void *memory,
 
 Buffer CudaDevice::allocate(size_t bytes) {
   Scope scope(*cudaContext);
-  CudaContext::OutsideCapture outside(*cudaContext);
   std::shared_ptr<MemoryResource> source = memoryResource();
   Stream side(sideStream);
   size_t size = std::max<size_t>(bytes, 1);
@@ -73,14 +76,23 @@ Buffer CudaDevice::allocateOn(StreamHandle stream, size_t bytes) {
   if (isCapturing(stream))
     throw Error("allocation-in-capture"_diag,
                 "a graph cannot capture an allocation; make it beforehand");
-  CudaContext::OutsideCapture outside(*cudaContext);
   std::shared_ptr<MemoryResource> source = memoryResource();
   size_t size = std::max<size_t>(bytes, 1);
   DevicePointer address = takeFrom(*source, size, stream);
-  return {cudaContext->own(
-              reinterpret_cast<void *>(address),
-              [=](void *) { source->deallocate(address, size, stream); }),
-          bytes};
+  auto free = [=, context = cudaContext,
+               side = Stream(sideStream)](void *owned) {
+    bool isCapturing = false;
+    context->releaseWith(
+        [&] { isCapturing = context->captures.of(toDriver(stream)); });
+    if (!isCapturing && !context->isAnyStreamCapturing())
+      return context->releaseWith(
+          [&] { source->deallocate(address, size, stream); });
+    // The stream may be gone by the time that this is released.
+    CudaContext::putOff(context, context->own(owned, [=](void *) {
+      source->deallocate(address, size, side.handle());
+    }));
+  };
+  return {{reinterpret_cast<void *>(address), free}, bytes};
 }
 
 Buffer CudaDevice::allocateManaged(size_t bytes, bool attachGlobally) {
@@ -193,7 +205,6 @@ void CudaDevice::read(std::span<std::byte> to, DevicePointer from) {
 
 void CudaDevice::writeAside(DevicePointer to, std::span<const std::byte> from) {
   Scope scope(*cudaContext);
-  CudaContext::OutsideCapture outside(*cudaContext);
   driver.memcpyAsync(to, reinterpret_cast<CUdeviceptr>(from.data()),
                      from.size(), sideStream.get());
   driver.streamSynchronize(sideStream.get());
@@ -202,6 +213,8 @@ void CudaDevice::writeAside(DevicePointer to, std::span<const std::byte> from) {
 void CudaDevice::enqueueCopy(uint64_t to, uint64_t from, size_t bytes,
                              StreamHandle stream) {
   Scope scope(*cudaContext);
+  // So that nothing is freed until a capture has ended.
+  cudaContext->captures.of(toDriver(stream));
   if (bytes)
     cuda::checkWork(driver.memcpyAsync.unchecked(to, from, bytes,
                                                  cudaContext->queueOn(stream)));
@@ -210,6 +223,8 @@ void CudaDevice::enqueueCopy(uint64_t to, uint64_t from, size_t bytes,
 void CudaDevice::enqueueFill(DevicePointer to, uint8_t value, size_t bytes,
                              StreamHandle stream) {
   Scope scope(*cudaContext);
+  // So that nothing is freed until a capture has ended.
+  cudaContext->captures.of(toDriver(stream));
   if (bytes)
     driver.memsetD8Async(to, value, bytes, cudaContext->queueOn(stream));
 }

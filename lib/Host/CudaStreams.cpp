@@ -85,18 +85,16 @@ Stream CudaDevice::createStream() {
   return Stream(makeStream(CU_STREAM_DEFAULT));
 }
 
-void CudaDevice::waitUntilIdle() {
-  Scope scope(*cudaContext);
-  cudaContext->usesOtherStreams = false;
-  cuda::checkWork(driver.ctxSynchronize.unchecked());
-}
+void CudaDevice::waitUntilIdle() { cudaContext->waitUntilIdle(); }
 
 bool CudaDevice::isKnownIdle() {
-  return !cudaContext->usesOtherStreams && isDone(0);
+  return !cudaContext->usesOtherStreams && cudaContext->mayWait() && isDone(0);
 }
 
 void CudaDevice::waitFor(StreamHandle stream) {
   Scope scope(*cudaContext);
+  if (cudaContext->captures.of(toDriver(stream)))
+    CudaContext::throwWaitInCapture();
   cuda::checkWork(driver.streamSynchronize.unchecked(toDriver(stream)));
 }
 
@@ -105,17 +103,28 @@ bool CudaDevice::isDone(StreamHandle stream) {
   return isReady(driver.streamQuery.unchecked(toDriver(stream)));
 }
 
-bool CudaDevice::isCapturing(StreamHandle stream) {
+uint64_t CudaDevice::captureOf(StreamHandle stream) {
   if (isSameStream(stream, 0))
+    return 0;
+  CudaContext::Current current(*cudaContext);
+  return cudaContext->captures.of(toDriver(stream));
+}
+
+bool CudaDevice::isCaptureUnderway() {
+  if (!cudaContext->captures.mayBeUnderway())
     return false;
   Scope scope(*cudaContext);
-  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-  driver.streamIsCapturing(toDriver(stream), &status);
-  return status != CU_STREAM_CAPTURE_STATUS_NONE;
+  return cudaContext->captures.isUnderway();
+}
+
+void CudaDevice::keepForGraph(StreamHandle stream,
+                              const std::shared_ptr<const void> &object) {
+  CudaContext::Current current(*cudaContext);
+  cudaContext->captures.keep(toDriver(stream), object);
 }
 
 void CudaDevice::order(StreamHandle first, StreamHandle then) {
-  if (isSameStream(first, then) || isCapturing(first) != isCapturing(then))
+  if (isSameStream(first, then) || captureOf(first) != captureOf(then))
     return;
   CudaEvent event(*cudaContext, /*timed=*/false);
   event.record(first);

@@ -120,8 +120,6 @@ KeptArrays::View KeptArrays::view(int64_t handle) const {
     refuseHandle(handle);
   auto unpin = [state = state, owner](void *) mutable {
     try {
-      // A kernel on any stream may still use the view.
-      state->device->waitUntilIdle();
       state->act(Action::Unpin, {&owner, 1});
     } catch (const std::exception &) {
       // The context is gone, and the heap with it.
@@ -129,7 +127,13 @@ KeptArrays::View KeptArrays::view(int64_t handle) const {
     }
   };
   size_t bytes = HostArray::bytesFor(array.element, array.shape).value_or(0);
-  Buffer reference({reinterpret_cast<void *>(array.data), unpin}, bytes);
+  auto *data = reinterpret_cast<void *>(array.data);
+  // A kernel on any stream may still use the view.
+  auto retire = [device = state->device,
+                 pin = std::shared_ptr<void>(data, unpin)](void *) mutable {
+    device->retire(std::move(pin));
+  };
+  Buffer reference({data, std::move(retire)}, bytes);
   return {std::move(array), std::move(reference)};
 }
 

@@ -13,6 +13,7 @@
 
 // Its second version is newer than the oldest driver that kjit supports.
 #undef cuEventElapsedTime
+#undef cuStreamGetCaptureInfo
 
 StandInDriver &standIn() {
   // For tests that drive another process.
@@ -41,6 +42,7 @@ static constexpr int optInSharedBytes = 99 * 1024;
 
 /// Any other context is on the first GPU.
 static char primaries[8];
+static CUstream lastLaunchStream;
 
 static CUcontext primaryOf(CUdevice gpu) {
   return reinterpret_cast<CUcontext>(&primaries[gpu]);
@@ -56,6 +58,23 @@ static CUdevice gpuOf(CUcontext context) {
 static bool isReset(CUcontext context) {
   return context == primaryOf(gpuOf(context)) &&
          !standIn().activePrimaries.contains(gpuOf(context));
+}
+
+static bool isCapturing(CUstream stream) {
+  const StandInDriver &state = standIn();
+  return state.capturingStream && (stream == state.capturingStream ||
+                                   state.forkedStreams.contains(stream));
+}
+
+static bool spoilsCapture(std::string_view call) {
+  static const std::set<std::string_view> unlessRelaxed{
+      "cuMemAlloc_v2",     "cuMemFree_v2",         "cuMemHostAlloc",
+      "cuMemFreeHost",     "cuMemHostRegister_v2", "cuMemHostUnregister",
+      "cuModuleUnload",    "cuStreamQuery",        "cuStreamSynchronize",
+      "cuEventSynchronize"};
+  return call == "cuCtxSynchronize" ||
+         (standIn().captureMode != CU_STREAM_CAPTURE_MODE_RELAXED &&
+          unlessRelaxed.contains(call));
 }
 
 /// Notes the call and runs `body`, unless the real driver would refuse it.
@@ -74,6 +93,10 @@ static CUresult serve(const char *name, Needs needs, Body body) {
     return CUDA_ERROR_INVALID_CONTEXT;
   if (needs == Needs::Context && isReset(state.contextStack.back()))
     return CUDA_ERROR_CONTEXT_IS_DESTROYED;
+  if (state.capturingStream && spoilsCapture(name)) {
+    state.isCaptureSpoilt = true;
+    return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+  }
   if constexpr (std::is_void_v<decltype(body(state))>) {
     body(state);
     return CUDA_SUCCESS;
@@ -213,6 +236,21 @@ size_t standInCalls() { return standIn().calls.size(); }
 const char *standInCallName(size_t index) {
   return standIn().calls[index].c_str();
 }
+void standInBeginCapture(CUstream stream) {
+  standIn().capturingStream = stream;
+  ++standIn().captureId;
+}
+bool standInEndCapture() {
+  standIn().capturingStream = nullptr;
+  standIn().forkedStreams.clear();
+  standIn().capturedEvents.clear();
+  return !std::exchange(standIn().isCaptureSpoilt, false);
+}
+void standInDestroyGraphs() {
+  for (auto &destroy : std::exchange(standIn().userObjects, {}))
+    destroy();
+}
+CUstream standInLastLaunchStream() { return lastLaunchStream; }
 void standInFailCall(size_t index) { standIn().failingCall = index; }
 
 CUresult cuGetErrorName(CUresult error, const char **text) {
@@ -353,7 +391,7 @@ CUresult cuMemGetInfo(size_t *free, size_t *total) {
   SERVE(Context, *free = *total = size_t(1) << 30);
 }
 CUresult cuMemFree(CUdeviceptr address) {
-  SERVE(Context, release(reinterpret_cast<void *>(address)));
+  SERVE(Context, doQueuedWork(); release(reinterpret_cast<void *>(address)));
 }
 CUresult cuMemHostAlloc(void **memory, size_t bytes, unsigned flags) {
   SERVE(Context, return allocate(memory, bytes));
@@ -429,6 +467,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY,
     Module &module = moduleOf(function);
     if (int(shared) > module.maxDynamicShared)
       return CUDA_ERROR_INVALID_VALUE;
+    lastLaunchStream = stream;
     if (state.onLaunch)
       state.onLaunch({{gridX, gridY, gridZ, blockX, blockY, blockZ, shared},
                       parameters,
@@ -458,7 +497,9 @@ CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks,
 CUresult cuStreamCreate(CUstream *stream, unsigned flags) {
   SERVE(Context, return allocate(reinterpret_cast<void **>(stream), 1));
 }
-CUresult cuStreamDestroy(CUstream stream) { SERVE(Context, release(stream)); }
+CUresult cuStreamDestroy(CUstream stream) {
+  SERVE(Context, state.isCaptureSpoilt |= isCapturing(stream); release(stream));
+}
 CUresult cuStreamQuery(CUstream stream) {
   SERVE(Context, return successIf(state.queue.empty(), CUDA_ERROR_NOT_READY));
 }
@@ -466,12 +507,31 @@ CUresult cuStreamSynchronize(CUstream stream) {
   SERVE(Context, if (!stream) doQueuedWork());
 }
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
-  SERVE(Context, );
+  SERVE(Context, if (state.capturedEvents.contains(event))
+                     state.forkedStreams.insert(stream));
+}
+CUresult cuStreamAddCallback(CUstream stream, CUstreamCallback callback,
+                             void *user, unsigned flags) {
+  SERVE(Context, state.queue.emplace_back(
+                     [=] { callback(stream, CUDA_SUCCESS, user); }));
 }
 CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status) {
-  SERVE(Context, *status = stream == state.capturingStream
-                               ? CU_STREAM_CAPTURE_STATUS_ACTIVE
-                               : CU_STREAM_CAPTURE_STATUS_NONE);
+  SERVE(Context, *status = CUstreamCaptureStatus(isCapturing(stream)));
+}
+CUresult cuStreamGetCaptureInfo_v2(CUstream stream,
+                                   CUstreamCaptureStatus *status,
+                                   cuuint64_t *id, CUgraph *graph,
+                                   const CUgraphNode **last, size_t *count) {
+  SERVE(Context, *status = CUstreamCaptureStatus(isCapturing(stream));
+        *id = state.captureId);
+}
+CUresult cuUserObjectCreate(CUuserObject *object, void *user, CUhostFn destroy,
+                            unsigned references, unsigned flags) {
+  SERVE(Context, state.userObjects.emplace_back([=] { destroy(user); }));
+}
+CUresult cuGraphRetainUserObject(CUgraph graph, CUuserObject object,
+                                 unsigned count, unsigned flags) {
+  SERVE(Context, );
 }
 CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) {
   std::swap(*mode, standIn().captureMode);
@@ -479,11 +539,13 @@ CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) {
 }
 
 CUresult cuEventCreate(CUevent *event, unsigned flags) {
-  SERVE(Context, *event = reinterpret_cast<CUevent>(&state);
+  SERVE(Context, *event = reinterpret_cast<CUevent>(++state.lastEvent);
         ++state.liveObjects);
 }
 CUresult cuEventDestroy(CUevent event) { SERVE(Context, --state.liveObjects); }
-CUresult cuEventRecord(CUevent event, CUstream stream) { SERVE(Context, ); }
+CUresult cuEventRecord(CUevent event, CUstream stream) {
+  SERVE(Context, if (isCapturing(stream)) state.capturedEvents.insert(event));
+}
 CUresult cuEventQuery(CUevent event) { return cuStreamQuery(nullptr); }
 CUresult cuEventSynchronize(CUevent event) { SERVE(Context, doQueuedWork()); }
 CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent stop) {

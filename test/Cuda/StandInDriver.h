@@ -41,7 +41,17 @@ struct StandInDriver {
 
   std::vector<std::string> calls;
   bool initialised = false;
+  /// The stream that began a capture in the global mode, and those that have
+  /// joined it.
   CUstream capturingStream = nullptr;
+  std::set<CUstream> forkedStreams;
+  std::set<CUevent> capturedEvents;
+  uint64_t captureId = 0;
+  /// A call was made that the capture forbids.
+  bool isCaptureSpoilt = false;
+  /// Destroy what the captured graphs keep.
+  std::vector<std::function<void()>> userObjects;
+  uintptr_t lastEvent = 0;
   CUstreamCaptureMode captureMode = CU_STREAM_CAPTURE_MODE_GLOBAL;
   std::vector<CUcontext> contextStack;
   /// The primary contexts that are retained and not reset, by GPU.
@@ -58,5 +68,12 @@ struct StandInDriver {
 };
 
 [[gnu::visibility("default")]] StandInDriver &standIn();
+
+extern "C" {
+[[gnu::visibility("default")]] void standInBeginCapture(CUstream stream);
+/// False if the capture was spoilt.
+[[gnu::visibility("default")]] bool standInEndCapture();
+[[gnu::visibility("default")]] void standInDestroyGraphs();
+}
 
 #endif // KJIT_TEST_CUDA_STANDINDRIVER_H

@@ -69,6 +69,10 @@
   X(streamSynchronize, cuStreamSynchronize, 2000, "")                          \
   X(streamWaitEvent, cuStreamWaitEvent, 3020, "")                              \
   X(streamIsCapturing, cuStreamIsCapturing, 10000, "")                         \
+  X(streamGetCaptureInfo, cuStreamGetCaptureInfo, 11030, "_v2")                \
+  X(streamAddCallback, cuStreamAddCallback, 5000, "")                          \
+  X(userObjectCreate, cuUserObjectCreate, 11030, "")                           \
+  X(graphRetainUserObject, cuGraphRetainUserObject, 11030, "")                 \
   X(exchangeCaptureMode, cuThreadExchangeStreamCaptureMode, 10010, "")         \
   X(eventCreate, cuEventCreate, 2000, "")                                      \
   X(eventDestroy, cuEventDestroy, 4000, "_v2")                                 \

@@ -80,6 +80,16 @@ public:
   virtual int64_t residentBlocks(const LaunchConfig &config) = 0;
 };
 
+/// While one lives, a stream's later work may be waiting for the host. Buffers
+/// and functions are then freed without a wait: see `Device::retire`.
+struct KJIT_EXPORT PendingCallback {
+  PendingCallback();
+  PendingCallback(const PendingCallback &) = delete;
+  ~PendingCallback();
+
+  static bool any();
+};
+
 class Heap;
 
 enum class DeviceKind : uint8_t { Cuda, Cpu };
@@ -135,6 +145,19 @@ public:
   /// that uses it, serves again.
   virtual Buffer borrowScratch(size_t bytes) = 0;
   virtual void returnScratch(Buffer buffer) = 0;
+  /// Drops `object` once the work so far is done. Like a buffer or a function,
+  /// it is left to `releaseRetired` while a graph is being captured or a
+  /// stream's callback is pending.
+  virtual void retire(std::shared_ptr<const void> object) {
+    waitUntilIdle();
+    object.reset();
+  }
+  /// Drops what was left to it, unless a graph is being captured. One wait
+  /// serves for all that, and for all that `retireMore` lets go of.
+  virtual void releaseRetired(const std::function<void()> &retireMore = {}) {
+    if (retireMore)
+      retireMore();
+  }
   virtual MemoryInfo memoryInfo() = 0;
   /// False if kernels certainly cannot use another library's address.
   virtual bool mayReach(DevicePointer address) const = 0;
@@ -171,6 +194,20 @@ public:
   virtual bool isKnownIdle() = 0;
   /// Whether its work goes into a CUDA graph instead of running.
   virtual bool isCapturing(StreamHandle stream) = 0;
+  /// A number for that capture, which no other has, or else 0.
+  virtual uint64_t captureOf(StreamHandle stream) { return 0; }
+  /// Whether a capture that kjit has met, in these calls or by queuing work, is
+  /// still going on.
+  virtual bool isCaptureUnderway() { return false; }
+  /// If `stream` is capturing, `object` lives as long as the graph can run.
+  virtual void keepForGraph(StreamHandle stream,
+                            const std::shared_ptr<const void> &object) {}
+  /// Calls `callback` with the driver's `CUresult`, between the stream's work
+  /// so far and its later work. It must neither throw nor use a GPU.
+  virtual void addCallback(StreamHandle stream,
+                           const std::function<void(int)> &callback) {
+    callback(0);
+  }
   /// Holds back the later work of `then` until `first` has done what it has
   /// queued. The host does not wait. A graph cannot depend on work outside it,
   /// so nothing happens if only one of them is capturing.

@@ -53,11 +53,15 @@ class CudaAPIError(CudaDriverError):
 _INVALID_VALUE = 1
 OUT_OF_MEMORY = 2
 _CONTEXT_IS_DESTROYED = 709
+_NOT_PERMITTED = 800
+_CAPTURE_UNSUPPORTED = 900
 _UNKNOWN = 999
 
 # The code of each refusal, unless its message gives the driver's own.
 _CODES = {
+    "callback-in-capture": _CAPTURE_UNSUPPORTED,
     "context-lost": _CONTEXT_IS_DESTROYED,
+    "device-in-callback": _NOT_PERMITTED,
     "driver-call-failed": _UNKNOWN,
     "cooperative-grid-too-large": _INVALID_VALUE,
     "event-without-time": _INVALID_VALUE,
@@ -73,7 +77,9 @@ _CODES = {
     "out-of-memory": OUT_OF_MEMORY,
     "partly-mapped-argument": _INVALID_VALUE,
     "shared-memory-size": _INVALID_VALUE,
+    "stream-in-capture": _CAPTURE_UNSUPPORTED,
     "too-many-threads": _INVALID_VALUE,
+    "wait-in-capture": _CAPTURE_UNSUPPORTED,
 }
 _OF_LINKING = {
     "bad-link-input",
