@@ -93,6 +93,17 @@ static std::string describe(const Argument &argument) {
   return concat(typeOf(argument));
 }
 
+static std::string adviceOnLayout(const Argument &argument,
+                                  const ParameterType &type) {
+  ParameterType anyLayout = type;
+  anyLayout.layout = Layout::Strided;
+  if (!type.isArray() || !fits(argument, anyLayout))
+    return "";
+  return concat("; pass its .copy(order=\"",
+                type.layout == Layout::C ? "C" : "F", "\"), or declare ",
+                anyLayout);
+}
+
 static std::string whyNot(std::span<const Argument> arguments,
                           const Signature *structure,
                           const Signature &declared) {
@@ -110,10 +121,10 @@ static std::string whyNot(std::span<const Argument> arguments,
                   arguments.size());
   for (size_t i = 0; i < arguments.size(); ++i)
     if (!fits(arguments[i], signature[i]))
-      return concat(storage.empty() ? "argument "
-                                    : "counting within tuples, value ",
-                    i + 1, " is ", describe(arguments[i]),
-                    ", which does not fit ", signature[i]);
+      return concat(
+          storage.empty() ? "argument " : "counting within tuples, value ",
+          i + 1, " is ", describe(arguments[i]), ", which does not fit ",
+          signature[i], adviceOnLayout(arguments[i], signature[i]));
   return "it fits";
 }
 

@@ -1,5 +1,6 @@
 """Device arrays against NumPy."""
 
+import copy
 import itertools
 
 import numpy as np
@@ -113,12 +114,38 @@ def test_other_views():
     assert list(device[0, 0]) == list(host[0, 0])
 
 
-def test_a_transpose_is_a_copy():
-    device = cuda.to_device(cube())[1]
-    transposed = device.T
+@pytest.mark.parametrize("axes", [(), (None,), ((1, 0, 2),), (2, 0, 1), ([-1, 0, 1],)])
+def test_a_transpose_is_a_view(axes):
+    host, device = cube(), cuda.to_device(cube())
+    for array in (host, device):
+        array[:, ::2].transpose(*axes)[1] = -1
+        array[2].T[0] = -2
+    assert_array_equal(device.copy_to_host(), host)
+    assert device.transpose(*axes).strides == host.transpose(*axes).strides
+    assert_array_equal(device.transpose(*axes).copy_to_host(), host.transpose(*axes))
+
+
+@pytest.mark.parametrize("order", "CFAK")
+@pytest.mark.parametrize("axes", [(0, 1, 2), (2, 1, 0), (1, 2, 0)])
+def test_a_copy_has_numpys_layout_and_memory_of_its_own(axes, order):
+    device, expected = cuda.to_device(cube()), cube().transpose(axes).copy(order)
+    copies = [device.transpose(axes).copy(order), copy.deepcopy(device.transpose(axes))]
     device[:] = 0
-    assert transposed.is_c_contiguous()
-    assert_array_equal(transposed.copy_to_host(), cube()[1].T)
+    assert copies[0].strides == expected.strides
+    for each in copies:
+        assert_array_equal(each.copy_to_host(), expected)
+
+
+def test_a_transpose_where_c_order_is_needed():
+    host = cube()[0]
+    transposed, target = cuda.to_device(host).T, cuda.device_array((6, 5), np.int32)
+    target.copy_to_device(transposed)
+    assert_array_equal(target.copy_to_host(), host.T)
+    assert_array_equal(transposed.copy_to_host(np.zeros((6, 5), np.int32)), host.T)
+    with pytest.raises(NotImplementedError, match=r"call \.copy\(\) first"):
+        transposed.ravel()
+    with pytest.raises(TypeError, match=r'pass its \.copy\(order="C"\), or declare int32\[:, :\]'):
+        cuda.jit("void(int32[:, ::1])")(lambda a: None)[1, 1](transposed)
 
 
 def test_records():
@@ -136,6 +163,8 @@ def test_a_broadcast_array_takes_the_memory_of_its_core():
     host = np.broadcast_to(np.arange(6)[::2], (1000, 3))
     device = cuda.to_device(host)
     assert device.alloc_size == 24
+    with pytest.raises(ValueError, match="read-only"):
+        device[0, 0] = 1
     assert_array_equal(device.copy_to_host(), host)
 
 
@@ -166,6 +195,10 @@ def test_memory_is_freed_later_and_not_while_deferred():
         (lambda d: d[True], TypeError),
         (lambda d: d[1.0], TypeError),
         (lambda d: d.reshape(7, -1), ValueError),
+        (lambda d: d.transpose(0, 1), ValueError),
+        (lambda d: d.transpose(0, 1, -2), ValueError),
+        (lambda d: d.copy("X"), ValueError),
+        (lambda d: setattr(d, "shape", (120,)), AttributeError),
         (lambda d: d.setitem(0, np.ones(4)), ValueError),
         (lambda d: d.copy_to_host(np.empty(5, np.int32)), ValueError),
         (lambda d: d.copy_to_host(cube("f4")), TypeError),

@@ -146,7 +146,14 @@ def mapped(*arylist: NDArray[Any], stream: StreamLike = 0) -> Iterator[Any]:
     """Gives device arrays that are the NumPy arrays' own memory, for the length of a block."""
     with contextlib.ExitStack() as stack:
         arrays = [
-            DeviceNDArray(a.shape, a.strides, a.dtype, stream, _pin(stack, a, mapped=True))
+            DeviceNDArray(
+                a.shape,
+                a.strides,
+                a.dtype,
+                stream,
+                _pin(stack, a, mapped=True),
+                readonly=not a.flags.writeable,
+            )
             for a in arylist
         ]
         yield arrays[0] if len(arrays) == 1 else arrays

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from kjit import _native, types
+from kjit import types
 from kjit.cuda.cudadrv import _copies, _layout
-from kjit.cuda.cudadrv._array_base import DeviceNDArrayBase
+from kjit.cuda.cudadrv._array_values import ComparedByValue
 from kjit.cuda.cudadrv._memory import MemoryPointer
 from kjit.cuda.cudadrv._streams import StreamLike
 
@@ -17,7 +17,15 @@ if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
 
-class _Indexable(DeviceNDArrayBase):
+def _has_ellipsis(key: Any) -> bool:
+    return any(item is ... for item in (key if isinstance(key, tuple) else [key]))
+
+
+def _needs_copy(what: str) -> NotImplementedError:
+    return NotImplementedError(f"{what} needs a copy of this device array; call .copy() first")
+
+
+class _Indexable(ComparedByValue):
     def _select(self, key: Any) -> DeviceNDArray:
         if not isinstance(key, str):
             return self._as_array(*_layout.index(self.shape, self.strides, key), self.dtype)
@@ -36,7 +44,7 @@ class _Indexable(DeviceNDArrayBase):
         """A view, or the value of a single number."""
         view = self._select(key)
         view.stream = stream or self.stream
-        if view.ndim or any(item is ... for item in (key if isinstance(key, tuple) else [key])):
+        if view.ndim or _has_ellipsis(key):
             return view
         if view.dtype.names:
             return view._derive(0, (), (), kind=DeviceRecord)
@@ -54,7 +62,7 @@ class _Indexable(DeviceNDArrayBase):
 
 
 class DeviceRecord(_Indexable):
-    """One element of a structured type, indexed by the names of its fields."""
+    """One element of a structured type, indexed by the names or positions of its fields."""
 
     def __init__(
         self, dtype: DTypeLike, stream: StreamLike = 0, gpu_data: MemoryPointer | None = None
@@ -64,6 +72,13 @@ class DeviceRecord(_Indexable):
     @property
     def _numba_type_(self) -> types.Type:
         return types.from_dtype(self.dtype)
+
+    def _select(self, key: Any) -> DeviceNDArray:
+        is_position = isinstance(key, int | np.integer)
+        return super()._select((self.dtype.names or ())[key] if is_position else key)
+
+    def __len__(self) -> int:
+        return len(self.dtype.names or ())
 
     def copy_to_host(self, ary: Any = None, stream: StreamLike = 0) -> Any:
         if not isinstance(ary, np.void):
@@ -89,6 +104,27 @@ class DeviceNDArray(_Indexable):
     def __iter__(self) -> Iterator[Any]:
         return (self[position] for position in range(len(self)))
 
+    def __contains__(self, value: object) -> bool:
+        return bool(np.any(self == value))
+
+    def copy(self, order: str = "C", stream: StreamLike = 0) -> DeviceNDArray:
+        """A new array without gaps on the same device. It does not wait."""
+        size = self.dtype.itemsize
+        if order == "K":
+            strides = _layout.dense_strides_like(self.shape, self.strides, size)
+        else:
+            strides = _layout.contiguous_strides(self.shape, size, self._resolve(order))
+        result = self._allocate(self.shape)._derive(0, self.shape, strides)
+        result.stream = stream or self.stream
+        _copies.assign(result, self, result.stream)
+        return result
+
+    def __copy__(self) -> DeviceNDArray:
+        return self.copy("K")
+
+    def __deepcopy__(self, memo: object) -> DeviceNDArray:
+        return self.copy("K")
+
     def reshape(self, *newshape: Any, order: str = "C") -> DeviceNDArray:
         """A view. It never copies."""
         shape = _layout.as_ints(newshape[0] if len(newshape) == 1 else newshape)
@@ -98,7 +134,7 @@ class DeviceNDArray(_Indexable):
             self.shape[::step], self.strides[::step], self.dtype.itemsize, shape[::step]
         )
         if strides is None:
-            raise NotImplementedError(f"the shape {shape} needs a copy of this device array")
+            raise _needs_copy(f"the shape {shape}")
         return self._derive(0, shape, strides[::step])
 
     def _resolve(self, order: str) -> str:
@@ -111,7 +147,7 @@ class DeviceNDArray(_Indexable):
     def ravel(self, order: str = "C", stream: StreamLike = 0) -> DeviceNDArray:
         """A contiguous view with one axis. It never copies."""
         if not self.flags[f"{self._resolve(order)}_CONTIGUOUS"]:
-            raise NotImplementedError(f"ravel in order {order} needs a copy of this device array")
+            raise _needs_copy(f"ravel in order {order}")
         return self._derive(0, (self.size,), (self.dtype.itemsize,)).bind(stream or self.stream)
 
     def squeeze(self, axis: Any = None, stream: StreamLike = 0) -> DeviceNDArray:
@@ -138,19 +174,16 @@ class DeviceNDArray(_Indexable):
             )
         return self._derive(0, (*self.shape[:-1], extent), (*self.strides[:-1], new), dtype)
 
-    def transpose(self, axes: Any = None) -> DeviceNDArray:
-        """Unlike NumPy's, a copy in C order, and only of a matrix."""
-        if axes is not None and tuple(axes) == tuple(range(self.ndim)):
-            return self
-        if self.ndim != 2:
-            raise NotImplementedError("transposing a non-2D DeviceNDArray isn't supported")
-        if axes is not None and tuple(axes) != (1, 0):
-            raise ValueError(f"invalid axes list {axes!r}")
-        result = self._allocate(self.shape[::-1])
-        stream = _native.stream_handle(self.stream)
-        with _copies.ordered(stream, self):
-            _copies.transfer(result, self._derive(0, result.shape, self.strides[::-1]), stream)
-        return result
+    def transpose(self, axes: Any = None, *more: int) -> DeviceNDArray:
+        """A view with the axes in the given order, or else reversed."""
+        if axes is None:
+            return self._derive(0, self.shape[::-1], self.strides[::-1])
+        given = _layout.as_ints((axes, *more) if more else axes)
+        order = [axis + self.ndim if axis < 0 else axis for axis in given]
+        if sorted(order) != list(range(self.ndim)):
+            raise ValueError(f"invalid axes list {given}")
+        shape = tuple(self.shape[axis] for axis in order)
+        return self._derive(0, shape, tuple(self.strides[axis] for axis in order))
 
     @property
     def T(self) -> DeviceNDArray:

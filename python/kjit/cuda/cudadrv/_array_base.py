@@ -39,11 +39,33 @@ def array_core(ary: Any) -> Any:
     return ary[(*(slice(None) if stride else 0 for stride in ary.strides), ...)]
 
 
+def _as_assigned(value: Any, dtype: np.dtype[Any], ndim: int) -> NDArray[Any]:
+    """What NumPy makes of a value of the host that is assigned to an array of `ndim` axes."""
+    if np.isscalar(value):
+        host = np.zeros((), dtype)
+        host[...] = value
+        return host
+    host = np.asarray(value, dtype)
+    if host.ndim > ndim and isinstance(value, list | tuple):
+        raise ValueError(f"Can't assign {host.ndim}-D sequence to {ndim}-D self")
+    return host
+
+
 class DeviceNDArrayBase(_native.ArrayBase):
     """Elements in a device's memory. `stream` is where its copies go unless told otherwise."""
 
     __cuda_memory__ = True
     __cuda_ndarray__ = True
+    #: Whether `copy_to_device` may write it although it is read-only.
+    _is_refillable = False
+
+    shape: Ints
+    strides: Ints
+    dtype: np.dtype[Any]
+    ndim: int
+    size: int
+    stream: Any
+    _memory: MemoryPointer
 
     if TYPE_CHECKING:
 
@@ -84,13 +106,21 @@ class DeviceNDArrayBase(_native.ArrayBase):
     ) -> None:
         home = memory.context.native if memory.context else None
         super().__init__(address, shape, strides, dtype.str, readonly, owner_stream, home)
-        self._memory = memory
-        self.shape = shape
-        self.strides = strides
-        self.dtype = dtype
-        self.ndim = len(shape)
-        self.size = math.prod(shape)
-        self.stream: Any = stream
+        vars(self).update(
+            _memory=memory,
+            shape=shape,
+            strides=strides,
+            dtype=dtype,
+            ndim=len(shape),
+            size=math.prod(shape),
+            stream=stream,
+        )
+
+    def __setattr__(self, name: str, value: object) -> None:
+        # Kernels would go on seeing the old layout.
+        if name in ("shape", "strides", "dtype", "ndim", "size"):
+            raise AttributeError(f"a device array's {name} is fixed; use reshape or view")
+        super().__setattr__(name, value)
 
     def _derive(
         self,
@@ -191,7 +221,7 @@ class DeviceNDArrayBase(_native.ArrayBase):
 
     def _check_writable(self) -> None:
         if self._readonly:
-            raise ValueError("the device array is read-only")
+            raise ValueError("the device array is read-only; write to a .copy() of it")
 
     def _check_matches(self, other: Any) -> None:
         if self.dtype != other.dtype:
@@ -203,7 +233,8 @@ class DeviceNDArrayBase(_native.ArrayBase):
         """Copies a host or device array into this one, and waits unless there is a stream."""
         from kjit.cuda.cudadrv.interop import as_device_array
 
-        self._check_writable()
+        if not self._is_refillable:
+            self._check_writable()
         stream = stream or self.stream
         handle = _native.stream_handle(stream)
         to = array_core(self)
@@ -214,10 +245,10 @@ class DeviceNDArrayBase(_native.ArrayBase):
             if not source._is_contiguous():
                 raise ValueError(errmsg_contiguous_buffer)
             to._check_matches(source)
-            if to.is_c_contiguous() != source.is_c_contiguous():
-                raise ValueError(f"incompatible strides: {to.strides} vs. {source.strides}")
+            order = "C" if source.is_c_contiguous() else "F"
+            strides = _layout.contiguous_strides(to.shape, to.dtype.itemsize, order)
             with _copies.ordered(handle, to, source):
-                _copies.transfer(to, source._derive(0, to.shape, to.strides), handle)
+                _copies.transfer(to, source._derive(0, to.shape, strides), handle)
         else:
             host = np.asarray(ary)
             host = host if to is self else array_core(host)
@@ -258,10 +289,9 @@ class DeviceNDArrayBase(_native.ArrayBase):
             with _copies.ordered(handle, self, source):
                 _copies.transfer(self, source, handle)
         else:
-            # As in a kernel, an integer that does not fit wraps.
-            host = np.asarray(value, self.dtype if self.dtype.names else None)
+            host = _as_assigned(value, self.dtype, self.ndim)
             with _copies.ordered(handle, self):
-                _copies.upload(self, host.astype(self.dtype, copy=False), handle)
+                _copies.upload(self, host, handle)
         if not stream:
             self._context.get_default_stream().synchronize()
 

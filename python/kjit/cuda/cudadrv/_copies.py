@@ -45,10 +45,23 @@ def _same_bytes(array: DeviceNDArrayBase, other: DeviceNDArrayBase | NDArray[Any
     )
 
 
+def _is_mapped_over(array: DeviceNDArrayBase, host: NDArray[Any]) -> bool:
+    memory = array._memory
+    return bool(memory.host_pointer) and _overlap(
+        array, host, host.ctypes.data - memory.host_pointer + memory.device_pointer
+    )
+
+
+def _has_holes(dtype: np.dtype[Any]) -> bool:
+    """Whether there may be other fields between its own, as in NumPy's view of some fields."""
+    fields = [(name, dtype[name]) for name in dtype.names or ()]
+    return bool(fields) and np.dtype(fields, align=dtype.isalignedstruct).itemsize < dtype.itemsize
+
+
 def download(to: NDArray[Any], source: DeviceNDArrayBase, stream: int) -> None:
     """Both have one shape and type. It waits only where the layouts differ."""
     device = source._context.native
-    if _same_bytes(source, to):
+    if _same_bytes(source, to) and not (_is_mapped_over(source, to) or _has_holes(to.dtype)):
         device.copy(to.ctypes.data, source._address, source.nbytes, stream)
         return
     if source.alloc_size > 2 * source.nbytes + _NEGLIGIBLE_BYTES:
@@ -67,7 +80,10 @@ def upload(to: DeviceNDArrayBase, source: NDArray[Any], stream: int) -> None:
     device = to._context.native
     if not to.size:
         return
-    if to._is_contiguous() and source.size == 1 and len(set(item := source.tobytes())) == 1:
+    if _is_mapped_over(to, source):
+        device.synchronize_stream(stream)
+        upload(to, source.copy(), stream)
+    elif to._is_contiguous() and source.size == 1 and len(set(item := source.tobytes())) == 1:
         device.fill(to._address, item[0], to.nbytes, stream)
     elif to._is_contiguous() and (source.size == to.size or to.nbytes <= _NEGLIGIBLE_BYTES):
         if source.size != to.size or not _layout.same_strides(to.shape, to.strides, strides):
@@ -88,10 +104,18 @@ def compact(source: DeviceNDArrayBase, stream: int) -> DeviceNDArrayBase:
     return result
 
 
-def overlap(first: DeviceNDArrayBase, second: DeviceNDArrayBase) -> bool:
-    (a, b), (c, d) = first._byte_range(), second._byte_range()
-    distance = second._address - first._address
+def _overlap(
+    first: DeviceNDArrayBase, second: DeviceNDArrayBase | NDArray[Any], address: int
+) -> bool:
+    """`second` is at `address`."""
+    a, b = first._byte_range()
+    c, d = _layout.byte_range(second.shape, second.strides, second.dtype.itemsize)
+    distance = address - first._address
     return a < d + distance and c + distance < b
+
+
+def overlap(first: DeviceNDArrayBase, second: DeviceNDArrayBase) -> bool:
+    return _overlap(first, second, second._address)
 
 
 def _kernel_converts(to: np.dtype[Any], source: np.dtype[Any]) -> bool:
@@ -144,15 +168,18 @@ def _run(
     stream: int,
 ) -> None:
     """Each axis is its extent, the target's stride and the source's."""
-    from kjit.cuda.cudadrv._copy_kernel import TILE, TILE_WARPS, copy_elements, copy_tiles
+    from kjit.cuda.cudadrv import _copy_kernel
+    from kjit.cuda.cudadrv._copy_kernel import TILE, TILE_WARPS
 
     axes = _layout.merge_axes(sorted(axes, key=lambda axis: -abs(axis[1])))
     transposes = len(axes) == 2 and 0 < abs(axes[0][2]) < abs(axes[1][2])
-    if transposes and min(axes)[0] >= TILE // 2:
-        kernel, rank, block = copy_tiles, 2, (TILE, TILE_WARPS)
+    truncates = source.dtype.kind == "f" and to.dtype.kind in "iu"
+    if transposes and not truncates and min(axes)[0] >= TILE // 2:
+        kernel, rank, block = _copy_kernel.copy_tiles, 2, (TILE, TILE_WARPS)
         blocks = math.prod(-(-axis[0] // TILE) for axis in axes)
     else:
-        kernel, rank, block = copy_elements, _KERNEL_RANK, (_BLOCK, 1)
+        kernel = _copy_kernel.truncate_elements if truncates else _copy_kernel.copy_elements
+        rank, block = _KERNEL_RANK, (_BLOCK, 1)
         axes = [(1, 0, 0)] * (rank - len(axes)) + axes
         blocks = min(-(-math.prod(axis[0] for axis in axes[-rank:]) // _BLOCK), _MOST_BLOCKS)
     outer = axes[:-rank]

@@ -2,20 +2,38 @@
 
 from typing import Any
 
+import numpy as np
+
 from kjit import cuda
 
 TILE = 32
 TILE_WARPS = 8
 
 
+@cuda.jit(device=True)
+def _index_of(position: int, shape: Any) -> tuple[int, int, int, int]:
+    _, planes, rows, columns = shape
+    row = position // columns
+    plane = row // rows
+    return plane // planes, plane % planes, row % rows, position % columns
+
+
 @cuda.jit
 def copy_elements(to: Any, source: Any) -> None:
-    _, planes, rows, columns = to.shape
     for position in range(cuda.grid(1), to.size, cuda.gridsize(1)):
-        row = position // columns
-        plane = row // rows
-        index = (plane // planes, plane % planes, row % rows, position % columns)
+        index = _index_of(position, to.shape)
         to[index] = source[index]
+
+
+@cuda.jit
+def truncate_elements(to: Any, source: Any) -> None:
+    """From floats to integers. What is out of range wraps as in NumPy; a store would clamp it."""
+    for position in range(cuda.grid(1), to.size, cuda.gridsize(1)):
+        index = _index_of(position, to.shape)
+        if source[index] < 0:
+            to[index] = np.int64(source[index])
+        else:
+            to[index] = np.uint64(source[index])
 
 
 @cuda.jit

@@ -7,6 +7,7 @@ import numpy as np
 from kjit.cuda.cudadrv import _layout
 from kjit.cuda.cudadrv._array import DeviceNDArray, DeviceRecord
 from kjit.cuda.cudadrv._array_base import DeviceNDArrayBase, array_core, errmsg_contiguous_buffer
+from kjit.cuda.cudadrv._conversions import as_host_array
 from kjit.cuda.cudadrv._host_arrays import ManagedNDArray, MappedNDArray
 from kjit.cuda.cudadrv._memory import MemoryPointer
 from kjit.cuda.cudadrv._streams import StreamLike
@@ -82,13 +83,15 @@ def auto_device(
     array = as_device_array(obj)
     if array is not None:
         return array, False
-    if isinstance(obj, np.ndarray) and hasattr(obj, "_mask"):
-        raise NotImplementedError("Masked arrays are not supported; copy the data and the mask")
-    host = np.asarray(obj)
+    host = np.asarray(as_host_array(obj))
     if isinstance(obj, np.void):
         array = from_record_like(obj, stream)
     else:
-        array = DeviceNDArray(host.shape, _strides_on_device(host), host.dtype, stream)
+        # As in NumPy, what is broadcast is read-only: one store would change many elements.
+        repeats = array_core(host).size < host.size
+        strides = _strides_on_device(host)
+        array = DeviceNDArray(host.shape, strides, host.dtype, stream, readonly=repeats)
+        array._is_refillable = True
     if copy:
         array.copy_to_device(host)
     return array, True

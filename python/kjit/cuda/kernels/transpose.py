@@ -12,7 +12,7 @@ def transpose(a: Any, b: Any = None) -> Any:
     source: Any = as_device_array(to_device(a))
     if source.ndim != 2:
         raise ValueError(f"transpose needs a matrix, not an array of shape {source.shape}")
-    swapped = source._derive(0, source.shape[::-1], source.strides[::-1])
+    swapped = source.T
     if b is not None and tuple(b.shape) != swapped.shape:
         raise ValueError(f"the transpose has the shape {swapped.shape}, not {tuple(b.shape)}")
     target = None if b is None else as_device_array(b)
