@@ -27,6 +27,31 @@ def test_the_function_needs_no_identity():
     assert smaller(np.arange(5.0, 300), init=np.inf) == 5
 
 
+def test_no_initial_value_is_mixed_in():
+    assert cuda.reduce(lambda a, b: a * b)(np.array([2.0, 3.0])) == 6
+    assert cuda.reduce(lambda a, b: max(a, b))(-np.arange(5, 9000)) == -5
+    assert_array_equal(total(np.zeros(0, np.int8)), np.int8(0), strict=True)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "init"),
+    [("i4", 0.5), ("i4", np.inf), ("u1", np.int64(300)), ("u1", -1), ("f4", 1e300), ("f8", 1j)],
+)
+def test_an_initial_value_that_does_not_fit_is_refused(dtype, init):
+    with pytest.raises(TypeError, match="does not fit"):
+        total(np.ones(3, dtype), init=init)
+
+
+def test_no_value_is_lost_to_the_type_of_the_array_or_of_res():
+    assert cuda.reduce(lambda a, b: (a * a + b * b) ** 0.5)(np.array([1, 1])) == 2**0.5
+    assert total(np.float32([1]), init=0.1) == np.float32(1) + np.float32(0.1)
+    wide = cuda.device_array(1, ">f8")
+    total(np.int32([1, 2]), res=wide)
+    assert wide[0] == 3
+    with pytest.raises(TypeError, match="res is of int32"):
+        total(np.array([0.5]), res=cuda.device_array(1, np.int32))
+
+
 def test_size_views_and_a_result_on_the_device():
     host, stream = np.arange(20000.0), cuda.stream()
     items, result = cuda.to_device(host, stream), cuda.to_device(np.zeros(2), stream)

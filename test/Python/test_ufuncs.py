@@ -82,6 +82,9 @@ def test_outputs_of_other_types_and_shapes():
         (np.int32, 2.5, np.float64),
         (np.int32, 2**40, np.float64),
         (np.float32, 0.5, np.float32),
+        (np.float32, np.float64(0.1), np.float64),
+        (np.float32, np.array(0.5), np.float64),
+        (np.int8, 0.1, np.float64),
         (np.float32, 1e300, np.float64),
         (np.int8, True, np.int32),
         (np.int64, 1, np.float64),
@@ -98,6 +101,26 @@ def test_no_value_is_lost_in_choosing_a_signature(dtype, other, result):
 
 def test_numbers_alone_give_an_array_of_one():
     same(minus(3.0, 1.0), np.array([2.0]))
+    same(minus(np.array(3.0), 1.0), np.array(2.0))
+
+
+def test_only_a_python_number_rounds():
+    single = cuda.vectorize("f4(f4, f4)")(lambda a, b: a - b)
+    a = numbers(3, dtype=np.float32)
+    same(minus(a, 0.1), a - 0.1)
+    same(single(a, np.float64(0.5)), a - 0.5)
+    same(single(0.1, 0), np.float32([0.1]))
+    same(minus(2**40 + 1, 0), np.array([2.0**40 + 1]))
+    for unfit in (np.float64(0.1), np.int64(2**60 + 1), 1e300):
+        with pytest.raises(TypeError, match="No matching version"):
+            single(a, unfit)
+
+
+def test_a_mask_is_never_ignored():
+    masked = np.ma.array([1.0, 2.0], mask=[True, False])
+    for args in ((masked, 1), (numbers(2), masked[0]), (numbers(2), 1, masked)):
+        with pytest.raises(NotImplementedError, match="Masked arrays"):
+            minus(*args)
 
 
 def test_a_stream_orders_the_work():
@@ -159,7 +182,8 @@ def test_faults_of_vectorize():
 
 
 @pytest.mark.parametrize(
-    ("first", "second"), [((), ()), ((5,), ()), ((4, 1), (3,)), ((0,), (1,)), ((1, 1), ())]
+    ("first", "second"),
+    [((), ()), ((5,), ()), ((4, 1), (3,)), ((0,), (1,)), ((1, 1), ()), ((), (1,))],
 )
 def test_leading_axes_broadcast(first, second):
     matrix, vector = numbers(*first, 2, 3), numbers(*second, 3)
@@ -180,6 +204,8 @@ def test_gufunc_outputs_keep_what_is_not_written():
     assert results[0] is bins and results[1] is mean
     same(bins, np.array([[11, 21, 1], [1, 1, 31]]))
     same(mean, values.mean(axis=1))
+    with pytest.raises(ValueError, match="share memory"):
+        count(values, 10, out=(bins, bins.view(float)[:, 0]))
     with pytest.raises(ValueError, match="no input gives the extent 'k'"):
         count(values, 10)
 
@@ -192,8 +218,73 @@ def test_a_gufunc_without_outputs_works_in_place():
     rows = cuda.to_device(np.zeros((2, 2)))
     assert shift(rows, [1, 2]) is None
     same(rows, np.array([[1.0, 1], [2, 2]]))
-    with pytest.raises(TypeError, match="give it a device array"):
-        shift(np.zeros(2), 1)
+    host = np.zeros((2, 2))
+    shift(host[:, ::-1], cuda.to_device([1.0, 2]))
+    same(host, np.array([[1.0, 1], [2, 2]]))
+    for lost in ([0, 0], cuda.to_device(np.zeros(2, np.float32)), np.broadcast_to(0.0, 2)):
+        with pytest.raises(TypeError, match="has no output and writes argument 1"):
+            shift(lost, 1)
+
+
+@pytest.mark.parametrize("place", [np.array, cuda.to_device])
+def test_a_gufunc_writes_an_input_unless_that_is_converted(place):
+    @cuda.guvectorize(["(f8[:], f8[:])"], "(n)->()")
+    def least(row, result):
+        row.sort()
+        result[0] = row[0]
+
+    exact, converted = place([[3.0, 1, 2]]), place([[3, 1, 2]])
+    for rows in (exact, converted, np.broadcast_to([3.0, 1, 2], (1, 3))):
+        same(least(rows), np.array([1.0]))
+    same(exact, np.array([[1.0, 2, 3]]))
+    same(converted, np.array([[3, 1, 2]]))
+
+
+@pytest.mark.parametrize("place", [np.array, cuda.to_device])
+def test_a_gufunc_reads_its_input_before_it_is_overwritten(place):
+    @cuda.guvectorize(["(f8[:], f8[:])"], "(n)->(n)")
+    def reverse(row, result):
+        for i in range(len(row)):
+            result[i] = row[-1 - i]
+
+    rows = place(numbers(2, 4))
+    reverse(rows, out=rows)
+    same(rows, numbers(2, 4)[:, ::-1])
+
+
+@cuda.guvectorize(["(i4[:], i4[:])", "(f4[:], f4[:])"], "(n)->(n)")
+def halve_first(row, result):
+    result[0] = row[0] / 2
+
+
+@pytest.mark.parametrize("place", [np.array, cuda.to_device])
+@pytest.mark.parametrize(
+    ("declared", "dtype", "old", "new"),
+    [
+        ("i4", "i8", 2**40 + 5, 5),
+        ("i4", ">i8", 2**40 + 5, 5),
+        ("i4", "i1", -7, 5),
+        ("i4", "f8", 5.25, 5),
+        ("i4", "f4", np.nan, 5),
+        ("f4", "f8", 0.1, 5.5),
+        ("f4", "c16", 0.1 + 2j, 5.5),
+    ],
+)
+def test_an_output_of_another_type_keeps_what_is_not_written(declared, dtype, old, new, place):
+    out = place(np.full(3, old, dtype))
+    assert halve_first(np.full(3, 11, declared), out=out) is out
+    same(out, np.array([new, old, old], dtype))
+
+
+def test_a_batch_of_one_keeps_its_axis():
+    @cuda.guvectorize(["(f8, f8[:], f8[:])"], "(),(n)->(n)")
+    def scale(factor, row, result):
+        result[:] = row * factor
+
+    row = numbers(3)
+    same(scale(2.0, row[None]), 2 * row[None])
+    same(scale([2.0], row), 2 * row[None])
+    same(scale([2.0], row, out=np.zeros(3)), 2 * row)
 
 
 def test_gufunc_narrows_only_values_that_fit():
@@ -205,6 +296,9 @@ def test_gufunc_narrows_only_values_that_fit():
     for unfit in ([1, 2**40], [1, 2.5], cuda.to_device(np.array([1, 2]))):
         with pytest.raises(TypeError, match="No matching version"):
             spread(unfit)
+    for unfit in (np.array([1_700_000_000, 1_700_000_060]), np.array([0.1, 0.2])):
+        with pytest.raises(TypeError, match="No matching version"):
+            halve_first(unfit + 2**32)
     with pytest.raises(ValueError, match=r"ends in \(2\)"):
         spread([1, 2, 3])
 

@@ -10,12 +10,14 @@ import numpy as np
 
 from kjit import types
 from kjit._frontend import signatures
+from kjit.cuda.arrays import to_device
 from kjit.cuda.cudadrv import _layout
 from kjit.cuda.dispatcher import CUDADispatcher
 from kjit.cuda.kernels.reduction import Reduce
 from kjit.cuda.np.numpy_support import as_dtype
 
 from . import operands
+from .choice import choose
 from .loop import Loop
 from .operands import Operand
 
@@ -61,7 +63,7 @@ class CUDAUFuncDispatcher:
     def _loop_for(self, inputs: Sequence[Operand]) -> Loop:
         if not self._is_dynamic:
             loops = [loop.dtypes for loop in self._loops]
-            return self._loops[operands.choose(self.__name__, loops, inputs, narrow=False)]
+            return self._loops[choose(self.__name__, loops, inputs, checks_arrays=False)]
         dtypes = tuple(each.dtype.newbyteorder("=") for each in inputs)
         loop = next((loop for loop in self._loops if loop.dtypes[:-1] == dtypes), None)
         if loop is None:
@@ -80,7 +82,8 @@ class CUDAUFuncDispatcher:
         shapes = [each.shape for each in inputs]
         # As in numba-cuda, numbers alone give an array of one.
         shape = _layout.broadcast_shapes(shapes if output is None else [*shapes, output.shape])
-        shape = shape or ((1,) if output is None else ())
+        if output is None and all(np.isscalar(each) for each in args):
+            shape = (1,)
         cores = (0,) * (self.nin + 1)
         return self._loop_for(inputs).run(shape, cores, inputs, [output], [shape], stream)[0]
 
@@ -96,8 +99,7 @@ class CUDAUFuncDispatcher:
         if any(other != dtype for other in others):
             raise TypeError(f"reduce needs a signature of '{self.__name__}' with a single type")
         if array.size:
-            items = operands.place_input(array, dtype, stream)
-            return self._reduce._combine(items, None, None, stream)
+            return self._reduce._combine(to_device(array, stream), dtype, None, None, stream)
         if self.identity is None or isinstance(self.identity, str):
             raise TypeError("Reduction on an empty array needs vectorize(..., identity=VALUE)")
         return dtype.type(self.identity)

@@ -15,6 +15,7 @@ from kjit.cuda.dispatcher import CUDADispatcher
 from kjit.cuda.np.numpy_support import as_dtype
 
 from . import operands
+from .choice import choose
 from .loop import Loop
 from .operands import Operand
 
@@ -117,9 +118,9 @@ class CUDAGeneralizedUFunc:
             outer.append(array.shape[:split])
 
         shape = _layout.broadcast_shapes(outer)
-        # As in numba-cuda, an array of one that stands for a number adds no axis.
-        if shape == (1,):
-            shape = outer[self.nin if len(outer) > self.nin else 0]
+        # As in numba-cuda, an array of one may stand for a number where the outputs say so.
+        if shape == (1,) and set(outer[self.nin :]) == {()}:
+            shape = ()
         cores = self._cores[self.nin :]
         if unknown := [name for core in cores for name in core if name not in extents]:
             raise ValueError(f"no input gives the extent '{unknown[0]}'; pass the outputs too")
@@ -129,11 +130,9 @@ class CUDAGeneralizedUFunc:
         """Each result is its `out`, or else a device array if any argument is one."""
         outputs = self._outputs(args, out)
         inputs = list(map(operands.read_input, args[: self.nin]))
-        if not outputs and not any(map(operands.is_on_device, inputs)):
-            raise TypeError(f"'{self.__name__}' has no output, so give it a device array to write")
         shape, output_shapes = self._measure(inputs + outputs)
         loops = [loop.dtypes for loop in self._loops]
-        loop = self._loops[operands.choose(self.__name__, loops, inputs, narrow=True)]
+        loop = self._loops[choose(self.__name__, loops, inputs, checks_arrays=True)]
         cores = list(map(len, self._cores))
         results = loop.run(shape, cores, inputs, outputs, output_shapes, stream)
         return results[0] if self.nout == 1 else tuple(results) or None

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import inspect
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
+
+import numpy as np
 
 from kjit import _native, types
 from kjit._frontend.functions import frozen
@@ -15,7 +18,7 @@ from kjit.cuda.cudadrv._layout import Ints
 from kjit.cuda.decorators import jit, jit_source
 from kjit.cuda.dispatcher import CUDADispatcher
 
-from . import operands
+from . import operands, outputs
 from .operands import DTypes, Operand
 
 _BLOCK = 256
@@ -49,6 +52,8 @@ class Loop:
     inputs: int
     #: Whether the function returns its one output.
     returns: bool
+    #: Whether the function may write each input.
+    _writes: tuple[bool, ...] = ()
     _kernels: dict[tuple[int, tuple[bool, ...]], CUDADispatcher] = field(default_factory=dict)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -62,12 +67,13 @@ class Loop:
         except TypeError as error:
             name = self.function.__name__
             raise TypeError(f"'{name}' does not fit its signature: {error}") from None
-        self._kernel(1, (False,) * len(self.dtypes)).compile(
+        overload = self._kernel(1, (False,) * len(self.dtypes)).compile(
             tuple(
                 types.Array(types.from_dtype(dtype), 1 + (rank or 0), "C")
                 for dtype, rank in zip(self.dtypes, self.ranks, strict=True)
             )
         )
+        self._writes = tuple(overload._code.written_parameters[: self.inputs])
 
     def _kernel(self, axes: int, by_value: tuple[bool, ...]) -> CUDADispatcher:
         if (axes, by_value) not in self._kernels:
@@ -104,39 +110,85 @@ class Loop:
         shape: Ints,
         cores: Sequence[int],
         inputs: Sequence[Operand],
-        outputs: Sequence[Operand | None],
+        given: Sequence[Operand | None],
         output_shapes: Sequence[Ints],
         stream: Any,
     ) -> list[Any]:
         """Calls the function at each index of `shape`. `cores` counts each operand's other axes."""
         _native.stream_handle(stream)
+        declared = self.dtypes[self.inputs :]
+        self._check(inputs, given, output_shapes)
+        dtypes = declared if self.returns else tuple(map(outputs.working_type, given, declared))
         written = [
-            operands.place_output(given, own, dtype, stream, is_read=not self.returns)
-            for given, own, dtype in zip(
-                outputs, output_shapes, self.dtypes[self.inputs :], strict=True
-            )
+            outputs.place(*each, stream, is_read=not self.returns)
+            for each in zip(given, output_shapes, dtypes, strict=True)
         ]
         if math.prod(shape):
+            # An output of a wider kind gets only such values as the declared type has.
+            before = {
+                number: operands.copy_as(array, array.dtype, stream)
+                for number, array in enumerate(written)
+                if array.size and array.dtype.kind != declared[number].kind
+            }
             read = [self._place(*each, written, stream) for each in enumerate(inputs)]
             self._launch(shape, cores, read + written, stream)
-        to_host = not any(map(operands.is_on_device, [*inputs, *outputs]))
-        return [
-            operands.deliver(array, given, to_host, stream)
-            for array, given in zip(written, outputs, strict=True)
-        ]
+            for number, old in before.items():
+                written[number] = outputs.convert_written(
+                    written[number], old, declared[number], stream
+                )
+            for number, operand in enumerate(inputs):
+                if self._keeps_writes(number, operand) and not operands.is_on_device(operand):
+                    outputs.deliver(read[number], operand, stream)
+
+        to_host = not any(map(operands.is_on_device, [*inputs, *given]))
+        results = []
+        for array, output in zip(written, given, strict=True):
+            if output is None:
+                results.append(array.copy_to_host() if to_host else array)
+            else:
+                outputs.deliver(array, output, stream)
+                results.append(output)
+        return results
+
+    def _keeps_writes(self, number: int, operand: Operand) -> bool:
+        """As in NumPy, the function writes an input itself unless that must be converted."""
+        return (
+            self._writes[number]
+            and operand.dtype == self.dtypes[number]
+            and operands.is_writable(operand)
+        )
+
+    def _check(
+        self, inputs: Sequence[Operand], given: Sequence[Operand | None], shapes: Sequence[Ints]
+    ) -> None:
+        for output, shape, dtype in zip(given, shapes, self.dtypes[self.inputs :], strict=True):
+            if output is not None:
+                outputs.check(output, shape, dtype)
+        on_host = [output for output in given if isinstance(output, np.ndarray)]
+        if any(np.shares_memory(*pair) for pair in itertools.combinations(on_host, 2)):
+            raise ValueError("two outputs on the host share memory; pass separate arrays")
+        for number, operand in enumerate(() if given else inputs):
+            if self._writes[number] and not self._keeps_writes(number, operand):
+                raise TypeError(
+                    f"'{self.function.__name__}' has no output and writes argument {number + 1}, "
+                    f"so give it a device array or a NumPy array of {self.dtypes[number]} that "
+                    "is not read-only"
+                )
 
     def _place(self, number: int, operand: Operand, written: list[Any], stream: Any) -> Operand:
-        dtype = self.dtypes[number]
+        dtype, is_written = self.dtypes[number], self._writes[number]
         if not operands.is_on_device(operand):
             if written and self.ranks[number] is None and not operand.ndim and not dtype.names:
                 return operand.astype(dtype)[()]
-            return operands.place_input(operand, dtype, stream)
-        # A thread may read the very elements that it writes, but not another thread's.
+            return operands.place_input(operand, dtype, stream, is_written)
         place = (operand._address, operand.shape, operand.strides)
         for output in written:
-            is_same = place == (output._address, output.shape, output.strides)
+            # A result may replace the very element that it came from, which has been read by then.
+            is_same = self.returns and place == (output._address, output.shape, output.strides)
             if not is_same and _copies.overlap(operand, output):
                 return operands.copy_as(operand, dtype, stream)
+        if is_written and not operands.is_writable(operand):
+            return operands.copy_as(operand, dtype, stream)
         return operands.place_input(operand, dtype, stream)
 
     def _launch(self, shape: Ints, cores: Sequence[int], args: list[Operand], stream: Any) -> None:

@@ -9,10 +9,13 @@ import numpy as np
 from kjit import types
 from kjit.cuda import stubs as cuda
 from kjit.cuda.arrays import device_array, to_device
+from kjit.cuda.cudadrv import _copies
+from kjit.cuda.cudadrv._conversions import as_host_array, fits
 from kjit.cuda.cudadrv.devicearray import DeviceNDArray
 from kjit.cuda.cudadrv.interop import as_device_array
 from kjit.cuda.decorators import jit
 from kjit.cuda.dispatcher import CUDADispatcher
+from kjit.cuda.np.numpy_support import as_dtype
 
 _BLOCK = 256
 # These two fix the order in which elements are combined, whatever the device.
@@ -49,6 +52,17 @@ def _make_kernel(combine: Any) -> CUDADispatcher:
     return jit(reduce_blocks, fastmath=combine.targetoptions["fastmath"])
 
 
+def _as_initial(init: Any, dtype: np.dtype[Any]) -> Any:
+    if dtype.names:
+        return np.array(init, dtype)[()]
+    value = as_host_array(init)
+    if value.ndim or not (
+        fits(value, dtype) if dtype.kind in "biufc" else np.can_cast(value.dtype, dtype)
+    ):
+        raise TypeError(f"init={init!r} does not fit {dtype}; convert it or the array")
+    return value.astype(dtype)[()]
+
+
 class Reduce:
     """Wraps a function of two numbers, which must be associative and commutative."""
 
@@ -61,27 +75,39 @@ class Reduce:
         return vars(self) | {"_kernels": {}}
 
     def __call__(
-        self, arr: Any, size: int | None = None, res: Any = None, init: Any = 0, stream: Any = 0
+        self, arr: Any, size: int | None = None, res: Any = None, init: Any = None, stream: Any = 0
     ) -> Any:
-        """Combines `arr[:size]` and `init`, in the array's type.
+        """Combines `arr[:size]`, and `init` if it is given. Nothing at all gives 0.
 
         With `res`, a device array, it stores the result in `res[0]` and does not wait.
         """
         items: Any = as_device_array(arr)
-        items = np.asanyarray(arr) if items is None else items
+        items = as_host_array(arr) if items is None else items
         if items.ndim != 1:
             raise TypeError("reduce needs an array with one axis; ravel it")
         result: Any = None if res is None else as_device_array(res)
         if res is not None and (result is None or result.ndim != 1 or not result.size):
             raise TypeError("res must be a device array with one axis and at least one element")
         items = items if size is None else items[:size]
-        init = np.array(init, items.dtype)[()]
+        dtype = self._working_type(items.dtype.newbyteorder("="))
+        if result is not None and not np.can_cast(dtype, result.dtype):
+            raise TypeError(f"res is of {result.dtype}, which cannot hold every {dtype}; widen it")
+        init = None if init is None else _as_initial(init, dtype)
         if items.size:
-            return self._combine(to_device(items, stream), init, result, stream)
+            return self._combine(to_device(items, stream), dtype, init, result, stream)
+        total = np.zeros((), dtype)[()] if init is None else init
         if result is None:
-            return init
-        result.setitem(0, init, stream)
+            return total
+        result.setitem(0, total, stream)
         return None
+
+    def _working_type(self, dtype: np.dtype[Any]) -> np.dtype[Any]:
+        """The array's, unless the function makes floats of its integers."""
+        if dtype.kind not in "biu":
+            return dtype
+        kind = types.from_dtype(dtype)
+        result = self._function.compile((kind, kind)).signature.return_type
+        return as_dtype(result) if isinstance(result, types.Float | types.Complex) else dtype
 
     def _kernel(self, dtype: np.dtype[Any]) -> CUDADispatcher:
         if dtype not in self._kernels:
@@ -91,10 +117,18 @@ class Reduce:
         return self._kernels[dtype]
 
     def _combine(
-        self, items: DeviceNDArray, init: Any, result: DeviceNDArray | None, stream: Any
+        self,
+        items: DeviceNDArray,
+        dtype: np.dtype[Any],
+        init: Any,
+        result: DeviceNDArray | None,
+        stream: Any,
     ) -> Any:
         """`items` is not empty. An `init` of None is left out."""
-        kernel = self._kernel(items.dtype)
+        if items.dtype != dtype:
+            given, items = items, device_array(items.shape, dtype, stream=stream)
+            _copies.assign(items, given, stream)
+        kernel = self._kernel(dtype)
         last = np.zeros((), items.dtype)[()] if init is None else init
         blocks = min(items.size // (_BLOCK * _FEWEST_PER_THREAD), _MOST_BLOCKS)
         blocks = blocks if blocks > 1 else 0
@@ -102,9 +136,13 @@ class Reduce:
         if blocks:
             kernel[blocks, _BLOCK, stream](items, totals, last, False)
             items = totals[:blocks]
-        total = totals[blocks:] if result is None else result
+        total = result if result is not None and result.dtype == dtype else totals[blocks:]
         kernel[1, _BLOCK, stream](items, total, last, init is not None)
-        return total[0] if result is None else None
+        if result is None:
+            return total[0]
+        if total is not result:
+            _copies.assign(result[:1], total, stream)
+        return None
 
 
 reduce = Reduce
