@@ -1,5 +1,8 @@
 #include "kjit/Host/Staging.h"
 
+#include "CudaDevice.h"
+#include "StagedLayout.h"
+#include "kjit/Host/KernelError.h"
 #include "kjit/Support/Text.h"
 
 #include "llvm/Support/MathExtras.h"
@@ -10,30 +13,21 @@
 using namespace kjit;
 
 namespace {
-struct StagedArray {
-  size_t index;
-  ArrayView host;
+/// Memory that the kernel reaches without a copy.
+struct Footprint {
+  ByteRange bytes;
+  bool mayBeWritten;
 };
 
-/// Bytes of the host that go to the device in one copy.
-struct Region {
-  uint64_t begin;
-  uint64_t end;
-  std::vector<StagedArray> arrays;
-  /// The elements of a lone array with gaps, which travel without the gaps.
-  std::vector<std::byte> packed;
-  /// In the device's buffer.
-  size_t offset = 0;
-
-  size_t size() const { return packed.empty() ? end - begin : packed.size(); }
-  uint64_t source() const {
-    return packed.empty() ? begin : reinterpret_cast<uint64_t>(packed.data());
-  }
+/// A region and its place in the device's buffer.
+struct PlacedRegion {
+  StagedRegion region;
+  size_t offset;
 };
 } // namespace
 
-static bool isContiguous(const ArrayView &array) {
-  return array.hasLayout(Layout::C) || array.hasLayout(Layout::Fortran);
+static uint64_t addressOf(const std::vector<std::byte> &bytes) {
+  return reinterpret_cast<uint64_t>(bytes.data());
 }
 
 /// Both are in the process's memory, and have one shape.
@@ -50,65 +44,84 @@ static void copyElements(const ArrayView &to, uint64_t target,
   if (axis + 1 == to.shape.size() && to.strides[axis] == item &&
       from.strides[axis] == item)
     return copy(item * to.shape[axis]);
-  for (int64_t i = 0; i < to.shape[axis]; ++i)
+  for (int64_t i = 0; i < (to.strides[axis] ? to.shape[axis] : 1); ++i)
     copyElements(to, target + i * to.strides[axis], from,
                  source + i * from.strides[axis], axis + 1);
 }
 
-static std::vector<Region> findRegions(std::span<const Argument> arguments,
-                                       std::span<const size_t> onHost) {
-  std::vector<Region> single;
-  for (size_t index : onHost) {
-    const auto &array = std::get<ArrayView>(arguments[index]);
-    if (array.isEmpty())
-      continue;
-    ByteRange range = array.byteRange();
-    single.push_back(
-        {uint64_t(range.begin), uint64_t(range.end), {{index, array}}});
-  }
-  std::ranges::sort(single, {}, &Region::begin);
-
-  std::vector<Region> merged;
-  for (Region &region : single) {
-    if (merged.empty() || merged.back().end <= region.begin) {
-      merged.push_back(std::move(region));
-      continue;
+static std::vector<Footprint> footprintsOf(const KernelInfo &kernel,
+                                           std::span<const Argument> arguments,
+                                           std::span<const size_t> onHost) {
+  std::vector<Footprint> footprints;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const KernelInfo::Parameter &parameter = kernel.parameters[i];
+    if (const auto *array = std::get_if<ArrayView>(&arguments[i])) {
+      if (!array->isEmpty() && std::ranges::find(onHost, i) == onHost.end())
+        footprints.push_back({array->byteRange(), parameter.mayBeWritten});
+    } else if (isPointer(parameter.type)) {
+      ByteRange::Wide address = std::get<Scalar>(arguments[i]).asUnsigned();
+      footprints.push_back({{address, address + 1}, true});
     }
-    merged.back().end = std::max(merged.back().end, region.end);
-    merged.back().arrays.push_back(std::move(region.arrays.front()));
   }
-  return merged;
-}
-
-static ArrayView packedLike(const ArrayView &array, uint64_t data) {
-  return ArrayView::contiguous(data, array.element, array.shape, Layout::C,
-                               array.record);
-}
-
-static void packIfSmaller(Region &region) {
-  const ArrayView &array = region.arrays.front().host;
-  ArrayView packed = packedLike(array, 0);
-  auto bytes = packed.byteRange().end;
-  if (region.arrays.size() > 1 || bytes >= region.size())
-    return;
-  region.packed.resize(size_t(bytes));
-  copyElements(packed, region.source(), array, array.data);
-}
-
-/// Returns the size of the buffer that holds them all.
-static size_t place(std::span<Region> regions) {
-  constexpr size_t alignment = 256;
-  constexpr size_t widestElement = 16;
-  size_t size = 0;
-  for (Region &region : regions) {
-    packIfSmaller(region);
-    // Views of different types each keep the alignment that they have.
-    region.offset =
-        llvm::alignTo(size, alignment) +
-        (region.arrays.size() > 1 ? region.begin % widestElement : 0);
-    size = region.offset + region.size();
+  for (const auto &[array, mayBeWritten] : kernel.captures) {
+    ArrayView view{array->address, array->element, array->shape, array->strides,
+                   array->record};
+    if (!view.isEmpty())
+      footprints.push_back({view.byteRange(), mayBeWritten});
   }
-  return size;
+  return footprints;
+}
+
+/// Where kernels find all of a region without a copy, if they can.
+static std::optional<DevicePointer> mappedAddress(Device &device,
+                                                  const StagedRegion &region) {
+  if (device.kind() != DeviceKind::Cuda)
+    return region.source;
+  auto &gpu = static_cast<CudaDevice &>(device);
+  size_t last = region.bytes - 1;
+  DevicePointer first = gpu.addressForKernels(region.source);
+  if (!first || gpu.addressForKernels(region.source + last) != first + last)
+    return std::nullopt;
+  return first;
+}
+
+/// The address to use in place of a copy, if the kernel also reaches the
+/// region's memory directly and a copy would part the two.
+static std::optional<DevicePointer>
+addressInPlace(Kernel &kernel, const StagedRegion &region,
+               std::span<const Footprint> footprints) {
+  if (footprints.empty())
+    return std::nullopt;
+  std::optional<DevicePointer> mapped = mappedAddress(kernel.device(), region);
+  ByteRange::Wide begin = mapped.value_or(region.source);
+  bool isWritten = std::ranges::any_of(region.arrays, [](const auto &array) {
+    return array.parameter->mayBeWritten;
+  });
+  if (std::ranges::none_of(footprints, [&](const Footprint &other) {
+        return (isWritten || other.mayBeWritten) && begin < other.bytes.end &&
+               other.bytes.begin < begin + region.bytes;
+      }))
+    return std::nullopt;
+  if (!mapped)
+    throw Error("partly-mapped-argument"_diag, kernel.info().location,
+                concat("the argument for '",
+                       region.arrays.front().parameter->name,
+                       "' shares memory with a device array, but only a part "
+                       "of it is mapped; map all of it, or pass a copy"));
+  return mapped;
+}
+
+static void copyIn(Device &device, const StagedRegion &region, DevicePointer to,
+                   StreamHandle stream) {
+  if (!region.isRearranged)
+    return device.enqueueCopy(to, region.source, region.bytes, stream);
+  // The stream may still be writing the array, if that is pinned.
+  device.synchronizeStream(stream);
+  std::vector<std::byte> image(region.bytes);
+  for (const StagedArray &array : region.arrays)
+    copyElements(array.staged, addressOf(image) + array.staged.data, array.host,
+                 array.host.data);
+  device.enqueueCopy(to, addressOf(image), image.size(), stream);
 }
 
 /// Writes the array's own elements only: what lies between them may belong to
@@ -118,13 +131,22 @@ static void copyBack(Device &device, const ArrayView &host,
   ByteRange range = staged.byteRange();
   auto first = uint64_t(range.begin);
   auto bytes = size_t(range.end - range.begin);
-  if (isContiguous(host))
+  if (host.hasLayout(Layout::C) || host.hasLayout(Layout::Fortran))
     return device.enqueueCopy(host.data, first, bytes, stream);
   std::vector<std::byte> copy(bytes);
-  auto address = reinterpret_cast<uint64_t>(copy.data());
-  device.enqueueCopy(address, first, bytes, stream);
+  device.enqueueCopy(addressOf(copy), first, bytes, stream);
   device.synchronizeStream(stream);
-  copyElements(host, host.data, staged, address + (staged.data - first));
+  copyElements(host, host.data, staged,
+               addressOf(copy) + (staged.data - first));
+}
+
+static void pointAt(std::span<Argument> arguments, const StagedRegion &region,
+                    DevicePointer base) {
+  for (const StagedArray &array : region.arrays) {
+    auto &view = std::get<ArrayView>(arguments[array.index]);
+    view = array.staged;
+    view.data += base;
+  }
 }
 
 void kjit::launchWithHostArrays(Kernel &kernel, const LaunchConfig &config,
@@ -138,30 +160,50 @@ void kjit::launchWithHostArrays(Kernel &kernel, const LaunchConfig &config,
                 concat("a launch of '", info.name,
                        "' with an array of the host waits, so no graph can "
                        "capture it; copy the array to the device first"));
+  checkArgumentCount(info, arguments.size());
 
-  std::vector<Region> regions = findRegions(arguments, onHost);
-  Buffer buffer = device.borrowScratch(place(regions));
-  for (const Region &region : regions) {
-    DevicePointer base = buffer.data() + region.offset;
-    for (const auto &[index, host] : region.arrays) {
-      auto &staged = std::get<ArrayView>(arguments[index]);
-      if (region.packed.empty())
-        staged.data = base + (host.data - region.begin);
-      else
-        staged = packedLike(host, base);
+  std::vector<StagedArray> arrays;
+  for (size_t index : onHost)
+    if (auto &array = std::get<ArrayView>(arguments[index]); !array.isEmpty())
+      arrays.push_back({index, &info.parameters[index], array, {}});
+  std::vector<Footprint> footprints = footprintsOf(info, arguments, onHost);
+
+  constexpr size_t alignment = 256;
+  std::vector<PlacedRegion> copies;
+  size_t size = 0;
+  for (StagedRegion &whole : findRegions(std::move(arrays))) {
+    if (auto address = addressInPlace(kernel, whole, footprints)) {
+      pointAt(arguments, whole, *address);
+      continue;
+    }
+    for (StagedRegion &region : arrange(std::move(whole))) {
+      size_t offset = llvm::alignTo(size, alignment) + region.skew;
+      size = offset + region.bytes;
+      copies.push_back({std::move(region), offset});
     }
   }
+  Buffer buffer = device.borrowScratch(size);
+  for (const auto &[region, offset] : copies)
+    pointAt(arguments, region, buffer.data() + offset);
 
   PreparedLaunch prepared = kernel.prepare(config, arguments);
-  for (const Region &region : regions)
-    device.enqueueCopy(buffer.data() + region.offset, region.source(),
-                       region.size(), stream);
-  prepared.launch();
-  device.synchronizeStream(stream);
-  for (const Region &region : regions)
-    for (const auto &[index, host] : region.arrays)
-      if (info.parameters[index].mayBeWritten)
-        copyBack(device, host, std::get<ArrayView>(arguments[index]), stream);
-  device.synchronizeStream(stream);
-  device.returnScratch(std::move(buffer));
+  for (const auto &[region, offset] : copies)
+    copyIn(device, region, buffer.data() + offset, stream);
+  auto finish = [&] {
+    for (const PlacedRegion &copy : copies)
+      for (const StagedArray &array : copy.region.arrays)
+        if (array.parameter->mayBeWritten)
+          copyBack(device, array.host,
+                   std::get<ArrayView>(arguments[array.index]), stream);
+    device.synchronizeStream(stream);
+    device.returnScratch(std::move(buffer));
+  };
+  try {
+    prepared.launch();
+    device.synchronizeStream(stream);
+  } catch (const KernelError &) {
+    finish();
+    throw;
+  }
+  finish();
 }

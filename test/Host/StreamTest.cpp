@@ -84,6 +84,43 @@ TEST_F(Launches, CopyBackOnlyWhatMayBeWritten) {
   EXPECT_EQ(read, 2);
 }
 
+TEST_F(Launches, DropGapsThatTheKernelCannotNotice) {
+  std::array<int64_t, 9> table{1, 2, 3, 4, 5, 6, 7, 8, 9};
+  ArrayView column = std::get<ArrayView>(viewOf(table[0]));
+  column.shape = {3};
+  column.strides = {24};
+  arguments[1] = column;
+  standIn().onLaunch = [](const StandInDriver::Launch &launch) {
+    **static_cast<int64_t **>(launch.parameters[4]) =
+        (*static_cast<int64_t **>(launch.parameters[11]))[2];
+  };
+  Kernel kernel = compile();
+  launchWithHostArrays(kernel, {}, arguments, onHost);
+  EXPECT_EQ(written, 7);
+}
+
+TEST_F(Launches, UseMappedMemoryInPlaceIfTheyAlsoReachItDirectly) {
+  Buffer mapped = device->allocatePinned(16, {.mapped = true});
+  arguments = {ArrayView::contiguous(mapped.data(), dtype::int64, {2}),
+               ArrayView::contiguous(mapped.data() + 8, dtype::int64, {1})};
+  onHost = {0};
+  DevicePointer seen = 0;
+  standIn().onLaunch = [&](const StandInDriver::Launch &launch) {
+    seen = *static_cast<DevicePointer *>(launch.parameters[4]);
+  };
+  Kernel kernel = compile();
+  launchWithHostArrays(kernel, {}, arguments, onHost);
+  EXPECT_EQ(seen, mapped.data());
+
+  std::get<ArrayView>(arguments[0]).shape = {1};
+  launchWithHostArrays(kernel, {}, arguments, onHost);
+  EXPECT_NE(seen, mapped.data());
+
+  std::get<ArrayView>(arguments[0]).shape = {3};
+  EXPECT_FAILS(launchWithHostArrays(kernel, {}, arguments, onHost),
+               "partly-mapped-argument", "map all of it");
+}
+
 TEST_F(Launches, WithHostArraysCannotBeCaptured) {
   Stream stream = device->createStream();
   standIn().capturingStream = reinterpret_cast<CUstream>(stream.handle());

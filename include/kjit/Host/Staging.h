@@ -7,8 +7,8 @@ namespace kjit {
 
 /// Launches `kernel` and waits for it. The arrays at the indices `onHost` are
 /// in the process's memory: they are copied in, and back if the kernel may
-/// write them and raises nothing. Arrays that overlap on the host overlap in
-/// the same way on the device.
+/// write them, even if it raises. They overlap each other and the other
+/// arguments as they do on the host, and keep any strides that matter.
 KJIT_EXPORT void launchWithHostArrays(Kernel &kernel,
                                       const LaunchConfig &config,
                                       std::vector<Argument> arguments,
