@@ -8,7 +8,7 @@ import numpy as np
 
 from kjit.cuda.arrays import device_array, to_device
 from kjit.cuda.cudadrv import _copies
-from kjit.cuda.cudadrv._conversions import as_host_array
+from kjit.cuda.cudadrv._conversions import as_host_array, refuse_mask
 from kjit.cuda.cudadrv.devicearray import DeviceNDArray, DeviceNDArrayBase
 from kjit.cuda.cudadrv.interop import as_device_array
 
@@ -38,7 +38,7 @@ def read_output(value: Any) -> Operand | None:
         return array
     if not isinstance(value, np.ndarray):
         raise TypeError(f"an output must be an array, not a {type(value).__name__}")
-    as_host_array(value)  # It refuses a mask.
+    refuse_mask(value)
     return value
 
 

@@ -11,9 +11,13 @@ class Weak(np.ndarray[Any, Any]):
     """A Python number, without axes. As in NumPy 2, it takes the type of what it meets."""
 
 
-def as_host_array(value: Any) -> np.ndarray[Any, Any]:
+def refuse_mask(value: Any) -> None:
     if isinstance(value, np.ndarray) and hasattr(value, "_mask"):
         raise NotImplementedError("Masked arrays are not supported; copy the data and the mask")
+
+
+def as_host_array(value: Any) -> np.ndarray[Any, Any]:
+    refuse_mask(value)
     array = np.asarray(value)
     if isinstance(value, np.generic) or not isinstance(value, int | float | complex):
         return array

@@ -7,7 +7,7 @@ import numpy as np
 from kjit.cuda.cudadrv import _layout
 from kjit.cuda.cudadrv._array import DeviceNDArray, DeviceRecord
 from kjit.cuda.cudadrv._array_base import DeviceNDArrayBase, array_core, errmsg_contiguous_buffer
-from kjit.cuda.cudadrv._conversions import as_host_array
+from kjit.cuda.cudadrv._conversions import refuse_mask
 from kjit.cuda.cudadrv._host_arrays import ManagedNDArray, MappedNDArray
 from kjit.cuda.cudadrv._memory import MemoryPointer
 from kjit.cuda.cudadrv._streams import StreamLike
@@ -83,7 +83,8 @@ def auto_device(
     array = as_device_array(obj)
     if array is not None:
         return array, False
-    host = np.asarray(as_host_array(obj))
+    refuse_mask(obj)
+    host = np.asarray(obj)
     if isinstance(obj, np.void):
         array = from_record_like(obj, stream)
     else:
