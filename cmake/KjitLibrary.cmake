@@ -34,6 +34,17 @@ function(kjit_library name)
   endif()
 endfunction()
 
+# kjit_own_cxx_library(target)
+#
+# Links the C++ library into `target`, and hides it. A process has only one
+# libstdc++.so.6, and the system's may be too old for what is loaded later, such
+# as conda's Numba. Exceptions and standard types pass between such copies, but
+# each has its own `std::uncaught_exceptions()` and error categories.
+function(kjit_own_cxx_library target)
+  target_link_options(${target} PRIVATE
+    -static-libstdc++ LINKER:--exclude-libs,libstdc++.a)
+endfunction()
+
 # kjit_embed(variable name file)
 #
 # Sets `variable` to a source that defines `std::string_view kjit::name()`,

@@ -19,6 +19,7 @@ target_link_libraries(libkjit PRIVATE
   -Wl,--whole-archive ${archives} -Wl,--no-whole-archive ${targets})
 target_link_options(libkjit PRIVATE LINKER:--version-script=${exports}
   LINKER:--no-undefined LINKER:--as-needed LINKER:-Bsymbolic-functions)
+kjit_own_cxx_library(libkjit)
 target_include_directories(libkjit INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 set_target_properties(libkjit PROPERTIES

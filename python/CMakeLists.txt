@@ -6,5 +6,11 @@ find_package(nanobind CONFIG REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(_native PRIVATE libkjit)
-set_target_properties(_native PROPERTIES
+kjit_own_cxx_library(_native)
+# A RUNPATH, unlike an RPATH, would hide the interpreter's own library folder, and
+# so bring the system's libgcc_s into a conda environment.
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/native.map)
+target_link_options(_native PRIVATE
+  LINKER:--version-script=${exports} LINKER:--disable-new-dtags)
+set_target_properties(_native PROPERTIES LINK_DEPENDS ${exports}
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/python/kjit)

@@ -24,12 +24,14 @@ public:
   ~NestingGuard() {
     --depth;
     // Unwinding is slower than returning.
-    if (std::uncaught_exceptions())
+    if (std::uncaught_exceptions() > exceptionsBefore)
       effort::owe(4);
   }
 
 private:
   static inline thread_local unsigned depth = 0;
+  /// It also counts those that left libkjit, and that a caller has caught.
+  int exceptionsBefore = std::uncaught_exceptions();
 };
 
 } // namespace kjit::sema

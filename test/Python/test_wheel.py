@@ -69,7 +69,7 @@ def test_binaries_need_only_each_other_and_the_base_system(installed):
             re.findall(r"lib(\S+)\.so\S* => (.*) \(", run("ldd", binary, env=CLEAN).stdout)
         )
         assert Path(needed.pop("kjit")).samefile(site / "kjit/lib/libkjit.so")
-        assert set(needed) <= {"c", "gcc_s", "m", "stdc++", "z", "zstd"}
+        assert set(needed) <= {"c", "gcc_s", "m", "z", "zstd"}
 
 
 def test_runs_a_kernel_in_a_child_process(installed, tmp_path):
