@@ -3,11 +3,13 @@
 #include "Arrays.h"
 #include "CompilerObjects.h"
 #include "Launching.h"
+#include "Traversal.h"
 
 #include "kjit/Host/Overloads.h"
 
 #include <nanobind/stl/shared_ptr.h>
 
+#include <array>
 #include <deque>
 
 using namespace kjit;
@@ -166,6 +168,8 @@ public:
     return settings.stream ? settings.stream : nb::int_(0);
   }
 
+  std::array<nb::handle, 1> references() const { return {extensions}; }
+
   nb::list extensions;
   bool canCompile = true;
   /// A launch waits for its kernel, and so raises what that raised.
@@ -184,6 +188,10 @@ private:
 
 /// What `kernel[grid, block]` gives.
 struct ConfiguredKernel {
+  std::array<nb::handle, 2> references() const {
+    return {self, settings.stream};
+  }
+
   nb::object self;
   Dispatcher *dispatcher;
   LaunchSettings settings;
@@ -212,7 +220,8 @@ static void launchConfigured(const ConfiguredKernel &kernel,
 
 static void bindConfiguredKernel(nb::module_ &module) {
   using Self = const ConfiguredKernel &;
-  nb::class_<ConfiguredKernel>(module, "ConfiguredKernel")
+  nb::class_<ConfiguredKernel>(module, "ConfiguredKernel",
+                               traversed<ConfiguredKernel>())
       .def("__call__",
            [](Self self, const nb::args &objects) {
              launchConfigured(self, objects);
@@ -252,7 +261,7 @@ void python::bindDispatcher(nb::module_ &module) {
       .def_ro("maxthreads", &FunctionAttributes::maxThreadsPerBlock);
 
   using Self = nb::pointer_and_handle<Dispatcher>;
-  nb::class_<Dispatcher>(module, "Dispatcher")
+  nb::class_<Dispatcher>(module, "Dispatcher", traversed<Dispatcher>())
       .def(nb::init<>())
       .def_ro("extensions", &Dispatcher::extensions)
       .def_rw("_can_compile", &Dispatcher::canCompile)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import io
 import os
 import weakref
@@ -101,12 +102,15 @@ class LinkableCode:
         data = self.data
         if not isinstance(data, str | bytes | bytearray | memoryview):
             raise TypeError(f"{self!r} holds a {type(data).__name__}; give it text or bytes")
+        # A callback's globals may hold the kernel, and no collector sees through compiled code.
+        # The kernel's options or captures keep this object.
+        on_load = functools.partial(type(self)._on_load, weakref.proxy(self))
         return _native.LinkInput(
             self.kind,
             self.name,
             data.encode(errors="surrogateescape") if isinstance(data, str) else bytes(data),
             self._folders + _search_paths(),
-            self._on_load if self.setup_callback or self.teardown_callback else None,
+            on_load if self.setup_callback or self.teardown_callback else None,
         )
 
 
