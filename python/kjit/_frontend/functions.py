@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import contextlib
 import dis
-import functools
 from collections.abc import Mapping
-from types import CellType, CodeType, FunctionType
+from types import CodeType, FunctionType
 from typing import Any, NamedTuple, Protocol
 
 from kjit import _native, errors
@@ -91,17 +89,3 @@ def global_names(code: CodeType) -> set[str]:
     inner = [global_names(item) for item in code.co_consts if isinstance(item, CodeType)]
     own = {step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL"}
     return own.union(*inner)
-
-
-def frozen(function: FunctionType) -> FunctionType:
-    """A copy whose globals and closure stay bound to what they are now."""
-    names = (global_names(function.__code__) | {"__name__"}) & function.__globals__.keys()
-    cells = tuple(CellType() for _ in function.__closure__ or ())
-    for cell, original in zip(cells, function.__closure__ or (), strict=True):
-        with contextlib.suppress(ValueError):  # The cell is empty.
-            cell.cell_contents = original.cell_contents
-    members = {name: function.__globals__[name] for name in names}
-    copy = FunctionType(function.__code__, members, None, function.__defaults__, cells)
-    copy.__kwdefaults__ = function.__kwdefaults__
-    functools.update_wrapper(copy, function, updated=())
-    return copy

@@ -17,9 +17,9 @@ from kjit import _native, errors, types
 from kjit._native import Object
 
 from . import compounds, matching, overloads, signatures
+from .captures import EMPTY_CELL, MISSING, Captures, Reader, WithCaptures
 from .functions import Compilable, Link, Options, Source, asks_to_inline
 
-_MISSING = object()
 _MAX_TUPLE_DEPTH = 64
 #: Far more than the compiler takes. A tuple that shares its parts could take years to describe.
 _MAX_DESCRIBED_ITEMS = 50_000
@@ -40,7 +40,7 @@ _LIBRARIES = {
 
 
 class _Namespace:
-    """What the compiler asks, in terms of `read`, which gives `_MISSING` for an unbound name."""
+    """What the compiler asks, in terms of `read`, which gives `MISSING` for an unbound name."""
 
     def __init__(
         self,
@@ -54,30 +54,10 @@ class _Namespace:
         if "." in name:
             return self._describer.describe_extension(name)
         value = self._read(name)
-        return None if value is _MISSING else self._describer.describe(value)
+        return None if value is MISSING else self._describer.describe(value)
 
     def names(self) -> list[str]:
         return [name for name in self._names() if isinstance(name, str) and name.isidentifier()]
-
-
-class _EmptyCell:
-    """A variable of the enclosing function that has no value yet."""
-
-
-def _read_free(function: FunctionType, name: str) -> object:
-    cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
-    if name not in cells:
-        return function.__globals__.get(name, _MISSING)
-    try:
-        return cells[name].cell_contents
-    except ValueError:
-        return _EmptyCell
-
-
-def _defaults_of(function: FunctionType) -> dict[str, object]:
-    positional = function.__code__.co_varnames[: function.__code__.co_argcount]
-    given = zip(reversed(positional), reversed(function.__defaults__ or ()), strict=False)
-    return dict(given) | (function.__kwdefaults__ or {})
 
 
 def _number(value: Any) -> Object:
@@ -131,7 +111,7 @@ def _exception_class(value: type[BaseException]) -> Object:
     return Object.exception_class(name)
 
 
-def _is_enormous(value: tuple[object, ...]) -> bool:
+def is_enormous(value: tuple[object, ...]) -> bool:
     pending, count = [value], 0
     while pending:
         items = pending.pop()
@@ -155,25 +135,57 @@ def _advice(value: object) -> str:
     )
 
 
+def has_attributes_of_its_own(value: object) -> bool:
+    """Whether it is a module or a class that a kernel reads, rather than knows by its path."""
+    if not isinstance(value, ModuleType | type) or _library_path(value):
+        return False
+    if isinstance(value, ModuleType):
+        return value.__name__.partition(".")[0] not in _LIBRARIES
+    return not issubclass(value, BaseException) and compounds.class_type(value) is None
+
+
+def compilable_of(value: Any) -> Compilable | None:
+    """A function under `cuda.jit`, `njit` or `register_jitable`, as a kernel calls it."""
+    if isinstance(compilable := getattr(value, "_compilable", None), Compilable):
+        return compilable
+    function = overloads.jitable_function(value)
+    if function is None:
+        return None
+    declared = () if getattr(value, "_can_compile", True) else value.nopython_signatures
+    spelled = tuple(signatures.spell(*signatures.normalize(each)) for each in declared)
+    options = Options(always_inline=asks_to_inline(getattr(value, "targetoptions", {})))
+    return Compilable(function, Source(function), options, spelled)
+
+
 class Describer:
     """For one compilation. It gives one description of each function and namespace."""
 
-    def __init__(self) -> None:
+    def __init__(self, captures: Captures, links: dict[Link, _native.LinkInput]) -> None:
+        self._reader = Reader(captures)
         self._known: dict[tuple[int, object], tuple[object, Object]] = {}
-        self._links: dict[Link, _native.LinkInput] = {}
+        self._links = links
+        self._others: dict[Captures, Describer] = {}
 
-    def close(self) -> None:
-        """The descriptions refer back to this, through C++ where no collector sees."""
+    def close(self, has_failed: bool) -> None:
+        # The descriptions refer back to this, through C++ where no collector sees.
         self._known.clear()
+        if has_failed:
+            self._reader.undo()
+        for other in self._others.values():
+            other.close(has_failed)
 
     def describe(self, value: object, depth: int = 0) -> Object:
         if value is None:
             return Object.none()
         if value is Ellipsis:
             return Object.ellipsis()
-        if value is _EmptyCell:
+        if value is EMPTY_CELL:
             return Object.unusable("the enclosing function has not assigned it")
-        if isinstance(value, tuple) and _is_enormous(value):
+        if isinstance(value, WithCaptures):
+            other = Describer(value.captures, self._links)
+            return self._others.setdefault(value.captures, other).describe(value.function)
+        value = self._reader.contents(value)
+        if isinstance(value, tuple) and is_enormous(value):
             return Object.unusable("it has too many items; pass its data as an array")
         if depth < _MAX_TUPLE_DEPTH and (compound := self._describe_compound(value, depth)):
             return compound
@@ -216,19 +228,13 @@ class Describer:
         if hasattr(type(value), "_describe_external"):
             external: Object = value._describe_external(self._read_link)
             return external
-        if isinstance(compilable := getattr(value, "_compilable", None), Compilable):
+        if compilable := compilable_of(value):
             return self.describe_function(compilable)
-        if function := overloads.jitable_function(value):
-            declared = () if getattr(value, "_can_compile", True) else value.nopython_signatures
-            spelled = tuple(signatures.spell(*signatures.normalize(each)) for each in declared)
-            options = Options(always_inline=asks_to_inline(getattr(value, "targetoptions", {})))
-            return self.describe_function(Compilable(function, Source(function), options, spelled))
         if choosers := overloads.choosers_of(value):
             return self._describe_overloads(value.__name__, choosers)
         if isinstance(value, ModuleType | type):
-            members = _Namespace(
-                self, lambda name: getattr(value, name, _MISSING), lambda: dir(value)
-            )
+            read = functools.partial(self._reader.attribute, value)
+            members = _Namespace(self, read, lambda: dir(value))
             return Object.namespace(value.__name__, members)
         return Object.unusable(_advice(value))
 
@@ -261,17 +267,17 @@ class Describer:
     def describe_function(self, compilable: Compilable) -> Object:
         function, source, options, declared = compilable
         located = source.locate()
-        defaults = _defaults_of(function)
+        defaults = self._reader.defaults(function)
         return Object.function(
             source=matching.parsed(located.path, located.text),
             line=located.line,
             lambda_column=located.lambda_column,
             globals=_Namespace(
                 self,
-                functools.partial(_read_free, function),
+                functools.partial(self._reader.free_name, function),
                 lambda: [*function.__code__.co_freevars, *function.__globals__],
             ),
-            defaults=_Namespace(self, lambda name: defaults.get(name, _MISSING), defaults.keys),
+            defaults=_Namespace(self, lambda name: defaults.get(name, MISSING), defaults.keys),
             signatures=list(declared),
             options=options._replace(linked=tuple(map(self._read_link, options.link))),
         )
@@ -279,12 +285,14 @@ class Describer:
 
 def specialize(
     compilable: Compilable,
+    captures: Captures,
     parameters: tuple[types.Type, ...],
     linkage: _native.Linkage = _native.Linkage.KERNEL,
     name: str | None = None,
 ) -> _native.Specialization:
-    """Types the function. What it captures is read now, and never again."""
-    describer = Describer()
+    """Types the function. What is not yet among `captures` is read now, and never again."""
+    describer = Describer(captures, {})
+    code = None
     try:
         code = _native.specialize(
             describer.describe_function(compilable),
@@ -294,7 +302,7 @@ def specialize(
             optimise=compilable.options.opt,
         )
     finally:
-        describer.close()
+        describer.close(has_failed=code is None)
     for text, file, line in code.warnings:
         warnings.warn_explicit(text.rstrip(), errors.NumbaWarning, file, line)
     if importlib.import_module("kjit.cuda.config").CUDA_WARN_ON_FLOAT64_PROMOTION:

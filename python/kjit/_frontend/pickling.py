@@ -1,4 +1,4 @@
-"""Pickles a function by value, with the globals that it names.
+"""Pickles a kernel by value, with the functions that it calls and all that they capture.
 
 A kernel in `__main__` or in a closure does not exist in the process that receives it.
 """
@@ -6,17 +6,24 @@ A kernel in `__main__` or in a closure does not exist in the process that receiv
 from __future__ import annotations
 
 import builtins
-import contextlib
 import importlib
 import importlib.util
 import marshal
-from types import CellType, FunctionType, ModuleType
+from collections.abc import Iterator
+from enum import Enum
+from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
+
+import numpy as np
 
 from kjit import errors
 
-from .functions import Compilable, Source, global_names
-from .overloads import jitable_function
+from . import objects, signatures
+from .captures import EMPTY_CELL, MISSING, Captures, Reader
+from .functions import Compilable, global_names
+
+#: The attributes that travel. The receiver finds any other in its own module or class.
+_DATA = (type(None), int, float, complex, str, bytes, Enum, np.generic, np.ndarray, np.dtype)
 
 
 class _Call:
@@ -47,41 +54,107 @@ def _make_function(
 
 
 def _fill_function(function: FunctionType, state: dict[str, Any]) -> None:
-    function.__globals__.update(state["globals"])
-    function.__defaults__, function.__kwdefaults__ = state["defaults"]
-    for index, value in state["cells"].items():
-        assert function.__closure__
-        function.__closure__[index].cell_contents = value
+    code, free, defaults = function.__code__, state["free"], state["defaults"]
+    cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
+    for name, value in free.items():
+        if name in cells:
+            cells[name].cell_contents = value
+        else:
+            function.__globals__[name] = value
+    positional = code.co_varnames[: code.co_argcount]
+    function.__defaults__ = tuple(defaults[name] for name in positional if name in defaults)
+    function.__kwdefaults__ = {name: defaults[name] for name in defaults if name not in positional}
+    if "compiled_with" in state:
+        vars(function)["_compilable"] = Compilable(function, *state["compiled_with"])
 
 
-def _make_jitable(function: Any, source: Source) -> Any:
-    function._compilable = Compilable(function, source)
-    return function
+def _attribute_names(code: CodeType) -> Iterator[str]:
+    """With the strings, which `getattr` may take."""
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _attribute_names(constant)
+        elif isinstance(constant, str):
+            yield constant
 
 
-def _portable(value: Any) -> Any:
-    if isinstance(value, ModuleType):
-        return _Call(importlib.import_module, (value.__name__,))
-    # A function under @njit or @register_jitable would arrive without its source.
-    is_ours = isinstance(getattr(value, "_compilable", None), Compilable)
-    if not is_ours and (function := jitable_function(value)):
-        return _Call(_make_jitable, (by_value(function), Source(function)))
-    return value
+def _travels(value: object) -> bool:
+    if isinstance(value, tuple):
+        return not objects.is_enormous(value) and all(map(_travels, value))
+    if isinstance(value, (*_DATA, ModuleType, type)) or signatures.is_type(value):
+        return True
+    return callable(value) and objects.compilable_of(value) is not None
 
 
-def by_value(function: FunctionType) -> Any:
-    """An object that unpickles as a copy of `function`."""
-    code = function.__code__
-    cells = {}
-    for index, cell in enumerate(function.__closure__ or ()):
-        with contextlib.suppress(ValueError):  # The cell is empty.
-            cells[index] = _portable(cell.cell_contents)
-    names = sorted(global_names(code) & function.__globals__.keys())
-    state = {
-        "globals": {name: _portable(function.__globals__[name]) for name in names},
-        "defaults": (function.__defaults__, function.__kwdefaults__),
-        "cells": cells,
-    }
-    identity = (function.__name__, function.__qualname__, function.__module__)
-    arguments = (importlib.util.MAGIC_NUMBER, marshal.dumps(code), *identity)
-    return _Call(_make_function, arguments, state, None, None, _fill_function)
+class _Packer:
+    """Which code is live is not known here, so it reads whatever the code names."""
+
+    def __init__(self, captures: Captures) -> None:
+        self._captures = captures
+        self._reader = Reader(captures)
+        self._packed: dict[int, tuple[object, Any]] = {}
+        self._owners: list[ModuleType | type] = []
+        self._names: set[str] = set()
+
+    def function(self, value: object, function: FunctionType, **state: Any) -> _Call:
+        code = function.__code__
+        identity = (function.__name__, function.__qualname__, function.__module__)
+        arguments = (importlib.util.MAGIC_NUMBER, marshal.dumps(code), *identity)
+        call = _Call(_make_function, arguments, state, None, None, _fill_function)
+        # A function may name itself.
+        self._packed[id(value)] = (value, call)
+        self._names.update(_attribute_names(code))
+        state["free"] = {}
+        for name in sorted({*global_names(code), *code.co_freevars}):
+            # What is not bound yet may still be, before the kernel is compiled.
+            attempt = Reader(self._captures)
+            found = attempt.free_name(function, name)
+            if found is MISSING or found is EMPTY_CELL:
+                attempt.undo()
+            else:
+                state["free"][name] = self._pack(found)
+        defaults = self._reader.defaults(function)
+        state["defaults"] = {name: self._pack(each) for name, each in defaults.items()}
+        return call
+
+    def attributes(self) -> list[tuple[Any, str, Any]]:
+        """Those of the modules and classes met. They may lead to more, and to more functions."""
+        found: list[tuple[Any, str, Any]] = []
+        tried: set[tuple[int, str]] = set()
+        while pending := [
+            (owner, name)
+            for owner in self._owners
+            for name in sorted(self._names & self._reader.attribute_names(owner))
+            if (id(owner), name) not in tried and not name.startswith("__")
+        ]:
+            for owner, name in pending:
+                tried.add((id(owner), name))
+                if _travels(value := self._reader.attribute(owner, name)):
+                    found.append((self._pack(owner), name, self._pack(value)))
+        return found
+
+    def _pack(self, value: Any) -> Any:
+        if id(value) not in self._packed:
+            self._packed[id(value)] = (value, self._pack_anew(value))
+        return self._packed[id(value)][1]
+
+    def _pack_anew(self, value: Any) -> Any:
+        if objects.has_attributes_of_its_own(value):
+            self._owners.append(value)
+        if isinstance(value, ModuleType):
+            return _Call(importlib.import_module, (value.__name__,))
+        if isinstance(value, tuple):
+            items = tuple(map(self._pack, value))
+            is_plain = all(item is own for item, own in zip(items, value, strict=True))
+            return value if is_plain else getattr(type(value), "_make", tuple)(items)
+        if callable(value) and (callee := objects.compilable_of(value)):
+            function, *rest = callee
+            return self.function(value, function, compiled_with=rest)
+        return self._reader.contents(value)
+
+
+def by_value(function: FunctionType, captures: Captures) -> tuple[Any, Any]:
+    """Two objects that unpickle as a copy of `function`, and as the captures to compile it with."""
+    packer = _Packer(captures)
+    copy = packer.function(object(), function)
+    return copy, _Call(Captures, (packer.attributes(),))

@@ -10,6 +10,7 @@ import keyword
 from typing import TYPE_CHECKING, Any
 
 from kjit._frontend import overloads
+from kjit._frontend.captures import WithCaptures
 
 if TYPE_CHECKING:
     from .dispatcher import CUDADispatcher
@@ -43,4 +44,9 @@ def bind(kernel: CUDADispatcher, functions: Functions) -> CUDADispatcher:
         f"    _kjit_kernel({', '.join(names)})\n"
     )
     options: dict[str, Any] = kernel.targetoptions | {"extensions": kernel.extensions}
-    return jit_source(text, namespace=bound | {"_kjit_kernel": kernel}, **options)
+    # An argument is not the kernel's capture: it may be defined anew, with new values.
+    namespace = {
+        name: WithCaptures(each, each._captures) if isinstance(each, type(kernel)) else each
+        for name, each in (bound | {"_kjit_kernel": kernel}).items()
+    }
+    return jit_source(text, namespace=namespace, **options)

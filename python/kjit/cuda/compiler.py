@@ -6,6 +6,7 @@ from typing import Any
 
 from kjit import _native, types
 from kjit._frontend import objects, signatures
+from kjit._frontend.captures import Captures
 from kjit._frontend.functions import Compilable, Source, python_function
 
 from . import options as jit_options
@@ -45,7 +46,9 @@ def _compile(
         (signatures.spell(parameters, result),),
     )
     linkage = ABIS[abi] if device else _native.Linkage.KERNEL
-    code = objects.specialize(compilable, parameters, linkage, (abi_info or {}).get("abi_name"))
+    captures = getattr(pyfunc, "_captures", None) or Captures()
+    name = (abi_info or {}).get("abi_name")
+    code = objects.specialize(compilable, captures, parameters, linkage, name)
     if links is not None:
         links += code.links
     # A caller who gave Numba's type objects will compare the result with one.

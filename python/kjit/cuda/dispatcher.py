@@ -15,6 +15,7 @@ from typing import IO, Any
 
 from kjit import _native, errors, types
 from kjit._frontend import objects, pickling, signatures
+from kjit._frontend.captures import Captures
 from kjit._frontend.functions import Compilable, Source
 
 from . import _bound, _signs, options
@@ -74,6 +75,8 @@ class CUDADispatcher(_native.Dispatcher):
         _native.Dispatcher.__init__(self)
         self._identity = identity
         self._lock = RLock()
+        #: Shared with the kernels that are made to stand in for this one.
+        self._captures = Captures()
         self._declared: list[signatures.Normalized] = []
         self.overloads = _Overloads()
         self._bound: dict[_bound.Functions, CUDADispatcher] = {}
@@ -100,9 +103,11 @@ class CUDADispatcher(_native.Dispatcher):
         if self.targetoptions["device"]:
             declared = (signatures.spell(parameters, result),)
             compilable = self._compilable._replace(signatures=declared)
-            code = objects.specialize(compilable, parameters, _native.Linkage.NUMBA_ABI)
+            code = objects.specialize(
+                compilable, self._captures, parameters, _native.Linkage.NUMBA_ABI
+            )
         else:
-            code = objects.specialize(self._compilable, parameters)
+            code = objects.specialize(self._compilable, self._captures, parameters)
             self._add(code)
             if code.links:
                 linked_kernels.add(self)
@@ -181,6 +186,7 @@ class CUDADispatcher(_native.Dispatcher):
         if parameters not in self.specializations:
             only = CUDADispatcher(self.py_func, self.targetoptions, self._compilable.source)
             only.extensions[:] = self.extensions
+            only._captures = self._captures
             only._declare([(parameters, None)])
             self.specializations[parameters] = only
         return self.specializations[parameters]
@@ -328,15 +334,16 @@ class CUDADispatcher(_native.Dispatcher):
 
     def __reduce__(self) -> tuple[Any, ...]:
         _unpickled[self._identity] = self
-        function = pickling.by_value(self.py_func)
+        function, captures = pickling.by_value(self.py_func, self._captures)
         targetoptions = self.targetoptions | {"extensions": self.extensions}
-        state = (function, targetoptions, self._compilable.source, self._declared)
+        state = (function, captures, targetoptions, self._compilable.source, self._declared)
         return _rebuild, (self._identity,), state
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        function, targetoptions, source, declared = state
+        function, captures, targetoptions, source, declared = state
         with self._lock:
             if not hasattr(self, "py_func"):
+                self._captures = captures
                 self._adopt(function, targetoptions, source)
                 if declared:
                     self._declare(declared)

@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from kjit import _native, types
-from kjit._frontend.functions import frozen
 from kjit.cuda.cudadrv import _copies, _layout
 from kjit.cuda.cudadrv._layout import Ints
 from kjit.cuda.decorators import jit, jit_source
@@ -36,10 +35,10 @@ def {name}_ufunc({parameters}):
 
 
 def device_function(function: Any, options: dict[str, Any]) -> CUDADispatcher:
-    """The ufunc's own copy. Its kernels compile at different times, but must capture the same."""
+    """The ufunc's own copy. All of its kernels share the captures of this."""
     inherited = function.targetoptions if isinstance(function, CUDADispatcher) else {}
     own: CUDADispatcher = jit(function, **(inherited | options | {"device": True}))
-    return CUDADispatcher(frozen(own.py_func), own.targetoptions, own._compilable.source)
+    return own
 
 
 @dataclass
@@ -78,9 +77,11 @@ class Loop:
     def _kernel(self, axes: int, by_value: tuple[bool, ...]) -> CUDADispatcher:
         if (axes, by_value) not in self._kernels:
             options: dict[str, Any] = self.function.targetoptions | {"device": False}
-            self._kernels[axes, by_value] = jit_source(
+            kernel = jit_source(
                 self._text(axes, by_value), namespace={"function": self.function}, **options
             )
+            kernel._captures = self.function._captures
+            self._kernels[axes, by_value] = kernel
         return self._kernels[axes, by_value]
 
     def _text(self, axes: int, by_value: tuple[bool, ...]) -> str:

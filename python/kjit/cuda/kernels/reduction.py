@@ -57,7 +57,7 @@ def _as_initial(init: Any, dtype: np.dtype[Any]) -> Any:
         return np.array(init, dtype)[()]
     value = as_host_array(init)
     if value.ndim or not (
-        fits(value, dtype) if dtype.kind in "biufc" else np.can_cast(value.dtype, dtype)
+        np.can_cast(value.dtype, dtype) if dtype.kind in "mM" else fits(value, dtype)
     ):
         raise TypeError(f"init={init!r} does not fit {dtype}; convert it or the array")
     return value.astype(dtype)[()]
@@ -113,7 +113,9 @@ class Reduce:
         if dtype not in self._kernels:
             kind = types.from_dtype(dtype)
             declare = jit(types.Signature(kind, (kind, kind)), **self._function.targetoptions)
-            self._kernels[dtype] = _make_kernel(declare(self._function))
+            kernel = _make_kernel(declare(self._function))
+            kernel._captures = self._function._captures
+            self._kernels[dtype] = kernel
         return self._kernels[dtype]
 
     def _combine(
