@@ -120,6 +120,89 @@ def test_an_assert_that_pytest_rewrote():
         stored_by(put)
 
 
+@pytest.mark.parametrize("hook", ["false", "true"])
+def test_an_edited_kernel_with_an_assert_under_pytest(tmp_path, hook):
+    write(
+        tmp_path / "test_edit.py",
+        """
+        import pathlib
+        import numpy as np
+        import pytest
+        from kjit import cuda, errors
+        from kjit._frontend import sources
+
+        def make():
+            @cuda.jit
+            def put(out):
+                assert out.size == 1
+                out[0] = 1
+            return put
+
+        PATH = pathlib.Path(__file__)
+        TEXT = PATH.read_text()
+
+        @pytest.mark.parametrize("edit", [("[0] = ", "[0] = 1 + "), ("size == ", "size == 1 + ")])
+        def test_edited(edit):
+            # As when pytest has the module in its cache, and does not read the file.
+            sources._records.clear()
+            PATH.write_text(TEXT)
+            before = make()
+            PATH.write_text(TEXT.replace(*edit, 1))
+            out = np.zeros(1)
+            with pytest.raises(errors.SourceNotFoundError):
+                make()[1, 1](out)
+            before[1, 1](out)
+            assert out[0] == 1
+        """,
+    )
+    options = ("-q", "-o", f"enable_assertion_pass_hook={hook}", "-p", "no:cacheprovider")
+    assert "2 passed" in run(sys.executable, "-m", "pytest", *options, cwd=tmp_path).stdout
+
+
+def test_a_statement_that_moved_out_of_a_try_is_noticed(tmp_path, monkeypatch):
+    text = "def put(out):\n {}\n {}\n  out[1] = 2\n except Exception:\n  pass\n"
+    path = write(tmp_path / "moved.py", text.format("try:", " out[0] = 1"))
+    module = import_file(path, monkeypatch)
+    write(path, text.format("out[0] = 1", "try:"))
+    with pytest.raises(errors.SourceNotFoundError):
+        stored_by(module.put)
+
+
+SPREAD = """
+def put(out: "array"):
+    a, b = 7, 2
+    c, d = (
+        b,
+        a,
+    )
+    out[0] = max(
+        c,
+        d,
+    )
+"""
+
+
+@pytest.mark.parametrize("as_tree", [False, True])
+def test_arguments_that_span_lines(as_tree):
+    """From Python 3.13, two loads on one line are one instruction."""
+    spread_lambda = "put = lambda out: out.fill(7 + np.dot(\n out,\n out))"
+    for text in (SPREAD, f"import numpy as np\n{spread_lambda}"):
+        source = compile(ast.parse(text), "<tree>", "exec") if as_tree else text
+        assert stored_by(define(source)) == 7
+
+
+def test_a_tree_that_no_text_spells_is_refused():
+    tree = ast.parse(TEMPLATE.format("5 ** out[0]"))
+    tree.body[0].body[0].value.left.value = -5
+    with pytest.raises(errors.SourceNotFoundError):
+        stored_by(define(compile(tree, "<rewritten>", "exec")))
+
+
+@pytest.mark.skipif(sys.version_info < (3, 13), reason="an older prompt keeps no text")
+def test_the_basic_prompt():
+    assert run(sys.executable, "-qi", input=SCRIPT).stdout == "42\n"
+
+
 def test_python_c():
     assert run(sys.executable, "-c", SCRIPT, "extra").stdout == "42\n"
 

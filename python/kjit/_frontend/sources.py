@@ -104,6 +104,16 @@ def _main_script(code: CodeType) -> list[Candidate]:
     return [b"".join(lines[:count]) for count in range(len(lines), code.co_firstlineno - 1, -1)]
 
 
+def _typed_at_prompt(function: FunctionType) -> list[Candidate]:
+    """From Python 3.13, the basic prompt keeps each statement where only `inspect` looks."""
+    import inspect
+
+    try:
+        return ["".join(inspect.findsource(function)[0])]
+    except OSError:
+        return []
+
+
 def candidates_for(function: FunctionType) -> list[Candidate]:
     """The sources that `function` may come from, the likeliest first.
 
@@ -120,6 +130,8 @@ def candidates_for(function: FunctionType) -> list[Candidate]:
     # Notebooks, doctests and zip files keep their texts here.
     elif lines := linecache.getlines(name, function.__globals__):
         found.append("".join(lines))
+    elif name.startswith("<stdin-"):
+        found += _typed_at_prompt(function)
     found += [source for filename, source, _ in records if filename == name]
     found += _main_script(code)
     return found + [source for filename, source, _ in records if filename is None]
