@@ -9,11 +9,12 @@
 
 namespace kjit::sema {
 
+class Changes;
 class SourceModule;
 
 /// A Python file and the files that it imports, resolved without running them.
-/// A name is evaluated only when something asks for it, so host code is never
-/// looked at, and a file is read only when one of its names is used.
+/// A name is evaluated only when something asks for it. Host code is only
+/// searched for what could change a name.
 class SourceModules {
 public:
   /// Each override replaces every binding of a name in the main file with an
@@ -42,6 +43,7 @@ private:
 
   bool importsFiles;
   std::filesystem::path root;
+  std::unique_ptr<Changes> changes;
   std::map<std::filesystem::path, std::unique_ptr<SourceModule>> modules;
   SourceModule *main;
 };

@@ -14,15 +14,28 @@ using namespace kjit::sema;
 using llvm::dyn_cast;
 using llvm::isa;
 
+static bool isWildcard(const ast::ImportFrom &from) {
+  return from.names.front()->name == "*";
+}
+
 /// Whether a `try` body cannot raise: it imports libraries that a kernel needs
 /// in any case, and sets flags.
 static bool surelySucceeds(ast::Body body) {
   auto isKnown = [](std::string_view path) {
     return isKnownLibrary(path.substr(0, path.find('.')));
   };
+  // Programs try a name of NumPy or math to learn which version they have.
+  auto hasAll = [](const ast::ImportFrom &from) {
+    return from.module.starts_with("numba") ||
+           from.module.starts_with("kjit") || isWildcard(from) ||
+           llvm::all_of(from.names, [&](const ast::Alias *alias) {
+             return knownMember(libraryAt(from.module), alias->name)
+                 .has_value();
+           });
+  };
   return llvm::all_of(body, [&](const ast::Stmt *statement) {
     if (const auto *from = dyn_cast<ast::ImportFrom>(statement))
-      return from->level == 0 && isKnown(from->module);
+      return from->level == 0 && isKnown(from->module) && hasAll(*from);
     if (const auto *plain = dyn_cast<ast::Import>(statement))
       return llvm::all_of(plain->names, [&](const ast::Alias *alias) {
         return isKnown(alias->name);
@@ -42,11 +55,10 @@ public:
       scan(*statement, sureUntil);
   }
 
-  /// Finds what functions and classes do to the module from afar.
+  /// Finds the globals that functions and classes assign.
   void scanRemoteWrites(const ast::Node &node) {
-    const auto *attribute = dyn_cast<ast::Attribute>(&node);
-    if (attribute && attribute->ctx != ast::ExprContext::Load)
-      bindings.storedAttributes.push_back(attribute);
+    if (isa<ast::Expr>(node))
+      return;
     if (isa<ast::FunctionDef, ast::AsyncFunctionDef, ast::ClassDef>(node))
       scanGlobalStatements(node);
     ast::forEachChild(node,
@@ -66,8 +78,7 @@ private:
       // The function may run at any time, so nothing ever replaces this.
       forEachBoundName(child, [&](std::string_view name, const ast::Node &at) {
         if (globals.contains(name))
-          bindings.byName[name].push_back(
-              {.target = &at, .start = scope.range.begin, .sureUntil = 0});
+          bindUnknown(name, at, scope.range.begin);
       });
     });
   }
@@ -77,10 +88,23 @@ private:
       scan(body, body.back()->range.end);
   }
 
+  void bindUnknown(std::string_view name, const ast::Node &at, Moment start) {
+    bindings.byName[name].push_back(
+        {.target = &at, .start = start, .sureUntil = 0});
+  }
+
   void bindUnknown(const ast::Node &node) {
     forEachBoundName(node, [&](std::string_view name, const ast::Node &at) {
-      bindings.byName[name].push_back(
-          {.target = &at, .start = node.range.begin, .sureUntil = 0});
+      if (name != "*")
+        bindUnknown(name, at, node.range.begin);
+    });
+    if (!isa<ast::Stmt>(node))
+      return;
+    walkScope(node, [&](const ast::Node &inner) {
+      const auto *from = dyn_cast<ast::ImportFrom>(&inner);
+      if (from && isWildcard(*from))
+        bindings.wildcardImports.push_back(
+            {.statement = from, .start = node.range.begin + 1, .sureUntil = 0});
     });
   }
 
@@ -125,12 +149,19 @@ private:
           bindUnknown(*assign->value);
           bindTarget(*assign->target, binding);
         })
-        .Case<ast::FunctionDef, ast::ClassDef>(
-            [&](const auto *named) { bind(named->name, *named, binding); })
+        .Case<ast::FunctionDef, ast::ClassDef>([&](const auto *named) {
+          // A default may hold a ':='.
+          forEachBoundName(*named,
+                           [&](std::string_view name, const ast::Node &at) {
+                             if (&at != named)
+                               bindUnknown(name, at, named->range.begin);
+                           });
+          bind(named->name, *named, binding);
+        })
         .Case([&](const ast::Import *plain) { bindAliases(plain->names); })
         .Case([&](const ast::ImportFrom *from) {
-          if (from->names.front()->name == "*")
-            bindings.wildcardImports.push_back(from);
+          if (isWildcard(*from))
+            bindings.wildcardImports.push_back(binding);
           else
             bindAliases(from->names);
         })
@@ -156,8 +187,11 @@ private:
       scan(attempt.orelse, sureUntil);
     } else {
       scanConditional(attempt.body);
-      for (const ast::ExceptHandler *handler : attempt.handlers)
+      for (const ast::ExceptHandler *handler : attempt.handlers) {
+        if (!handler->name.empty())
+          bindUnknown(handler->name, *handler, handler->range.begin);
         scanConditional(handler->body);
+      }
       scanConditional(attempt.orelse);
     }
     scan(attempt.finalbody, sureUntil);
@@ -184,7 +218,7 @@ std::vector<Binding *> Bindings::candidates(std::string_view name,
   std::vector<Binding *> live;
   for (Binding &binding : found->second) {
     bool hasRun = binding.start <= moment;
-    if (hasRun && moment <= binding.sureUntil) {
+    if (binding.hasSurelyRun(moment)) {
       effort::spend(effort::toScan(live.size()), binding.target->range);
       llvm::erase_if(live, [](Binding *earlier) { return earlier->statement; });
     }

@@ -29,6 +29,10 @@ struct Binding {
   /// Until when it has surely run: the end of the conditional block around it.
   Moment sureUntil = endOfModule;
 
+  bool hasSurelyRun(Moment moment) const {
+    return start <= moment && moment <= sureUntil;
+  }
+
   std::optional<Type> value;
   /// Several, if it imports a file that has several.
   std::vector<Diagnostic> failure;
@@ -52,20 +56,13 @@ public:
   /// In source order.
   std::vector<std::string> names() const;
   /// Each `from ... import *`, in source order.
-  const std::vector<const ast::ImportFrom *> &wildcards() const {
-    return wildcardImports;
-  }
-  /// Each `object.attribute` that is assigned, in functions too.
-  const std::vector<const ast::Attribute *> &attributeStores() const {
-    return storedAttributes;
-  }
+  std::vector<Binding> &wildcards() { return wildcardImports; }
 
 private:
   class Scanner;
 
   std::map<std::string_view, std::deque<Binding>> byName;
-  std::vector<const ast::ImportFrom *> wildcardImports;
-  std::vector<const ast::Attribute *> storedAttributes;
+  std::vector<Binding> wildcardImports;
 };
 
 } // namespace kjit::sema

@@ -15,7 +15,7 @@ using namespace kjit::sema;
 using llvm::dyn_cast;
 using Kind = Type::Kind;
 
-static bool holdsList(const Type &type) {
+bool sema::holdsList(const Type &type) {
   return type.is(Kind::List) || llvm::any_of(type.items, holdsList);
 }
 

@@ -11,6 +11,9 @@
 
 namespace kjit::sema {
 
+/// Whether it is a list, or has one among its items at any depth.
+bool holdsList(const Type &type);
+
 /// Nothing unless `callee` is such a constructor. Throws for a wrong argument.
 std::optional<Type> constructType(const Type &callee, const ast::Call &call,
                                   Resolver &resolver);

@@ -1,0 +1,180 @@
+// The values that a module's statements bind.
+
+#include "Names/SourceModule.h"
+
+#include "Names/Classes.h"
+#include "Names/Constants.h"
+#include "Names/Decorators.h"
+#include "Names/Libraries.h"
+#include "Names/PythonNumbers.h"
+#include "Nesting.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace kjit;
+using namespace kjit::sema;
+using llvm::dyn_cast;
+using Kind = Type::Kind;
+
+SourceModule::SourceModule(SourceModules &modules,
+                           std::unique_ptr<ast::Tree> parsed, std::string name,
+                           std::filesystem::path folder, bool isPackage,
+                           SourceModules::Overrides overrides)
+    : modules(modules), tree(std::move(parsed)),
+      body(tree ? tree->body : ast::Body()), folder(std::move(folder)),
+      isPackage(isPackage), overrides(std::move(overrides)),
+      hostCode(std::make_shared<HostCode>(body, std::move(name))) {
+  modules.changes->add(*hostCode);
+}
+
+SourceModule::SourceModule(SourceModule &enclosing,
+                           const ast::ClassDef &definition)
+    : modules(enclosing.modules), body(definition.body),
+      folder(enclosing.folder),
+      enclosing(enclosing.enclosing ? enclosing.enclosing : &enclosing),
+      start(definition.range.begin), hostCode(enclosing.hostCode) {}
+
+void SourceModule::scan() {
+  if (std::exchange(isScanned, true))
+    return;
+  auto decide = [&](const ast::Expr &test, Moment moment) {
+    try {
+      Glance view(*this, moment);
+      return evaluateConstant(test, view).constantTruth();
+    } catch (const Error &) {
+      return std::optional<bool>();
+    }
+  };
+  try {
+    effort::limit([&] { bindings.scan(body, decide); });
+  } catch (...) {
+    // Half of the bindings would give wrong values.
+    bindings = {};
+    foundFromOutside.clear();
+    isScanned = false;
+    throw;
+  }
+}
+
+Type SourceModule::evaluate(const Binding &binding) {
+  SourceRange where = binding.target->range;
+  NestingGuard guard(where);
+  View before(*this, binding.statement->range.begin);
+  std::optional<Type> value =
+      llvm::TypeSwitch<const ast::Stmt *, std::optional<Type>>(
+          binding.statement)
+          .Case<ast::Assign, ast::AnnAssign>([&](const auto *assign) {
+            return evaluateAssigned(*assign->value, binding);
+          })
+          .Case([&](const ast::AugAssign *assign) {
+            return python::binary(assign->op,
+                                  evaluateConstant(*assign->target, before),
+                                  evaluateConstant(*assign->value, before));
+          })
+          .Case([&](const ast::FunctionDef *definition) {
+            return evaluateFunction(*definition);
+          })
+          .Case([&](const ast::ClassDef *definition) {
+            return evaluateClassDef(*definition, before);
+          })
+          .Case([&](const ast::Import *) {
+            const auto &alias = *llvm::cast<ast::Alias>(binding.target);
+            return importModule(alias.asname.empty()
+                                    ? alias.name.substr(0, alias.name.find('.'))
+                                    : alias.name,
+                                0, where);
+          })
+          .Case([&](const ast::ImportFrom *from) {
+            return resolveMember(importModule(from->module, from->level, where),
+                                 llvm::cast<ast::Alias>(binding.target)->name,
+                                 where);
+          });
+  if (!value)
+    throw Error("not-constant"_diag, where,
+                "this cannot be evaluated without running the program");
+  return *value;
+}
+
+Type SourceModule::evaluateAssigned(const ast::Expr &value,
+                                    const Binding &binding) {
+  View before(*this, binding.statement->range.begin);
+  // In `a, b = 1, f()`, `a` does not depend on `f`.
+  const ast::Expr *part = &value;
+  llvm::ArrayRef unpacking(binding.unpacking);
+  for (; !unpacking.empty(); unpacking = unpacking.drop_front()) {
+    const auto *tuple = dyn_cast<ast::Tuple>(part);
+    if (!tuple || tuple->elts.size() != unpacking.front().second)
+      break;
+    part = tuple->elts[unpacking.front().first];
+  }
+
+  std::optional<Function> function = decoratedByCall(*part, before);
+  Type result =
+      function ? keep(std::move(*function)) : evaluateConstant(*part, before);
+  for (auto [index, length] : unpacking) {
+    if (!result.is(Kind::Tuple) || result.items.size() != length)
+      throw Error("not-constant"_diag, part->range,
+                  concat("this is not a tuple of ", counted(length, "item")));
+    result = Type(result.items[index]);
+  }
+  return result;
+}
+
+Type SourceModule::evaluateFunction(const ast::FunctionDef &definition) {
+  Function function{
+      .definition = &definition,
+      .globals = &views.emplace_back(enclosing ? *enclosing : *this,
+                                     definition.range.end, true),
+      .atDefinition = &views.emplace_back(*this, definition.range.begin)};
+  for (const ast::Expr *decorator : llvm::reverse(definition.decoratorList))
+    function = decorate(function, *decorator, *function.atDefinition);
+  return keep(std::move(function));
+}
+
+/// A class that only gathers constants, as a module does.
+static bool isNamespace(const ast::ClassDef &definition) {
+  return definition.bases.empty() && definition.keywords.empty() &&
+         definition.decoratorList.empty() &&
+         llvm::any_of(definition.body,
+                      llvm::IsaPred<ast::Assign, ast::AnnAssign>);
+}
+
+Type SourceModule::evaluateClassDef(const ast::ClassDef &definition,
+                                    View &before) {
+  for (const ast::Expr *base : definition.bases)
+    if (evaluateConstant(*base, before).is(Kind::ExceptionClass))
+      return Type::ofText(Kind::ExceptionClass, std::string(definition.name));
+  if (isNamespace(definition))
+    return {.kind = Kind::Module,
+            .text = std::string(definition.name),
+            .module = &classes.emplace_back(*this, definition)};
+  if (std::optional<Type> type = evaluateClass(definition, before))
+    return *type;
+  throw Error(
+      "unsupported"_diag, definition.range,
+      "a kernel can use no class but an exception, an Enum, an IntEnum, "
+      "a NamedTuple, or one of constants with no base or decorator; use "
+      "tuples and module constants instead");
+}
+
+Type SourceModule::keep(Function function) {
+  return {.kind = Kind::Function,
+          .function = &functions.emplace_back(std::move(function))};
+}
+
+bool SourceModule::mayBeJitted(std::string_view name) {
+  for (Binding *binding : bindings.candidates(name, endOfModule, false)) {
+    if (!binding->statement)
+      continue;
+    Glance before(*this, binding->statement->range.begin);
+    auto isJit = [&](const ast::Expr *expr) {
+      return isCudaJit(*expr, before);
+    };
+    const auto *definition = dyn_cast<ast::FunctionDef>(binding->statement);
+    const auto *assign = dyn_cast<ast::Assign>(binding->statement);
+    if ((definition && llvm::any_of(definition->decoratorList, isJit)) ||
+        (assign && llvm::isa<ast::Call>(assign->value) && isJit(assign->value)))
+      return true;
+  }
+  return false;
+}
