@@ -78,7 +78,7 @@ def test_outputs_of_other_types_and_shapes():
     ("dtype", "other", "result"),
     [
         (np.int32, 2, np.int32),
-        (np.int32, 2.0, np.int32),
+        (np.int32, 2.0, np.float64),
         (np.int32, 2.5, np.float64),
         (np.int32, 2**40, np.float64),
         (np.float32, 0.5, np.float32),
@@ -116,6 +116,12 @@ def test_only_a_python_number_rounds():
             single(a, unfit)
 
 
+def test_a_signature_that_is_exact_comes_before_one_that_is_first():
+    add = cuda.vectorize(["b1(b1, b1)", "f8(f8, f8)", "i8(i8, i8)"])(lambda a, b: a + b)
+    same(add(np.array([2**60]), np.int32([1])), np.array([2**60 + 1]))
+    assert add(np.array([True]), 1) == 2
+
+
 def test_a_mask_is_never_ignored():
     masked = np.ma.array([1.0, 2.0], mask=[True, False])
     for args in ((masked, 1), (numbers(2), masked[0]), (numbers(2), 1, masked)):
@@ -135,6 +141,8 @@ def test_without_signatures_each_call_decides():
     add = kjit.vectorize(lambda a, b: a + b)
     same(add(np.float32([1, 2]), np.float32(1)), np.float32([2, 3]))
     same(add([1j], [2]), np.array([2 + 1j]))
+    same(add(np.uint64([2**63 + 5]), 1), np.uint64([2**63 + 6]))
+    same(add(np.float32([1]), 0.1), np.float32([1]) + 0.1)
     assert add.reduce(np.full(3, 2**30, np.int32)) == 3 * 2**30
 
 

@@ -17,7 +17,7 @@ from kjit.cuda.kernels.reduction import Reduce
 from kjit.cuda.np.numpy_support import as_dtype
 
 from . import operands
-from .choice import choose
+from .choice import choose, own_types
 from .loop import Loop
 from .operands import Operand
 
@@ -64,7 +64,7 @@ class CUDAUFuncDispatcher:
         if not self._is_dynamic:
             loops = [loop.dtypes for loop in self._loops]
             return self._loops[choose(self.__name__, loops, inputs, checks_arrays=False)]
-        dtypes = tuple(each.dtype.newbyteorder("=") for each in inputs)
+        dtypes = own_types(inputs)
         loop = next((loop for loop in self._loops if loop.dtypes[:-1] == dtypes), None)
         if loop is None:
             loop = self._make_loop(tuple(map(types.from_dtype, dtypes)), None)
