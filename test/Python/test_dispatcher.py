@@ -23,6 +23,19 @@ def test_integers_of_the_other_sign_keep_their_bits_and_warn(place):
     assert [str(each.message)[:10] for each in caught] == ["argument 1", "argument 2"]
 
 
+@pytest.mark.parametrize("place", [np.asarray, cuda.to_device])
+def test_an_array_of_the_other_sign_is_refused_if_a_value_read_would_change(place):
+    kernel = cuda.jit_source("def first(out, a): out[0] = a[0]")
+    kernel.compile("void(int32[:], int32[:])")
+    kernel.disable_compile()
+    out = place(np.uint32([2**31]))
+    with pytest.warns(errors.NumbaWarning, match="has another sign"):
+        kernel[1, 1](out, place(np.uint32([7])))
+    assert out[0] == 7
+    with pytest.raises(TypeError, match=r"cannot hold all its values.*view\('int32'\)"):
+        kernel[1, 1](np.zeros(1, np.int32), place(np.uint32([3_000_000_000])))
+
+
 @pytest.mark.parametrize(
     ("dtype", "value"), [(np.uint32, 2**32), (np.int32, 2.5), (np.uint64, 1), (np.float32, 1)]
 )

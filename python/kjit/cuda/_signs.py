@@ -1,7 +1,8 @@
 """Integer arguments whose sign is not that of a declared signature.
 
 numba-cuda reads their bits as the declared type, and programs rely on it: they pass 0xFFFFFFFF for
-an int32, or an array of uint32. No bit is lost, but a value may change, so kjit warns.
+an int32, or an array of uint32. A single number may well be meant as bits, so kjit only warns. An
+array is data, and is refused if the kernel could read a changed value from it.
 """
 
 from __future__ import annotations
@@ -13,6 +14,7 @@ import numpy as np
 
 from kjit import errors, types
 from kjit.cuda.cudadrv.interop import as_device_array
+from kjit.cuda.overload import Overload
 
 
 def _match_one(value: Any, kind: types.Type) -> Any:
@@ -37,14 +39,32 @@ def match(args: tuple[Any, ...], parameters: tuple[types.Type, ...]) -> list[Any
     return matched if any(new is not old for new, old in zip(matched, args, strict=True)) else None
 
 
-def warn(
-    kernel: str, args: tuple[Any, ...], matched: list[Any], parameters: tuple[types.Type, ...]
-) -> None:
-    for number, (old, new, kind) in enumerate(zip(args, matched, parameters, strict=True), 1):
-        if new is not old:
-            warnings.warn(
-                f"argument {number} of '{kernel}' has another sign than the declared {kind}, so "
-                "its bits are read as that; convert it, or change the signature",
-                errors.NumbaWarning,
-                stacklevel=3,
+def _may_be_read(overload: Overload) -> list[bool]:
+    parameters = overload.argument_types
+    if all(isinstance(kind, types.Array | types.Number | types.Boolean) for kind in parameters):
+        return overload._code.read_parameters
+    return [True] * len(parameters)  # The compiler counts the items of tuples.
+
+
+def _has_top_bit(array: Any) -> bool:
+    host = np.asarray(array)
+    return bool(host.size and host.view(f"i{host.itemsize}").min() < 0)
+
+
+def check(kernel: str, args: tuple[Any, ...], matched: list[Any], overload: Overload) -> None:
+    """Refuses, or warns of, each argument that `match` has changed."""
+    each = zip(args, matched, overload.argument_types, _may_be_read(overload), strict=True)
+    for number, (old, new, kind, is_read) in enumerate(each, 1):
+        if new is old:
+            continue
+        text = f"argument {number} of '{kernel}' has another sign than the declared {kind}"
+        if isinstance(kind, types.Array) and is_read and _has_top_bit(new):
+            raise TypeError(
+                f"{text}, which cannot hold all its values; change the signature, or pass its "
+                f".view('{new.dtype}') if you mean the bits"
             )
+        warnings.warn(
+            f"{text}, so its bits are read as that; convert it, or change the signature",
+            errors.NumbaWarning,
+            stacklevel=3,
+        )

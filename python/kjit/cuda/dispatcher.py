@@ -214,13 +214,13 @@ class CUDADispatcher(_native.Dispatcher):
 
     def _match_signs(self, args: tuple[Any, ...]) -> list[Any] | None:
         """Called by a launch that fits no declared signature. Returns arguments that may."""
-        for parameters in self.overloads:
+        for parameters, overload in self.overloads.items():
             if matched := _signs.match(args, parameters):
                 try:
                     self._select(*matched)
                 except errors.SignatureMismatchError:
                     continue
-                _signs.warn(self.__name__, args, matched, parameters)
+                _signs.check(self.__name__, args, matched, overload)
                 return matched
         return None
 
