@@ -81,6 +81,13 @@ static Description describe(Component component) {
             "cuda_cccl",
             "nvidia-cuda-cccl",
             "cuda/atomic"};
+  case Component::Crt:
+    return {"crt headers",
+            "KJIT_CRT_HEADERS",
+            {"include", "targets/*-linux/include"},
+            "cuda_nvcc",
+            "nvidia-cuda-crt",
+            "crt/mma.h"};
   }
   throw InternalError("unknown toolkit component");
 }
@@ -223,7 +230,9 @@ std::string cuda::discover(Component component,
   if (std::optional<std::string> path = tryDiscover(component, environment))
     return *path;
   Description description = describe(component);
-  // Of CUDA 12, only the toolkit has fatbinary.
+  // Of CUDA 12, only the toolkit has fatbinary, and nvcc's wheel has crt.
+  if (environment.newestMajor == 12 && component == Component::Crt)
+    description.wheel = describe(Component::Ptxas).wheel;
   std::string wheel =
       environment.newestMajor == 12 && component != Component::Fatbinary
           ? wheelName(description.wheel, 12)

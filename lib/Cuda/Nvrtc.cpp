@@ -101,7 +101,7 @@ std::vector<Arch> cuda::nvrtcArchs() {
 
 /// If a header is missing, says where the toolkit's were looked for.
 static void explainMissingHeader(Diagnostic &diagnostic) {
-  for (Component component : {Component::Headers, Component::Cccl}) {
+  for (Component component : headerComponents) {
     try {
       discover(component, environmentFor(component));
     } catch (const Error &error) {

@@ -58,7 +58,8 @@ static std::string versionOf(Component component, const std::string &path) {
       return concat(number / 1000000, ".", number / 1000 % 1000);
     break;
   case Component::Libdevice:
-    // The file states none.
+  case Component::Crt:
+    // The files state none.
     break;
   }
   return {};
@@ -90,7 +91,7 @@ Survey cuda::survey() {
   surveyDriver(found);
   using enum Component;
   for (Component component :
-       {Libdevice, Ptxas, Fatbinary, Nvrtc, NvJitLink, Headers, Cccl}) {
+       {Libdevice, Ptxas, Fatbinary, Nvrtc, NvJitLink, Headers, Cccl, Crt}) {
     Survey::Part &part = found.components.emplace_back();
     part.name = nameOf(component);
     part.problem = problemOf([&] {

@@ -3,6 +3,8 @@
 #include "kjit/Cuda/Machine.h"
 #include "kjit/Cuda/Nvrtc.h"
 
+#include "llvm/ADT/STLExtras.h"
+
 using namespace kjit;
 using namespace kjit::cuda;
 
@@ -12,7 +14,7 @@ SearchEnvironment cuda::environmentFor(Component component) {
     return environment;
   if (std::optional<CudaVersion> driver = assumedDriverVersion())
     environment.newestMajor = driver->major;
-  if (component != Component::Headers && component != Component::Cccl)
+  if (!llvm::is_contained(headerComponents, component))
     return environment;
   if (tryDiscover(Component::Nvrtc, environment)) {
     environment.companion = findNvrtc();
@@ -43,8 +45,9 @@ std::string cuda::findNvJitLink() {
 
 std::vector<std::string> cuda::findHeaderFolders() {
   std::vector<std::string> folders;
-  for (Component component : {Component::Headers, Component::Cccl})
-    if (auto folder = tryDiscover(component, environmentFor(component)))
+  for (Component component : headerComponents)
+    if (auto folder = tryDiscover(component, environmentFor(component));
+        folder && !llvm::is_contained(folders, *folder))
       folders.push_back(*folder);
   return folders;
 }

@@ -14,10 +14,13 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/raw_ostream.h"
 
+#include <array>
 #include <cstring>
 #include <fcntl.h>
 #include <link.h>
+#include <pwd.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 using namespace kjit;
 namespace fs = llvm::sys::fs;
@@ -70,6 +73,25 @@ static std::string digestOf(const std::vector<std::string_view> &parts) {
   return llvm::toStringRef(hash.final<digestBytes>()).str();
 }
 
+/// Empty if there is no home. An empty or relative value counts as unset, as
+/// the XDG specification says, which LLVM's `cache_directory` does not follow.
+static std::string defaultFolder() {
+  auto absolute = [](llvm::StringRef path) {
+    return llvm::sys::path::is_absolute(path) ? path.str() : "";
+  };
+  if (std::string caches = absolute(std::getenv("XDG_CACHE_HOME"));
+      !caches.empty())
+    return caches + "/kjit";
+  std::string home = absolute(std::getenv("HOME"));
+  passwd entry{}, *user = nullptr;
+  std::array<char, 16384> strings;
+  if (home.empty() &&
+      !getpwuid_r(getuid(), &entry, strings.data(), strings.size(), &user) &&
+      user)
+    home = absolute(user->pw_dir);
+  return home.empty() ? home : home + "/.cache/kjit";
+}
+
 DiskCache DiskCache::fromEnvironment() {
   uint64_t bytes = defaultBytes;
   llvm::StringRef limit = std::getenv("KJIT_CACHE_BYTES");
@@ -79,10 +101,8 @@ DiskCache DiskCache::fromEnvironment() {
                        "', but it must be a number of bytes"));
   if (llvm::StringRef(std::getenv("KJIT_CACHE")) == "0" || buildId().empty())
     return {"", 0};
-  llvm::SmallString<128> folder{llvm::StringRef(std::getenv("KJIT_CACHE_DIR"))};
-  if (folder.empty() && llvm::sys::path::cache_directory(folder))
-    llvm::sys::path::append(folder, "kjit");
-  return {std::string(folder), bytes};
+  llvm::StringRef named = std::getenv("KJIT_CACHE_DIR");
+  return {named.empty() ? defaultFolder() : named.str(), bytes};
 }
 
 static std::optional<std::string> readEntry(const std::string &path,

@@ -123,6 +123,18 @@ TEST_F(Discovery, KnowsEachLayoutOfTheLinkerAndTheHeaders) {
   }
 }
 
+TEST_F(Discovery, FindsTheCrtHeadersInTheWheelOfNvcc) {
+  SearchEnvironment environment{[](const char *) { return ""; }, {}, box.root};
+  environment.newestMajor = 12;
+  environment.companion = box.write("nvidia/cuda_nvrtc/lib/libnvrtc.so.12");
+  EXPECT_FAILS(discover(Component::Crt, environment), "component-not-found",
+               "pip install nvidia-cuda-nvcc-cu12");
+  box.write("usr/local/cuda/include/crt/mma.h");
+  box.write("nvidia/cuda_nvcc/include/crt/mma.h");
+  EXPECT_EQ(discover(Component::Crt, environment),
+            box.path("nvidia/cuda_nvcc/include"));
+}
+
 TEST_F(Discovery, PrefersWhatTheDriverCanFollowAndItsOwnHeaders) {
   std::string newer = box.write("usr/local/cuda/lib64/libnvrtc.so.13");
   box.write("usr/local/cuda/include/cuda_fp16.h");

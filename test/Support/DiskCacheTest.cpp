@@ -105,6 +105,23 @@ TEST_F(Cache, AFullDiskAndAKilledWriterDamageNothing) {
   EXPECT_FALSE(misses({"a"}));
 }
 
+TEST_F(Cache, AnEmptyOrRelativeFolderCountsAsUnset) {
+  ScopedVariable on("KJIT_CACHE", "");
+  ScopedVariable place("KJIT_CACHE_DIR", "");
+  ScopedVariable home("HOME", folder.c_str());
+  const std::pair<std::string, const char *> cases[] = {
+      {"", ".cache/kjit"},
+      {"relative", ".cache/kjit"},
+      {folder / "named", "named/kjit"}};
+  for (const auto &[value, expected] : cases) {
+    ScopedVariable caches("XDG_CACHE_HOME", value.c_str());
+    cache = DiskCache::fromEnvironment();
+    misses({"a"});
+    ASSERT_TRUE(fs::exists(folder / expected)) << value;
+    fs::remove_all(folder);
+  }
+}
+
 TEST_F(Cache, TheEnvironmentPlacesIt) {
   ScopedVariable on("KJIT_CACHE", "");
   ScopedVariable place("KJIT_CACHE_DIR", folder.c_str());

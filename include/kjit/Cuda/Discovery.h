@@ -16,10 +16,15 @@ enum class Component : uint8_t {
   Fatbinary,
   Nvrtc,
   NvJitLink,
-  /// These two are folders: that of `cuda_fp16.h`, and that of `cuda/atomic`.
+  /// These are the folders of `cuda_fp16.h`, `cuda/atomic` and `crt/mma.h`.
   Headers,
   Cccl,
+  Crt,
 };
+
+/// NVIDIA's wheels for CUDA 12 put each in a place of its own.
+inline constexpr Component headerComponents[] = {
+    Component::Headers, Component::Cccl, Component::Crt};
 
 /// "NVRTC".
 std::string_view nameOf(Component component);
