@@ -122,7 +122,7 @@ static inline U64 probeForUnits(const HeapLayout &heap, U64 count) {
 /// threads would take minutes to fail.
 static inline bool isHopeless(const FailureState &failure, U64 count) {
   U64 refused = loadRelaxed(failure.refusedUnits);
-  return refused && count >= refused && loadRelaxed(failure.errorClaimed);
+  return refused && count >= refused && loadRelaxed(failure.hasFailed);
 }
 
 /// Looks everywhere, and again if others took what it found. The lanes of a

@@ -127,16 +127,40 @@ void NRT_incref(MemInfo *owner) {
 
 } // extern "C"
 
+/// `errorSlots` if the ticket has a slot already, or none is free.
+[[gnu::always_inline]] static inline U32 claimSlot(Context &context,
+                                                   Ticket ticket) {
+  U32 first = firstSlotOf(ticket);
+#ifdef __clang__
+#pragma nounroll
+#endif
+  for (U32 step = 0; step < errorSlots; ++step) {
+    U32 slot = (first + step) % errorSlots;
+    Ticket holder = loadRelaxed(context.claims[slot]);
+    if (!holder &&
+        __atomic_compare_exchange_n(&context.claims[slot], &holder, ticket,
+                                    false, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+      return slot;
+    if (holder == ticket)
+      break;
+  }
+  return errorSlots;
+}
+
 [[gnu::always_inline]] static inline void
-report(U32 site, U32 blockX, U32 blockY, U32 blockZ, U32 threadX, U32 threadY,
-       U32 threadZ, const U64 *values, U32 count) {
+report(Ticket ticket, U32 site, U32 blockX, U32 blockY, U32 blockZ, U32 threadX,
+       U32 threadY, U32 threadZ, const U64 *values, U32 count) {
   Context *context = NRT_module.context;
   if (!context)
     __builtin_trap();
-  if (__atomic_exchange_n(&context->failure.errorClaimed, 1, __ATOMIC_RELAXED))
+  U32 slot = claimSlot(*context, ticket);
+  if (slot == errorSlots)
     return;
+  __atomic_store_n(&context->failure.hasFailed, 1, __ATOMIC_RELAXED);
 
-  ErrorRecord &record = *context->error;
+  ErrorBoard &board = *context->errors;
+  ErrorRecord &record = board.records[slot];
+  record.ticket = ticket;
   record.moduleId = NRT_module.moduleId;
   record.site = site;
   record.block[0] = blockX;
@@ -148,22 +172,26 @@ report(U32 site, U32 blockX, U32 blockY, U32 blockZ, U32 threadX, U32 threadY,
   for (U32 i = 0; i < count; ++i)
     record.values[i] = values[i];
   fenceSystem();
-  __atomic_store_n(&record.ready, 1, __ATOMIC_RELAXED);
+  __atomic_store_n(&board.ready[slot], 1, __ATOMIC_RELAXED);
+  fenceSystem();
+  __atomic_store_n(&board.hasNews, 1, __ATOMIC_RELAXED);
 }
 
 [[gnu::noinline, gnu::cold]] void
-NRT_report_error(U32 site, U32 blockX, U32 blockY, U32 blockZ, U32 threadX,
-                 U32 threadY, U32 threadZ, U64 v0, U64 v1, U64 v2, U64 v3) {
+NRT_report_error(Ticket ticket, U32 site, U32 blockX, U32 blockY, U32 blockZ,
+                 U32 threadX, U32 threadY, U32 threadZ, U64 v0, U64 v1, U64 v2,
+                 U64 v3) {
   U64 values[maxErrorValues] = {v0, v1, v2, v3};
-  report(site, blockX, blockY, blockZ, threadX, threadY, threadZ, values,
-         maxErrorValues);
+  report(ticket, site, blockX, blockY, blockZ, threadX, threadY, threadZ,
+         values, maxErrorValues);
 }
 
 [[gnu::noinline, gnu::cold]] void
-NRT_report_long_error(U32 site, U32 blockX, U32 blockY, U32 blockZ, U32 threadX,
-                      U32 threadY, U32 threadZ, const U64 *values, U32 count) {
-  report(site, blockX, blockY, blockZ, threadX, threadY, threadZ, values,
-         count);
+NRT_report_long_error(Ticket ticket, U32 site, U32 blockX, U32 blockY,
+                      U32 blockZ, U32 threadX, U32 threadY, U32 threadZ,
+                      const U64 *values, U32 count) {
+  report(ticket, site, blockX, blockY, blockZ, threadX, threadY, threadZ,
+         values, count);
 }
 
 } // namespace kjit::runtime

@@ -7,9 +7,8 @@
 #include "kjit/Compiler/Program.h"
 #include "kjit/Cuda/Machine.h"
 #include "kjit/Host/Device.h"
+#include "kjit/Support/Gates.h"
 #include "kjit/kjit.h"
-
-#include <mutex>
 
 namespace kjit::capi {
 
@@ -79,7 +78,7 @@ struct kjit_kernel {
   kjit::capi::DiagnosticList warnings;
   std::vector<std::string> spellings;
   std::vector<kjit_parameter> parameters;
-  std::mutex mutex;
+  kjit::ForkSafeMutex mutex;
   std::optional<std::string> ptx;
 };
 

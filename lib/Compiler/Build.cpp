@@ -125,8 +125,17 @@ GpuBuild kjit::buildForGpu(const Specialization &code, TargetRequest request,
     build.binary.code =
         cuda::assemble(options.ptxas ? *options.ptxas : cuda::findPtxas(),
                        build.ptx, choice.machine);
-  if (!request.link)
+  const GuardedRecursion &recursion = build.binary.recursion;
+  unsigned maxRegisters = linking.maxRegisters;
+  if (recursion.maxRegisters &&
+      (!maxRegisters || recursion.maxRegisters < maxRegisters))
+    maxRegisters = recursion.maxRegisters;
+  if (!request.link) {
+    // Only a linked cubin tells the size of each function's frame.
+    if (!recursion.functions.empty())
+      link(build, {}, maxRegisters);
     return build;
+  }
 
   // A source that is compiled for a launch may use all that the GPU has.
   Arch specific = mostSpecific(request, choice.machine);
@@ -136,7 +145,7 @@ GpuBuild kjit::buildForGpu(const Specialization &code, TargetRequest request,
             : cuda::archOf(*input).value_or(Arch()).suffix != 0)
       choice.machine = specific;
   compileSources(inputs, linking, choice);
-  link(build, std::move(inputs), linking.maxRegisters);
+  link(build, std::move(inputs), maxRegisters);
   return build;
 }
 

@@ -1,6 +1,7 @@
 #include "LargeStack.h"
 
 #include "kjit/Sema/Limits.h"
+#include "kjit/Support/Gates.h"
 
 #include <atomic>
 #include <boost/context/fiber.hpp>
@@ -69,7 +70,7 @@ public:
       return std::move(caller);
     });
     while ((worker = std::move(worker).resume()))
-      attempt(request);
+      serveRequest();
     rethrowFailure();
   }
 
@@ -90,11 +91,19 @@ private:
     }
   }
 
+  /// A callback holds no lock of ours, and may wait for a thread that forks.
+  void serveRequest() {
+    leaveGate(Gate::Fork);
+    attempt(request);
+    enterGate(Gate::Fork);
+  }
+
   void rethrowFailure() {
     if (failure)
       std::rethrow_exception(std::exchange(failure, nullptr));
   }
 
+  InsideGate inside{Gate::Fork};
   /// A callback may itself compile.
   Relay *outer = std::exchange(current, this);
   fiber caller;

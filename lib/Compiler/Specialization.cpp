@@ -22,7 +22,6 @@
 #include "mlir/Pass/PassManager.h"
 
 #include <map>
-#include <mutex>
 
 using namespace kjit;
 using OwnedModule = mlir::OwningOpRef<mlir::ModuleOp>;
@@ -85,7 +84,7 @@ struct Specialization::State {
   bool verifiesEachPass = isVerifyingWanted();
 
   std::shared_ptr<Workspace> workspace;
-  std::mutex &mutex = workspace->mutex;
+  ForkSafeMutex &mutex = workspace->mutex;
   mlir::MLIRContext &context = workspace->context;
   OwnedModule generated;
   /// After the passes that all variants share.
@@ -184,7 +183,7 @@ Specialization kjit::specialize(std::span<const sema::KernelToInfer> kernels,
   checkSize(inferred.code);
   std::shared_ptr<Specialization::State> state;
   // Declared after the state, which owns the mutex, so that it goes first.
-  std::unique_lock<std::mutex> lock;
+  std::unique_lock<ForkSafeMutex> lock;
   state = std::make_shared<Specialization::State>(
       options, Workspace::acquire(inferred.code, lock));
   state->kernels = std::move(inferred.kernels);
@@ -252,7 +251,7 @@ Binary Specialization::State::compile(const Target &target, LaunchFacts facts,
   return onLargeStack([&] {
     OwnedModule variant = general->clone();
     facts = stateFacts(*variant, kernels, options, facts);
-    if (std::holds_alternative<HostTarget>(target))
+    if (facts.ownLaunch || std::holds_alternative<HostTarget>(target))
       run(*variant, [](mlir::OpPassManager &manager, unsigned) {
         manager.addPass(kj::createGuardRecursion());
       });

@@ -33,13 +33,13 @@ static size_t footprintOf(const code::Module &code) {
 
 std::shared_ptr<Workspace>
 Workspace::acquire(const code::Module &code,
-                   std::unique_lock<std::mutex> &lock) {
+                   std::unique_lock<ForkSafeMutex> &lock) {
   // A context frees nothing until it ends, so it takes only so much.
   constexpr size_t capacity = 1 << 20;
   // Never destroyed, as other threads may compile while the process exits.
   static auto &latest = *new std::shared_ptr<Workspace>;
   static size_t used = 0;
-  static std::mutex guard;
+  static ForkSafeMutex guard;
 
   size_t bytes = footprintOf(code);
   std::scoped_lock choosing(guard);

@@ -2,11 +2,11 @@
 #define KJIT_LIB_COMPILER_WORKSPACE_H
 
 #include "kjit/Support/Diagnostics.h"
+#include "kjit/Support/Gates.h"
 
 #include "mlir/IR/MLIRContext.h"
 
 #include <memory>
-#include <mutex>
 #include <string>
 
 namespace kjit {
@@ -22,11 +22,11 @@ struct Workspace {
 
   /// A workspace for `code`, which no other thread is using, and which `lock`
   /// then holds.
-  static std::shared_ptr<Workspace> acquire(const code::Module &code,
-                                            std::unique_lock<std::mutex> &lock);
+  static std::shared_ptr<Workspace>
+  acquire(const code::Module &code, std::unique_lock<ForkSafeMutex> &lock);
 
   /// Guards the context and all that is in it.
-  std::mutex mutex;
+  ForkSafeMutex mutex;
   /// Why a pass has refused the program.
   std::optional<Diagnostic> refusal;
   /// The other errors that MLIR has reported.

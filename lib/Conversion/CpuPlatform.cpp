@@ -78,6 +78,10 @@ public:
                      field(offsetof(CpuThread, stackLimit), e.pointerType()));
   }
 
+  Value ticket() override {
+    return field(offsetof(CpuThread, ticket), e.getI64Type());
+  }
+
   unsigned addressSpace(AddressSpace) override { return 0; }
   StringRef atomicScope() override { return {}; }
 

@@ -1,5 +1,6 @@
 #include "Platform.h"
 #include "kjit/Dialect/IR/Facts.h"
+#include "kjit/Runtime/Context.h"
 
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 
@@ -7,11 +8,34 @@ using namespace kjit;
 using namespace kjit::lowering;
 namespace NVVM = mlir::NVVM;
 
+/// A linker keeps only the kernel itself within its limits, and must be told
+/// what they leave to the functions that it calls.
+static unsigned registerLimitOf(LLVM::LLVMFuncOp kernel) {
+  auto limit = [&](StringRef name, uint64_t otherwise) {
+    auto given = kernel->getAttrOfType<mlir::IntegerAttr>(name);
+    return given ? uint64_t(given.getInt()) : otherwise;
+  };
+  constexpr uint64_t fewest = 24;
+  constexpr uint64_t most = 255;
+  uint64_t registers = limit(NVVM::NVVMDialect::getMaxnregAttrName(), most);
+  if (auto threads = kernel->getAttrOfType<mlir::DenseI32ArrayAttr>(
+          NVVM::NVVMDialect::getMaxntidAttrName())) {
+    // Each quarter of a multiprocessor has 512 for a lane, and gives them out
+    // in eights.
+    uint64_t warps = llvm::divideCeil(threads[0], 32) *
+                     limit(NVVM::NVVMDialect::getMinctasmAttrName(), 1);
+    registers = std::min(registers,
+                         llvm::alignDown(512 / llvm::divideCeil(warps, 4), 8));
+  }
+  return registers >= most ? 0 : std::max(registers, fewest);
+}
+
 namespace {
 
 class GpuPlatform final : public Platform {
 public:
-  GpuPlatform(Emitter &e, Arch arch) : e(e), hasClusters(arch.number >= 90) {
+  GpuPlatform(Emitter &e, Arch arch, Binary &binary)
+      : e(e), binary(binary), hasClusters(arch.number >= 90) {
     e.getContext()->loadDialect<NVVM::NVVMDialect>();
     // An aligned barrier needs the whole warp, and a thread that has failed, or
     // is leaving a grid's barrier, may still be on its way out. Before sm_70
@@ -19,13 +43,28 @@ public:
     warpsStayWhole =
         arch.number < 70 || !(contains<kj::ReportOp>(e.module) ||
                               contains<kj::GridBarrierOp>(e.module));
+    if (kj::factsOf(e.module).ownLaunch) {
+      binary.takesTicket = contains<kj::ReportOp>(e.module);
+      checksStack = contains<kj::StackHasRoomOp>(e.module);
+      binary.recursion.readsStackPointer = e.offers(52);
+    }
   }
 
-  SmallVector<Type> hiddenParameters() override { return {}; }
+  /// The ticket, and the lowest stack pointer at which recursion may go on.
+  SmallVector<Type> hiddenParameters() override {
+    SmallVector<Type> types;
+    if (binary.takesTicket)
+      types.push_back(e.getI64Type());
+    if (checksStack)
+      types.push_back(e.getI32Type());
+    return types;
+  }
 
   /// LLVM drops the attribute from functions that turn out not to need it.
-  void enter(LLVM::LLVMFuncOp function, ValueRange) override {
+  void enter(LLVM::LLVMFuncOp function, ValueRange given) override {
     function.setConvergent(true);
+    current = function;
+    hidden = given;
   }
 
   void exportKernel(kj::FuncOp original, LLVM::LLVMFuncOp kernel) override {
@@ -39,15 +78,30 @@ public:
     kernel.setLinkage(LLVM::Linkage::External);
     kernel->setAttr(NVVM::NVVMDialect::getKernelFuncAttrName(),
                     e.getUnitAttr());
+    moveHiddenParametersLast(kernel);
+    if (checksStack)
+      binary.recursion.maxRegisters = registerLimitOf(kernel);
   }
 
   std::string kernelSymbol(StringRef name) override { return name.str(); }
 
   bool runsPtx() override { return true; }
 
-  /// Local arrays stay generic: the back end crashes on allocas in space 5.
-  Value stackHasRoom() override { return e.isNonZero(e.i32(1)); }
+  Value stackHasRoom() override {
+    if (!checksStack)
+      return e.isNonZero(e.i32(1));
+    binary.recursion.functions.push_back(current.getName().str());
+    return e.compare(LLVM::ICmpPredicate::sge,
+                     LLVM::SubOp::create(e, stackPointer(), hidden.back()),
+                     e.i32(0));
+  }
 
+  Value ticket() override {
+    return binary.takesTicket ? hidden.front()
+                              : e.i64(int64_t(runtime::noTicket));
+  }
+
+  /// Local arrays stay generic: the back end crashes on allocas in space 5.
   unsigned addressSpace(AddressSpace space) override {
     if (space == AddressSpace::Global)
       return unsigned(NVVM::NVVMMemorySpace::Global);
@@ -198,6 +252,45 @@ public:
   void afterPoll() override {}
 
 private:
+  /// The stack grows down.
+  Value stackPointer() {
+    StringRef text = binary.recursion.readsStackPointer
+                         ? "stacksave.u32 $0;"
+                         : "{ .local .b32 probe; mov.u32 $0, probe; }";
+    return LLVM::InlineAsmOp::create(
+               e, e.getI32Type(), ValueRange(), text, "=r",
+               /*has_side_effects=*/true, /*is_align_stack=*/false,
+               LLVM::TailCallKind::None, LLVM::AsmDialectAttr(),
+               mlir::ArrayAttr())
+        .getRes();
+  }
+
+  /// So the kernel's own stay where the ABI has them. For the stack, a launch
+  /// gives a size.
+  void moveHiddenParametersLast(LLVM::LLVMFuncOp kernel) {
+    SmallVector<Type> types = hiddenParameters();
+    if (types.empty())
+      return;
+    mlir::OpBuilder::InsertionGuard guard(e);
+    Block &entry = kernel.front();
+    e.setInsertionPointToStart(&entry);
+    e.setLoc(kernel.getLoc());
+    for (Type type : types) {
+      Value given = entry.addArgument(type, kernel.getLoc());
+      if (type.isInteger(32))
+        given = LLVM::SubOp::create(e, stackPointer(), given);
+      entry.getArgument(0).replaceAllUsesWith(given);
+      entry.eraseArgument(0);
+    }
+    SmallVector<mlir::DictionaryAttr> attributes;
+    kernel.getAllArgAttrs(attributes);
+    std::ranges::rotate(attributes, attributes.begin() + types.size());
+    kernel.setFunctionType(
+        LLVM::LLVMFunctionType::get(kernel.getFunctionType().getReturnType(),
+                                    llvm::to_vector(entry.getArgumentTypes())));
+    kernel.setAllArgAttrs(attributes);
+  }
+
   template <typename X, typename Y, typename Z>
   Value read(unsigned axis) {
     Type type = e.getI32Type();
@@ -238,6 +331,10 @@ private:
   }
 
   Emitter &e;
+  Binary &binary;
+  LLVM::LLVMFuncOp current;
+  ValueRange hidden;
+  bool checksStack = false;
   bool hasClusters;
   bool warpsStayWhole;
   llvm::StringMap<LLVM::GlobalOp> globals;
@@ -245,7 +342,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<Platform> lowering::makeGpuPlatform(Emitter &emitter,
-                                                    Arch arch) {
-  return std::make_unique<GpuPlatform>(emitter, arch);
+std::unique_ptr<Platform> lowering::makeGpuPlatform(Emitter &emitter, Arch arch,
+                                                    Binary &binary) {
+  return std::make_unique<GpuPlatform>(emitter, arch, binary);
 }

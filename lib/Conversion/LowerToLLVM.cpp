@@ -14,7 +14,8 @@ Lowering::Lowering(mlir::ModuleOp module, const Target &target)
     : e(module, target), facts(kj::factsOf(module)), origins(module) {
   module.getContext()->loadDialect<LLVM::LLVMDialect>();
   const auto *gpu = std::get_if<PtxTarget>(&target);
-  platform = gpu ? makeGpuPlatform(e, gpu->arch) : makeCpuPlatform(e, binary);
+  platform =
+      gpu ? makeGpuPlatform(e, gpu->arch, binary) : makeCpuPlatform(e, binary);
   gridBarrier = std::make_unique<GridBarrier>(e, *platform);
 }
 

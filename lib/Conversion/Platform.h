@@ -23,6 +23,8 @@ public:
   virtual std::string kernelSymbol(StringRef name) = 0;
   /// An `i1`: whether the stack can take one more call.
   virtual Value stackHasRoom() = 0;
+  /// The launch's `runtime::Ticket`.
+  virtual Value ticket() = 0;
 
   virtual bool runsPtx() = 0;
   virtual unsigned addressSpace(AddressSpace space) = 0;
@@ -73,8 +75,9 @@ bool contains(Operation *parent) {
       .wasInterrupted();
 }
 
-std::unique_ptr<Platform> makeGpuPlatform(Emitter &emitter, Arch arch);
-/// It fills in what the CPU device needs to know of `binary`.
+/// Each fills in what its device needs to know of `binary`.
+std::unique_ptr<Platform> makeGpuPlatform(Emitter &emitter, Arch arch,
+                                          Binary &binary);
 std::unique_ptr<Platform> makeCpuPlatform(Emitter &emitter, Binary &binary);
 
 } // namespace kjit::lowering

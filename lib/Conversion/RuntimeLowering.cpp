@@ -56,7 +56,8 @@ Value Lowering::widened(Value value) {
 }
 
 void Lowering::lowerReport(kj::ReportOp op) {
-  SmallVector<Value> arguments{e.i32(int64_t(binary.errorSites.size()))};
+  SmallVector<Value> arguments{platform->ticket(),
+                               e.i32(int64_t(binary.errorSites.size()))};
   for (kj::Coordinate coordinate :
        {kj::Coordinate::block_idx, kj::Coordinate::thread_idx})
     for (unsigned axis = 0; axis < 3; ++axis)

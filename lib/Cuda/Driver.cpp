@@ -27,13 +27,11 @@ void cuda::throwDriverError(const char *function, CUresult result) {
 
 void cuda::checkWork(CUresult result) {
   if (result != CUDA_SUCCESS)
-    throw Error(
-        "gpu-fault"_diag,
-        concat("work on the GPU failed: ", describe(result),
-               result == CUDA_ERROR_ILLEGAL_ADDRESS
-                   ? "; look for an index that is out of bounds, or for a "
-                     "recursion that needs a larger KJIT_STACK_BYTES"
-                   : ""));
+    throw Error("gpu-fault"_diag,
+                concat("work on the GPU failed: ", describe(result),
+                       result == CUDA_ERROR_ILLEGAL_ADDRESS
+                           ? "; look for an index that is out of bounds"
+                           : ""));
 }
 
 static std::atomic<bool> isForkedChild = false;

@@ -128,6 +128,47 @@ static LinkableFacts inspectCubin(const LinkInput &input) {
   return facts;
 }
 
+/// The section `.nv.info` is a list of attributes: a byte of format, a byte of
+/// kind, and two bytes that in one format count the bytes which follow.
+std::vector<std::pair<std::string, size_t>>
+cuda::frameSizes(std::string_view cubin) {
+  using namespace llvm::support::endian;
+  constexpr char sizedFormat = 0x04;
+  // It holds the index of a symbol, and the bytes.
+  constexpr char frameSizeKind = 0x11;
+  constexpr size_t headBytes = 4;
+  const LinkInput input{LinkKind::Cubin, "the linker's output"};
+  Elf elf = openElf(cubin, input);
+  StringRef attributes;
+  const Elf::Elf_Shdr *symbols = nullptr;
+  for (const auto &section : orRefuse(elf.sections(), input)) {
+    if (section.sh_type == llvm::ELF::SHT_SYMTAB)
+      symbols = &section;
+    if (orRefuse(elf.getSectionName(section), input) == ".nv.info")
+      attributes =
+          llvm::toStringRef(orRefuse(elf.getSectionContents(section), input));
+  }
+
+  std::vector<std::pair<std::string, size_t>> frames;
+  while (symbols && attributes.size() >= headBytes) {
+    size_t bytes =
+        attributes[0] == sizedFormat ? read16le(&attributes.data()[2]) : 0;
+    StringRef value = attributes.substr(headBytes, bytes);
+    if (attributes[1] == frameSizeKind && value.size() == 8) {
+      const auto *symbol =
+          orRefuse(elf.getSymbol(symbols, read32le(value.data())), input);
+      StringRef names = orRefuse(elf.getStringTableForSymtab(*symbols), input);
+      frames.emplace_back(orRefuse(symbol->getName(names), input),
+                          read32le(value.data() + 4));
+    }
+    attributes = attributes.substr(headBytes + bytes);
+  }
+  if (frames.empty())
+    refuse(input, "it does not tell how much stack a recursive function takes; "
+                  "write a loop instead");
+  return frames;
+}
+
 static constexpr StringRef fatbinMagic = "\x50\xED\x55\xBA";
 
 static void checkFatbin(const LinkInput &input) {

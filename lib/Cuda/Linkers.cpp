@@ -5,6 +5,7 @@
 #include "kjit/Cuda/SharedLibrary.h"
 #include "kjit/Cuda/Toolkit.h"
 #include "kjit/Support/DiskCache.h"
+#include "kjit/Support/Gates.h"
 #include "kjit/Support/Text.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -125,6 +126,8 @@ static int nvJitLinkKind(const LinkInput &input) {
 }
 
 static std::string runNvJitLink(const LinkInputs &inputs, LinkOptions options) {
+  InsideGate noFork(Gate::Fork);
+  InsideGate noExit(Gate::Exit);
   const NvJitLink &linker = NvJitLink::get();
   std::vector<std::string> words{concat("-arch=", options.machine)};
   if (options.maxRegisters)
@@ -199,6 +202,7 @@ static CUjitInputType driverKind(LinkKind kind) {
 
 std::string cuda::linkWithDriver(const LinkInputs &inputs,
                                  LinkOptions options) {
+  InsideGate noExit(Gate::Exit);
   const LinkingDriver &driver = LinkingDriver::get();
   std::vector<char> log(size_t(16) * 1024);
   CUjit_option names[] = {CU_JIT_ERROR_LOG_BUFFER,

@@ -63,6 +63,8 @@ BlockScheduler::Turn BlockScheduler::resume() {
   yields = 0;
   hasProgressed = false;
   switchTo(takeReady(), caller);
+  if (isAbandoned)
+    return Turn::Failed;
   if (liveThreads == 0)
     return Turn::Ended;
   if (!outsideMask && readyBegin != readyEnd)
@@ -164,6 +166,11 @@ void BlockScheduler::yield() {
     switchTo(nullptr, running->resumeAt);
   else
     suspend();
+}
+
+void BlockScheduler::abandon() {
+  isAbandoned = true;
+  switchTo(nullptr, running->resumeAt);
 }
 
 void BlockScheduler::poll() {

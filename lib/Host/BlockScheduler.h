@@ -46,6 +46,8 @@ public:
   U32 shuffle(runtime::ShuffleKind kind, U32 mask, U32 value, U32 lane);
   U32 vote(runtime::VoteKind kind, U32 mask, bool predicate);
   U32 activeMask(U32 site);
+  /// Drops all the block's threads, and makes `resume` fail.
+  void abandon();
   void poll();
   void wait();
   void access(runtime::AccessKind kind, const void *address, U32 bytes,
@@ -122,6 +124,7 @@ private:
   /// Since the block was last resumed.
   size_t yields = 0;
   bool hasProgressed = false;
+  bool isAbandoned = false;
 
   size_t liveThreads = 0;
   std::vector<Thread *> atBarrier;

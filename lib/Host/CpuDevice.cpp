@@ -6,6 +6,7 @@
 #include "kjit/Support/Text.h"
 
 #include "llvm/Support/MathExtras.h"
+#include "llvm/Support/SaveAndRestore.h"
 #include "llvm/Support/Threading.h"
 
 #include <chrono>
@@ -24,6 +25,11 @@ static void preferHugePages(uintptr_t address, size_t bytes) {
   uintptr_t end = llvm::alignDown(address + bytes, hugePage);
   if (first < end)
     madvise(reinterpret_cast<void *>(first), end - first, MADV_HUGEPAGE);
+}
+
+/// LLVM counts only those in the process's affinity mask.
+static unsigned countCores() {
+  return llvm::hardware_concurrency().compute_thread_count();
 }
 
 namespace {
@@ -79,13 +85,13 @@ class CpuDevice final : public DeviceBase {
 public:
   CpuDevice() {
     startResources(std::make_shared<HostResource>(), /*pools=*/false);
-    auto hostRecord = std::make_shared<runtime::ErrorRecord>();
-    startRuntime(hostRecord, reinterpret_cast<DevicePointer>(hostRecord.get()));
+    auto board = std::make_shared_for_overwrite<runtime::ErrorBoard>();
+    startRuntime(board, reinterpret_cast<DevicePointer>(board.get()));
   }
 
   DeviceKind kind() const override { return DeviceKind::Cpu; }
   std::string name() const override {
-    return concat("CPU (", counted(runner.threads(), "thread"), ")");
+    return concat("CPU (", counted(threads, "thread"), ")");
   }
   Target target() const override { return HostTarget{}; }
   std::vector<std::string> targetReasons() const override {
@@ -148,6 +154,7 @@ public:
 
   void enqueueCopy(uint64_t to, uint64_t from, size_t bytes,
                    StreamHandle stream) override {
+    errors.queue(stream);
     if (bytes)
       std::memmove(reinterpret_cast<void *>(to),
                    reinterpret_cast<const void *>(from), bytes);
@@ -155,17 +162,17 @@ public:
 
   void enqueueFill(DevicePointer to, uint8_t value, size_t bytes,
                    StreamHandle stream) override {
+    errors.queue(stream);
     std::fill_n(reinterpret_cast<uint8_t *>(to), bytes, value);
   }
 
-  Stream createStream() override { return Stream(std::make_shared<char>()); }
-  std::unique_ptr<Event> createEvent(bool timed) override {
-    return std::make_unique<CpuEvent>(timed);
-  }
   bool isDone(StreamHandle stream) override { return true; }
   bool isKnownIdle() override { return true; }
   bool isCapturing(StreamHandle stream) override { return false; }
-  void order(StreamHandle first, StreamHandle then) override {}
+  void order(StreamHandle first, StreamHandle then) override {
+    if (!isSameStream(first, then))
+      errors.delay(then, errors.record(first));
+  }
 
   void fillWithZeros(DevicePointer to, size_t bytes) override {
     enqueueFill(to, 0, bytes, 0);
@@ -197,11 +204,37 @@ public:
 
   void run(const CpuKernel &kernel, const LaunchConfig &config,
            std::span<const uint64_t> parameters) {
-    std::scoped_lock lock(busy);
-    runner.run(kernel, config, parameters);
+    Engine &own = engine.get();
+    auto turn = own.takeTurn();
+    Ticket ticket = errors.queueLaunch(config.stream);
+    // A signal's handler may launch in the middle of another launch.
+    if (own.isRunning)
+      return GridRunner(1).run(kernel, config, parameters, ticket);
+
+    llvm::SaveAndRestore running(own.isRunning, true);
+    try {
+      own.runner.run(kernel, config, parameters, ticket);
+    } catch (const std::exception &) {
+      // A deadlock or an interrupt drops threads with all that they hold.
+      heap().sweep();
+      throw;
+    }
   }
 
 private:
+  struct Engine {
+    std::unique_lock<std::recursive_timed_mutex> takeTurn() {
+      std::unique_lock lock(busy, std::try_to_lock);
+      while (!lock && !lock.try_lock_for(interruptPeriod))
+        checkForInterrupt();
+      return lock;
+    }
+
+    std::recursive_timed_mutex busy;
+    bool isRunning = false;
+    GridRunner runner{countCores()};
+  };
+
   [[noreturn]] static void refuseSharing() {
     throw Error("needs-gpu"_diag,
                 "the CPU device cannot share memory with other processes or "
@@ -217,7 +250,14 @@ private:
             bytes};
   }
 
-  void waitUntilIdle() override { std::scoped_lock lock(busy); }
+  Stream createPlainStream() override {
+    return Stream(std::make_shared<char>());
+  }
+  std::unique_ptr<Event> createPlainEvent(bool timed) override {
+    return std::make_unique<CpuEvent>(timed);
+  }
+  bool isBlocking(StreamHandle stream) override { return true; }
+  void waitUntilIdle() override { auto turn = engine.get().takeTurn(); }
   void waitFor(StreamHandle stream) override { waitUntilIdle(); }
 
   void writeAside(DevicePointer to, std::span<const std::byte> from) override {
@@ -229,9 +269,8 @@ private:
                 to.begin());
   }
 
-  std::mutex busy;
-  /// LLVM counts only the cores in the process's affinity mask.
-  GridRunner runner{llvm::hardware_concurrency().compute_thread_count()};
+  unsigned threads = countCores();
+  PerProcess<Engine> engine;
 };
 
 class CpuFunction final : public Function {
@@ -253,7 +292,7 @@ public:
     auto *link = static_cast<runtime::ModuleLink *>(
         object.lookup(runtime::moduleLinkSymbol));
     registration.link(reinterpret_cast<DevicePointer>(link));
-    kernel.errorClaimed = &link->context->failure.errorClaimed;
+    kernel.claims = link->context->claims;
   }
 
   void launch(const LaunchConfig &config,

@@ -24,16 +24,20 @@ struct CpuKernel {
   bool cooperative = false;
   bool isChecked = false;
   std::vector<ErrorSite> sites;
-  /// `FailureState::errorClaimed`, if its threads can fail.
-  runtime::U32 *errorClaimed = nullptr;
+  /// `Context::claims`, if its threads can fail. A launch finds them all free.
+  runtime::Ticket *claims = nullptr;
+  /// Its `runtime::attentionSymbol`.
+  runtime::U32 *attention = nullptr;
 };
 
 /// The first fault that the CPU device finds in a launch. It competes with the
 /// errors that threads raise, since whichever comes later may be a consequence.
 class FirstFault {
 public:
-  explicit FirstFault(const CpuKernel &kernel)
-      : claimed(kernel.errorClaimed ? *kernel.errorClaimed : ownWord) {}
+  FirstFault(const CpuKernel &kernel, runtime::Ticket ticket)
+      : ticket(ticket),
+        claimed(kernel.claims ? kernel.claims[runtime::firstSlotOf(ticket)]
+                              : ownWord) {}
   FirstFault(const FirstFault &) = delete;
   ~FirstFault() {
     if (isOurs)
@@ -42,7 +46,8 @@ public:
 
   /// Whether this fault is the first. Only then may the caller `describe` it.
   bool claim() {
-    if (claimed.exchange(1))
+    if (runtime::Ticket free = 0;
+        !claimed.compare_exchange_strong(free, ticket))
       return false;
     isOurs = true;
     return true;
@@ -60,8 +65,9 @@ public:
   }
 
 private:
-  runtime::U32 ownWord = 0;
-  std::atomic_ref<runtime::U32> claimed;
+  runtime::Ticket ticket;
+  runtime::Ticket ownWord = 0;
+  std::atomic_ref<runtime::Ticket> claimed;
   bool isOurs = false;
   std::optional<Diagnostic> diagnostic;
 };

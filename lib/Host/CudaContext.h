@@ -137,6 +137,12 @@ public:
     return driver.attribute(gpu, which);
   }
 
+  /// The most threads that can be alive at once.
+  size_t residentThreads() const {
+    return size_t(attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)) *
+           attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
+  }
+
   const cuda::Driver &driver;
   const CUdevice gpu;
   /// Work went to a stream other than the default one since the last wait for

@@ -20,13 +20,13 @@ CudaDevice::CudaDevice(std::shared_ptr<CudaContext> context)
 
   // A failing thread writes straight to the host, so a wait needs no copy.
   void *memory = nullptr;
-  driver.memHostAlloc(&memory, sizeof(runtime::ErrorRecord),
+  driver.memHostAlloc(&memory, sizeof(runtime::ErrorBoard),
                       CU_MEMHOSTALLOC_DEVICEMAP);
-  auto hostRecord = cudaContext->own(
-      static_cast<runtime::ErrorRecord *>(memory), driver.memFreeHost);
+  auto board = cudaContext->own(static_cast<runtime::ErrorBoard *>(memory),
+                                driver.memFreeHost);
   CUdeviceptr onDevice = 0;
   driver.memHostGetDevicePointer(&onDevice, memory, 0);
-  startRuntime(std::move(hostRecord), onDevice);
+  startRuntime(std::move(board), onDevice);
 }
 
 std::shared_ptr<Function> CudaDevice::load(const Binary &binary,
@@ -38,6 +38,7 @@ std::shared_ptr<Function> CudaDevice::compileAndLoad(const Specialization &code,
                                                      const KernelInfo &kernel,
                                                      LaunchFacts facts) {
   Scope scope(*cudaContext);
+  facts.ownLaunch = true;
   return load(buildForGpu(code, request, {facts}).binary, kernel,
               code.linking().inputs);
 }
@@ -53,13 +54,6 @@ std::shared_ptr<Function> CudaDevice::load(const Binary &binary,
 std::shared_ptr<Function> CudaDevice::loadForeign(const std::string &code,
                                                   const std::string &entry) {
   return load({.code = code}, {.name = entry, .entry = entry});
-}
-
-size_t CudaDevice::residentThreads() const {
-  return size_t(
-             cudaContext->attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)) *
-         cudaContext->attribute(
-             CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
 }
 
 std::shared_ptr<Device> kjit::openCudaDevice() {

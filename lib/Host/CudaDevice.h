@@ -73,7 +73,6 @@ public:
   std::shared_ptr<MemoryResource>
   createPool(std::shared_ptr<MemoryResource> upstream) const override;
   bool isKnownIdle() override;
-  Stream createStream() override;
   bool isDone(StreamHandle stream) override;
   bool isCapturing(StreamHandle stream) override {
     return captureOf(stream) != 0;
@@ -87,7 +86,6 @@ public:
     cudaContext->addCallback(stream, callback);
   }
   void order(StreamHandle first, StreamHandle then) override;
-  std::unique_ptr<Event> createEvent(bool timed) override;
   double time(const std::function<void()> &work) override;
 
 private:
@@ -95,7 +93,12 @@ private:
 
   std::shared_ptr<Function> load(const Binary &binary, const KernelInfo &kernel,
                                  const LinkInputs &links);
-  size_t residentThreads() const override;
+  size_t residentThreads() const override {
+    return cudaContext->residentThreads();
+  }
+  Stream createPlainStream() override;
+  std::unique_ptr<Event> createPlainEvent(bool timed) override;
+  bool isBlocking(StreamHandle stream) override;
   void waitUntilIdle() override;
   void waitFor(StreamHandle stream) override;
   void read(std::span<std::byte> to, DevicePointer from) override;

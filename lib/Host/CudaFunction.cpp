@@ -13,6 +13,7 @@ CudaFunction::CudaFunction(std::shared_ptr<DeviceBase> device,
                            const LinkInputs &links)
     : context(std::move(cudaContext)), location(kernel.location),
       cooperative(kernel.cooperative), merging(binary.merging),
+      takesTicket(binary.takesTicket),
       module(*context, binary.code, kernel, links),
       registration(std::move(device), binary) {
   const cuda::Driver &driver = context->driver;
@@ -24,6 +25,8 @@ CudaFunction::CudaFunction(std::shared_ptr<DeviceBase> device,
                 concat("cannot load the entry '", kernel.entry,
                        "': ", cuda::describe(result)));
 
+  if (!binary.recursion.functions.empty())
+    stack.emplace(binary, kernel);
   if (binary.usesRuntime) {
     CUdeviceptr address = 0;
     size_t bytes = 0;
@@ -92,6 +95,15 @@ int64_t CudaFunction::residentBlocks(const LaunchConfig &config) {
          context->attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
 }
 
+Ticket CudaFunction::noteLaunch(StreamHandle stream) {
+  auto *handle = reinterpret_cast<CUstream>(stream);
+  if (uint64_t capture = context->captures.of(handle)) {
+    context->captures.keep(handle, shared_from_this());
+    return tickets::ofAnyStream | capture;
+  }
+  return registration.errors().queueLaunch(stream, takesTicket);
+}
+
 void CudaFunction::launch(const LaunchConfig &config,
                           std::span<const uint64_t> parameters) {
   checkLaunch(config, limits, location);
@@ -100,6 +112,16 @@ void CudaFunction::launch(const LaunchConfig &config,
   addresses.resize_for_overwrite(parameters.size());
   for (size_t i = 0; i < parameters.size(); ++i)
     addresses[i] = const_cast<uint64_t *>(&parameters[i]);
+
+  CudaContext::Current current(*context);
+  Ticket ticket = noteLaunch(config.stream);
+  if (takesTicket)
+    addresses.push_back(&ticket);
+  uint32_t stackBytes = 0;
+  if (stack) {
+    stackBytes = stack->prepare(*context);
+    addresses.push_back(&stackBytes);
+  }
   std::array grid = config.grid.axes();
   auto unmergedBlocks = uint32_t(grid[merging.axis]);
   if (merging.factor != 1) {
@@ -107,11 +129,7 @@ void CudaFunction::launch(const LaunchConfig &config,
     addresses.push_back(&unmergedBlocks);
   }
 
-  CudaContext::Current current(*context);
   allowSharedBytes(config.sharedBytes);
-  if (auto *stream = reinterpret_cast<CUstream>(config.stream);
-      context->captures.of(stream))
-    context->captures.keep(stream, shared_from_this());
   const Dim3 &block = config.block;
   auto start = [&](auto entryPoint, auto... extra) {
     return entryPoint.unchecked(

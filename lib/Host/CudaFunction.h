@@ -2,6 +2,7 @@
 #define KJIT_LIB_HOST_CUDAFUNCTION_H
 
 #include "CudaModule.h"
+#include "CudaStack.h"
 #include "DeviceBase.h"
 
 #include <atomic>
@@ -25,11 +26,15 @@ private:
   int attribute(CUfunction_attribute which) const;
   /// Beyond 48 KiB of shared memory, a kernel has to opt in.
   void allowSharedBytes(int64_t dynamicBytes);
+  /// In the order of its stream, or as part of a graph.
+  Ticket noteLaunch(StreamHandle stream);
 
   std::shared_ptr<CudaContext> context;
   Location location;
   bool cooperative;
   ThreadMerging merging;
+  bool takesTicket;
+  std::optional<RecursionStack> stack;
   CudaModule module;
   /// After `module`, so that it waits for the device before the code goes.
   DeviceBase::Registration registration;

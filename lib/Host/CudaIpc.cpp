@@ -29,7 +29,7 @@ public:
   }
 
 private:
-  std::mutex mutex;
+  ForkSafeMutex mutex;
   std::map<IpcHandle::Bytes, AllocationId> byHandle;
   size_t nextSweep = 0;
 };

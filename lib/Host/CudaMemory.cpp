@@ -213,8 +213,9 @@ void CudaDevice::writeAside(DevicePointer to, std::span<const std::byte> from) {
 void CudaDevice::enqueueCopy(uint64_t to, uint64_t from, size_t bytes,
                              StreamHandle stream) {
   Scope scope(*cudaContext);
-  // So that nothing is freed until a capture has ended.
-  cudaContext->captures.of(toDriver(stream));
+  // Asking also keeps anything from being freed until a capture has ended.
+  if (!cudaContext->captures.of(toDriver(stream)))
+    errors.queue(stream);
   if (bytes)
     cuda::checkWork(driver.memcpyAsync.unchecked(to, from, bytes,
                                                  cudaContext->queueOn(stream)));
@@ -223,8 +224,9 @@ void CudaDevice::enqueueCopy(uint64_t to, uint64_t from, size_t bytes,
 void CudaDevice::enqueueFill(DevicePointer to, uint8_t value, size_t bytes,
                              StreamHandle stream) {
   Scope scope(*cudaContext);
-  // So that nothing is freed until a capture has ended.
-  cudaContext->captures.of(toDriver(stream));
+  // Asking also keeps anything from being freed until a capture has ended.
+  if (!cudaContext->captures.of(toDriver(stream)))
+    errors.queue(stream);
   if (bytes)
     driver.memsetD8Async(to, value, bytes, cudaContext->queueOn(stream));
 }

@@ -1,6 +1,7 @@
 #include "CudaModule.h"
 
 #include "kjit/Cuda/LinkingDriver.h"
+#include "kjit/Support/Gates.h"
 #include "kjit/Support/Text.h"
 
 #include <algorithm>
@@ -13,6 +14,7 @@ CUresult CudaModule::load(const CudaContext &context, const std::string &code,
                             CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
   void *values[] = {log.data(), reinterpret_cast<void *>(log.size() - 1)};
   CUmodule loaded = nullptr;
+  InsideGate noExit(Gate::Exit);
   if (!asLibrary) {
     CUresult result = context.driver.moduleLoadDataEx.unchecked(
         &loaded, code.c_str(), std::size(options), options, values);

@@ -63,7 +63,7 @@ private:
 };
 } // namespace
 
-std::unique_ptr<Event> CudaDevice::createEvent(bool timed) {
+std::unique_ptr<Event> CudaDevice::createPlainEvent(bool timed) {
   return std::make_unique<CudaEvent>(*cudaContext, timed);
 }
 
@@ -81,8 +81,15 @@ std::shared_ptr<CUstream_st> CudaDevice::makeStream(unsigned flags) const {
   return cudaContext->own(stream, driver.streamDestroy);
 }
 
-Stream CudaDevice::createStream() {
+Stream CudaDevice::createPlainStream() {
   return Stream(makeStream(CU_STREAM_DEFAULT));
+}
+
+bool CudaDevice::isBlocking(StreamHandle stream) {
+  Scope scope(*cudaContext);
+  unsigned flags = 0;
+  driver.streamGetFlags(toDriver(stream), &flags);
+  return !(flags & CU_STREAM_NON_BLOCKING);
 }
 
 void CudaDevice::waitUntilIdle() { cudaContext->waitUntilIdle(); }
@@ -124,11 +131,16 @@ void CudaDevice::keepForGraph(StreamHandle stream,
 }
 
 void CudaDevice::order(StreamHandle first, StreamHandle then) {
-  if (isSameStream(first, then) || captureOf(first) != captureOf(then))
+  if (isSameStream(first, then))
+    return;
+  uint64_t capture = captureOf(first);
+  if (capture != captureOf(then))
     return;
   CudaEvent event(*cudaContext, /*timed=*/false);
   event.record(first);
   event.delay(then);
+  if (!capture)
+    errors.delay(then, errors.record(first));
 }
 
 double CudaDevice::time(const std::function<void()> &work) {

@@ -2,21 +2,16 @@
 
 #include "kjit/Support/Text.h"
 
-#include <atomic>
-#include <bit>
 #include <utility>
 
 using namespace kjit;
 using runtime::Context;
-using runtime::ErrorRecord;
 
 DeviceBase::Registration::Registration(std::shared_ptr<DeviceBase> owner,
                                        const Binary &binary)
     : device(std::move(owner)), usesHeap(binary.usesHeap) {
   prepareHeap();
-  std::scoped_lock lock(device->mutex);
-  moduleId = ++device->lastModuleId;
-  device->sitesByModule[moduleId] = binary.errorSites;
+  moduleId = device->errors.addModule(binary.errorSites);
 }
 
 void DeviceBase::Registration::prepareHeap() const {
@@ -26,12 +21,10 @@ void DeviceBase::Registration::prepareHeap() const {
 
 DeviceBase::Registration::~Registration() {
   try {
-    device->waitUntilIdle();
-    std::scoped_lock lock(device->mutex);
-    device->collectError();
-    device->sitesByModule.erase(moduleId);
+    device->checkNotLost();
+    device->errors.removeModule(moduleId);
   } catch (const std::exception &) {
-    // The sites stay, and the next wait meets the same fault and reports it.
+    // The context is lost or broken, which the next wait reports.
     return;
   }
 }
@@ -41,69 +34,106 @@ void DeviceBase::Registration::link(DevicePointer address) const {
   device->store(address, runtime::ModuleLink{shared, moduleId});
 }
 
-void DeviceBase::startRuntime(std::shared_ptr<ErrorRecord> hostRecord,
-                              DevicePointer recordOnDevice) {
-  record = std::move(hostRecord);
-  *record = {};
+void DeviceBase::startRuntime(std::shared_ptr<runtime::ErrorBoard> board,
+                              DevicePointer boardOnDevice) {
+  errors.start(std::move(board));
   context = allocate(sizeof(Context));
   store(context.data(),
-        Context{.error = reinterpret_cast<ErrorRecord *>(recordOnDevice)});
+        Context{.errors =
+                    reinterpret_cast<runtime::ErrorBoard *>(boardOnDevice)});
 }
 
-static std::string formatMessage(const ErrorSite &site,
-                                 const ErrorRecord &record) {
-  std::string message;
-  for (size_t i = 0; i < site.text.size(); ++i) {
-    message += site.text[i];
-    if (i >= site.values.size() || i >= std::size(record.values))
-      continue;
-    ScalarType type = site.values[i];
-    runtime::U64 bits = record.values[i];
-    message += concat(type.isIntegerOrBool()
-                          ? Scalar::ofInteger(type, int64_t(bits))
-                          : Scalar::ofFloat(type, std::bit_cast<double>(bits)));
+struct DeviceBase::Waiting {
+  explicit Waiting(DeviceBase &device) : device(device) { ++device.waiters; }
+  Waiting(const Waiting &) = delete;
+  ~Waiting() { --device.waiters; }
+
+  DeviceBase &device;
+};
+
+/// An event that knows which launches it comes after.
+class DeviceBase::CoveringEvent final : public Event {
+public:
+  CoveringEvent(std::shared_ptr<DeviceBase> device, bool timed)
+      : device(std::move(device)),
+        plain(this->device->createPlainEvent(timed)) {}
+
+  uintptr_t handle() const override { return plain->handle(); }
+  bool isDone() override { return plain->isDone(); }
+
+  void record(StreamHandle stream) override {
+    Coverage now = device->errors.record(stream);
+    plain->record(stream);
+    std::scoped_lock lock(mutex);
+    covered = std::move(now);
   }
-  return message;
+
+  void delay(StreamHandle stream) override {
+    plain->delay(stream);
+    device->errors.delay(stream, coverage());
+  }
+
+  void wait() override {
+    Waiting waiting(*device);
+    plain->wait();
+  }
+
+  void throwKernelError() override {
+    device->checkNotLost();
+    device->errors.throwFirst(coverage());
+  }
+
+  double secondsUntil(const Event &end) const override {
+    return plain->secondsUntil(*static_cast<const CoveringEvent &>(end).plain);
+  }
+
+private:
+  Coverage coverage() {
+    std::scoped_lock lock(mutex);
+    return covered;
+  }
+
+  std::shared_ptr<DeviceBase> device;
+  std::unique_ptr<Event> plain;
+  ForkSafeMutex mutex;
+  Coverage covered;
+};
+
+std::unique_ptr<Event> DeviceBase::createEvent(bool timed) {
+  return std::make_unique<CoveringEvent>(shared_from_this(), timed);
 }
 
-static Dim3 toDim3(const runtime::U32 (&index)[3]) {
-  return {index[0], index[1], index[2]};
-}
-
-void DeviceBase::collectError() {
-  std::atomic_ref ready(record->ready);
-  if (!ready.load())
-    return;
-  ErrorRecord failure = *record;
-  ready.store(0);
-  store(context.data() + offsetof(Context, failure), runtime::FailureState{});
-  if (pending)
-    return;
-
-  // A kernel that writes out of bounds can spoil the record.
-  ErrorSite site{"RuntimeError", {"a kernel overwrote the error record"}};
-  auto module = sitesByModule.find(failure.moduleId);
-  if (module != sitesByModule.end() && failure.site < module->second.size())
-    site = module->second[failure.site];
-  pending = {site.exception, formatMessage(site, failure), site.location,
-             toDim3(failure.block), toDim3(failure.thread)};
+Stream DeviceBase::createStream() {
+  Stream stream = createPlainStream();
+  errors.create(stream.handle());
+  return stream;
 }
 
 void DeviceBase::synchronize() {
+  Coverage covered = errors.everything();
+  Waiting waiting(*this);
   waitUntilIdle();
-  throwKernelError();
+  errors.throwFirst(covered);
 }
 
 void DeviceBase::synchronizeStream(StreamHandle stream) {
+  Coverage covered = errors.awaited(stream);
+  Waiting waiting(*this);
   waitFor(stream);
-  throwKernelError();
+  errors.throwFirst(covered);
 }
 
-void DeviceBase::throwKernelError() {
-  std::scoped_lock lock(mutex);
-  collectError();
-  if (auto details = std::exchange(pending, std::nullopt))
-    throw KernelError(std::move(*details));
+std::vector<KernelError> DeviceBase::takeKernelErrors() {
+  try {
+    checkNotLost();
+    // What a daemon thread waits for may never end, nor may a callback now.
+    if (kind() == DeviceKind::Cuda && errors.arePossible() && !waiters &&
+        !PendingCallback::any())
+      waitUntilIdle();
+    return errors.takeAll(/*isReadable=*/true);
+  } catch (const Error &) {
+    return errors.takeAll(/*isReadable=*/false);
+  }
 }
 
 void DeviceBase::copyToHost(std::span<std::byte> to, DevicePointer from) {

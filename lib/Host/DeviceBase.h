@@ -2,13 +2,11 @@
 #define KJIT_LIB_HOST_DEVICEBASE_H
 
 #include "DeviceHeap.h"
+#include "KernelErrors.h"
 
 #include "kjit/Host/Device.h"
-#include "kjit/Host/KernelError.h"
 #include "kjit/Runtime/Context.h"
-
-#include <map>
-#include <mutex>
+#include "kjit/Support/Gates.h"
 
 namespace kjit {
 
@@ -21,14 +19,14 @@ public:
   public:
     Registration(std::shared_ptr<DeviceBase> device, const Binary &binary);
     Registration(const Registration &) = delete;
-    /// Waits for the device, so that the code may then be unloaded, and keeps
-    /// any error of the module for the next `synchronize`.
+    /// None of its code may still run. Its errors stay for their waits.
     ~Registration();
 
     /// Sets the module's `runtime::ModuleLink`, which is at `address`.
     void link(DevicePointer address) const;
     /// Comes before each launch, since a heap that was empty may be gone.
     void prepareHeap() const;
+    KernelErrors &errors() const { return device->errors; }
 
   private:
     std::shared_ptr<DeviceBase> device;
@@ -48,7 +46,9 @@ public:
   void returnScratch(Buffer buffer) final;
   void synchronize() final;
   void synchronizeStream(StreamHandle stream) final;
-  void throwKernelError() final;
+  std::vector<KernelError> takeKernelErrors() final;
+  Stream createStream() final;
+  std::unique_ptr<Event> createEvent(bool timed) final;
   DeviceHeap &heap() final { return kernelHeap; }
 
 protected:
@@ -58,14 +58,19 @@ protected:
   DevicePointer takeFrom(MemoryResource &source, size_t bytes,
                          StreamHandle stream) const;
 
-  /// For the constructor. `record` is memory of the host that the device
-  /// reaches at `recordOnDevice`.
-  void startRuntime(std::shared_ptr<runtime::ErrorRecord> record,
-                    DevicePointer recordOnDevice);
+  /// For the constructor. `board` is memory of the host that the device
+  /// reaches at `boardOnDevice`.
+  void startRuntime(std::shared_ptr<runtime::ErrorBoard> board,
+                    DevicePointer boardOnDevice);
 
   /// The most threads that can be alive at once, which sizes the heap.
   virtual size_t residentThreads() const { return 0; }
   virtual void waitFor(StreamHandle stream) = 0;
+  /// Neither knows of errors.
+  virtual Stream createPlainStream() = 0;
+  virtual std::unique_ptr<Event> createPlainEvent(bool timed) = 0;
+  /// Whether it and the legacy default stream wait for each other.
+  virtual bool isBlocking(StreamHandle stream) = 0;
   /// Writes at once, whatever the streams are doing or capturing.
   virtual void writeAside(DevicePointer to,
                           std::span<const std::byte> from) = 0;
@@ -74,32 +79,31 @@ protected:
 
   [[noreturn]] void throwOutOfMemory(size_t bytes) const;
 
+  KernelErrors errors{*this};
+
 private:
   friend DeviceHeap;
+  friend KernelErrors;
+  class CoveringEvent;
+  struct Waiting;
 
   template <typename T>
   void store(DevicePointer to, const T &value) {
     writeAside(to, std::as_bytes(std::span(&value, 1)));
   }
 
-  /// Moves a recorded error to `pending`, and frees the record for the next.
-  /// The caller holds `mutex`.
-  void collectError();
-
-  mutable std::mutex resourceMutex;
+  mutable ForkSafeMutex resourceMutex;
   std::shared_ptr<MemoryResource> direct;
   std::shared_ptr<MemoryResource> initialResource;
   std::shared_ptr<MemoryResource> resource;
 
   Buffer context;
-  std::shared_ptr<runtime::ErrorRecord> record;
   DeviceHeap kernelHeap{*this};
 
-  std::mutex mutex;
+  ForkSafeMutex mutex;
   Buffer scratch;
-  std::map<runtime::U32, std::vector<ErrorSite>> sitesByModule;
-  runtime::U32 lastModuleId = 0;
-  std::optional<KernelError::Details> pending;
+  /// The threads that are in `synchronize` or its like.
+  std::atomic<unsigned> waiters = 0;
 };
 
 } // namespace kjit

@@ -73,11 +73,12 @@ void DeviceHeap::takeBlock(size_t bytes) {
 }
 
 bool DeviceHeap::vacate() {
-  Buffer unused;
-  std::scoped_lock lock(mutex);
   if (!hasBlock)
     return true;
-  if (bytesInUse())
+  device.waitUntilIdle();
+  Buffer unused;
+  std::scoped_lock lock(mutex);
+  if (countBytesInUse())
     return false;
   hasBlock = false;
   current = {};
@@ -155,8 +156,12 @@ void DeviceHeap::resize(size_t bytes) {
 }
 
 size_t DeviceHeap::bytesInUse() {
-  std::scoped_lock lock(mutex);
   device.waitUntilIdle();
+  return countBytesInUse();
+}
+
+size_t DeviceHeap::countBytesInUse() {
+  std::scoped_lock lock(mutex);
   std::vector<U64> bitmap(current.numUnits / unitsPerWord);
   device.read(std::as_writable_bytes(std::span(bitmap)),
               reinterpret_cast<DevicePointer>(current.bitmap));
@@ -167,8 +172,8 @@ size_t DeviceHeap::bytesInUse() {
 }
 
 void DeviceHeap::enableStatistics(bool enabled) {
-  std::scoped_lock lock(mutex);
   device.waitUntilIdle();
+  std::scoped_lock lock(mutex);
   set(&Context::countsAllocations, U32(enabled));
   isCounting = enabled;
 }
@@ -188,8 +193,8 @@ HeapStatistics DeviceHeap::statistics() {
 }
 
 void DeviceHeap::resetStatistics() {
-  std::scoped_lock lock(mutex);
   device.waitUntilIdle();
+  std::scoped_lock lock(mutex);
   set(&Context::epoch, ++epoch);
   set(&Context::counters, HeapCounters{});
 }

@@ -4,9 +4,10 @@
 #include "kjit/Host/Device.h"
 #include "kjit/Host/Heap.h"
 #include "kjit/Runtime/Context.h"
+#include "kjit/Support/Gates.h"
 
 #include <atomic>
-#include <mutex>
+#include <set>
 
 namespace kjit {
 
@@ -25,6 +26,14 @@ public:
   /// In the device's addresses. It has no units before `prepare`.
   runtime::HeapLayout layout();
 
+  // In HeapSweep.cpp.
+  /// The host holds a reference to this owner, or is about to.
+  void addView(DevicePointer owner);
+  void removeView(DevicePointer owner);
+  /// For the CPU device, when no kernel runs: frees all that neither a handle
+  /// nor a view holds.
+  void sweep();
+
   size_t size() override;
   void resize(size_t bytes) override;
   size_t bytesInUse() override;
@@ -36,19 +45,23 @@ public:
 
 private:
   size_t defaultBytes() const;
+  /// For an idle device.
+  size_t countBytesInUse();
   void takeBlock(size_t bytes);
   template <typename Field>
   void set(Field runtime::Context::*field, const Field &value);
 
   DeviceBase &device;
   /// Recursive, because the calls build on each other. It is never held while
-  /// the memory resource is called, which may wait for Python's lock.
-  std::recursive_mutex mutex;
+  /// the memory resource is called, which may wait for Python's lock, nor in a
+  /// wait for the device.
+  ForkSafe<std::recursive_mutex> mutex;
   Buffer block;
   runtime::HeapLayout current{};
   /// What `resize` asked for.
   std::optional<size_t> chosenBytes;
   std::atomic<bool> hasBlock = false;
+  std::multiset<DevicePointer> viewedOwners;
   bool isCounting = false;
   runtime::U32 epoch = 0;
 };

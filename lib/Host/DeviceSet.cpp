@@ -36,6 +36,9 @@ public:
     depth = chosen ? std::max(depth, 1) : std::max(depth - 1, 0);
   }
   void push(const Device &chosen) override { ++depth; }
+  std::vector<KernelError> takeKernelErrors() override {
+    return device->takeKernelErrors();
+  }
 
 private:
   static inline thread_local int depth = 0;
@@ -117,7 +120,20 @@ public:
     driver.ctxPushCurrent(contextOf(device));
   }
 
+  std::vector<KernelError> takeKernelErrors() override {
+    std::scoped_lock lock(mutex);
+    for (const auto &[context, device] : byContext)
+      keepErrorsOf(*device);
+    return std::exchange(unreported, {});
+  }
+
 private:
+  /// The caller holds `mutex`.
+  void keepErrorsOf(Device &device) {
+    std::ranges::move(device.takeKernelErrors(),
+                      std::back_inserter(unreported));
+  }
+
   CUdevice gpuAt(int ordinal) const {
     cuda::checkNotForked();
     checkOrdinal(ordinal);
@@ -134,6 +150,9 @@ private:
   /// The caller holds `mutex`.
   std::shared_ptr<Device> add(const std::shared_ptr<CudaContext> &context) {
     auto device = std::make_shared<CudaDevice>(context);
+    for (const auto &[handle, known] : byContext)
+      if (known->isLost())
+        keepErrorsOf(*known);
     std::erase_if(byContext, [](const auto &entry) {
       return !entry.second->isPrimary() && entry.second->isLost();
     });
@@ -145,9 +164,10 @@ private:
   }
 
   const cuda::Driver &driver = cuda::Driver::get();
-  std::mutex mutex;
+  ForkSafeMutex mutex;
   std::vector<std::shared_ptr<CudaDevice>> primaries;
   std::map<CUcontext, std::shared_ptr<CudaDevice>> byContext;
+  std::vector<KernelError> unreported;
 };
 } // namespace
 

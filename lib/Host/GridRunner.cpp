@@ -1,12 +1,14 @@
 #include "GridRunner.h"
 
 #include "BlockScheduler.h"
+#include "InterruptWatch.h"
 
 #include "llvm/Support/MathExtras.h"
 
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <csetjmp>
 #include <list>
 #include <thread>
 
@@ -87,7 +89,9 @@ struct Grid {
   const uint64_t *parameters;
   size_t blockThreads;
   BlockQueue queue;
-  FirstFault faults{kernel};
+  Ticket ticket;
+  FirstFault faults{kernel, ticket};
+  InterruptWatch interrupts{kernel.attention};
   StallWatch stalls;
   alignas(64) U32 barrierWord = 0;
 };
@@ -104,7 +108,8 @@ struct BlockState {
                  .dynamicSharedBytes = U32(launch.config.sharedBytes),
                  .staticShared = staticShared.data(),
                  .dynamicShared = dynamicShared.data(),
-                 .gridWord = &launch.barrierWord};
+                 .gridWord = &launch.barrierWord,
+                 .ticket = launch.ticket};
   }
 
   SharedMemory staticShared;
@@ -137,6 +142,9 @@ class FiberWorker {
 public:
   FiberWorker(Grid &grid, StackPool &stacks)
       : grid(grid), stacks(stacks), member(grid.stalls) {}
+
+  /// For the fiber that is running.
+  void abandon() { resumed->abandon(); }
 
   /// Keeps `atOnce` blocks alive. When none has ended for a while they may be
   /// polling for one that has not started, so it takes on more.
@@ -178,7 +186,8 @@ private:
     bool someEnded = false;
     bool allIdled = true;
     blocks.remove_if([&](ResidentBlock &block) {
-      BlockScheduler::Turn turn = block.scheduler.resume();
+      resumed = &block.scheduler;
+      BlockScheduler::Turn turn = resumed->resume();
       if (turn == Failed)
         grid.queue.cancel();
       someEnded |= turn == Ended;
@@ -224,10 +233,30 @@ private:
   StackPool &stacks;
   StallWatch::Member member;
   std::list<ResidentBlock> blocks;
+  BlockScheduler *resumed = nullptr;
   /// The era through which all of them have been idle.
   std::optional<StallWatch::Era> idleEra;
 };
 } // namespace
+
+/// One worker's part, if threads never wait for each other.
+static void runRows(Grid &grid, uint64_t workers,
+                    InterruptWatch::Action askForCheck) {
+  // A grid may be far larger than its data, and all the work come first.
+  constexpr uint64_t threadsInBatch = 1 << 16;
+  BlockState block(grid);
+  // Generated code has no tables by which an exception could leave it.
+  // NOLINTBEGIN(modernize-avoid-setjmp-longjmp)
+  std::jmp_buf stopped;
+  auto leave = [&] { _longjmp(stopped, 1); };
+  InterruptWatch::Worker worker(grid.interrupts, askForCheck, leave);
+  if (_setjmp(stopped))
+    return;
+  // NOLINTEND(modernize-avoid-setjmp-longjmp)
+  grid.queue.drain(
+      block.registers, workers, threadsInBatch / grid.blockThreads,
+      [&] { grid.kernel.entry(&block.registers, grid.parameters); });
+}
 
 int64_t GridRunner::residentBlocks(int64_t blockThreads) {
   // Each has shared memory, and a few kilobytes for its scheduler.
@@ -236,7 +265,7 @@ int64_t GridRunner::residentBlocks(int64_t blockThreads) {
 }
 
 void GridRunner::run(const CpuKernel &kernel, const LaunchConfig &config,
-                     std::span<const uint64_t> parameters) {
+                     std::span<const uint64_t> parameters, Ticket ticket) {
   checkLaunch(config, {.staticSharedBytes = int64_t(kernel.staticSharedBytes)},
               kernel.location);
   int64_t blocks = config.grid.volume();
@@ -248,28 +277,29 @@ void GridRunner::run(const CpuKernel &kernel, const LaunchConfig &config,
   if (kernel.threadsCooperate)
     workers = std::min(workers, residentBlocks(blockThreads));
 
-  Grid grid{kernel, config, parameters.data(), size_t(blockThreads),
-            BlockQueue(config.grid)};
+  Grid grid{kernel,
+            config,
+            parameters.data(),
+            size_t(blockThreads),
+            BlockQueue(config.grid),
+            ticket};
 
-  pool.run(workers - 1, [&] {
-    if (!kernel.threadsCooperate) {
-      // A grid may be far larger than its data, and all the work come first.
-      constexpr int64_t threadsInBatch = 1 << 16;
-      BlockState block(grid);
-      grid.queue.drain(
-          block.registers, workers, threadsInBatch / blockThreads,
-          [&] { kernel.entry(&block.registers, parameters.data()); });
-      return;
-    }
+  auto work = [&](InterruptWatch::Action askForCheck) {
+    if (!kernel.threadsCooperate)
+      return runRows(grid, workers, askForCheck);
     // Blocks that may poll for each other go one at a time, so that those
     // running are always the first unfinished ones.
     try {
-      FiberWorker(grid, stacks)
-          .run(kernel.cooperative ? (blocks + workers - 1) / workers : 1);
+      FiberWorker fibers(grid, stacks);
+      auto leave = [&] { fibers.abandon(); };
+      InterruptWatch::Worker worker(grid.interrupts, askForCheck, leave);
+      fibers.run(kernel.cooperative ? (blocks + workers - 1) / workers : 1);
     } catch (...) {
       grid.queue.cancel();
       throw;
     }
-  });
+  };
+  pool.run(workers - 1, work, grid.interrupts);
+  grid.interrupts.throwIfInterrupted();
   grid.faults.throwIfAny();
 }

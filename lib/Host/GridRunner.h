@@ -18,9 +18,11 @@ public:
   static int64_t residentBlocks(int64_t blockThreads);
 
   /// Checks `config`, and returns when the last block has ended. Throws an
-  /// `Error` for a deadlock, and for what checked mode finds.
+  /// `Error` for a deadlock, for what checked mode finds, and whatever
+  /// `checkForInterrupt` throws.
   void run(const CpuKernel &kernel, const LaunchConfig &config,
-           std::span<const uint64_t> parameters);
+           std::span<const uint64_t> parameters,
+           runtime::Ticket ticket = runtime::noTicket);
 
 private:
   unsigned threadCount;

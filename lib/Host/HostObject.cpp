@@ -82,6 +82,7 @@ HostObject::HostObject(std::string_view object, Location location)
   define("kjitCpuVote", &kjitCpuVote);
   define("kjitCpuActiveMask", &kjitCpuActiveMask);
   define("kjitCpuClock", &kjitCpuClock);
+  define("kjitCpuAttend", &kjitCpuAttend);
   define("kjitCpuYield", &kjitCpuYield);
   define("kjitCpuWait", &kjitCpuWait);
   define("kjitCpuAccess", &kjitCpuAccess);

@@ -84,10 +84,15 @@ struct KeptArrays::State {
 KeptArrays::KeptArrays(std::shared_ptr<Device> device)
     : state(std::make_shared<State>(std::move(device))) {}
 
-ArrayView KeptArrays::find(int64_t handle) const {
-  Device &device = *state->device;
+static DeviceHeap &heapOf(Device &device) {
+  return static_cast<DeviceHeap &>(device.heap());
+}
+
+/// The array, and its owner.
+static std::pair<ArrayView, DevicePointer> readRecord(Device &device,
+                                                      int64_t handle) {
   device.synchronize();
-  runtime::HeapLayout heap = static_cast<DeviceHeap &>(device.heap()).layout();
+  runtime::HeapLayout heap = heapOf(device).layout();
   auto address = reinterpret_cast<DevicePointer>(recordOf(heap, handle));
   if (!address)
     refuseHandle(handle);
@@ -107,18 +112,28 @@ ArrayView KeptArrays::find(int64_t handle) const {
   if (found.record.tag != runtime::tagOf(handle) || !element ||
       found.record.rank > HostArray::maxRank)
     refuseHandle(handle);
-  return ArrayView::contiguous(
-      reinterpret_cast<DevicePointer>(found.record.data), *element,
-      {found.shape, found.shape + found.record.rank});
+  return {ArrayView::contiguous(
+              reinterpret_cast<DevicePointer>(found.record.data), *element,
+              {found.shape, found.shape + found.record.rank}),
+          reinterpret_cast<DevicePointer>(found.record.owner)};
+}
+
+ArrayView KeptArrays::find(int64_t handle) const {
+  return readRecord(*state->device, handle).first;
 }
 
 KeptArrays::View KeptArrays::view(int64_t handle) const {
-  ArrayView array = find(handle);
+  auto [array, address] = readRecord(*state->device, handle);
+  heapOf(*state->device).addView(address);
+  std::shared_ptr<void> noted(nullptr,
+                              [state = state, address = address](void *) {
+                                heapOf(*state->device).removeView(address);
+                              });
   int64_t owner = handle;
   state->act(Action::Pin, {&owner, 1});
   if (owner == int64_t(KeptStatus::Stale))
     refuseHandle(handle);
-  auto unpin = [state = state, owner](void *) mutable {
+  auto unpin = [state = state, owner, noted](void *) mutable {
     try {
       state->act(Action::Unpin, {&owner, 1});
     } catch (const std::exception &) {

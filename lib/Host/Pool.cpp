@@ -63,7 +63,7 @@ private:
   std::shared_ptr<MemoryResource> upstream;
   std::function<std::unique_ptr<Event>()> createEvent;
 
-  std::mutex mutex;
+  ForkSafeMutex mutex;
   std::map<DevicePointer, size_t> chunks;
   Blocks blocks;
   /// Free parts of chunks that are in use.

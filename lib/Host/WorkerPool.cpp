@@ -8,7 +8,6 @@
 #include <chrono>
 #include <condition_variable>
 #include <pthread.h>
-#include <unistd.h>
 #include <utility>
 
 using namespace kjit;
@@ -36,9 +35,8 @@ struct WorkerPool::State {
   void startThread();
   void serve();
   bool takeSeat();
-  void runJob();
+  void runJob(InterruptWatch::Action askForCheck);
 
-  pid_t process = getpid();
   std::vector<pthread_t> threads;
   Job job;
   /// How many helpers run the job, and below that how many more may.
@@ -76,9 +74,9 @@ bool WorkerPool::State::takeSeat() {
   return false;
 }
 
-void WorkerPool::State::runJob() {
+void WorkerPool::State::runJob(InterruptWatch::Action askForCheck) {
   try {
-    job();
+    job(askForCheck);
   } catch (...) {
     std::scoped_lock lock(mutex);
     if (!failure)
@@ -89,7 +87,7 @@ void WorkerPool::State::runJob() {
 void WorkerPool::State::serve() {
   while (!stopping) {
     if (comesTrueSoon([&] { return takeSeat(); })) {
-      runJob();
+      runJob(nullptr);
       if ((seats -= oneRunning) == 0) {
         std::scoped_lock lock(mutex);
         allDone.notify_one();
@@ -104,7 +102,6 @@ void WorkerPool::State::serve() {
 WorkerPool::WorkerPool() : state(std::make_unique<State>()) {}
 
 WorkerPool::~WorkerPool() {
-  forgetThreadsAfterFork();
   {
     std::scoped_lock lock(state->mutex);
     state->stopping = true;
@@ -114,16 +111,7 @@ WorkerPool::~WorkerPool() {
     pthread_join(thread, nullptr);
 }
 
-void WorkerPool::forgetThreadsAfterFork() {
-  if (state->process == getpid())
-    return;
-  // Leaked: destroying it would wait for threads that only the parent has.
-  [[maybe_unused]] State *inherited = state.release();
-  state = std::make_unique<State>();
-}
-
-void WorkerPool::run(unsigned helpers, Job job) {
-  forgetThreadsAfterFork();
+void WorkerPool::run(unsigned helpers, Job job, InterruptWatch &interrupts) {
   if (!callersStack)
     callersStack.emplace(1, stackBytes);
   state->threads.reserve(helpers);
@@ -138,18 +126,26 @@ void WorkerPool::run(unsigned helpers, Job job) {
     state->jobOffered.notify_all();
   }
   auto start = [](fcontext::transfer_t origin) {
-    static_cast<State *>(origin.data)->runJob();
+    auto *self = static_cast<State *>(origin.data);
+    self->runJob([&] { origin = fcontext::jump_fcontext(origin.fctx, self); });
     fcontext::jump_fcontext(origin.fctx, nullptr);
   };
-  fcontext::jump_fcontext(
+  fcontext::transfer_t paused{
       fcontext::make_fcontext(callersStack->top(0), stackBytes, start),
-      state.get());
+      nullptr};
+  while ((paused = fcontext::jump_fcontext(paused.fctx, state.get())).data)
+    interrupts.check();
+  interrupts.stopReminders();
 
   state->seats &= ~State::freeSeats;
   auto areDone = [&] { return state->seats == 0; };
   if (!comesTrueSoon(areDone)) {
     std::unique_lock lock(state->mutex);
-    state->allDone.wait(lock, areDone);
+    while (!state->allDone.wait_for(lock, interruptPeriod, areDone)) {
+      lock.unlock();
+      interrupts.check();
+      lock.lock();
+    }
   }
   if (std::exception_ptr failure = std::exchange(state->failure, nullptr))
     std::rethrow_exception(failure);

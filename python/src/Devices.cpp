@@ -43,9 +43,22 @@ static SelectedDevices chooseDevices() {
   return selectDevices(defaultDeviceRequest());
 }
 
+static void printErrorsOf(DeviceSet &devices) {
+  for (const KernelError &error : devices.takeKernelErrors())
+    std::fprintf(
+        stderr,
+        "kjit: a kernel raised, and the program never waited for it:\n%s",
+        error.what());
+}
+
 /// Never destroyed: the driver may be gone before the process's destructors.
 static const SelectedDevices &selection() {
-  static const auto *selected = new SelectedDevices(chooseDevices());
+  static const auto *selected = [] {
+    auto *chosen = new SelectedDevices(chooseDevices());
+    // After all that Python runs at its exit, which may still launch or wait.
+    Py_AtExit([] { printErrorsOf(*selection().devices); });
+    return chosen;
+  }();
   return *selected;
 }
 
@@ -178,6 +191,7 @@ static void bindStreams(nb::module_ &module, nb::class_<Device> &device) {
       .def("delay", &Event::delay)
       .def("is_done", &Event::isDone)
       .def("wait", &Event::wait, WithoutGil())
+      .def("raise_kernel_error", &Event::throwKernelError, WithoutGil())
       .def("seconds_until", &Event::secondsUntil);
 
   device.def("create_stream", &Device::createStream)
@@ -188,8 +202,7 @@ static void bindStreams(nb::module_ &module, nb::class_<Device> &device) {
       .def("order", &Device::order)
       .def("wait_until_idle", &Device::waitUntilIdle, WithoutGil())
       .def("synchronize", &Device::synchronize, WithoutGil())
-      .def("synchronize_stream", &Device::synchronizeStream, WithoutGil())
-      .def("raise_kernel_error", &Device::throwKernelError, WithoutGil());
+      .def("synchronize_stream", &Device::synchronizeStream, WithoutGil());
 }
 
 void python::bindDevices(nb::module_ &module) {

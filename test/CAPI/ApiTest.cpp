@@ -128,6 +128,19 @@ TEST(Api, LaunchesAndReadsErrors) {
   EXPECT_NO_THROW(device.wait());
 }
 
+TEST(Api, AnErrorWaitsForItsOwnStream) {
+  Device device = Device::open("cpu");
+  Function function = device.load(Kernel::fromText("a.py", fill));
+  int64_t streams[3] = {};
+  int32_t value = 0;
+  for (int64_t *stream : {&streams[0], &streams[1]})
+    function.launch({1, 1, 0, stream}, Array(&value, {1, 1}), 0);
+  EXPECT_NO_THROW(device.wait(&streams[2]));
+  for (int64_t *stream : {&streams[1], &streams[0]})
+    EXPECT_EQ(nameOf([&] { device.wait(stream); }), "kernel-raised");
+  EXPECT_NO_THROW(device.wait());
+}
+
 TEST(Api, LaunchErrorsGiveTheLimitAndTheValue) {
   Function function = Device::open("cpu").load(Kernel::fromText("a.py", fill));
   int32_t value = 0;

@@ -500,6 +500,11 @@ CUresult cuStreamCreate(CUstream *stream, unsigned flags) {
 CUresult cuStreamDestroy(CUstream stream) {
   SERVE(Context, state.isCaptureSpoilt |= isCapturing(stream); release(stream));
 }
+CUresult cuStreamGetFlags(CUstream stream, unsigned *flags) {
+  SERVE(Context, *flags = state.nonBlockingStreams.contains(stream)
+                              ? CU_STREAM_NON_BLOCKING
+                              : CU_STREAM_DEFAULT);
+}
 CUresult cuStreamQuery(CUstream stream) {
   SERVE(Context, return successIf(state.queue.empty(), CUDA_ERROR_NOT_READY));
 }

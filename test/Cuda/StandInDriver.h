@@ -41,6 +41,7 @@ struct StandInDriver {
 
   std::vector<std::string> calls;
   bool initialised = false;
+  std::set<CUstream> nonBlockingStreams;
   /// The stream that began a capture in the global mode, and those that have
   /// joined it.
   CUstream capturingStream = nullptr;

@@ -121,13 +121,13 @@ DEEP = """
 """
 
 
-@pytest.mark.skipif(DEVICE != "cpu", reason="a GPU cannot tell how much of its stack is left")
 @pytest.mark.parametrize("barrier", ["pass", "cuda.syncthreads()"])
-def test_deep_recursion_raises_on_the_cpu(kjit, opt, barrier):
+def test_deep_recursion_raises(kjit, opt, barrier):
     source = DEEP.format(barrier=barrier)
     a = np.zeros(2, np.int64)
-    kjit.run(source, a, 1000, block=2, opt=opt)
-    assert a[1] == 1000
+    depth = 1000 if DEVICE == "cpu" else 30
+    kjit.run(source, a, depth, block=2, opt=opt)
+    assert a[1] == depth
     error = kjit.run_error(source, a, 10**9, block=2, opt=opt)
     assert error.message.startswith("RecursionError") and error.source == "def depth(a, n):"
 

@@ -5,7 +5,9 @@
 #include "kjit/Host/KernelError.h"
 
 #include <cstring>
+#include <sys/wait.h>
 #include <thread>
+#include <unistd.h>
 
 namespace kjit {
 /// Kernels.cpp, compiled.
@@ -97,6 +99,27 @@ TEST_F(CpuDevice, ThreadsMayShareIt) {
       });
   }
   EXPECT_THAT(results, testing::Each(ElementsAre(1, 1, 2, 6)));
+}
+
+TEST_F(CpuDevice, WorksInAChildForkedDuringLaunches) {
+  auto factorials = [&] {
+    DeviceArray out(device, HostArray(dtype::float64, {4}));
+    load("factorials")->launch({{4}}, Slots{out.view().data});
+    return int(itemsOf<double>(out).back());
+  };
+  std::jthread launcher([&](const std::stop_token &stop) {
+    while (!stop.stop_requested())
+      factorials();
+  });
+  for (int round = 0; round < 10; ++round) {
+    EXPECT_EQ(factorials(), 6);
+    pid_t child = fork();
+    if (child == 0)
+      _exit(factorials());
+    int status = 0;
+    waitpid(child, &status, 0);
+    EXPECT_EQ(WEXITSTATUS(status), 6);
+  }
 }
 
 TEST_F(CpuDevice, RefusesWhatItCannotDo) {

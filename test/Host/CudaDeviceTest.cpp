@@ -17,17 +17,20 @@ static const Binary allocating{.code = "entry", .usesHeap = true};
 static Binary raising(const std::string &exception) {
   return {.code = "entry",
           .errorSites = {{exception, {""}, {}, {"k.py", 9, 5}}},
-          .usesRuntime = true};
+          .usesRuntime = true,
+          .takesTicket = true};
 }
 
 /// Makes each launch fail, through the real runtime, once somebody waits.
 static void raiseInLaunches() {
   standIn().onLaunch = [](const StandInDriver::Launch &launch) {
-    standIn().queue.emplace_back([global = launch.global] {
-      runtime::NRT_module = *static_cast<runtime::ModuleLink *>(global);
-      runtime::NRT_report_error(0, 1, 2, 3, 4, 5, 6, 0, 0, 0, 0);
-      runtime::NRT_module = {};
-    });
+    standIn().queue.emplace_back(
+        [global = launch.global,
+         ticket = *static_cast<runtime::Ticket *>(launch.parameters[0])] {
+          runtime::NRT_module = *static_cast<runtime::ModuleLink *>(global);
+          runtime::NRT_report_error(ticket, 0, 1, 2, 3, 4, 5, 6, 0, 0, 0, 0);
+          runtime::NRT_module = {};
+        });
   };
 }
 

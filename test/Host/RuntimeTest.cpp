@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 #include <random>
+#include <set>
 #include <thread>
 
 using namespace kjit::runtime;
@@ -30,8 +31,8 @@ struct Runtime : testing::Test {
   static constexpr Size numUnits = heapBytes / heapUnitBytes;
   std::vector<char> memory = std::vector<char>(heapBytes);
   std::vector<U64> bitmap = std::vector<U64>(numUnits / unitsPerWord);
-  ErrorRecord record{};
-  Context context{.error = &record,
+  ErrorBoard board{};
+  Context context{.errors = &board,
                   .heap = {memory.data(), bitmap.data(), numUnits},
                   .countsAllocations = 1};
   const HeapCounters &counters = context.counters;
@@ -155,10 +156,13 @@ TEST_F(Runtime, RunsAForeignDestructorOnce) {
   EXPECT_TRUE(isEmpty());
 }
 
-TEST_F(Runtime, RecordsTheFirstErrorOnly) {
-  NRT_report_error(3, 10, 11, 12, 20, 21, 22, 30, 31, 32, 33);
-  NRT_report_error(4, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
-  EXPECT_EQ(record.ready, 1U);
+TEST_F(Runtime, RecordsTheFirstErrorOfATicket) {
+  NRT_report_error(9, 3, 10, 11, 12, 20, 21, 22, 30, 31, 32, 33);
+  NRT_report_error(9, 4, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+  const ErrorRecord &record = board.records[firstSlotOf(9)];
+  EXPECT_EQ(board.hasNews, 1U);
+  EXPECT_EQ(std::ranges::count(board.ready, 1), 1);
+  EXPECT_EQ(record.ticket, 9U);
   EXPECT_EQ(record.moduleId, 7U);
   EXPECT_EQ(record.site, 3U);
   for (unsigned i = 0; i < 3; ++i) {
@@ -167,4 +171,15 @@ TEST_F(Runtime, RecordsTheFirstErrorOnly) {
   }
   for (unsigned i = 0; i < maxErrorValues; ++i)
     EXPECT_EQ(record.values[i], 30 + i);
+}
+
+TEST_F(Runtime, EachTicketFindsASlotWhileOneIsFree) {
+  for (int round = 0; round < 2; ++round)
+    for (Ticket ticket = 1; ticket <= errorSlots + 5; ++ticket)
+      NRT_report_error(ticket, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+  std::set<Ticket> recorded;
+  for (const ErrorRecord &record : board.records)
+    recorded.insert(record.ticket);
+  EXPECT_EQ(recorded.size(), errorSlots);
+  EXPECT_EQ(*recorded.rbegin(), errorSlots);
 }

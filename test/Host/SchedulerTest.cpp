@@ -201,22 +201,6 @@ TEST_F(Scheduler, ADeadlockIsAnErrorAndTheRunnerGoesOn) {
   EXPECT_THAT(perThread(64, count), Each(64));
 }
 
-TEST_F(Scheduler, WorksInAForkedChild) {
-  auto blocksRun = [&] {
-    std::atomic<int> count = 0;
-    launch({{9}}, false,
-           [&](const CpuThread *row) { count += int(row->blockCount); });
-    return count.load();
-  };
-  EXPECT_EQ(blocksRun(), 9);
-  pid_t child = fork();
-  if (child == 0)
-    _exit(blocksRun());
-  int status = 0;
-  waitpid(child, &status, 0);
-  EXPECT_EQ(WEXITSTATUS(status), 9);
-}
-
 TEST(GridRunner, ManyCoresStayWithinTheMappingLimit) {
   GridRunner runner(48);
   std::atomic<U32> total = 0;

@@ -65,6 +65,7 @@
   X(occupancy, cuOccupancyMaxActiveBlocksPerMultiprocessor, 6050, "")          \
   X(streamCreate, cuStreamCreate, 2000, "")                                    \
   X(streamDestroy, cuStreamDestroy, 4000, "_v2")                               \
+  X(streamGetFlags, cuStreamGetFlags, 5050, "")                                \
   X(streamQuery, cuStreamQuery, 2000, "")                                      \
   X(streamSynchronize, cuStreamSynchronize, 2000, "")                          \
   X(streamWaitEvent, cuStreamWaitEvent, 3020, "")                              \

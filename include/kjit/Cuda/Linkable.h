@@ -23,6 +23,10 @@ struct LinkableFacts {
 /// NVIDIA's linkers trust them.
 LinkableFacts inspect(const LinkInput &input);
 
+/// The name of each function of a linked cubin, and the bytes of stack that it
+/// takes for itself.
+std::vector<std::pair<std::string, size_t>> frameSizes(std::string_view cubin);
+
 /// The one architecture that it is for, by its contents or else its name.
 std::optional<Arch> archOf(const LinkInput &input);
 

@@ -1,6 +1,7 @@
 #ifndef KJIT_HOST_DEVICE_H
 #define KJIT_HOST_DEVICE_H
 
+#include "kjit/Host/KernelError.h"
 #include "kjit/Host/MemoryResource.h"
 #include "kjit/Host/Stream.h"
 #include "kjit/Target/Target.h"
@@ -220,13 +221,15 @@ public:
   virtual std::shared_ptr<Function> loadForeign(const std::string &code,
                                                 const std::string &entry) = 0;
 
-  /// Waits for all work, then throws the first `KernelError` since the last
-  /// wait, if there is one.
+  /// Waits for all work, then throws the earliest `KernelError` of that work,
+  /// if there is one. Later ones of the same stream are dropped, and those of
+  /// other streams are left to the next wait.
   virtual void synchronize() = 0;
-  /// Likewise, but waits for one stream.
+  /// Likewise, for one stream and all that it comes after.
   virtual void synchronizeStream(StreamHandle stream) = 0;
-  /// Likewise, but does not wait.
-  virtual void throwKernelError() = 0;
+  /// For the end of a program: the errors that no wait has thrown. It first
+  /// waits for the GPU, unless another thread does.
+  virtual std::vector<KernelError> takeKernelErrors() = 0;
   /// Waits for all work, but leaves a `KernelError` to the next wait.
   virtual void waitUntilIdle() = 0;
   /// The seconds that the device spends on the launches that `work` makes, by

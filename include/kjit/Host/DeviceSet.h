@@ -39,6 +39,9 @@ public:
   virtual void activate(const Device *device) = 0;
   virtual void push(const Device &device) = 0;
 
+  /// `Device::takeKernelErrors` of all that it has opened.
+  virtual std::vector<KernelError> takeKernelErrors() = 0;
+
 protected:
   void checkOrdinal(int ordinal) const;
 };

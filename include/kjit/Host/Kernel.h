@@ -4,9 +4,9 @@
 #include "kjit/Compiler/Specialization.h"
 #include "kjit/Host/Device.h"
 #include "kjit/Host/VariantPolicy.h"
+#include "kjit/Support/Gates.h"
 
 #include <atomic>
-#include <mutex>
 
 namespace kjit {
 
@@ -52,8 +52,8 @@ public:
   void prepareIn(PreparedLaunch &prepared, const LaunchConfig &config,
                  std::span<const Argument> arguments);
 
-  /// The kernel may still run on return. What it raises is thrown by the
-  /// device's next wait.
+  /// The kernel may still run on return. What it raises is thrown by a
+  /// wait that covers it.
   void launch(const LaunchConfig &config, std::span<const Argument> arguments) {
     tryLaunch(config, arguments, /*mayCompile=*/true);
   }
@@ -90,7 +90,7 @@ private:
   bool hasOtherGpus;
   size_t numSlots = 0;
   std::atomic<size_t> numCompiled = 0;
-  std::mutex mutex;
+  ForkSafeMutex mutex;
   VariantPolicy policy;
   std::vector<std::pair<LaunchFacts, Variant>> variants;
 };

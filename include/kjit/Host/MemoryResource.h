@@ -4,9 +4,9 @@
 #define KJIT_HOST_MEMORYRESOURCE_H
 
 #include "kjit/Host/Launch.h"
+#include "kjit/Support/Gates.h"
 
 #include <memory>
-#include <mutex>
 
 namespace kjit {
 
@@ -53,7 +53,7 @@ public:
 
 private:
   std::shared_ptr<MemoryResource> upstream;
-  mutable std::mutex mutex;
+  mutable ForkSafeMutex mutex;
   Counts total;
 };
 
@@ -71,7 +71,7 @@ public:
 
 private:
   std::shared_ptr<MemoryResource> upstream;
-  std::mutex mutex;
+  ForkSafeMutex mutex;
   size_t available;
 };
 

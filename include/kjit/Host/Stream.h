@@ -37,8 +37,10 @@ public:
   /// Holds back the later work of `stream` until the event is done.
   virtual void delay(StreamHandle stream) = 0;
   virtual bool isDone() = 0;
-  /// Leaves a `KernelError` to `Device::throwKernelError`.
+  /// Leaves a `KernelError` to `throwKernelError`.
   virtual void wait() = 0;
+  /// Once it is done: as `Device::synchronize`, for the work that it follows.
+  virtual void throwKernelError() {}
   /// Both must be timed, recorded and done, and of one device.
   virtual double secondsUntil(const Event &end) const = 0;
 };

@@ -66,6 +66,17 @@ struct ErrorSite {
   Location location;
 };
 
+/// Of PTX whose recursive functions check the stack. Its kernel takes, after
+/// the ticket, the bytes that they may use, in 32 bits.
+struct GuardedRecursion {
+  /// Their symbols. Empty if there is no such check.
+  std::vector<std::string> functions;
+  /// Otherwise a check knows only some address in its function's frame.
+  bool readsStackPointer = true;
+  /// What the kernel's limits leave to a thread; 0 if it has none.
+  unsigned maxRegisters = 0;
+};
+
 /// Generated code, ready to load.
 struct Binary {
   /// PTX, or an object file for the host.
@@ -88,6 +99,9 @@ struct Binary {
   bool watchesSharedMemory = false;
   /// For PTX.
   ThreadMerging merging;
+  /// For PTX: after its own parameters, the kernel takes a `runtime::Ticket`.
+  bool takesTicket = false;
+  GuardedRecursion recursion;
 };
 
 } // namespace kjit

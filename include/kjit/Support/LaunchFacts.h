@@ -55,6 +55,8 @@ struct LaunchFacts {
   std::array<uint16_t, 3> block{};
   /// The value of each of `UsefulFacts::numbers`, from 1 to `largestConstant`.
   std::array<uint8_t, maxConstants> constants{};
+  /// kjit itself launches the PTX, which may thus take more parameters.
+  bool ownLaunch = false;
 
   auto operator<=>(const LaunchFacts &) const = default;
 };
@@ -73,7 +75,7 @@ struct UsefulFacts {
 
 /// How many threads of the launch one thread of the GPU stands for. The grid
 /// that the driver is given has `factor` times fewer blocks along `axis`,
-/// rounded up. If `factor` is not 1, the kernel takes one more parameter: the
+/// rounded up. If `factor` is not 1, the kernel takes a last parameter: the
 /// launch's own number of blocks along `axis`, in 32 bits.
 struct ThreadMerging {
   uint8_t factor = 1;

@@ -3,10 +3,11 @@
 using namespace mlir;
 using namespace kjit;
 
-static constexpr std::array<std::pair<StringLiteral, bool LaunchFacts::*>, 3>
+static constexpr std::array<std::pair<StringLiteral, bool LaunchFacts::*>, 4>
     factAttributes{{{"kj.small_arrays", &LaunchFacts::smallArrays},
                     {"kj.small_grid", &LaunchFacts::smallGrid},
-                    {"kj.disjoint_arrays", &LaunchFacts::disjointArrays}}};
+                    {"kj.disjoint_arrays", &LaunchFacts::disjointArrays},
+                    {"kj.own_launch", &LaunchFacts::ownLaunch}}};
 
 static constexpr StringLiteral blockThreadsAttribute = "kj.max_block_threads";
 static constexpr StringLiteral blockAttribute = "kj.block";

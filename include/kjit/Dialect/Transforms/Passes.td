@@ -89,8 +89,8 @@ def ApplyRanges : Pass<"kj-apply-ranges", "::kjit::kj::FuncOp"> {
 def GuardRecursion : Pass<"kj-guard-recursion", "::mlir::ModuleOp"> {
   let summary = "Raise RecursionError before the stack overflows";
   let description = [{
-    Each recursive function starts with a check. It runs only for the CPU
-    device, where an overflow would end the process.
+    Each recursive function starts with a check. It runs for kjit's own
+    launches, where an overflow would end the process or lose the context.
   }];
   let statistics = [Statistic<"numGuarded", "guarded", "Functions guarded">];
 }

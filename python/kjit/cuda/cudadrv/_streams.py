@@ -96,6 +96,8 @@ class Stream(_native.StreamBase):
 
         loop = asyncio.get_running_loop()
         future: asyncio.Future[Stream] = loop.create_future()
+        done = self.context.native.create_event(False)
+        done.record(self.handle)
 
         def resolve(status: int) -> None:
             if future.done():
@@ -103,7 +105,7 @@ class Stream(_native.StreamBase):
             try:
                 if status:
                     raise CudaAPIError(status, "work on the stream failed")
-                self.context.native.raise_kernel_error()
+                done.raise_kernel_error()
             except Exception as error:
                 future.set_exception(error)
             else:
@@ -136,7 +138,7 @@ class Event:
 
     def synchronize(self) -> None:
         self._event.wait()
-        self.context.native.raise_kernel_error()
+        self._event.raise_kernel_error()
 
     def elapsed_time(self, evtend: Event) -> float:
         """In milliseconds."""

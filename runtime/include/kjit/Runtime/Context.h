@@ -14,11 +14,14 @@ inline constexpr unsigned maxErrorValues = 4;
 /// For an index, an axis and a shape.
 inline constexpr unsigned maxLongErrorValues = 34;
 
-/// The first failure since the host last looked. It lives in memory that the
-/// host reads without a copy.
+/// Tells the host which launch has failed. It is never 0.
+using Ticket = U64;
+/// Of code that kjit did not compile for a launch of its own.
+inline constexpr Ticket noTicket = ~Ticket(0);
+
+/// The first failure under one ticket.
 struct ErrorRecord {
-  /// Set last, once the rest is written.
-  U32 ready;
+  Ticket ticket;
   /// `ModuleLink::moduleId` of the code that failed.
   U32 moduleId;
   /// An index into that module's error sites.
@@ -29,10 +32,27 @@ struct ErrorRecord {
   U64 values[maxLongErrorValues];
 };
 
-/// What the host clears once it has read the error record.
+inline constexpr unsigned errorSlotBits = 10;
+inline constexpr unsigned errorSlots = 1U << errorSlotBits;
+
+/// A failure takes the first slot from here on that is free.
+constexpr U32 firstSlotOf(Ticket ticket) {
+  return ticket * 0x9E3779B97F4A7C15 >> (64 - errorSlotBits);
+}
+
+/// The failures since the host last looked. It lives in memory that the host
+/// reads without a copy.
+struct ErrorBoard {
+  /// Set after any of `ready`.
+  U32 hasNews;
+  /// Each is set once its record is written.
+  U32 ready[errorSlots];
+  ErrorRecord records[errorSlots];
+};
+
+/// What the host clears once it has read the board.
 struct FailureState {
-  /// The thread that changes this from 0 writes the record.
-  U32 errorClaimed;
+  U32 hasFailed;
   /// The units of a request for which a search of the whole heap found no
   /// room, or 0.
   U64 refusedUnits;
@@ -62,7 +82,7 @@ struct HeapCounters {
 /// The state of one device context, in device memory.
 struct Context {
   FailureState failure;
-  ErrorRecord *error;
+  ErrorBoard *errors;
   HeapLayout heap;
   /// Whether `counters` are kept.
   U32 countsAllocations;
@@ -74,6 +94,10 @@ struct Context {
   /// Away from the rest, which every allocation reads.
   alignas(128) HeapCounters counters;
   U64 lastHandleSerial;
+
+  /// The thread that changes one from 0 to its ticket writes that slot's
+  /// record.
+  alignas(128) Ticket claims[errorSlots];
 };
 
 /// The one global of a module that uses the runtime, set by its loader. While

@@ -38,7 +38,13 @@ struct CpuThread {
   /// Not 0 from a `kjitCpuWait` until the thread leaves that loop or changes
   /// memory.
   mutable U32 isIdle;
+  /// The launch's.
+  Ticket ticket;
 };
+
+/// A `U32` that each object defines. While it is not 0, the object's loops and
+/// functions call `kjitCpuAttend`.
+inline constexpr char attentionSymbol[] = "kjitCpuAttention";
 
 /// The entry of a kernel on the host. `parameters` holds each item of the
 /// kernel's parameter list in the low bytes of one slot.
@@ -86,6 +92,8 @@ kjit::runtime::U32 kjitCpuActiveMask(const kjit::runtime::CpuThread *thread,
                                      kjit::runtime::U32 site);
 /// Nanoseconds. Any kernel may call this one.
 kjit::runtime::U64 kjitCpuClock();
+/// Any kernel calls this one too. It does not return if the launch is stopped.
+void kjitCpuAttend();
 /// Lets other threads run. It follows a read that may be a poll.
 void kjitCpuYield(const kjit::runtime::CpuThread *thread);
 /// Likewise, at each round of a loop that goes on until memory changes.

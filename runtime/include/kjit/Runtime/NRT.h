@@ -27,13 +27,14 @@ KeptStatus NRT_kept_release(I64 handle);
 I64 NRT_kept_pin(I64 handle);
 KeptStatus NRT_kept_unpin(I64 owner);
 
-/// Records a failure, unless one is recorded already. The caller then ends its
-/// thread.
-void NRT_report_error(U32 site, U32 blockX, U32 blockY, U32 blockZ, U32 threadX,
-                      U32 threadY, U32 threadZ, U64 v0, U64 v1, U64 v2, U64 v3);
+/// Records a failure, unless its ticket has one already. The caller then ends
+/// its thread.
+void NRT_report_error(Ticket ticket, U32 site, U32 blockX, U32 blockY,
+                      U32 blockZ, U32 threadX, U32 threadY, U32 threadZ, U64 v0,
+                      U64 v1, U64 v2, U64 v3);
 /// The same for more values, which then need memory.
-void NRT_report_long_error(U32 site, U32 blockX, U32 blockY, U32 blockZ,
-                           U32 threadX, U32 threadY, U32 threadZ,
+void NRT_report_long_error(Ticket ticket, U32 site, U32 blockX, U32 blockY,
+                           U32 blockZ, U32 threadX, U32 threadY, U32 threadZ,
                            const U64 *values, U32 count);
 }
 

@@ -1,0 +1,120 @@
+#include "StreamOrder.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+#include <algorithm>
+#include <atomic>
+
+using namespace kjit;
+using namespace kjit::tickets;
+
+// kjit is not told when another library's stream ends, so it forgets the
+// longest unused. Their errors are left to a wait for the whole device.
+static constexpr size_t mostStreams = 4096;
+static constexpr size_t mostStreamsCovered = 1024;
+
+bool Coverage::covers(Ticket ticket) const {
+  return ticket & ofAnyStream || eraOf(ticket) <= eraOfAll ||
+         llvm::any_of(latest, [&](Ticket own) {
+           return streamOf(own) == streamOf(ticket) && own >= ticket;
+         });
+}
+
+void Coverage::add(Ticket ticket) {
+  auto *place =
+      std::ranges::lower_bound(latest, streamOf(ticket), {}, streamOf);
+  if (place != latest.end() && streamOf(*place) == streamOf(ticket)) {
+    *place = std::max(*place, ticket);
+    return;
+  }
+  latest.insert(place, ticket);
+  if (latest.size() > mostStreamsCovered)
+    latest.erase(std::ranges::min_element(latest, {}, eraOf));
+}
+
+void Coverage::add(const Coverage &other) {
+  eraOfAll = std::max(eraOfAll, other.eraOfAll);
+  if (other.latest.size() <= 2) {
+    for (Ticket ticket : other.latest)
+      add(ticket);
+    return;
+  }
+  llvm::SmallVector<Ticket, 16> both;
+  std::ranges::merge(latest, other.latest, std::back_inserter(both));
+  latest.clear();
+  for (Ticket ticket : both)
+    if (!latest.empty() && streamOf(latest.back()) == streamOf(ticket))
+      latest.back() = ticket;
+    else
+      latest.push_back(ticket);
+  while (latest.size() > mostStreamsCovered)
+    latest.erase(std::ranges::min_element(latest, {}, eraOf));
+}
+
+/// `CU_STREAM_PER_THREAD` is another stream on each thread. No stream's own
+/// handle is odd.
+static StreamHandle keyOf(StreamHandle stream) {
+  constexpr StreamHandle perThread = 2;
+  if (stream != perThread)
+    return stream;
+  static std::atomic<StreamHandle> threads = 0;
+  static thread_local StreamHandle own = ++threads * 2 + 1;
+  return own;
+}
+
+StreamOrder::Clock &StreamOrder::clockOf(StreamHandle stream) {
+  if (isSameStream(stream, 0))
+    return legacy;
+  StreamHandle key = keyOf(stream);
+  if (auto known = streams.find(key); known != streams.end())
+    return known->second;
+  return start(key, isBlocking(stream) ? Kind::Blocking : Kind::Independent);
+}
+
+StreamOrder::Clock &StreamOrder::start(StreamHandle key, Kind kind) {
+  if (streams.size() >= mostStreams)
+    streams.erase(std::ranges::min_element(streams, {}, [](const auto &entry) {
+      return eraOf(entry.second.ticket);
+    }));
+  constexpr uint64_t numbers = (ofAnyStream >> eraBits) - 1;
+  return streams[key] = {kind, (streamsSeen++ % numbers + 1) << eraBits};
+}
+
+StreamOrder::Clock &StreamOrder::advance(StreamHandle stream) {
+  Clock &clock = clockOf(stream);
+  if (clock.kind != Kind::Independent &&
+      std::exchange(lastKind, clock.kind) != clock.kind)
+    ++era;
+  if (eraOf(clock.ticket) == era)
+    return clock;
+
+  clock.ticket += era - eraOf(clock.ticket);
+  clock.covered.add(clock.ticket);
+  if (clock.kind == Kind::Legacy) {
+    clock.covered.add(std::exchange(ofBlockingStreams, {}));
+  } else if (clock.kind == Kind::Blocking) {
+    clock.covered.add(legacy.covered);
+    ofBlockingStreams.add(clock.covered);
+  }
+  return clock;
+}
+
+Coverage StreamOrder::record(StreamHandle stream) {
+  Coverage covered = advance(stream).covered;
+  ++era;
+  return covered;
+}
+
+void StreamOrder::delay(StreamHandle stream, const Coverage &earlier) {
+  Clock &clock = advance(stream);
+  clock.covered.add(earlier);
+  if (clock.kind == Kind::Blocking)
+    ofBlockingStreams.add(earlier);
+}
+
+Coverage StreamOrder::awaited(StreamHandle stream) {
+  if (isSameStream(stream, 0))
+    return record(stream);
+  ++era;
+  return clockOf(stream).covered;
+}
