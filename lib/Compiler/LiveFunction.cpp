@@ -215,7 +215,7 @@ kjit::specialize(const std::shared_ptr<const LiveFunction> &function,
   Importer importer;
   return onLargeStack([&] {
     sema::KernelToInfer kernel{&importer.import(function), entry.name,
-                               entry.signature, entry.linkage};
+                               entry.signature, entry.linkage, entry.weak};
     return specialize({&kernel, 1}, options);
   });
 }

@@ -126,8 +126,8 @@ Specialization Program::specialize(std::span<const KernelRequest> kernels,
   return state->use([&] {
     std::vector<sema::KernelToInfer> functions;
     for (const KernelRequest &request : kernels)
-      functions.push_back(
-          {&state->kernel(request.name), request.name, request.signature});
+      functions.push_back({&state->kernel(request.name), request.name,
+                           request.signature, Linkage::Kernel, request.weak});
     return kjit::specialize(functions, options);
   });
 }

@@ -2,6 +2,7 @@
 #define KJIT_LIB_CONVERSION_EMITTER_H
 
 #include "kjit/Dialect/IR/Ops.h"
+#include "kjit/Support/PtxLimits.h"
 #include "kjit/Target/Requirement.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -103,9 +104,6 @@ private:
   llvm::StringMap<LLVM::LLVMFuncOp> externals;
   llvm::StringMap<LLVM::GlobalOp> constants;
 };
-
-/// Of every array that a kernel declares or allocates: enough for any load.
-inline constexpr unsigned storageAlignment = 16;
 
 } // namespace kjit::lowering
 

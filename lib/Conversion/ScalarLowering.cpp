@@ -96,12 +96,14 @@ static Value lowerFloatBinary(Emitter &e, BinaryKind kind, Value lhs,
   }
 }
 
-/// The two divisions that would trap both give 0, as quotient and as remainder.
+/// Two divisions would trap. One by 0 gives 0, and the lowest number by -1
+/// wraps to itself.
 static Value lowerDivision(Emitter &e, bool wantsQuotient, ScalarType type,
                            Value lhs, Value rhs) {
   Type integer = lhs.getType();
   Value zero = e.zero(integer);
-  Value traps = e.compare(IntegerTest::eq, rhs, zero);
+  Value isByZero = e.compare(IntegerTest::eq, rhs, zero);
+  Value traps = isByZero;
   if (type.isSigned()) {
     Value isLowest = e.compare(IntegerTest::eq, lhs,
                                e.integer(integer, int64_t(lowestOf(type))));
@@ -109,7 +111,7 @@ static Value lowerDivision(Emitter &e, bool wantsQuotient, ScalarType type,
     traps =
         LLVM::OrOp::create(e, traps, LLVM::AndOp::create(e, isLowest, negates));
   }
-  Value dividend = e.select(traps, zero, lhs);
+  Value dividend = e.select(isByZero, zero, lhs);
   Value divisor = e.select(traps, e.integer(integer, 1), rhs);
   if (!type.isSigned())
     return wantsQuotient ? Value(LLVM::UDivOp::create(e, dividend, divisor))

@@ -138,7 +138,9 @@ private:
   }
 
 #define KJIT_PLAIN(Name)                                                       \
-  Operation *emit(code::Name, const Parts &p) { return plain<Name##Op>(p); }
+  Operation *emit(const code::Name &, const Parts &p) {                        \
+    return plain<Name##Op>(p);                                                 \
+  }
   KJIT_PLAIN(Zero)
   KJIT_PLAIN(Neg)
   KJIT_PLAIN(Fma)

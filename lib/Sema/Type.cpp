@@ -288,6 +288,7 @@ static std::optional<Join> joinArrays(const Type &a, const Type &b) {
   traits.owned |= b.array.owned;
   traits.readOnly |= b.array.readOnly;
   traits.unaligned |= b.array.unaligned;
+  traits.wasSwapped |= b.array.wasSwapped;
   return Join{Type::ofArray(a.element, traits)};
 }
 

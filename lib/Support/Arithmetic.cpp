@@ -45,7 +45,7 @@ static WideInt evaluateIntegers(BinaryKind kind, ScalarType type, WideInt a,
     return product;
   }
   case BinaryKind::FloorDiv:
-    return b == 0 || (a == lowestOf(type) && b == -1) ? 0 : floorDivide(a, b);
+    return b == 0 ? 0 : floorDivide(a, b);
   case BinaryKind::Mod:
     return b == 0 ? 0 : a - floorDivide(a, b) * b;
   case BinaryKind::And:

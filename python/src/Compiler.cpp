@@ -145,7 +145,7 @@ void python::bindCompiler(nb::module_ &module) {
   module.def(
       "specialize",
       [](const Object &function, std::string name, std::string_view parameters,
-         Linkage linkage, bool optimise) {
+         Linkage linkage, bool optimise, const WeakLeaves &weak) {
         if (!function.function)
           throw nb::type_error("only a function can be specialised");
         CompileOptions options{.optLevel = optimise ? defaultOptLevel() : 0,
@@ -154,7 +154,9 @@ void python::bindCompiler(nb::module_ &module) {
         nb::gil_scoped_release released;
         return specialize(
             function.function,
-            {std::move(name), parseSignature(parameters), linkage}, options);
+            {std::move(name), parseSignature(parameters), linkage, weak},
+            options);
       },
-      "function"_a, "name"_a, "parameters"_a, "linkage"_a, "optimise"_a);
+      "function"_a, "name"_a, "parameters"_a, "linkage"_a, "optimise"_a,
+      "weak"_a);
 }

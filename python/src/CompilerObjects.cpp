@@ -128,12 +128,13 @@ static Object makeNumber(std::string_view dtype, nb::handle value,
 }
 
 static Object makeArray(std::string_view dtype, std::vector<int64_t> shape,
-                        const nb::bytes &bytes) {
+                        const nb::bytes &bytes, bool wasSwapped) {
   return {.kind = Object::Kind::Array,
           .array = std::make_shared<ConstantArray>(
-              ConstantArray{ScalarType::fromName(dtype).value(),
-                            std::move(shape),
-                            {bytes.c_str(), bytes.size()}})};
+              ConstantArray{.element = ScalarType::fromName(dtype).value(),
+                            .shape = std::move(shape),
+                            .bytes = {bytes.c_str(), bytes.size()},
+                            .wasSwapped = wasSwapped})};
 }
 
 /// From a `kjit._frontend.functions.Options`.

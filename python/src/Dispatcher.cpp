@@ -8,6 +8,7 @@
 #include "kjit/Host/Overloads.h"
 
 #include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/vector.h>
 
 #include <array>
 #include <deque>
@@ -69,19 +70,27 @@ public:
   Dispatcher() = default;
   Dispatcher(const Dispatcher &) = delete;
 
-  void add(const Specialization &code) {
+  size_t add(const Specialization &code) {
     signatures.push_back(overloads.emplace_back(code).info().signature);
+    return overloads.size() - 1;
   }
 
   /// The index of the overload for these arguments, whose scalars it converts.
   size_t select(nb::handle self, LaunchArguments &arguments) {
     Signature wanted = arguments.signature();
+    const WeakLeaves &weak = arguments.weakLeaves();
+    for (const auto &[index, known] : chosen)
+      if (signatures[index] == wanted && known == weak)
+        return index;
+    if (canCompile || overloads.empty()) {
+      size_t index = checked(
+          nb::cast<size_t>(self.attr("_compile_for")(toPython(wanted), weak)));
+      chosen.emplace_back(index, weak);
+      return index;
+    }
     auto found = std::find(signatures.begin(), signatures.end(), wanted);
     if (found != signatures.end())
       return found - signatures.begin();
-    if (canCompile || overloads.empty())
-      return checked(
-          nb::cast<size_t>(self.attr("_compile_for")(toPython(wanted))));
     const KernelInfo &info = overloads.front().info();
     size_t index = chooseSignature(signatures, arguments.values(), info.name,
                                    info.location, &wanted);
@@ -184,6 +193,8 @@ private:
 
   std::vector<Signature> signatures;
   std::deque<Overload> overloads;
+  /// The overload that was compiled for its signature with these weak numbers.
+  std::vector<std::pair<size_t, WeakLeaves>> chosen;
 };
 
 /// What `kernel[grid, block]` gives.
@@ -288,6 +299,8 @@ void python::bindDispatcher(nb::module_ &module) {
       });
 
   module.def("argument_types", [](const nb::args &objects) {
-    return toPython(LaunchArguments(Dispatcher::itemsOf(objects)).signature());
+    LaunchArguments arguments(Dispatcher::itemsOf(objects));
+    return nb::make_tuple(toPython(arguments.signature()),
+                          arguments.weakLeaves());
   });
 }

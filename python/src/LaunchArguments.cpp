@@ -116,6 +116,10 @@ bool LaunchArguments::addLeaf(nb::handle object) {
     return false;
   } else if (std::optional<Scalar> number =
                  readPythonNumber(object, position)) {
+    // NumPy's float64 and complex128 derive from Python's types.
+    if (!number->type().isBool() &&
+        !PyObject_TypeCheck(object.ptr(), numPyScalar))
+      markWeak(weak, arguments.size());
     arguments.emplace_back(*number);
     return true;
   } else if (PyObject_TypeCheck(object.ptr(), numPyScalar)) {

@@ -42,6 +42,7 @@ public:
   Signature signature() const {
     return structure.empty() ? signatureOf(arguments) : structure;
   }
+  const WeakLeaves &weakLeaves() const { return weak; }
   /// The leaves of any tuples. For `typeOf`, and for `chooseSignature` of
   /// "kjit/Host/Overloads.h".
   std::span<const Argument> values() const { return arguments; }
@@ -81,6 +82,7 @@ private:
   size_t position = 0;
   size_t numItems = 0;
   std::vector<Argument> arguments;
+  WeakLeaves weak;
   std::vector<Special> specials;
   /// The devices that kjit's own arrays among them are from.
   std::vector<const Device *> homes;

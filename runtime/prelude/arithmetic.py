@@ -24,17 +24,6 @@ def repeated_product(base, exponent, one):
 
 
 @cuda.jit(device=True)
-def integer_power(base, exponent, one):
-    """A negative power is rounded toward zero; of zero, it is numba-cuda's marker."""
-    if exponent < 0:
-        if base == 0:
-            return one << 63
-        if base != 1 and base != -1:
-            return one - one
-    return repeated_product(base, exponent, one)
-
-
-@cuda.jit(device=True)
 def whole_power(base, exponent, one):
     result = repeated_product(base, exponent, one)
     return one / result if exponent < 0 else result

@@ -121,7 +121,7 @@ def power(z, w):
     if w == 0:
         return w + 1
     if z == 0:
-        return z - z
+        return z - z if w.real > 0 else z * math.nan
     size, angle = abs(z), math.atan2(z.imag, z.real)
     length, phase = math.pow(size, w.real), angle * w.real
     if w.imag != 0:

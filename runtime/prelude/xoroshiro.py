@@ -53,9 +53,14 @@ def unit_float64(word):
 
 
 @cuda.jit(device=True)
-def unit_float32(word):
-    """The same as rounding `unit_float64`, which is exact."""
+def rounded_unit(word):
+    """The same as rounding `unit_float64`, which is exact. It may be 1."""
     return float32(uint64(word) >> 11) * float32(2.0**-53)
+
+
+@cuda.jit(device=True)
+def unit_float32(word):
+    return min(rounded_unit(word), float32(1 - 2.0**-24))
 
 
 @cuda.jit(device=True)
@@ -70,9 +75,10 @@ def uniform_float32(states, index):
 
 @cuda.jit(device=True)
 def box_muller(states, index, real):
-    """Both precisions start from float32 samples."""
-    radius = math.sqrt(real(-2) * math.log(uniform_float32(states, index)))
-    return radius * math.cos(real(math.tau) * uniform_float32(states, index))
+    """Both precisions start from float32 samples. The least stands in for 0, which has no log."""
+    first = max(rounded_unit(next(states, index)), float32(2.0**-53))
+    radius = math.sqrt(real(-2) * math.log(first))
+    return radius * math.cos(real(math.tau) * rounded_unit(next(states, index)))
 
 
 @cuda.jit(device=True)

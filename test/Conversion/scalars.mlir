@@ -2,7 +2,9 @@
 // RUN: kjit-opt %s --convert-kj-to-llvm | FileCheck %s
 
 // CHECK-LABEL: @division
-// CHECK:         %[[DIVIDEND:.*]] = llvm.select %[[TRAPS:.*]], %{{.*}}, %arg0
+// CHECK:         %[[BY_ZERO:.*]] = llvm.icmp "eq" %arg1
+// CHECK:         %[[TRAPS:.*]] = llvm.or %[[BY_ZERO]]
+// CHECK:         %[[DIVIDEND:.*]] = llvm.select %[[BY_ZERO]], %{{.*}}, %arg0
 // CHECK:         %[[DIVISOR:.*]] = llvm.select %[[TRAPS]], %{{.*}}, %arg1
 // CHECK:         llvm.sdiv %[[DIVIDEND]], %[[DIVISOR]]
 kj.func private @division(%a: si64, %b: si64) -> si64 {

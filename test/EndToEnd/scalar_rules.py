@@ -114,7 +114,7 @@ def cast(value, dtype):
         return wrapped(value, dtype)
     limits = np.iinfo(dtype)
     clamped = 0 if math.isnan(number) else min(max(number, limits.min), limits.max)
-    return dtype.type(round(clamped) if value.dtype == FLOAT16 else int(clamped))
+    return dtype.type(int(clamped))
 
 
 def result_type(symbol, a, b):
@@ -136,7 +136,7 @@ def apply_to_converted(symbol, a, b):
     if dtype not in INTEGERS:
         return OPERATORS[symbol](a, b)
     a, b = int(a), int(b)
-    if symbol in ("//", "%") and (b == 0 or (a, b) == (-(2**63), -1)):
+    if symbol in ("//", "%") and b == 0:
         return dtype.type(0)
     if symbol in ("<<", ">>") and not 0 <= b < 64:
         b = 64

@@ -157,7 +157,7 @@ def test_a_literal_joins_uint64_without_loss(kjit, opt):
     assert values[0] == 2**64 - 3
 
 
-def test_an_unbound_variable_reads_as_zero(kjit, opt):
+def test_variables_that_only_some_paths_assign(kjit, opt):
     source = """
         @cuda.jit
         def k(out):
@@ -169,7 +169,8 @@ def test_an_unbound_variable_reads_as_zero(kjit, opt):
                 if i:
                     out[t, 5] += previous
                 previous = i
-            out[t, :5] = (x, int(pair[0] * pair[1]), len(view), len(owned), i + 0)
+            if t > 0:
+                out[t, :5] = (x, int(pair[0] * pair[1]), len(view), len(owned), i + 0)
     """
     out = np.zeros((2, 6), np.int64)
     kjit.run(source, out, block=2, opt=opt)

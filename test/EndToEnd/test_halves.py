@@ -71,7 +71,7 @@ def test_conversions_to_integers(kjit, opt, half):
     check(kjit, opt, cases, x=x)
 
 
-def test_only_a_scalar_float16_rounds_to_an_integer(kjit, opt):
+def test_a_float16_is_truncated_to_an_integer(kjit, opt):
     source = """
         @cuda.jit(device=True, promotion="numpy")
         def as_numpy_does(x):
@@ -86,7 +86,7 @@ def test_only_a_scalar_float16_rounds_to_an_integer(kjit, opt):
     """
     out = np.zeros(4, np.int32)
     kjit.run(source, np.array([2.75], "f2"), out, opt=opt)
-    assert out.tolist() == [3, 3, 2, 2]
+    assert out.tolist() == [2, 2, 2, 2]
 
 
 @halves

@@ -1,7 +1,6 @@
 """`math`, powers, float division and complex numbers."""
 
 import math
-from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -66,10 +65,10 @@ def test_integer_powers(kjit, opt):
             out[0, i, j] = bases[i] ** exponents[j]
             out[1, i, j] = bases[i] ** 0 + bases[i] ** 1 + bases[i] ** 5
     """
-    bases, exponents = [1, -1, 2, -3, 10], [0, 1, 2, 19, 40, 63, 64, -1, -2]
-    out = np.zeros((2, 5, 9), np.int64)
-    kjit.run(source, np.array(bases), np.array(exponents), out, block=(5, 9), opt=opt)
-    powers = [[int(Fraction(b) ** e) % 2**64 for e in exponents] for b in bases]
+    bases, exponents = [1, -1, 2, -3, 10], [0, 1, 2, 19, 40, 63, 64]
+    out = np.zeros((2, 5, 7), np.int64)
+    kjit.run(source, np.array(bases), np.array(exponents), out, block=(5, 7), opt=opt)
+    powers = [[b**e % 2**64 for e in exponents] for b in bases]
     assert out[0].astype(np.uint64).tolist() == powers
     assert out[1, :, 0].tolist() == [1 + b + b**5 for b in bases]
 

@@ -189,3 +189,15 @@ def test_arguments_that_fit_no_declared_signature(kjit, args, why):
     assert result.error.name == "no-matching-signature"
     assert result.error.source == "def k(value, out):"
     assert f"note: void(uint8, int32[:, ::1]): {why}" in result.stderr
+
+
+def test_a_number_without_a_type_is_weak(kjit):
+    source = """
+        @cuda.jit
+        def add(keys, plain, typed, out):
+            out[0] = keys + plain
+            out[1] = keys + typed
+    """
+    keys, out = np.array([2**60 + 1], np.uint64), np.zeros((2, 1), np.uint64)
+    kjit.run(source, keys, 1, np.int64(1), out)
+    assert out.tolist() == [[2**60 + 2], [2**60]]

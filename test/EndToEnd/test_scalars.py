@@ -113,11 +113,22 @@ def test_inexact_operator(kjit, opt, symbol):
         np.testing.assert_allclose(got, wanted, 1e-14 if is_double else 5e-6, err_msg=f"{a} {b}")
 
 
+def after_departures(function, arguments, results):
+    """The types of the results, where kjit does not take numba-cuda's."""
+    first = arguments[0]
+    if function in ("int", "round") and len(arguments) == 1:
+        return [first if first == np.uint64 else np.dtype(np.int64)]
+    if function in ("math.ceil", "math.floor", "math.trunc") and first in (np.int64, np.uint64):
+        return [first]
+    return results
+
+
 def test_types_are_those_that_numba_cuda_infers(kjit):
     types = list(dict.fromkeys(key[-1] for key in rules.INFERRED))
     names = {dtype: f"a{number}" for number, dtype in enumerate(types)}
     lines = []
-    for (function, *arguments), results in rules.INFERRED.items():
+    for (function, *arguments), inferred in rules.INFERRED.items():
+        results = after_departures(function, arguments, inferred)
         targets = [f"r{index}" for index in range(len(results))]
         lines.append(f"{', '.join(targets)} = {function}({', '.join(map(names.get, arguments))})")
         label = f"{function}({', '.join(map(str, arguments))}) is not"
@@ -134,11 +145,12 @@ def test_types_are_those_that_numba_cuda_infers(kjit):
 def test_other_result_types(kjit):
     by_type = {
         "bool": ["~a_bool", "not a_float32", "math.isnan(a_int8)", "a_bool and a_bool"],
-        "int8": ["abs(a_int8)", "int(a_int8)", "min(a_int8, a_int8)"],
+        "int8": ["abs(a_int8)", "min(a_int8, a_int8)"],
         "int32": ["cuda.threadIdx.x", "cuda.gridDim.z", "cuda.laneid", "max(a_int32, a_uint8)"],
         "int64": [
             *("1", "cuda.grid(1)", "cuda.gridsize(1)", "round(a_float32)", "int(a_float32)"),
             *("-a_int8", "~a_int32", "-a_bool", "a_int32 if a_bool else a_uint32", "a_int8 ** 2"),
+            *("int(a_int8)", "int(a_uint32)", "math.ceil(a_int64)"),
         ],
         "uint64": ["-a_uint8", "~a_uint32", "a_uint64 if a_bool else 0", "1 << 63"],
         "float32": [
@@ -147,7 +159,8 @@ def test_other_result_types(kjit):
         ],
         "float64": [
             *("1.0", "a_float32 * 2", "a_float32 * 2.0", "math.sqrt(a_int8)", "float(a_int8)"),
-            *("a_int32 if a_bool else a_float32", "math.ceil(a_int64)", "max(a_float32, 0)"),
+            *("a_int32 if a_bool else a_float32", "math.ceil(a_int32)", "max(a_float32, 0)"),
+            "a_int8 ** -2",
         ],
         "complex64": ["a_complex64 * a_float32", "complex(a_float32, a_float32)"],
         "complex128": ["a_complex64 * 2", "a_float32 * 1j", "complex(a_int8, a_int8)"],

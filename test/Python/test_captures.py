@@ -229,3 +229,13 @@ def test_numbas_functions_and_types():
     assert out[0] == 9 and kernel.overloads[numba.float32[::1],].entry_name == "kernel"
     with pytest.raises(numba.TypingError):
         result_of(lambda: cube())
+
+
+@pytest.mark.parametrize(
+    "use", ["raw.view(BIG)[0]", "raw.view(TABLE.dtype)[0]", "TABLE[1:].view(np.uint8)[0]"]
+)
+def test_a_captured_byte_order_is_not_dropped(use):
+    namespace = {"np": np, "BIG": np.dtype(">u4"), "TABLE": np.ones(2, ">u4")}
+    kernel = cuda.jit_source(f"def k(raw): raw[0] = {use}", namespace=namespace)
+    with pytest.raises(errors.TypingError, match="other byte order"):
+        kernel[1, 1](np.zeros(4, np.uint8))

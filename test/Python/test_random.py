@@ -62,3 +62,24 @@ def test_what_is_refused():
         random.init_xoroshiro128p_states(cuda.device_array(4), 1)
     with pytest.raises(ValueError, match="subsequence_start"):
         create(1, 1, -1)
+
+
+def draw_each(states, out):
+    out[0] = random.xoroshiro128p_uniform_float32(states, 0)
+    out[1] = random.xoroshiro128p_normal_float32(states, 1)
+    out[2] = random.xoroshiro128p_normal_float64(states, 2)
+
+
+@pytest.mark.parametrize("run", [draw_each, cuda.jit(draw_each)[1, 1]], ids=["host", "device"])
+def test_the_ends_of_the_range(run):
+    def samples(word):
+        # A generator's next word is the sum of its two.
+        states, out = np.array([((word - 1) % 2**64, 1)] * 3, xoroshiro128p_dtype), np.zeros(3)
+        run(states, out)
+        return out
+
+    # A normal sample keeps the bits that it has in numba-cuda, where the uniform one is 1.
+    assert samples(2**64 - 1).tolist() == [1 - 2**-24, 0, 0]
+    assert samples(2**63)[0] == 0.5
+    assert samples(0)[0] == 0
+    assert np.isfinite(samples(0)).all()

@@ -61,7 +61,7 @@ static Scalar parseTypedScalar(std::string_view text, ScalarType type,
 
 ArgumentSpec command::parseArgument(std::string_view text) {
   if (std::optional<Scalar> number = parseNumber(text))
-    return *number;
+    return PlainNumber{*number};
   size_t colon = text.find(':');
   if (colon != text.npos && colon + 1 < text.size()) {
     std::string_view prefix = text.substr(0, colon);
@@ -100,6 +100,11 @@ ArgumentSet::ArgumentSet(std::span<const ArgumentSpec> specs) {
   };
 
   for (const ArgumentSpec &spec : specs) {
+    if (const auto *plain = std::get_if<PlainNumber>(&spec)) {
+      markWeak(weak, arguments.size());
+      arguments.emplace_back(plain->value);
+      continue;
+    }
     const auto *arraySpec = std::get_if<ArraySpec>(&spec);
     if (!arraySpec) {
       arguments.emplace_back(std::get<Scalar>(spec));

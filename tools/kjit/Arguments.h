@@ -19,7 +19,12 @@ struct ArraySpec {
   std::vector<int64_t> shape;
 };
 
-using ArgumentSpec = std::variant<Scalar, ArraySpec>;
+/// A number without a type, which is weak as Python's own are.
+struct PlainNumber {
+  Scalar value;
+};
+
+using ArgumentSpec = std::variant<Scalar, PlainNumber, ArraySpec>;
 
 /// Throws `UsageError` for text that is no ARG, and `Error` for a number that
 /// its type cannot hold.
@@ -33,6 +38,7 @@ public:
 
   /// The arrays have no address before `moveTo`.
   const std::vector<Argument> &values() const { return arguments; }
+  const WeakLeaves &weakLeaves() const { return weak; }
   std::vector<std::string> outputPaths() const;
 
   void moveTo(const std::shared_ptr<Device> &device);
@@ -53,6 +59,7 @@ private:
 
   std::vector<Array> arrays;
   std::vector<Argument> arguments;
+  WeakLeaves weak;
 };
 
 } // namespace kjit::command

@@ -22,12 +22,14 @@ static std::shared_ptr<Device> openDevice(const RunCommand &command) {
   return device;
 }
 
-/// That of the arguments, unless the kernel declares signatures.
-static Signature signatureFor(const Program &program, const std::string &kernel,
-                              std::span<const Argument> arguments) {
+/// At the types of the arguments, unless the kernel declares signatures.
+static KernelRequest requestFor(const Program &program,
+                                const std::string &kernel,
+                                const ArgumentSet &given) {
+  std::span<const Argument> arguments = given.values();
   std::vector<Signature> declared = program.declaredSignatures(kernel);
   if (declared.empty())
-    return signatureOf(arguments);
+    return {kernel, signatureOf(arguments), given.weakLeaves()};
   // The addresses of another process mean nothing here.
   for (const Signature &signature : declared)
     for (const ParameterType &type : signature)
@@ -36,8 +38,8 @@ static Signature signatureFor(const Program &program, const std::string &kernel,
         throw Error("unsupported"_diag, program.locationOf(kernel),
                     "the command cannot pass a pointer; declare an array, or "
                     "launch the kernel from a program");
-  return declared[chooseSignature(declared, arguments, kernel,
-                                  program.locationOf(kernel))];
+  return {kernel, declared[chooseSignature(declared, arguments, kernel,
+                                           program.locationOf(kernel))]};
 }
 
 PreparedRun command::prepare(const RunCommand &command) {
@@ -45,8 +47,7 @@ PreparedRun command::prepare(const RunCommand &command) {
   ArgumentSet arguments(command.arguments);
   command.input.checkOutputs(arguments.outputPaths());
 
-  KernelRequest request{command.kernel, signatureFor(program, command.kernel,
-                                                     arguments.values())};
+  KernelRequest request = requestFor(program, command.kernel, arguments);
   arguments.convertTo(request.signature);
   Specialization specialization =
       command.input.specialize(program, {&request, 1});

@@ -125,6 +125,7 @@ struct Entry {
   std::string name;
   Signature signature;
   Linkage linkage = Linkage::Kernel;
+  WeakLeaves weak;
 };
 
 /// Names are looked up now, and never again. Faults are thrown as `Error`.

@@ -16,6 +16,7 @@ struct Define {
 struct KernelRequest {
   std::string name;
   Signature signature;
+  WeakLeaves weak;
 };
 
 /// A Python file with kernels in it. Faults are thrown as `Error`.

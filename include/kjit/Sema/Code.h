@@ -25,7 +25,8 @@ struct Function;
 
 // clang-format off
 struct Constant { Scalar value; };
-struct Zero {};
+/// With a name it is the value of an unbound variable, and to use it raises.
+struct Zero { std::string unboundName; };
 struct Cast { bool keepsBits = false; };
 struct Binary { BinaryKind kind; };
 struct Neg {};

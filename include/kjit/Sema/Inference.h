@@ -16,6 +16,7 @@ struct KernelToInfer {
   std::string name;
   Signature signature;
   Linkage linkage = Linkage::Kernel;
+  WeakLeaves weak;
 };
 
 struct InferredModule {

@@ -27,6 +27,8 @@ struct ArrayTraits {
   bool readOnly = false;
   /// It may view a packed record's field, whose address is any.
   bool unaligned = false;
+  /// It may view a captured array whose values were kept, but not its bytes.
+  bool wasSwapped = false;
 
   bool operator==(const ArrayTraits &) const = default;
 };

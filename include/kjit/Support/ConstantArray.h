@@ -28,6 +28,8 @@ struct ConstantArray {
   std::vector<int64_t> strides;
   Layout layout = Layout::C;
   bool readOnly = true;
+  /// It had the other byte order, though `bytes` has this machine's.
+  bool wasSwapped = false;
 };
 
 } // namespace kjit

@@ -68,6 +68,15 @@ struct ValueType {
 
 using Signature = std::vector<ParameterType>;
 
+/// Which leaves of a signature are Python's own numbers, and so take an array's
+/// type as a literal does. It ends with the last that is.
+using WeakLeaves = std::vector<bool>;
+
+inline void markWeak(WeakLeaves &weak, size_t lastLeaf) {
+  weak.resize(lastLeaf);
+  weak.push_back(true);
+}
+
 /// Numba's spelling: `float32[:, ::1]`.
 KJIT_EXPORT std::ostream &operator<<(std::ostream &out,
                                      const ParameterType &type);

@@ -96,6 +96,10 @@ static Value callLibrary(Call &call, const MathFunction &function) {
                           "log10", "log2", "sin", "sqrt", "trunc"},
                          name))
     return call.b.math(name, call[0]);
+  // No float holds each of these.
+  if (call[0].type.isInteger() && call[0].element().bytes == 8 &&
+      llvm::is_contained({"ceil", "floor", "trunc"}, name))
+    return call[0];
   bool takesIntegers =
       !llvm::is_contained({"copysign", "fmod", "nextafter", "remainder"}, name);
   return call.b.math(name, takesIntegers

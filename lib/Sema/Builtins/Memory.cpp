@@ -54,8 +54,9 @@ static Value staticStorage(Builder &b, AddressSpace space, ScalarType element,
   Type type =
       Type::ofArray(element, {unsigned(shape.size()), Layout::C, space});
   if (space == AddressSpace::Shared)
-    return b.emit(code::Shared{b.reserveShared(bytes), shape, alignment}, {},
-                  type);
+    return b.emit(
+        code::Shared{b.reserveShared(bytes, alignment), shape, alignment}, {},
+        type);
   b.reserveLocal(bytes);
   return b.emit(code::Local{shape, alignment}, {}, type);
 }

@@ -72,16 +72,15 @@ static Value quotientAndRemainder(Call &call) {
                   applyBinary(b, ast::Operator::Mod, x[0], x[1])});
 }
 
-/// numba-cuda rounds only floats, and so an integer becomes one first.
+/// With digits, numba-cuda rounds only floats, and so an integer becomes one.
 static Value roundNumber(Call &call) {
   Builder &b = call.b;
   Value x = call.real(0);
-  bool isExact = !x.element().isFloat() && x.element().bytes < 8;
-  if (!call.has(1) && isExact)
-    return b.cast(x, dtype::int64).withWeak(true);
+  if (!call.has(1) && !x.element().isFloat())
+    return toPythonInteger(b, x);
   x = b.cast(x, arithmeticType(x.element(), dtype::float32));
   if (!call.has(1))
-    return b.cast(b.math("rint", x), dtype::int64).withWeak(true);
+    return toPythonInteger(b, b.math("rint", x));
   return roundToDigits(b, x, b.cast(call.real(1), dtype::int64))
       .withWeak(x.type.weak);
 }
@@ -111,9 +110,7 @@ static void addConversions(BuiltinTable &table) {
   table.function("builtins.int", "x", [](Call &call) {
     if (call.scalar(0).element().isTime())
       return callDType(call.b, dtype::int64, {{call[0]}}).withWeak(true);
-    ScalarType type = call.real(0).element();
-    return call.b.cast(call[0], type.isInteger() ? type : dtype::int64)
-        .withWeak(true);
+    return toPythonInteger(call.b, call.real(0));
   });
   table.function("builtins.float", "x", [](Call &call) {
     if (call[0].type.is(Kind::String))

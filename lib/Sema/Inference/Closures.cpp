@@ -141,7 +141,7 @@ Value FunctionTyper::callClosure(const Value &closure, Values arguments,
   Values results = result.items();
   for (auto [name, value] : llvm::zip(callee.assignedCaptures, results)) {
     refuseStaleClosures(value.type);
-    bindSlot(slots.find(name)->second, value);
+    bindVariable(name, value);
   }
   return results.back();
 }

@@ -173,6 +173,13 @@ Value FunctionTyper::attributeOf(const Value &object, std::string_view name) {
   if (object.type.is(Kind::DType) && name == "type")
     return object;
 
+  if (object.type.array.wasSwapped &&
+      llvm::is_contained({"view", "dtype", "ctypes"}, name))
+    fail("unsupported"_diag,
+         "this captured array has the other byte order, so "
+         "a kernel has its values but not its .",
+         name, "; convert it with .astype() on the host");
+
   std::string owner = object.type.isArray()         ? "array"
                       : object.type.isScalar()      ? "number"
                       : holdsRecords(object.type)   ? "records"

@@ -43,7 +43,7 @@ std::optional<Variable> Flow::merge(const std::optional<Variable> &a,
     return variable && variable->state != State::Poisoned;
   };
   const Variable *first = a ? &*a : nullptr;
-  // The other path gives zero, so no constant survives.
+  // The other path gives a stand-in, so no constant survives.
   if (!isUsable(first) || !isUsable(b)) {
     const Variable *only = isUsable(first) || !b ? first : b;
     if (!only)
@@ -96,7 +96,7 @@ void Flow::jump(const Path &from, const Path &to,
     const Type &type = target->value.type;
     passed.push_back(source && source->state == State::Bound
                          ? b.convert(source->value, type)
-                         : b.zero(type));
+                         : b.zero(type, target->name));
   }
   b.emit(code::Branch{to.block}, passed);
 }

@@ -29,6 +29,8 @@ struct Variable {
   State state = State::Bound;
   Value value;
   SourceRange assignedAt;
+  /// Empty for the value of an expression.
+  std::string_view name;
   /// Why it is conflicted or, if it is bound, why it lost precision.
   std::vector<Source> disagreement;
 };

@@ -24,7 +24,7 @@ public:
                llvm::function_ref<Value()> ifFalse) override;
   Value fold(const Value &iterable, std::string_view step, const Value &state,
              bool isUnrolled) override;
-  std::string reserveShared(int64_t bytes) override;
+  std::string reserveShared(int64_t bytes, unsigned alignment) override;
   void reserveLocal(int64_t bytes) override;
   void report(Diagnostic diagnostic) override {
     findings.report(std::move(diagnostic));
@@ -43,7 +43,7 @@ private:
   Value readSlot(const Variable &variable, std::string_view subject);
   void writeVariable(std::string_view name, const Value &value, SourceRange at);
   /// `Unbound` empties the slot.
-  void bindSlot(size_t slot, Value value);
+  void bindVariable(std::string_view name, Value value);
   std::vector<size_t> slotsBoundIn(const ast::Node &node) const;
   /// Runs `work`, within which the current path may end.
   void untilPathEnds(llvm::function_ref<void()> work);

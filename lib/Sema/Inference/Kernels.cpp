@@ -3,8 +3,10 @@
 
 #include "Effort.h"
 #include "Inference/Specializer.h"
+#include "Inference/UnboundUses.h"
 #include "kjit/Sema/Limits.h"
 #include "kjit/Support/Compound.h"
+#include "kjit/Support/PtxLimits.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/ScopeExit.h"
@@ -55,15 +57,34 @@ static bool isCooperative(const Instance &kernel) {
                       [](const auto *each) { return each->cooperative; });
 }
 
+/// The most that the arrays take, in whichever order the assembler puts them.
+static uint64_t sharedBytesOf(const Instance &kernel) {
+  auto arrays =
+      llvm::to_vector(llvm::make_second_range(kernel.findings.sharedBuffers));
+  if (isCooperative(kernel))
+    arrays.push_back({KernelInfo::gridBarrierSharedBytes, 0});
+  uint64_t total = 0;
+  // Every array starts at a multiple of this, even without padding.
+  uint64_t grain = 0;
+  for (const Findings::SharedSize &array : arrays) {
+    uint64_t bytes =
+        llvm::alignTo(std::max<int64_t>(array.bytes, 1), storageAlignment);
+    total += bytes;
+    grain = llvm::MinAlign(grain, bytes);
+  }
+  if (arrays.size() > 1)
+    for (const Findings::SharedSize &array : arrays)
+      total += std::max<uint64_t>(array.alignment, grain) - grain;
+  return total;
+}
+
 static void checkMemory(const Instance &kernel) {
-  uint64_t sharedBytes =
-      isCooperative(kernel) ? KernelInfo::gridBarrierSharedBytes : 0;
-  for (const auto &[name, bytes] : kernel.findings.sharedBuffers)
-    sharedBytes += bytes;
+  uint64_t sharedBytes = sharedBytesOf(kernel);
   if (sharedBytes > limits::staticSharedBytes)
     throw Error("too-much-shared-memory"_diag, kernel.function->where(),
                 concat("this kernel has ", sharedBytes,
-                       " bytes of static shared arrays, but the limit is ",
+                       " bytes of static shared arrays, with the padding that "
+                       "aligns them, but the limit is ",
                        limits::staticSharedBytes,
                        "; use dynamic shared memory, cuda.shared.array(0, T)"));
   if (kernel.findings.localBytes > limits::localBytes)
@@ -83,6 +104,16 @@ static void forgetAddressSpaces(Type &type) {
   type.array.space = AddressSpace::Generic;
   for (Type &item : type.items)
     forgetAddressSpaces(item);
+}
+
+/// Each register of a parameter is one of its leaves; `leaf` counts them.
+static void weaken(Type &type, const WeakLeaves &weak, size_t &leaf) {
+  if (type.hasRegister()) {
+    type.weak |= type.isScalar() && leaf < weak.size() && weak[leaf];
+    ++leaf;
+  }
+  for (Type &item : type.items)
+    weaken(item, weak, leaf);
 }
 
 KernelInfo Specializer::inferKernel(const KernelToInfer &kernel,
@@ -113,6 +144,7 @@ KernelInfo Specializer::inferKernel(const KernelToInfer &kernel,
     instance.declaredResult = declaredResultOf(function.signatures.front());
   info.signature = kernel.signature;
   for (auto [parameter, type] : llvm::zip(parameters, kernel.signature)) {
+    size_t firstLeaf = info.parameters.size();
     for (const Compound::Field &leaf : leavesOf(type, parameter.name)) {
       if (leaf.type.rank > limits::arrayRank)
         throw Error("too-many-dimensions"_diag, function.where(),
@@ -122,6 +154,7 @@ KernelInfo Specializer::inferKernel(const KernelToInfer &kernel,
       info.parameters.push_back({leaf.name, leaf.type});
     }
     Type &seen = instance.parameters.emplace_back(Type::ofParameter(type));
+    weaken(seen, kernel.weak, firstLeaf);
     // Another compiler's code may pass any memory.
     if (!isKernel)
       forgetAddressSpaces(seen);
@@ -214,6 +247,7 @@ Specializer::inferKernels(std::span<const KernelToInfer> kernels) {
   for (Instance &instance : instances)
     if (called.contains(instance.code.get()))
       module.code.functions.push_back(std::move(instance.code));
+  checkUnboundUses(module.code);
   for (KernelInfo &kernel : module.kernels)
     kernel.captures = capturesOf(module.code);
   return module;

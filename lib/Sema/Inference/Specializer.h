@@ -18,7 +18,11 @@ struct Instance;
 struct Findings {
   std::vector<Diagnostic> diagnostics;
   /// The bytes of each shared buffer, those of callees included.
-  std::map<std::string, int64_t> sharedBuffers;
+  struct SharedSize {
+    int64_t bytes;
+    unsigned alignment;
+  };
+  std::map<std::string, SharedSize> sharedBuffers;
   int64_t localBytes = 0;
   /// The callers, still being typed, that it calls in turn.
   std::set<const Instance *> assumes;

@@ -30,11 +30,12 @@ void FunctionTyper::run() {
 }
 
 void FunctionTyper::declareLocals() {
-  std::vector<Parameter> parameters = parametersOf(*instance.function);
-  for (const Parameter &parameter : parameters)
-    slots.emplace(parameter.name, slots.size());
+  std::vector<std::string_view> given;
+  for (const Parameter &parameter : parametersOf(*instance.function))
+    given.emplace_back(
+        slots.emplace(parameter.name, slots.size()).first->first);
   for (std::string_view name : instance.function->captures)
-    slots.emplace(name, slots.size());
+    given.emplace_back(slots.emplace(name, slots.size()).first->first);
   const ast::FunctionDef &definition = *instance.function->definition;
   for (std::string_view name : localNamesOf(definition))
     slots.emplace(name, slots.size());
@@ -47,8 +48,8 @@ void FunctionTyper::declareLocals() {
       sharedSlots.push_back(found->second);
 
   block = newBlock();
-  for (auto [slot, type] : llvm::enumerate(instance.parameters))
-    bindSlot(slot, addArguments(block, type));
+  for (auto [name, type] : llvm::zip(given, instance.parameters))
+    bindVariable(name, addArguments(block, type));
 }
 
 void FunctionTyper::declareResult(const Type &type) {
@@ -150,15 +151,18 @@ void FunctionTyper::writeVariable(std::string_view name, const Value &value,
     fail("unsupported"_diag, "'", name,
          "' belongs to a host function, so a "
          "kernel cannot assign it; keep state in an array argument");
-  flow.variables[slot->second] = flow.keep(
-      {.value = withLastingIterators(*this, value), .assignedAt = at});
+  flow.variables[slot->second] =
+      flow.keep({.value = withLastingIterators(*this, value),
+                 .assignedAt = at,
+                 .name = name});
 }
 
-void FunctionTyper::bindSlot(size_t slot, Value value) {
-  flow.variables[slot] =
+void FunctionTyper::bindVariable(std::string_view name, Value value) {
+  flow.variables[slots.find(name)->second] =
       value.type.is(Type::Kind::Unbound)
           ? nullptr
-          : flow.keep({.value = std::move(value), .assignedAt = where});
+          : flow.keep(
+                {.value = std::move(value), .assignedAt = where, .name = name});
 }
 
 std::vector<size_t> FunctionTyper::slotsBoundIn(const ast::Node &node) const {
@@ -203,9 +207,9 @@ Value FunctionTyper::callPrelude(std::string_view name, Values arguments) {
   return callFunction(callee, {std::move(arguments)});
 }
 
-std::string FunctionTyper::reserveShared(int64_t bytes) {
+std::string FunctionTyper::reserveShared(int64_t bytes, unsigned alignment) {
   std::string name = specializer.sharedBufferName(instance, where, bytes);
-  findings.sharedBuffers[name] = bytes;
+  findings.sharedBuffers[name] = {bytes, alignment};
   return name;
 }
 

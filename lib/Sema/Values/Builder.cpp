@@ -126,12 +126,12 @@ Value Builder::tuple(const Values &items, Type::Kind kind) const {
   return {checkedItems(kind, std::move(types), where), std::move(registers)};
 }
 
-Value Builder::zero(const Type &type) {
+Value Builder::zero(const Type &type, std::string_view unboundName) {
   Value value{type};
   if (type.hasRegister())
-    return emit(code::Zero{}, {}, type);
+    return emit(code::Zero{std::string(unboundName)}, {}, type);
   for (const Type &item : type.items)
-    value.registers.append(zero(item).registers);
+    value.registers.append(zero(item, unboundName).registers);
   return value;
 }
 
@@ -165,8 +165,6 @@ Value Builder::cast(const Value &value, ScalarType to) {
   if (from.isComplex() && !to.isComplex())
     fail("complex-to-real"_diag, "cannot convert ", from, " to ", to,
          "; take .real, .imag or abs() first");
-  if (to.isInteger() && roundsToInteger(*this, from))
-    return roundToInteger(*this, value, to);
   if (value.type.constant)
     return Value::constant(value.type.constant->cast(to), value.type.weak);
   if (to.isComplex()) {

@@ -74,7 +74,7 @@ public:
   virtual Value fold(const Value &iterable, std::string_view step,
                      const Value &state, bool isUnrolled = false) = 0;
   /// The buffer for the shared array being declared here.
-  virtual std::string reserveShared(int64_t bytes) = 0;
+  virtual std::string reserveShared(int64_t bytes, unsigned alignment) = 0;
   virtual void reserveLocal(int64_t bytes) = 0;
 
   template <typename... Parts>
@@ -102,8 +102,8 @@ public:
            llvm::function_ref<Value(const Values &)> body);
 
   Value tuple(const Values &items, Type::Kind kind = Type::Kind::Tuple) const;
-  /// What an unbound variable reads as.
-  Value zero(const Type &type);
+  /// With a name, it stands in for that variable where it has no value.
+  Value zero(const Type &type, std::string_view unboundName = {});
   /// `type` is the join of the value's type with others.
   Value convert(const Value &value, const Type &type);
 

@@ -17,7 +17,8 @@ static Type storageType(const ConstantArray &array, ScalarType element,
                         size_t rank) {
   return Type::ofArray(element, {.rank = unsigned(rank),
                                  .space = AddressSpace::Global,
-                                 .readOnly = array.readOnly});
+                                 .readOnly = array.readOnly,
+                                 .wasSwapped = array.wasSwapped});
 }
 
 static Value onDevice(Builder &b,

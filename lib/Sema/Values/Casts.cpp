@@ -63,17 +63,9 @@ Value sema::promote(Builder &b, const Value &value, ScalarType to) {
   return b.cast(value, to);
 }
 
-bool sema::roundsToInteger(const Builder &b, ScalarType type) {
-  return type == dtype::float16 && !b.function.options.numpyPromotion &&
-         !b.function.blocks[b.block].isBody;
-}
-
-Value sema::roundToInteger(Builder &b, const Value &value, ScalarType to) {
-  if (const std::optional<Scalar> &constant = value.type.constant)
-    return b.cast(floatAs(std::rint(constant->real()), dtype::float64), to)
-        .withWeak(value.type.weak);
-  return b.emit(code::Cast{}, b.math("rint", value),
-                Type::ofScalar(to, value.type.weak));
+Value sema::toPythonInteger(Builder &b, const Value &value) {
+  bool isKept = value.element() == dtype::uint64;
+  return (isKept ? value : b.cast(value, dtype::int64)).withWeak(true);
 }
 
 Value sema::bitcast(Builder &b, const Value &value, ScalarType to) {

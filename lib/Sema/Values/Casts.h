@@ -16,10 +16,8 @@ void remarkOnPromotion(Builder &b, ScalarType from, ScalarType to);
 /// A cast that the kernel did not ask for, with that remark.
 Value promote(Builder &b, const Value &value, ScalarType to);
 
-/// Whether a cast from `type` to an integer rounds to the nearest here.
-/// numba-cuda's does for float16, where NumPy's truncates.
-bool roundsToInteger(const Builder &b, ScalarType type);
-Value roundToInteger(Builder &b, const Value &value, ScalarType to);
+/// `int(x)`: an int64, but for a uint64, which that may not hold.
+Value toPythonInteger(Builder &b, const Value &value);
 
 /// The same bits, as another type of that size. Neither is bool or complex.
 Value bitcast(Builder &b, const Value &value, ScalarType to);

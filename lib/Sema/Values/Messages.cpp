@@ -34,7 +34,7 @@ static void append(Builder &b, Message &message, const Value &value,
     message << value;
   } else if (type.isScalar() &&
              (type.element.isIntegerOrBool() || type.element.isFloat())) {
-    // A constant float must print with the same six decimals as any other.
+    // A constant float must print as any other does.
     message << (type.element.isFloat() && use == TextUse::Print
                     ? b.convert(value, type.withoutConstants())
                     : value);

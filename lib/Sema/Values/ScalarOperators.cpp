@@ -32,6 +32,17 @@ static Value constantPower(Builder &b, Value base, int64_t exponent) {
   return product ? *product : integerAs(1, base.element());
 }
 
+/// Python would give a fraction, which the type cannot hold, and NumPy raises.
+static void checkWholePower(Builder &b, const Value &base,
+                            const Value &exponent) {
+  Value isWhole = b.binary(
+      Or, scalarCompare(b, Comparison::Ge, exponent, Value::integer(0)),
+      scalarCompare(b, Comparison::Eq, scalarAbs(b, base), Value::integer(1)));
+  b.check(isWhole, "ValueError",
+          Message() << "integers to negative integer powers are not allowed; "
+                       "make the base a float");
+}
+
 static Value power(Builder &b, const Value &lhs, const Value &rhs) {
   constexpr int64_t longestUnrolled = 1 << 16;
   bool isWhole = rhs.element().isIntegerOrBool();
@@ -41,15 +52,21 @@ static Value power(Builder &b, const Value &lhs, const Value &rhs) {
   // Of numba-cuda's versions, that for float32 and int32 fits these best.
   if (lhs.element().isBool() && rhs.element() == dtype::int32)
     type = dtype::float32;
+  int64_t exponent = rhs.type.constantInteger().value_or(INT64_MAX);
+  // An array expression has checked all its exponents before its body.
+  bool isChecked = b.function.blocks[b.block].isBody;
+  if (type.isInteger() && exponent < 0 && !isChecked)
+    type = dtype::float64;
   type = atLeastSingle(type);
   Value base = promote(b, lhs, type);
-  int64_t exponent = rhs.type.constantInteger().value_or(INT64_MAX);
   if (exponent >= 0 && exponent <= longestUnrolled)
     return constantPower(b, base, exponent);
   if (exponent < 0 && exponent >= -longestUnrolled && type.isFloat())
     return b.binary(Div, integerAs(1, type), constantPower(b, base, -exponent));
+  if (type.isInteger() && rhs.element().isSigned() && !isChecked)
+    checkWholePower(b, base, rhs);
   if (isWhole) {
-    const char *name = type.isInteger() ? "arithmetic.integer_power"
+    const char *name = type.isInteger() ? "arithmetic.repeated_product"
                        : type.isFloat() ? "arithmetic.float_whole_power"
                                         : "arithmetic.whole_power";
     Value count = b.cast(rhs, widened(rhs.element()));

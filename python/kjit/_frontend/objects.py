@@ -78,7 +78,8 @@ def _array(value: np.ndarray[Any, Any]) -> Object:
         return Object.unusable(f"kernels have no {type(value).__name__} of {value.dtype}")
     if value.nbytes > _native.MAX_CAPTURED_BYTES or value.ndim > 32:
         return Object.unusable("it is too large to be copied into the code; pass it as an argument")
-    return Object.array(value.dtype.name, value.shape, value.astype(value.dtype.name).tobytes())
+    data = value.astype(value.dtype.name).tobytes()
+    return Object.array(value.dtype.name, value.shape, data, not value.dtype.isnative)
 
 
 def _library_path(value: Any) -> str | None:
@@ -223,6 +224,8 @@ class Describer:
             return _exception_class(value)
         if isinstance(value, np.ndarray):
             return _array(value)
+        if isinstance(value, np.dtype) and not value.isnative:
+            return Object.unusable("it has the other byte order; swap the bytes on the host")
         if path := _library_path(value):
             return Object.library(path)
         if hasattr(type(value), "_describe_external"):
@@ -289,6 +292,7 @@ def specialize(
     parameters: tuple[types.Type, ...],
     linkage: _native.Linkage = _native.Linkage.KERNEL,
     name: str | None = None,
+    weak: tuple[bool, ...] = (),
 ) -> _native.Specialization:
     """Types the function. What is not yet among `captures` is read now, and never again."""
     describer = Describer(captures, {})
@@ -300,6 +304,7 @@ def specialize(
             signatures.spell(parameters),
             linkage,
             optimise=compilable.options.opt,
+            weak=weak,
         )
     finally:
         describer.close(has_failed=code is None)

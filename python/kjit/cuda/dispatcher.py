@@ -23,6 +23,8 @@ from .cudadrv._context import linked_kernels
 from .overload import Overload
 
 Types = tuple[types.Type, ...]
+#: Which numbers among a launch's arguments are Python's own, and so take an array's type.
+Weak = tuple[bool, ...]
 
 #: So that a process compiles a kernel once, however many tasks bring it.
 _unpickled: weakref.WeakValueDictionary[str, CUDADispatcher] = weakref.WeakValueDictionary()
@@ -80,7 +82,10 @@ class CUDADispatcher(_native.Dispatcher):
         self._declared: list[signatures.Normalized] = []
         self.overloads = _Overloads()
         self._bound: dict[_bound.Functions, CUDADispatcher] = {}
-        self.specializations: dict[Types, CUDADispatcher] = {}
+        self._declared_weak: Weak = ()
+        #: The indices of the code for each signature. It has several only if weakness matters.
+        self._compiled: dict[Types, dict[Weak, tuple[int, _native.Specialization]]] = {}
+        self.specializations: dict[tuple[Types, Weak], CUDADispatcher] = {}
 
     def _adopt(self, py_func: FunctionType, targetoptions: dict[str, Any], source: Source) -> None:
         functools.update_wrapper(self, py_func, updated=())
@@ -98,7 +103,18 @@ class CUDADispatcher(_native.Dispatcher):
 
     # Compiling.
 
-    def _specialize(self, parameters: Types, result: types.Type | None) -> Overload:
+    def _add_kernel(self, parameters: Types, weak: Weak) -> tuple[int, _native.Specialization]:
+        known = self._compiled.get(parameters, {})
+        if weak not in known:
+            code = objects.specialize(self._compilable, self._captures, parameters, weak=weak)
+            same = (entry for entry in known.values() if entry[1].mlir() == code.mlir())
+            known[weak] = next(same, None) or (self._add(code), code)
+            self._compiled[parameters] = known
+            if code.links:
+                linked_kernels.add(self)
+        return known[weak]
+
+    def _specialize(self, parameters: Types, result: types.Type | None, weak: Weak) -> Overload:
         index = len(self.overloads)
         if self.targetoptions["device"]:
             declared = (signatures.spell(parameters, result),)
@@ -107,10 +123,7 @@ class CUDADispatcher(_native.Dispatcher):
                 compilable, self._captures, parameters, _native.Linkage.NUMBA_ABI
             )
         else:
-            code = objects.specialize(self._compilable, self._captures, parameters)
-            self._add(code)
-            if code.links:
-                linked_kernels.add(self)
+            index, code = self._add_kernel(parameters, weak)
         return Overload(
             code,
             parameters,
@@ -119,26 +132,29 @@ class CUDADispatcher(_native.Dispatcher):
             functools.partial(self._variant_count, index),
         )
 
-    def _compile_for(self, parameters: Types) -> int:
+    def _compile_for(self, parameters: Types, weak: list[bool]) -> int:
         """Called by a launch that has no overload. Returns the new one's index."""
         if self.targetoptions["device"]:
             raise _NotAKernelError(
                 f"Cannot compile a device function as a kernel: '{self.__name__}' is a device "
                 "function; call it from a kernel, or remove device=True to launch it"
             )
-        self.compile(parameters)
-        return list(self.overloads).index(parameters)
+        with self._lock:
+            self._compile(parameters, None, tuple(weak))
+            return self._add_kernel(parameters, tuple(weak))[0]
 
     def compile(self, sig: Any) -> Overload:
         """Compiles for one signature, unless that is done already."""
-        parameters, result = signatures.normalize(sig)
+        return self._compile(*signatures.normalize(sig), self._declared_weak)
+
+    def _compile(self, parameters: Types, result: types.Type | None, weak: Weak) -> Overload:
         if result not in (None, types.void) and not self.targetoptions["device"]:
             raise TypeError("CUDA kernel must have void return type.")
         with self._lock:
             if parameters not in self.overloads:
                 if not self._can_compile:
                     raise RuntimeError("Compilation disabled")
-                self.overloads[parameters] = self._specialize(parameters, result)
+                self.overloads[parameters] = self._specialize(parameters, result, weak)
             return self.overloads[parameters]
 
     def _declare(self, declared: list[signatures.Normalized]) -> None:
@@ -179,17 +195,20 @@ class CUDADispatcher(_native.Dispatcher):
         """A dispatcher for these types alone, or for those of these arguments."""
         if self.specialized:
             raise RuntimeError("Dispatcher already specialized")
-        if all(map(signatures.is_type, args)):
-            parameters = signatures.normalize(args)[0]
-        else:
-            parameters = _native.argument_types(*self._extend(args, 0, []))
-        if parameters not in self.specializations:
+        parameters, weak = (
+            (signatures.normalize(args)[0], [])
+            if all(map(signatures.is_type, args))
+            else _native.argument_types(*self._extend(args, 0, []))
+        )
+        key = (parameters, tuple(weak))
+        if key not in self.specializations:
             only = CUDADispatcher(self.py_func, self.targetoptions, self._compilable.source)
             only.extensions[:] = self.extensions
             only._captures = self._captures
+            only._declared_weak = tuple(weak)
             only._declare([(parameters, None)])
-            self.specializations[parameters] = only
-        return self.specializations[parameters]
+            self.specializations[key] = only
+        return self.specializations[key]
 
     # Launching.
 
@@ -336,14 +355,20 @@ class CUDADispatcher(_native.Dispatcher):
         _unpickled[self._identity] = self
         function, captures = pickling.by_value(self.py_func, self._captures)
         targetoptions = self.targetoptions | {"extensions": self.extensions}
-        state = (function, captures, targetoptions, self._compilable.source, self._declared)
+        state = (
+            function,
+            captures,
+            targetoptions,
+            self._compilable.source,
+            (self._declared, self._declared_weak),
+        )
         return _rebuild, (self._identity,), state
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        function, captures, targetoptions, source, declared = state
+        function, captures, targetoptions, source, (declared, weak) = state
         with self._lock:
             if not hasattr(self, "py_func"):
-                self._captures = captures
+                self._captures, self._declared_weak = captures, weak
                 self._adopt(function, targetoptions, source)
                 if declared:
                     self._declare(declared)

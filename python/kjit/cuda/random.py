@@ -89,7 +89,7 @@ def uint64_to_unit_float64(x: int) -> float:
 
 @_also_in_kernels
 def uint64_to_unit_float32(x: int) -> float:
-    return float(np.float32(uint64_to_unit_float64(x)))
+    return min(float(np.float32(uint64_to_unit_float64(x))), 1 - 2.0**-24)
 
 
 @_also_in_kernels
@@ -103,7 +103,8 @@ def xoroshiro128p_uniform_float32(states: _Records, index: int) -> float:
 
 
 def _box_muller(states: _Records, index: int, real: Callable[[float], Any]) -> float:
-    first, second = (np.float32(xoroshiro128p_uniform_float32(states, index)) for _ in range(2))
+    first, second = (np.float32(xoroshiro128p_uniform_float64(states, index)) for _ in range(2))
+    first = max(first, np.float32(2.0**-53))
     return float(np.sqrt(real(-2) * np.log(first)) * np.cos(real(math.tau) * second))
 
 

@@ -98,7 +98,7 @@ def KJ_DivOp : KJ_BinaryOp<"div", "Div", KJ_Float,
   let arguments = (ins KJ_Float:$lhs, KJ_Float:$rhs, UnitAttr:$approximate);
 }
 def KJ_FloorDivOp : KJ_BinaryOp<"floordiv", "FloorDiv", KJ_Integer,
-    "Quotient rounded down; 0 if the divisor is 0 or the quotient overflows">;
+    "Quotient rounded down; it wraps, and is 0 if the divisor is 0">;
 def KJ_ModOp : KJ_BinaryOp<"mod", "Mod", KJ_Integer,
     "Remainder with the divisor's sign; 0 if the divisor is 0">;
 def KJ_AndOp : KJ_BinaryOp<"and", "And", KJ_Bits, "Bitwise and", [Commutative]>;
