@@ -81,7 +81,7 @@ BackendResult Session::generate() {
       backend::splitLongBlocks(*module);
   }
   if (isGpu)
-    backend::avoidGpuMiscompiles(*module);
+    backend::avoidGpuMiscompiles(*module, options.optLevel > 0 && !isLarge);
   else
     backend::avoidHostMiscompiles(*module);
   if (!isGpu || options.verifies)

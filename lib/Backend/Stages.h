@@ -6,6 +6,7 @@
 #include <memory>
 
 namespace llvm {
+class Function;
 class LLVMContext;
 class Module;
 class TargetMachine;
@@ -39,7 +40,11 @@ std::unique_ptr<llvm::Module> exportRuntime(const llvm::TargetMachine &machine,
 void flushSubnormals(llvm::Module &module);
 
 /// Comes after optimisation, which would undo it.
-void avoidGpuMiscompiles(llvm::Module &module);
+void avoidGpuMiscompiles(llvm::Module &module, bool isOptimised);
+
+/// One of those: keeps `ptxas` from losing a negation in a chain of minima or
+/// of maxima.
+void shieldNegations(llvm::Function &function, bool isOptimised);
 
 /// Likewise, for instructions that the code generator itself chooses.
 std::string avoidGpuMiscompiles(std::string_view ptx);

@@ -137,7 +137,7 @@ static void takeRecursiveAddresses(Module &module) {
       GlobalValue::NotThreadLocal, NVPTXAS::ADDRESS_SPACE_GLOBAL));
 }
 
-void kjit::backend::avoidGpuMiscompiles(Module &module) {
+void kjit::backend::avoidGpuMiscompiles(Module &module, bool isOptimised) {
   takeRecursiveAddresses(module);
   for (Function &function : module) {
     for (Instruction &instruction :
@@ -148,6 +148,7 @@ void kjit::backend::avoidGpuMiscompiles(Module &module) {
     for (Instruction &instruction :
          make_early_inc_range(instructions(function)))
       moveBitsBeforeNarrowStore(instruction);
+    shieldNegations(function, isOptimised);
   }
 }
 

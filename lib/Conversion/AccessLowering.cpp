@@ -56,8 +56,10 @@ void Lowering::lowerLoad(kj::LoadOp op) {
   for (Value &part : result) {
     auto load = LLVM::LoadOp::create(e, e.memoryType(element.part()), part,
                                      alignmentOf(op.getArray()));
+    load.setVolatile_(polledLoads.contains(op));
     // The back end makes this ld.global.nc.
-    load.setInvariant(origins.isInvariant(op.getArray()));
+    load.setInvariant(polledLoads.empty() &&
+                      origins.isInvariant(op.getArray()));
     describeAliasing(load, op.getArray());
     part = element.isBool() ? e.isNonZero(load) : load;
   }

@@ -1,6 +1,7 @@
 // Functions, their parameter lists, and control flow.
 
 #include "ForeignAbi.h"
+#include "PolledLoads.h"
 #include "kjit/Dialect/Analysis/Order.h"
 #include "kjit/Dialect/Analysis/UsefulFacts.h"
 
@@ -160,6 +161,8 @@ mlir::LogicalResult Lowering::lowerFunction(kj::FuncOp function) {
   for (auto cycle = llvm::scc_begin(order.front()); !cycle.isAtEnd(); ++cycle)
     if (cycle.hasCycle())
       loopBlocks.insert_range(*cycle);
+  if (!loopBlocks.empty())
+    polledLoads = findPolledLoads(function, origins);
 
   for (Block *block : order) {
     e.setInsertionPointToEnd(blocks[block]);

@@ -31,10 +31,12 @@ mlir::FailureOr<Binary> Lowering::run() {
     if (function.isKernel())
       gridBarrier->track(function, functions[function.getName()]);
   for (kj::FuncOp function : originals) {
-    if (function.isKernel())
+    if (function.isKernel()) {
       platform->exportKernel(function, functions[function.getName()]);
-    else if (function.getAbi())
+      requireParameterSpace(functions[function.getName()]);
+    } else if (function.getAbi()) {
       exportFunction(function);
+    }
     function.erase();
   }
   if (!e.unmetRequirements.empty())

@@ -51,6 +51,8 @@ private:
 
   // Exports.cpp
   void exportFunction(kj::FuncOp function);
+  /// For a kernel whose parameter list is final.
+  void requireParameterSpace(LLVM::LLVMFuncOp kernel);
 
   // ScalarLowering.cpp
   bool lowerScalar(Operation *op);
@@ -106,6 +108,8 @@ private:
   /// A real scalar in 64 bits.
   Value widened(Value value);
   void lowerReport(kj::ReportOp op);
+
+  // PrintLowering.cpp
   void lowerPrint(kj::PrintOp op);
 
   // WatchLowering.cpp
@@ -132,6 +136,8 @@ private:
   SmallVector<Value> hiddenArguments;
   /// The current function's blocks that lie on a cycle.
   llvm::DenseSet<Block *> loopBlocks;
+  /// The loads by which its loops wait.
+  llvm::DenseSet<Operation *> polledLoads;
   /// The contents of the tables in constant memory, and what they take.
   llvm::DenseSet<StringRef> inConstantMemory;
   size_t constantBytesTaken = 0;

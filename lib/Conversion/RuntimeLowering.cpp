@@ -1,4 +1,4 @@
-// Calls into the device runtime: allocation, counts, errors and output.
+// Calls into the device runtime: allocation, counts and errors.
 
 #include "Lowering.h"
 #include "kjit/Runtime/Context.h"
@@ -92,35 +92,6 @@ void Lowering::lowerReport(kj::ReportOp op) {
   arguments.append({slots, e.i32(count)});
   callRuntime("NRT_report_long_error", {}, arguments);
   LLVM::LifetimeEndOp::create(e, slots);
-}
-
-void Lowering::lowerPrint(kj::PrintOp op) {
-  auto string = [&](StringRef text) -> Value {
-    Value address =
-        e.constantBytes(text, platform->addressSpace(AddressSpace::Global));
-    if (address.getType() == e.pointerType())
-      return address;
-    return LLVM::AddrSpaceCastOp::create(e, e.pointerType(), address);
-  };
-  std::string format;
-  SmallVector<Value> values;
-  for (auto [index, text] :
-       llvm::enumerate(op.getText().getAsValueRange<mlir::StringAttr>())) {
-    for (char byte : text)
-      format += byte == '%' ? "%%" : byte == 0 ? "\\x00" : std::string(1, byte);
-    if (index == op.getValues().size())
-      break;
-    Value value = op.getValues()[index];
-    ScalarType type = kj::scalarTypeOf(value.getType());
-    format += type.isBool()     ? "%s"
-              : type.isFloat()  ? "%f"
-              : type.isSigned() ? "%lld"
-                                : "%llu";
-    Value no = type.isBool() ? string("False") : Value();
-    values.push_back(no ? e.select(scalar(value), string("True"), no)
-                        : widened(value));
-  }
-  platform->print(string(format), values);
 }
 
 bool Lowering::lowerRuntime(Operation *op) {

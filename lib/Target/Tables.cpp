@@ -105,12 +105,19 @@ bool kjit::toolkitSupports(CudaVersion cuda, Arch arch) {
   return newestPtxOf(cuda) >= oldestPtxFor(arch) && !hasDropped(cuda, arch);
 }
 
+/// sm_101 stands alone among its major version, and CUDA 13 calls it sm_110.
+static unsigned familyOf(Arch arch) {
+  return arch.number == 101 ? 11 : arch.number / 10;
+}
+
 bool kjit::ptxRunsOn(Arch code, Arch gpu) {
-  return code.suffix ? cubinRunsOn(code, gpu) : code.number <= gpu.number;
+  if (code.suffix == 'a')
+    return code.number == gpu.number;
+  return code.number <= gpu.number &&
+         (!code.suffix || familyOf(code) == familyOf(gpu));
 }
 
 bool kjit::cubinRunsOn(Arch code, Arch gpu) {
-  if (code.suffix == 'a')
-    return code.number == gpu.number;
-  return code.number / 10 == gpu.number / 10 && code.number <= gpu.number;
+  return ptxRunsOn(code, gpu) && familyOf(code) == familyOf(gpu) &&
+         code.number / 10 == gpu.number / 10;
 }

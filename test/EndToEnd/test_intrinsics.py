@@ -21,6 +21,28 @@ def test_print(kjit, opt):
     ]
 
 
+def test_print_has_an_exponent_where_python_has(kjit, opt):
+    source = """
+        @cuda.jit
+        def show(values):
+            for x in values:
+                print(x, "%", float32(x), 2e-5)
+    """
+    values = [3e-9, -1.25e-5, 0.001, 0.0, 2.0**50, 1e16, 1.23456789e30, -np.inf, -np.nan]
+    result = kjit.run(source, np.array(values), opt=opt)
+    assert result.stdout.partition("allocations:")[0].splitlines() == [
+        "3e-09 % 3e-09 2e-05",
+        "-1.25e-05 % -1.25e-05 2e-05",
+        "0.001000 % 0.001000 2e-05",
+        "0.000000 % 0.000000 2e-05",
+        "1125899906842624.000000 % 1125899906842624.000000 2e-05",
+        "1e+16 % 1e+16 2e-05",
+        "1.23456789e+30 % 1.23457e+30 2e-05",
+        "-inf % -inf 2e-05",
+        "nan % nan 2e-05",
+    ]
+
+
 @pytest.mark.parametrize(
     ("arguments", "name"),
     [

@@ -110,6 +110,17 @@ TEST(Choice, RefusesAnArchitectureThatTheGpuCannotRun) {
                  "set it to sm_120");
 }
 
+TEST(Tables, KeepSm101OutOfItsNeighboursFamily) {
+  EXPECT_FALSE(ptxRunsOn({100, 'f'}, {101}));
+  EXPECT_FALSE(ptxRunsOn({101, 'f'}, {103}));
+  EXPECT_TRUE(ptxRunsOn({101, 'f'}, {110}));
+  EXPECT_TRUE(ptxRunsOn({101}, {103}));
+  EXPECT_FALSE(cubinRunsOn({100}, {101}));
+  EXPECT_FALSE(cubinRunsOn({101}, {103}));
+  EXPECT_FALSE(cubinRunsOn({101}, {110}));
+  EXPECT_TRUE(cubinRunsOn({100}, {103}));
+}
+
 /// Chooses for code that needs sm_90 and PTX 8.1, and tells so as lowering
 /// does.
 static std::string chooseForFeature(const TargetRequest &request) {

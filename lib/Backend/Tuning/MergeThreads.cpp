@@ -9,6 +9,7 @@
 #include "Loops.h"
 #include "Polynomial.h"
 #include "Tuning.h"
+#include "kjit/Support/PtxLimits.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/IR/Dominators.h"
@@ -410,7 +411,10 @@ Function *backend::mergeThreads(Function &kernel, const LaunchFacts &facts,
                                 ThreadMerging &merging) {
   // Any other loop would keep a thread busy, and be off the path.
   auto isEdge = [](Loop *loop) { return findOptionMDForLoop(loop, edgeLoop); };
-  if (!facts.largeGrid || !facts.smallGrid || !facts.block[0] ||
+  bool hasRoomForGrid =
+      (kernel.arg_size() + 1) * sizeof(uint64_t) <= portableParameterBytes;
+  if (!hasRoomForGrid || !facts.largeGrid || !facts.smallGrid ||
+      !facts.block[0] ||
       kernel.getInstructionCount() > maxFactor * maxInstructions ||
       !all_of(instructions(kernel), isImpersonal) ||
       !all_of(LoopInfo(DominatorTree(kernel)), isEdge))

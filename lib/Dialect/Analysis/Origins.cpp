@@ -92,8 +92,20 @@ FlowGraph::FlowGraph(ModuleOp module) {
   });
 }
 
+/// Whether a thread may learn by it that another kernel, or the host, has
+/// written something. Other compilers' code may hold a fence.
+static bool maySynchronise(Operation *op) {
+  if (auto load = dyn_cast<HintedLoadOp>(op))
+    return load.getHint() == LoadHint::cv;
+  if (auto atomic = dyn_cast<AtomicOp>(op))
+    return !op->use_empty() &&
+           atomic.getArray().getType().getSpace() != AddressSpace::Shared;
+  return isa<FenceOp, SleepOp, InlinePtxOp, ExternalCallOp>(op);
+}
+
 Origins::Origins(ModuleOp module)
     : parametersAreDisjoint(factsOf(module).disjointArrays) {
+  module.walk([&](Operation *op) { mayHearFromOutside |= maySynchronise(op); });
   FlowGraph graph(module);
   for (unsigned origin = 0; origin < graph.numParameters; ++origin)
     parameterOrigins.set(origin);
@@ -127,6 +139,6 @@ bool Origins::mayOverlap(Value written, Value other) const {
 }
 
 bool Origins::isInvariant(Value array) const {
-  return parametersAreDisjoint && parameterOrigins.contains(of(array)) &&
-         !mayBeWritten(array);
+  return parametersAreDisjoint && !mayHearFromOutside &&
+         parameterOrigins.contains(of(array)) && !mayBeWritten(array);
 }

@@ -28,7 +28,7 @@ public:
     return of(array).intersects(writtenOrigins);
   }
   bool mayOverlap(mlir::Value written, mlir::Value other) const;
-  /// Whether the array stays the same for the whole launch.
+  /// Whether the kernel could not tell if the array changed during the launch.
   bool isInvariant(mlir::Value array) const;
   /// Whether it may be a view of an `unaligned` one.
   bool mayBeMisaligned(mlir::Value array) const {
@@ -42,6 +42,7 @@ private:
   Set writtenOrigins;
   Set noOrigins;
   bool parametersAreDisjoint;
+  bool mayHearFromOutside = false;
 };
 
 } // namespace kjit::kj

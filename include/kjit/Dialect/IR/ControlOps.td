@@ -173,7 +173,8 @@ def KJ_ReportOp : KJ_ErrorOp<"report"> {
 def KJ_PrintOp : KJ_Op<"print"> {
   let summary = "Writes to the process's standard output, in one piece";
   let description = [{
-    The values stand between the pieces of text. A float has six decimals.
+    The values stand between the pieces of text. A float has six decimals, or an
+    exponent where Python would write one.
 
     ```mlir
     kj.print ["x is ", "\0A"] (%x : f32)
