@@ -147,6 +147,15 @@ def test_a_callee_that_only_a_later_signature_reaches(define):
     assert out[0, 0] == 1
 
 
+@pytest.mark.parametrize("make", [cuda.managed_array, cuda.mapped_array])
+def test_memory_that_the_device_shares_is_not_copied(make):
+    shared = make(1)
+    kernel = cuda.jit(lambda out: out.fill(shared[0]))
+    for value, dtype in (1, np.float64), (2, np.float64), (3, np.int32):
+        shared[0] = value
+        assert stored_by(kernel, dtype=dtype) == value
+
+
 def test_a_failed_compilation_keeps_nothing(define):
     names = define("VALUE + LATER[0]")
     for mended in ([5], (5,)):

@@ -39,6 +39,15 @@ class WithCaptures(NamedTuple):
     captures: Captures
 
 
+def is_copied_into_code(value: object) -> bool:
+    """Managed and mapped arrays are NumPy's too, but a kernel uses them in place."""
+    return (
+        isinstance(value, np.ndarray | np.void)
+        and not hasattr(value, "__cuda_array_interface__")
+        and value.nbytes <= _native.MAX_CAPTURED_BYTES
+    )
+
+
 def _holder_of(owner: ModuleType | type) -> object:
     """A module's attributes are also the globals of its functions."""
     return vars(owner) if isinstance(owner, ModuleType) else owner
@@ -97,8 +106,6 @@ class Reader:
     def defaults(self, function: FunctionType) -> dict[str, object]:
         return self.once(function, "", lambda: _defaults_of(function))
 
-    def contents(self, value: object) -> object:
+    def contents(self, value: Any) -> object:
         """A copy of an array or a record that goes into the code; any other value as it is."""
-        if isinstance(value, np.ndarray | np.void) and value.nbytes <= _native.MAX_CAPTURED_BYTES:
-            return self.once(value, "", value.copy)
-        return value
+        return self.once(value, "", value.copy) if is_copied_into_code(value) else value

@@ -19,11 +19,11 @@ import numpy as np
 from kjit import errors
 
 from . import objects, signatures
-from .captures import EMPTY_CELL, MISSING, Captures, Reader
+from .captures import EMPTY_CELL, MISSING, Captures, Reader, is_copied_into_code
 from .functions import Compilable, global_names
 
 #: The attributes that travel. The receiver finds any other in its own module or class.
-_DATA = (type(None), int, float, complex, str, bytes, Enum, np.generic, np.ndarray, np.dtype)
+_DATA = (type(None), int, float, complex, str, bytes, Enum, np.generic, np.dtype)
 
 
 class _Call:
@@ -81,6 +81,8 @@ def _attribute_names(code: CodeType) -> Iterator[str]:
 def _travels(value: object) -> bool:
     if isinstance(value, tuple):
         return not objects.is_enormous(value) and all(map(_travels, value))
+    if isinstance(value, np.ndarray):
+        return is_copied_into_code(value) and not value.dtype.hasobject
     if isinstance(value, (*_DATA, ModuleType, type)) or signatures.is_type(value):
         return True
     return callable(value) and objects.compilable_of(value) is not None
