@@ -5,6 +5,7 @@ import os
 import pickle
 import re
 import sys
+import tomllib
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ import pytest
 from kjit import cuda
 from kjit.cuda.cudadrv import nvrtc
 from kjit.cuda.cudadrv.driver import LinkerError
-from processes import BUILD, run, write
+from processes import BUILD, ROOT, run, write
 
 STAND_IN = BUILD / "test/Cuda/stand-in"
 ON_GPU = os.environ.get("KJIT_DEVICE") == "cuda"
@@ -21,6 +22,26 @@ needs_gpu = pytest.mark.skipif(not ON_GPU, reason="needs a GPU")
 needs_stand_in = pytest.mark.skipif(not STAND_IN.exists(), reason="needs a build folder")
 
 TWICE = 'extern "C" __device__ int twice(int *r, int x) { *r = 2 * x; return 0; }'
+
+
+MMA = """
+#include <mma.h>
+extern "C" __device__ int zero(float *tile) {
+  using namespace nvcuda::wmma;
+  fragment<accumulator, 16, 16, 16, float> sums;
+  fill_fragment(sums, 0.0f);
+  store_matrix_sync(tile, sums, 16, mem_row_major);
+  return 0;
+}
+"""
+
+
+def test_the_headers_for_tensor_cores():
+    assert "wmma.store" in str(nvrtc.compile(MMA, "zero.cu", (8, 0))[0].code)
+    extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    # These wheels hold crt/mma.h.
+    for extra, wheel in ("cu12", "nvidia-cuda-nvcc-cu12"), ("cu13", "nvidia-cuda-crt"):
+        assert any(name.startswith(wheel) for name in extras["optional-dependencies"][extra])
 
 
 def link_and_run(kernel, *args):

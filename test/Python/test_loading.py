@@ -38,7 +38,7 @@ import {module} as interpreters
 from kjit._frontend import sources
 
 def count():
-    return sum(b"def marked" in text for _, text, _ in sources._records)
+    return sum(text == b"def marked(): pass" for _, text, _ in sources._records)
 
 other = interpreters.create()
 interpreters.run_string(other, "for i in range(50): exec('def marked(): pass'); print(end='.')")

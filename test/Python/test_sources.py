@@ -191,6 +191,13 @@ def test_arguments_that_span_lines(as_tree):
         assert stored_by(define(source)) == 7
 
 
+def test_a_tree_whose_function_calls_itself():
+    members = {"cuda": cuda}
+    text = "@cuda.jit(device=True)\ndef down(n):\n return down(n - 1) + 2 if n else 0\n"
+    exec(compile(ast.parse(text + TEMPLATE.format("down(out.size)")), "<tree>", "exec"), members)
+    assert stored_by(members["put"]) == 2
+
+
 def test_a_tree_that_no_text_spells_is_refused():
     tree = ast.parse(TEMPLATE.format("5 ** out[0]"))
     tree.body[0].body[0].value.left.value = -5
@@ -248,7 +255,7 @@ def test_a_wrong_line_is_an_error():
     source = _native.SourceText("a.py", "\n" + TEMPLATE.format(1))
     function = _native.Object.function(source, 1, None, 0, 0, [], Options())
     with pytest.raises(errors.TypingError, match="no-such-function"):
-        _native.specialize(function, "put", "()", _native.Linkage.KERNEL, True)
+        _native.specialize(function, "put", "()", _native.Linkage.KERNEL, True, [])
 
 
 def test_a_pickled_kernel_brings_its_source_and_what_it_captured(tmp_path):

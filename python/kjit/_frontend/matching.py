@@ -164,7 +164,10 @@ def _behaviour_alone(statements: list[ast.stmt], like: CodeType, flags: int) -> 
     """That of the function which `statements` make, in a scope such as `like` was made in."""
     wrapped = _parse(f"def _({', '.join(like.co_freevars)}): pass")
     assert isinstance(wrapped.body[0], ast.FunctionDef)
-    wrapped.body[0].body = statements
+    # A function at the top of a module finds itself among the globals.
+    is_global = like.co_name.isidentifier() and like.co_name not in like.co_freevars
+    declared = _parse(f"global {like.co_name}").body if is_global else []
+    wrapped.body[0].body = declared + statements
     # The code of a lambda among the defaults comes earlier.
     own = [
         item

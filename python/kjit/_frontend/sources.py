@@ -105,7 +105,7 @@ def _main_script(code: CodeType) -> list[Candidate]:
 
 
 def _typed_at_prompt(function: FunctionType) -> list[Candidate]:
-    """From Python 3.13, the basic prompt keeps each statement where only `inspect` looks."""
+    """From Python 3.13, a prompt keeps each statement where only `inspect` looks."""
     import inspect
 
     try:
@@ -130,7 +130,7 @@ def candidates_for(function: FunctionType) -> list[Candidate]:
     # Notebooks, doctests and zip files keep their texts here.
     elif lines := linecache.getlines(name, function.__globals__):
         found.append("".join(lines))
-    elif name.startswith("<stdin-"):
+    elif name.startswith(("<stdin-", "<python-input-")):
         found += _typed_at_prompt(function)
     found += [source for filename, source, _ in records if filename == name]
     found += _main_script(code)
