@@ -1,6 +1,7 @@
 #include "Names/Changes.h"
 
 #include "Effort.h"
+#include "Names/Libraries.h"
 #include "Names/TypeConstructors.h"
 #include "kjit/Support/Compound.h"
 
@@ -88,6 +89,8 @@ Writes Changes::writesToClass(const HostCode &home) const {
 }
 
 static bool dependsOn(const Type &value, std::string_view attribute) {
+  if (value.is(Kind::Library))
+    return libraryMember(value, attribute).constant.has_value();
   if (value.is(Kind::CompoundSpec))
     return attribute == "names";
   return llvm::is_contained({"__code__", "__defaults__", "__kwdefaults__",
@@ -100,7 +103,7 @@ std::optional<SourceRange> Changes::ofObject(const Type &value,
                                              std::string_view name,
                                              const HostCode &home) const {
   bool isDefined = value.is(Kind::Function) || value.is(Kind::Class) ||
-                   value.is(Kind::CompoundSpec);
+                   value.is(Kind::CompoundSpec) || value.is(Kind::Library);
   if (!isDefined && !holdsList(value))
     return std::nullopt;
   Names names = withRenames({name});

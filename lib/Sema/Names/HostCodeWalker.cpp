@@ -1,6 +1,7 @@
 #include "Names/HostCodeWalker.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringRef.h"
 
 using namespace kjit;
 using namespace kjit::sema;
@@ -181,10 +182,10 @@ bool HostCode::Walker::isOnlyRead(const ast::Expr &container) const {
     return assign->value == &container;
   if (const auto *choice = parent<IfExp>())
     return choice->test == &container;
-  if (const auto *dict = parent<Dict>())
-    return llvm::any_of(llvm::zip(dict->keys, dict->values), [&](auto pair) {
-      return !std::get<0>(pair) && std::get<1>(pair) == &container;
-    });
+  if (parent<Dict>()) {
+    llvm::StringRef text = container.range.file->text();
+    return text.take_front(container.range.begin).rtrim().ends_with("**");
+  }
   if (const auto *assign = parent<Assign>())
     return llvm::all_of(assign->targets, llvm::IsaPred<Tuple, List>);
   if (parent<BoolOp>())
