@@ -1,11 +1,14 @@
+import math
+import re
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
 
 from kernelgen import oracle, writer
-from kernelgen.case import Buffer, Case, View
+from kernelgen.case import Buffer, Case, Number, View
 
 COUNT = 100
 
@@ -15,11 +18,11 @@ def generate(*options):
     return subprocess.run(command, capture_output=True, text=True)
 
 
-def case_of(*lines, blocks=1):
+def case_of(*lines, blocks=1, dtype="float64", style="zero", number=None):
     """Two threads in each block, and four zeros with a margin."""
     body = "".join(f"    {line}\n" for line in ["i = cuda.grid(1)", *lines])
-    memory = (Buffer("float64", 6, "zero", 0),), (View(0, 1, (4,), (1,)),)
-    return Case(f"def kernel(a):\n{body}", (blocks,), (2,), *memory, (((0, 2 * blocks, 1),),))
+    memory = (Buffer(dtype, 6, style, 0),), (View(0, 1, (4,), (1,)), number or Number("int8", 0))
+    return Case(f"def kernel(a, n):\n{body}", (blocks,), (2,), *memory, (((0, 2 * blocks, 1),),))
 
 
 def test_a_fixed_batch_agrees(tmp_path):
@@ -56,6 +59,10 @@ def test_a_write_that_the_oracle_does_not_make_is_reported(tmp_path):
         (case_of("cuda.atomic.add(a, 0, 0.1)"), "a race"),
         (case_of("a[i + 3] = 1"), "out of range"),
         (case_of("a[i] = (i + 0.1) * 0.3 + 1"), "may or may not be fused"),
+        (case_of("a[i] = (complex(i + 0.1, 1) * (0.3 + 1j)).real"), "may or may not be fused"),
+        (case_of("a[i] = round(math.exp2(-1 - i))"), "last bits"),
+        (case_of("cuda.atomic.add(a, i, 1e-40)", dtype="float32"), "subnormal"),
+        (case_of("a[0].f0 = i", dtype="packed f0:int8 f1:int16"), "a race"),
         (case_of("while True: pass"), "too much work"),
     ],
 )
@@ -67,6 +74,46 @@ def test_the_oracle_discards_what_has_no_single_result(case, reason):
 def test_a_barrier_orders_the_threads_of_a_block():
     case = case_of("a[i] = i + 1", "cuda.syncthreads()", "a[i + 2] = a[1 - i]")
     assert oracle.run(case).buffers[0].tolist() == [0, 1, 2, 2, 1, 0]
+
+
+def test_threads_may_own_different_fields_of_a_record():
+    case = case_of("a[0].f1[i] = a[0].f0 + i + 1", dtype="aligned f0:int8 f1:2int32")
+    assert oracle.run(case).buffers[0]["f1"][1].tolist() == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("line", "number", "wanted"),
+    [
+        ("a[i] = abs(int(np.uint8(1)) - int(np.uint8(3)))", None, 2),
+        ("a[i] = int(np.float16(2.75))", None, 2),
+        ("a[i] = bfloat16((257 << 22) + 1)", None, 129 << 23),
+        ("a[i] = (np.full(1, 100, np.int8) + n)[0]", Number("Python int", 100), -56),
+        ("a[i] = (np.full(1, 100, np.int8) + n)[0]", Number("int64", 100), 200),
+    ],
+)
+def test_the_oracle_converts_as_documented(line, number, wanted):
+    assert oracle.run(case_of(line, number=number)).buffers[0][1] == wanted
+
+
+def test_a_function_is_checked_within_its_tolerance_and_no_further():
+    outcome = oracle.run(case_of("a[i] = math.exp(np.float32(1))", style="near"))
+    least, greatest = outcome.buffers[0][1], outcome.greatest[0][1]
+    assert math.e * (1 - 1e-5) < least < math.e < greatest < math.e * (1 + 1e-5)
+
+
+def test_the_fixed_batch_has_every_kind_of_type_and_build():
+    families = [*writer.FAMILIES]
+    cases = [next(writer.candidates(seed, families, 0.02, False))[1] for seed in range(COUNT)]
+    text = "".join(case.to_text() for case in cases)
+    wanted = r"""'float16 'bfloat16 'complex64 'aligned 'packed 'near' 'Python -O1 -O2 \bmath\.
+        \bint\( \bu\d+\s="""
+    assert [pattern for pattern in wanted.split() if not re.search(pattern, text)] == []
+
+
+def test_each_planted_fault_still_finds_its_line():
+    here = Path(__file__).parent
+    for name, fault in tomllib.loads((here / "faults.toml").read_text()).items():
+        assert (here.parents[1] / fault["file"]).read_text().count(fault["right"]) == 1, name
 
 
 @pytest.mark.parametrize("path", sorted(Path(__file__).with_name("Inputs").iterdir()))

@@ -7,17 +7,65 @@ import pprint
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import ml_dtypes
 import numpy as np
+
+from . import dtypes
 
 #: From this many, a launch may merge threads.
 MANY_THREADS = 1 << 20
 #: Where 32-bit and 64-bit arithmetic part ways.
 EDGES = [2**bits + step for bits in (7, 8, 16, 30, 31, 32, 62) for step in (-1, 0)] + [2**63 - 1]
 _LAUNCH = "\n\nLAUNCH = "
+#: A longer buffer repeats itself. It is a prime, so no stride or size of a grid is a multiple.
+_PERIOD = 16381
+
+
+def _integers(dtype: np.dtype, size: int, style: str, rng: np.random.Generator) -> np.ndarray:
+    values = rng.integers(0 if dtype.kind == "u" else -40, 41, size)
+    if dtype.kind == "b":
+        return values > 0
+    low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
+    if style == "rough":
+        return rng.integers(low, high, size, dtype)
+    values = values.astype(dtype)
+    if style == "edges":
+        edges = [low, low + 1, high // 2, high // 2 + 1, high - 1, high]
+        edges += [x for edge in EDGES for x in (edge, -1 - edge) if low <= x <= high]
+        return np.where(rng.random(size) < 0.5, rng.choice(np.array(edges, dtype), size), values)
+    return values
+
+
+def _floats(dtype: np.dtype, size: int, style: str, rng: np.random.Generator) -> np.ndarray:
+    values = rng.integers(-40, 41, size) / 4
+    if style == "rough":
+        values = rng.normal(0, 10, size)
+    if style == "edges":
+        ends = [2.0**31, -(2.0**63)]
+        if dtype in dtypes.HALVES:
+            ends = [float(ml_dtypes.finfo(dtype).max), -float(ml_dtypes.finfo(dtype).tiny) / 2]
+        edges = [np.nan, np.inf, -np.inf, -0.0, 0.0, *ends]
+        values = np.where(rng.random(size) < 0.15, rng.choice(edges, size), values)
+    return values.astype(dtype)
+
+
+def _values(dtype: np.dtype, size: int, style: str, rng: np.random.Generator) -> np.ndarray:
+    if dtype.names:
+        records = np.empty(size, dtype)
+        for name in dtype.names:
+            field = records[name]
+            field[...] = _values(field.dtype, field.size, style, rng).reshape(field.shape)
+        return records
+    if dtype.kind == "c":
+        return _floats(dtypes.part(dtype), 2 * size, style, rng).view(dtype)
+    return (_floats if dtypes.is_inexact(dtype) else _integers)(dtype, size, style, rng)
 
 
 class Buffer(NamedTuple):
-    """`style` is "zero", "small", "rough" (any bits, or inexact floats) or "edges"."""
+    """`style` is "small", "rough" (any bits, or inexact floats), "edges", "zero" or "near".
+
+    The last starts as zeros too, and takes results that are exact only within a tolerance.
+    """
 
     dtype: str
     size: int
@@ -25,30 +73,17 @@ class Buffer(NamedTuple):
     seed: int
 
     def contents(self) -> np.ndarray:
-        dtype, rng = np.dtype(self.dtype), np.random.default_rng(self.seed)
-        if self.style == "zero":
+        dtype = dtypes.with_gaps(dtypes.named(self.dtype))
+        if self.style in ("zero", "near"):
             return np.zeros(self.size, dtype)
-        small = rng.integers(0 if dtype.kind == "u" else -40, 41, self.size)
-        if dtype.kind == "b":
-            return small > 0
-        if dtype.kind == "f":
-            values = small / 4
-            if self.style == "rough":
-                values = rng.normal(0, 10, self.size)
-            edges = np.array([np.nan, np.inf, -np.inf, -0.0, 0.0, 2.0**31, -(2.0**63)], dtype)
-        else:
-            low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
-            values = small
-            if self.style == "rough":
-                values = rng.integers(low, high, self.size, dtype)
-            edges = [low, low + 1, high // 2, high // 2 + 1, high - 1, high]
-            edges += [x for edge in EDGES for x in (edge, -1 - edge) if low <= x <= high]
-            edges = np.array(edges, dtype)
-        values = values.astype(dtype)
-        if self.style == "edges":
-            share = 0.15 if dtype.kind == "f" else 0.5
-            values = np.where(rng.random(self.size) < share, rng.choice(edges, self.size), values)
-        return values
+        rng = np.random.default_rng(self.seed)
+        values = _values(dtype, min(self.size, _PERIOD), self.style, rng)
+        return np.resize(values.view(np.uint8), self.size * dtype.itemsize).view(dtype)
+
+
+def columns(buffer: np.ndarray) -> dict[str, np.ndarray]:
+    """Each field of a buffer of records, or else the buffer itself, which has no name."""
+    return {name: buffer[name] for name in buffer.dtype.names or ()} or {"": buffer}
 
 
 class View(NamedTuple):
@@ -62,14 +97,19 @@ class View(NamedTuple):
     def of(self, buffer: np.ndarray) -> np.ndarray:
         size = buffer.itemsize
         strides = [stride * size for stride in self.strides]
-        return np.ndarray(self.shape, buffer.dtype, buffer, self.offset * size, strides)
+        memory = buffer.view(np.uint8)
+        return np.ndarray(self.shape, buffer.dtype, memory, self.offset * size, strides)
 
 
 class Number(NamedTuple):
-    dtype: str
-    value: int | float
+    """`dtype` is NumPy's name, or one such as "Python int"."""
 
-    def typed(self) -> np.generic:
+    dtype: str
+    value: complex
+
+    def typed(self) -> np.generic | complex:
+        if self.dtype.startswith("Python "):
+            return dtypes.PYTHON_TYPES[self.dtype.split()[1]](self.value)
         return np.dtype(self.dtype).type(self.value)
 
 
@@ -84,7 +124,7 @@ class Case:
     active: tuple[tuple[tuple[int, int, int], ...], ...]
     #: `active` is only a sample, so the oracle speaks only for what those threads write.
     sampled: bool = False
-    #: Each is a value of KJIT_DISABLE for one build at -O3.
+    #: The builds beside -O0. Each is "-O1", "-O2", or a value of KJIT_DISABLE for -O3.
     variants: tuple[str, ...] = ("",)
 
     @property

@@ -1,5 +1,6 @@
 """NumPy's arrays, with the differences of docs/numpy.md, that report what is read and written."""
 
+import functools
 import operator
 from collections.abc import Callable, Iterator
 from types import SimpleNamespace
@@ -7,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from ..dtypes import BFLOAT16, FLOAT32, HALVES, is_inexact, kind
 from . import scalars
-from .unspecified import Accesses, Unspecified
+from .unspecified import Raised, Unspecified
 
 _LARGEST_NEW_ARRAY = 2000
 
@@ -16,14 +18,16 @@ _LARGEST_NEW_ARRAY = 2000
 class Array:
     """`places` numbers the elements of an argument, and is sliced along with `values`."""
 
-    def __init__(self, values: np.ndarray, places: Any = None, accesses: Any = None) -> None:
+    def __init__(self, values: np.ndarray, places: Any = None, report: Any = None) -> None:
         self.values = values
         self.places: np.ndarray | None = places
-        self.accesses: Accesses = accesses
+        self.report: Callable[[str, list[int]], None] = report
 
     shape = property(lambda self: self.values.shape)
     size = property(lambda self: self.values.size)
     T = property(lambda self: self.derived(np.transpose))
+    real = property(lambda self: Array(self.values.real, self.places, self.report))
+    imag = property(lambda self: Array(self.values.imag, self.places, self.report))
 
     def __len__(self) -> int:
         return len(self.values)
@@ -34,14 +38,14 @@ class Array:
     def note(self, kind: str, key: Any = ...) -> None:
         if self.places is not None:
             places = self.places[key]
-            self.accesses.note(kind, places.ravel().tolist() if places.ndim else [int(places)])
+            self.report(kind, places.ravel().tolist() if places.ndim else [int(places)])
 
     def derived(self, take: Callable[[np.ndarray], np.ndarray]) -> "Array":
         values = take(self.values)
         if values.size and not np.may_share_memory(values, self.values):
             self.note("read")
             return new(values)
-        return Array(values, None if self.places is None else take(self.places), self.accesses)
+        return Array(values, None if self.places is None else take(self.places), self.report)
 
     def __getitem__(self, key: Any) -> Any:
         key, selects = _plain_key(key)
@@ -49,7 +53,7 @@ class Array:
         if selects or not isinstance(found, np.ndarray):
             self.note("read", key)
             return new(found)
-        return Array(found, None if self.places is None else self.places[key], self.accesses)
+        return Array(found, None if self.places is None else self.places[key], self.report)
 
     def __setitem__(self, key: Any, value: Any) -> None:
         key, _ = _plain_key(key)
@@ -61,7 +65,7 @@ class Array:
 
     def view(self, dtype: Any) -> "Array":
         """As a type of the same size."""
-        return Array(self.values.view(dtype), self.places, self.accesses)
+        return Array(self.values.view(dtype), self.places, self.report)
 
     def ravel(self) -> "Array":
         return self.derived(np.ravel)
@@ -106,20 +110,38 @@ def converted(values: Any, dtype: Any) -> Any:
     dtype = np.dtype(dtype)
     if not isinstance(values, np.ndarray):
         return scalars.cast(values, dtype)
-    if values.dtype.kind != "f" or dtype.kind not in "iu":
+    source = values.dtype
+    if source.kind == "c" and dtype.kind not in "bc":
+        raise TypeError(f"no kernel may convert {source} to {dtype}")
+    saturates = kind(source) == "f" and dtype.kind in "iu"
+    if source == dtype or not (saturates or BFLOAT16 in (source, dtype)):
         return values.astype(dtype)
     return np.array([scalars.cast(x, dtype) for x in values.flat], dtype).reshape(values.shape)
 
 
+def promoted(*operands: Any) -> tuple[Any, ...]:
+    """In their common type, if any is inexact. NumPy is left to do the rest."""
+    types = [getattr(operand, "dtype", operand) for operand in operands]
+    if not any(is_inexact(scalars.dtype_of(operand)) for operand in operands):
+        return operands
+    dtype = scalars.common_type(*types)
+    return tuple(converted(operand, dtype) for operand in operands)
+
+
+def _of_pair(function: Callable[[Any, Any], Any], a: Any, b: Any) -> np.ndarray:
+    try:
+        return function(*promoted(a, b))
+    except OverflowError:
+        raise Raised(OverflowError) from None
+
+
 def _apply(symbol: str, a: Any, b: Any) -> np.ndarray:
-    result = scalars.OPERATORS[symbol](a, b)
-    if symbol == "/" and np.any(b == 0):
-        raise Unspecified("the sign of a zero")
-    if symbol == "*" and result.dtype.kind == "f":
-        factors = (np.broadcast_to(np.asarray(x, result.dtype), result.shape) for x in (a, b))
-        for three in zip(*(x.ravel().tolist() for x in (*factors, result)), strict=True):
-            scalars.require_exact_product(*three)
-    return result
+    def operate(a: Any, b: Any) -> np.ndarray:
+        if is_inexact(scalars.dtype_of(a)):
+            return scalars.inexact_result(symbol, a, b)
+        return scalars.OPERATORS[symbol](a, b)
+
+    return _of_pair(operate, a, b)
 
 
 def binary(symbol: str, a: Any, b: Any) -> Array:
@@ -130,15 +152,35 @@ def unary(symbol: str, a: Array) -> Array:
     return new((operator.neg if symbol == "-" else operator.invert)(read(a)))
 
 
+def in_single(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Makes a function of operands of one type compute 16-bit floats in float32."""
+
+    def call(*args: Any, **options: Any) -> Any:
+        half = scalars.dtype_of(args[0])
+        if half not in HALVES:
+            return function(*args, **options)
+        result = function(*(converted(arg, FLOAT32) for arg in args), **options)
+        return converted(result, half) if scalars.dtype_of(result) == FLOAT32 else result
+
+    return call
+
+
+@in_single
 def _sum_in_order(values: np.ndarray, axis: int | None = None) -> Any:
-    if values.dtype.kind != "f" or not values.size:
+    if not is_inexact(values.dtype) or not values.size:
         return values.sum(axis)
     return values.cumsum(axis).take(-1, axis or 0)
 
 
 def _dot(a: np.ndarray, b: np.ndarray) -> Any:
-    result = np.dot(a, b)
-    return _sum_in_order(_apply("*", a, b)) if result.dtype.kind == "f" else result
+    a, b = promoted(a, b)
+    return _sum_in_order(_apply("*", a, b)) if is_inexact(a.dtype) else np.dot(a, b)
+
+
+def _where(mask: np.ndarray, a: np.ndarray, b: Any) -> np.ndarray:
+    if type(b) is int and a.dtype.kind in "iu" and int(scalars.cast(b, a.dtype)) != b:
+        raise Unspecified("a literal on which NumPy's versions differ")
+    return np.where(mask, *promoted(a, b))
 
 
 def _full(shape: Any, value: Any, dtype: Any) -> np.ndarray:
@@ -155,22 +197,30 @@ class _Cast:
         return scalars.cast(value, self.dtype)
 
 
-def _on_arrays(function: Callable[..., Any]) -> Callable[..., Any]:
+def on_arrays(function: Callable[..., Any]) -> Callable[..., Any]:
     return lambda *args, **options: new(function(*read(args), **options))
 
 
-_AS_IN_NUMPY = """abs all any arange argmax argmin concatenate copy count_nonzero cumsum diff max
-    maximum min minimum ones prod roll sort where zeros""".split()
-_TYPES = "bool_ int8 int16 int32 int64 uint8 uint16 uint32 uint64 float32 float64".split()
+_MOVING = "arange conj copy ones roll zeros".split()
+_COMPUTING = """abs all any argmax argmin ceil count_nonzero cumsum floor isfinite isnan max min
+    prod rint sort sqrt trunc""".split()
+_TYPES = """bool_ int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64
+    complex64 complex128""".split()
 
-#: What a kernel knows as `np`.
+BFLOAT16_CAST = _Cast("bfloat16")
+#: The functions of `np` that have one right result.
 NUMPY = SimpleNamespace(
-    **{name: _on_arrays(getattr(np, name)) for name in _AS_IN_NUMPY},
+    **{name: on_arrays(getattr(np, name)) for name in _MOVING},
+    **{name: on_arrays(in_single(getattr(np, name))) for name in _COMPUTING},
     **{name: _Cast(name) for name in _TYPES},
-    astype=_on_arrays(converted),
-    dot=_on_arrays(_dot),
-    empty=_on_arrays(np.zeros),
+    astype=on_arrays(converted),
+    concatenate=on_arrays(lambda parts: np.concatenate(promoted(*parts))),
+    dot=on_arrays(_dot),
+    empty=on_arrays(np.zeros),
     flip=lambda a: a.derived(np.flip),
-    full=_on_arrays(_full),
-    sum=_on_arrays(_sum_in_order),
+    full=on_arrays(_full),
+    maximum=on_arrays(functools.partial(_of_pair, in_single(np.maximum))),
+    minimum=on_arrays(functools.partial(_of_pair, in_single(np.minimum))),
+    sum=on_arrays(_sum_in_order),
+    where=on_arrays(_where),
 )

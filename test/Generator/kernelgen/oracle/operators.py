@@ -7,8 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from ..dtypes import kind
 from . import arrays, scalars
 from .arrays import Array
+from .maths import Near
+from .records import is_field
 from .unspecified import Unspecified
 
 _SYMBOLS = {
@@ -28,12 +31,16 @@ class Operators:
         self._products: dict[int, Any] = {}
 
     def binary(self, symbol: str, a: Any, b: Any) -> Any:
+        if type(a) is Near:
+            return a.through(lambda end: self.binary(symbol, end, b))
         if type(a) is Array or type(b) is Array:
             return arrays.binary(symbol, a, b)
         result = scalars.binary(symbol, a, b)
-        if symbol == "*" and isinstance(result, np.floating):
-            self._products[id(result)] = result
-        return result
+        return self.may_be_product(result) if symbol == "*" and type(result) is not int else result
+
+    def may_be_product(self, value: Any) -> Any:
+        self._products[id(value)] = value
+        return value
 
     def unary(self, symbol: str, a: Any) -> Any:
         return (arrays if type(a) is Array else scalars).unary(symbol, a)
@@ -54,7 +61,7 @@ class Operators:
         """`total += a * b`, or `-=`: the one place where a product need not be exact."""
         if Array not in (type(total), type(a), type(b)):
             dtype = scalars.operand_type("*", scalars.dtype_of(a), scalars.dtype_of(b))
-            if dtype.kind == "f":
+            if kind(dtype) == "f" and scalars.dtype_of(total).kind != "c":
                 a, b = scalars.cast(a, dtype), scalars.cast(b, dtype)
                 if scalars.operand_type("+", scalars.dtype_of(total), dtype) != dtype:
                     return scalars.binary(symbol, total, a * b)
@@ -68,7 +75,17 @@ def _call(name: str, *args: Any) -> ast.Call:
     return ast.Call(ast.Attribute(ast.Name("_op", ast.Load()), name, ast.Load()), nodes, [])
 
 
+def _as_subscript(field: ast.Attribute) -> ast.Subscript:
+    return ast.Subscript(field.value, ast.Constant(field.attr), field.ctx)
+
+
 class _Rewriter(ast.NodeTransformer):
+    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+        self.generic_visit(node)
+        if node.attr in ("real", "imag"):
+            return _call("may_be_product", node)
+        return _as_subscript(node) if is_field(node.attr) else node
+
     def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
         return _call("binary", _SYMBOLS[type(node.op)], *map(self.visit, [node.left, node.right]))
 
@@ -86,6 +103,8 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_AugAssign(self, node: ast.AugAssign) -> list[ast.stmt]:
         symbol, value, before = _SYMBOLS[type(node.op)], node.value, []
+        if isinstance(node.target, ast.Attribute):
+            node.target = _as_subscript(node.target)
         if isinstance(node.target, ast.Name):
             statement = ast.parse(f"{node.target.id} = {node.target.id}").body[0]
         else:
@@ -108,6 +127,8 @@ class _Rewriter(ast.NodeTransformer):
                 return ast.Yield()
             case ast.Attribute(attr="shfl_xor_sync"):
                 return ast.Yield(ast.Tuple(node.args[1:], ast.Load()))
+            case ast.Attribute(attr="ldexp"):
+                return _call("may_be_product", node)
         return node
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:

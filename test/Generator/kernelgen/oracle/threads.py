@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import math
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,29 +11,38 @@ from typing import Any
 
 import numpy as np
 
-from ..case import Case, View
-from . import arrays, scalars
+from ..case import Case, View, columns
+from ..dtypes import FLOAT32
+from . import arrays, maths, records, scalars
 from .arrays import Array
 from .operators import Operators, Turns, rewritten
-from .unspecified import Accesses, Unspecified
+from .unspecified import Accesses, Raised, Unspecified
 
 _MOST_TURNS = 6000
-#: Keeps apart the places of different buffers.
-_PLACES_PER_BUFFER = 1 << 32
+#: Keeps apart the places of different buffers and fields.
+_PLACES_PER_COLUMN = 1 << 32
+
+#: A buffer's number, and a name from `columns`.
+Column = tuple[int, str]
 
 
 @dataclass
 class Outcome:
     buffers: list[np.ndarray]
-    #: For each buffer, the index of the elements that the oracle speaks for.
-    known: list[Any]
+    #: If the threads were a sample, the flat indices of the elements that the oracle speaks for.
+    known: dict[Column, np.ndarray] | None
+    #: For a buffer of the style "near", the greatest right values. `buffers` has the least.
+    greatest: dict[int, np.ndarray]
     #: The classes that threads raised. The launch must raise one of them.
     errors: set[type]
 
 
 def _atomic(name: str, combine: Any, array: Array, index: Any, value: Any) -> Any:
     old = array.values[index]
-    array.values[index] = scalars.cast(combine(old, scalars.cast(value, old.dtype)), old.dtype)
+    value = scalars.cast(value, old.dtype)
+    array.values[index] = result = scalars.cast(combine(old, value), old.dtype)
+    if old.dtype == FLOAT32 and any(0 < abs(x) < 2.0**-126 for x in (old, value, result)):
+        raise Unspecified("a subnormal number, which a GPU's atomic takes for zero")
     # The order of additions changes a float.
     array.note("write" if old.dtype.kind == "f" else name, index)
     return old
@@ -49,6 +59,19 @@ _ATOMICS = {
 }
 
 
+_NUMPY = SimpleNamespace(**vars(arrays.NUMPY) | maths.NUMPY | records.NUMPY)
+_GLOBALS = maths.BUILTINS | {
+    "bfloat16": arrays.BFLOAT16_CAST,
+    "cmath": maths.CMATH,
+    "complex": scalars.as_complex,
+    "float": scalars.as_float,
+    "int": scalars.as_int,
+    "math": maths.MATH,
+    "np": _NUMPY,
+    "sum": lambda items: functools.reduce(functools.partial(scalars.binary, "+"), items, 0),
+}
+
+
 def _dim3(values: Any, missing: int) -> SimpleNamespace:
     x, y, z = map(np.int32, [*values, missing, missing][:3])
     return SimpleNamespace(x=x, y=y, z=z)
@@ -58,7 +81,8 @@ class _Cuda:
     """What a kernel knows as `cuda`."""
 
     atomic = SimpleNamespace(**_ATOMICS)
-    local = SimpleNamespace(array=arrays.NUMPY.empty)
+    fma = staticmethod(scalars.fused)
+    local = SimpleNamespace(array=_NUMPY.empty)
 
     def __init__(self, case: Case, accesses: Accesses) -> None:
         self._accesses, self._tiles = accesses, {}
@@ -89,32 +113,58 @@ class _Cuda:
         """A kernel has at most one. Its places are negative."""
         block = self.block_of(self.position)
         if block not in self._tiles:
-            places = np.arange(size) - (len(self._tiles) + 1) * _PLACES_PER_BUFFER
-            self._tiles[block] = Array(np.zeros(size, dtype), places, self._accesses)
+            places = np.arange(size) - (len(self._tiles) + 1) * _PLACES_PER_COLUMN
+            self._tiles[block] = Array(np.zeros(size, dtype), places, self._accesses.note)
         return self._tiles[block]
 
     def jit(self, **options: Any) -> Any:
         return lambda function: function
 
 
-def _arguments(case: Case, buffers: list[np.ndarray], accesses: Accesses) -> list[Any]:
-    places = [
-        np.arange(len(buffer)) + number * _PLACES_PER_BUFFER
-        for number, buffer in enumerate(buffers)
-    ]
-    return [
-        Array(argument.of(buffers[argument.buffer]), argument.of(places[argument.buffer]), accesses)
-        if isinstance(argument, View)
-        else argument.typed()
-        for argument in case.arguments
-    ]
+@functools.cache
+def _counting(bits: int) -> np.ndarray:
+    return np.arange(1 << bits, dtype=np.int32)
 
 
-def _written(accesses: Accesses, count: int) -> list[np.ndarray]:
-    numbers, offsets = np.divmod(
-        np.array([*accesses.grid.get("write", ())], np.int64), _PLACES_PER_BUFFER
-    )
-    return [offsets[numbers == number] for number in range(count)]
+class _Memory:
+    """The buffers of a launch."""
+
+    def __init__(self, case: Case, accesses: Accesses) -> None:
+        self._accesses = accesses
+        self.buffers = [buffer.contents() for buffer in case.buffers]
+        self.greatest = {
+            number: buffer.contents()
+            for number, buffer in enumerate(case.buffers)
+            if buffer.style == "near"
+        }
+        keys = [(at, name) for at, buffer in enumerate(self.buffers) for name in columns(buffer)]
+        self._first_places = {key: at * _PLACES_PER_COLUMN for at, key in enumerate(keys)}
+
+    def argument(self, view: View) -> Any:
+        buffer = self.buffers[view.buffer]
+        fields = {name: self._field(view, name) for name in columns(buffer)}
+        if view.buffer in self.greatest:
+            return maths.Bounds(fields[""], Array(view.of(self.greatest[view.buffer])))
+        return records.Records(fields, view.shape) if buffer.dtype.names else fields[""]
+
+    def _field(self, view: View, name: str) -> Array:
+        buffer, first = self.buffers[view.buffer], self._first_places[view.buffer, name]
+        values = columns(view.of(buffer))[name]
+        nested = values.shape[len(view.shape) :]
+        width = math.prod(nested)
+        strides = (*(stride * width for stride in view.strides), *[1] * len(nested))
+        numbers = _counting((buffer.size * width).bit_length())
+        places = View(0, view.offset * width, values.shape, strides).of(numbers)
+
+        def report(kind: str, offsets: list[int]) -> None:
+            self._accesses.note(kind, [first + offset for offset in offsets])
+
+        return Array(values, places, report)
+
+    def written(self) -> dict[Column, np.ndarray]:
+        places = np.array([*self._accesses.grid.get("write", ())], np.int64)
+        offsets = places % _PLACES_PER_COLUMN
+        return {key: offsets[places - offsets == at] for key, at in self._first_places.items()}
 
 
 def _run_block(cuda: _Cuda, accesses: Accesses, threads: dict[Any, Any], errors: set[type]) -> None:
@@ -130,8 +180,10 @@ def _run_block(cuda: _Cuda, accesses: Accesses, threads: dict[Any, Any], errors:
                 pass
             except (IndexError, OverflowError) as error:
                 raise Unspecified("an index or a literal out of range") from error
-            except (AssertionError, NotImplementedError, ValueError) as error:
+            except (AssertionError, NotImplementedError, UnboundLocalError, ValueError) as error:
                 errors.add(type(error))
+            except Raised as raised:
+                errors.add(*raised.args)
             accesses.leave_thread()
         accesses.pass_barrier()
         replies = {at: offer and offers[at[0] ^ offer[1],][0] for at, offer in offers.items()}
@@ -142,19 +194,13 @@ def run(case: Case) -> Outcome:
     """Raises `Unspecified` for a kernel that has no single right result."""
     accesses, errors = Accesses(), set()
     cuda = _Cuda(case, accesses)
-    scope = {
-        "_op": Operators(),
-        "_turn": Turns(_MOST_TURNS),
-        "abs": scalars.absolute,
-        "cuda": cuda,
-        "max": functools.partial(scalars.extreme, ">"),
-        "min": functools.partial(scalars.extreme, "<"),
-        "np": arrays.NUMPY,
-        "sum": lambda items: functools.reduce(functools.partial(scalars.binary, "+"), items, 0),
-    }
+    scope = _GLOBALS | {"_op": Operators(), "_turn": Turns(_MOST_TURNS), "cuda": cuda}
     exec(rewritten(case.source), scope)
-    buffers = [buffer.contents() for buffer in case.buffers]
-    arguments = _arguments(case, buffers, accesses)
+    memory = _Memory(case, accesses)
+    arguments = [
+        memory.argument(argument) if isinstance(argument, View) else argument.typed()
+        for argument in case.arguments
+    ]
 
     def thread() -> Iterator[Any]:
         yield from scope["kernel"](*arguments) or ()
@@ -164,5 +210,5 @@ def run(case: Case) -> Outcome:
     with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
         for _, block in itertools.groupby(positions, cuda.block_of):
             _run_block(cuda, accesses, {position: thread() for position in block}, errors)
-    known = _written(accesses, len(buffers)) if case.sampled else [...] * len(buffers)
-    return Outcome(buffers, known, errors)
+    known = memory.written() if case.sampled else None
+    return Outcome(memory.buffers, known, memory.greatest, errors)

@@ -5,6 +5,10 @@ class Unspecified(Exception):
     """The kernel has no single right result. The argument says why."""
 
 
+class Raised(Exception):
+    """The kernel rightly raises its argument, a class that would otherwise mean a discard."""
+
+
 class _Places(dict[str, set[int]]):
     """By the kind of access: "read", "write" or the name of an atomic."""
 

@@ -41,6 +41,6 @@ def candidates(
             continue
         some = ",".join(name for name in OPTIMISATIONS if dice.chance(0.3))
         # Compiling is most of the cost, so only some kernels are built a third time.
-        others = dice.choices([[], ["all"], [some or "all"]], [6, 1, 2])[0]
-        variants = ("", *(["all", *OPTIMISATIONS] if every_variant else others))
+        others = dice.choices([[], ["all"], [some or "all"], ["-O1"], ["-O2"]], [24, 2, 5, 3, 2])[0]
+        variants = ("", *(["-O1", "-O2", "all", *OPTIMISATIONS] if every_variant else others))
         yield family, dataclasses.replace(case, variants=variants)

@@ -1,12 +1,21 @@
-"""A kernel's parameters, and where their arrays lie: strided, misaligned, or on each other."""
+"""A kernel's parameters, and where their arrays lie: strided, misaligned, or on each other.
+
+An array may also be a field of an array of records, which is then the argument.
+"""
+
+import math
+import re
 
 import numpy as np
 
 from ..case import Buffer, Number, View
+from ..dtypes import BOOL, COMPLEX128, FLOAT64, INT64, is_inexact, named
+from .records import any_record_name, field_of, record_name
 from .values import Array, Dice, Scalar, Shape
 
 #: Elements around a buffer's views, in which a stray write shows. It keeps the alignment.
 _MARGIN = 16
+_IN_PYTHON = {BOOL: "bool", INT64: "int", FLOAT64: "float", COMPLEX128: "complex"}
 
 
 def _reach(view: View) -> tuple[int, int]:
@@ -23,31 +32,67 @@ class Arguments:
         self._buffers: list[Buffer] = []
         #: Some launches have only aligned C arrays, since the fastest variants need all to be so.
         self._tidy = dice.chance(0.45)
+        self._packed = dice.chance(0.4)
+        #: For the arrays that are fields, which one.
+        self._fields: dict[str, str] = {}
+        #: For the buffers that hold those, the types of the fields so far.
+        self._field_types: dict[int, list[str]] = {}
 
-    def number(self, name: str, dtype: np.dtype, value: int | float) -> Scalar:
-        self.values[name] = Number(dtype.name, value)
+    def number(self, name: str, dtype: np.dtype, value: complex) -> Scalar:
+        is_weak = dtype in _IN_PYTHON and self.dice.chance(0.6)
+        self.values[name] = Number(f"Python {_IN_PYTHON[dtype]}" if is_weak else dtype.name, value)
         is_small = dtype.kind == "i" and abs(value) < 2**30
-        return Scalar(name, dtype, (value, value) if is_small else None)
+        return Scalar(name, dtype, (value, value) if is_small else None, is_weak)
 
-    def array(self, name: str, dtype: np.dtype, shape: Shape, style: str = "") -> Array:
-        self.values[name] = self._laid_out(self._new_buffer(dtype, style), shape)
+    def array(
+        self, name: str, dtype: np.dtype, shape: Shape, style: str = "", atomic: bool = False
+    ) -> Array:
+        dice = self.dice
+        if not dice.records or dice.chance(0.25) or (atomic and self._packed):
+            self.values[name] = self._laid_out(self._new_buffer(dtype, style), shape)
+            return Array(name, dtype, shape)
+        alike = [self.values[other] for other in self._fields if self.values[other].shape == shape]
+        if alike and dice.chance(0.6):
+            self.values[name] = view = dice.choice(alike)
+        else:
+            self.values[name] = view = self._laid_out(self._new_buffer(dtype, style), shape)
+            self._field_types[view.buffer] = [dice.choice(dice.dtypes).name]
+        self._fields[name] = f"f{len(self._field_types[view.buffer])}"
+        self._field_types[view.buffer].append(dtype.name)
         return Array(name, dtype, shape)
 
-    def plain(self, name: str, dtype: np.dtype, shape: tuple[int, int]) -> None:
-        self.values[name] = View(self._new_buffer(dtype, "zero"), 0, shape, (shape[1], 1))
+    def takes_atomics(self, array: Array) -> bool:
+        return not (self._packed and array.text in self._fields)
+
+    def records(self, name: str, shape: Shape) -> np.dtype:
+        record = any_record_name(self.dice, self._packed)
+        buffer = self._new_buffer(FLOAT64, "")
+        self._buffers[buffer] = self._buffers[buffer]._replace(dtype=record)
+        self.values[name] = self._laid_out(buffer, shape)
+        return named(record)
+
+    def plain(self, name: str, dtype: np.dtype, shape: Shape, style: str) -> None:
+        strides = tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+        self.values[name] = View(self._new_buffer(dtype, style), 0, shape, strides)
+
+    def _within(self, other: Array, name: str, view: View) -> Array:
+        self.values[name] = view
+        if other.text in self._fields:
+            self._fields[name] = self._fields[other.text]
+        return Array(name, other.dtype, view.shape)
 
     def shifted(self, name: str, other: Array, elements: int) -> Array:
         """The layout of `other`, so many elements further along its first axis."""
         view = self.values[other.text]
-        self.values[name] = view._replace(offset=view.offset + elements * view.strides[0])
-        return Array(name, other.dtype, other.shape)
+        offset = view.offset + elements * view.strides[0]
+        return self._within(other, name, view._replace(offset=offset))
 
     def interleaved(self, name: str, other: Array) -> Array:
         """Spreads `other` out, and takes the gaps."""
         view = self.values[other.text]
         view = view._replace(strides=tuple(2 * stride for stride in view.strides))
-        self.values[other.text], self.values[name] = view, view._replace(offset=view.offset + 1)
-        return Array(name, other.dtype, other.shape)
+        self.values[other.text] = view
+        return self._within(other, name, view._replace(offset=view.offset + 1))
 
     def broadcast(self, array: Array) -> None:
         view = self.values[array.text]
@@ -55,8 +100,8 @@ class Arguments:
 
     def column(self, name: str, matrix: Array, column: int) -> Array:
         buffer, offset, shape, strides = self.values[matrix.text]
-        self.values[name] = View(buffer, offset + column * strides[1], shape[:1], strides[:1])
-        return Array(name, matrix.dtype, shape[:1])
+        view = View(buffer, offset + column * strides[1], shape[:1], strides[:1])
+        return self._within(matrix, name, view)
 
     def overlapping(self, dtype: np.dtype, shapes: dict[str, Shape], rows: int | None) -> None:
         """Arrays in one buffer. With `rows` they get a first axis, along which none overlap."""
@@ -75,7 +120,7 @@ class Arguments:
 
     def _new_buffer(self, dtype: np.dtype, style: str) -> int:
         dice = self.dice
-        if not style and dtype.kind == "f":
+        if not style and is_inexact(dtype):
             style = "edges" if dice.chance(0.08) else "rough" if dice.rough else "small"
         style = style or dice.choice(["small", "small", "small", "rough", "edges"])
         self._buffers.append(Buffer(dtype.name, 0, style, dice.getrandbits(32)))
@@ -94,6 +139,23 @@ class Arguments:
         view = View(buffer, 0, shape, tuple(strides))
         return view._replace(offset=(0 if is_tidy else dice.randint(0, 3)) - _reach(view)[0])
 
+    def with_fields(self, body: list[str], indexes_records: bool) -> list[str]:
+        """Takes the fields from their records. Some `x[i]` may become `all_x[i].f1`."""
+        dice, head, first_names = self.dice, [], {}
+        for name, field in self._fields.items():
+            # The same records may come as one argument or as two.
+            first = first_names.setdefault(self.values[name], name) if dice.chance(0.7) else name
+            if first != name:
+                del self.values[name]
+            head.append(f"{name} = {field_of(dice, f'all_{first}', field)}")
+            if indexes_records and dice.chance(0.6):
+                indexed = field_of(dice, rf"all_{first}\1", field)
+                body = [re.sub(rf"\b{name}(\[[^][]*\])", indexed, line) for line in body]
+        return head + body
+
+    def parameters(self) -> list[str]:
+        return [f"all_{name}" if name in self._fields else name for name in self.values]
+
     def finished(self) -> tuple[tuple[Buffer, ...], tuple[View | Number, ...]]:
         """Gives each buffer room for its views."""
         buffers, values = [], dict(self.values)
@@ -102,5 +164,7 @@ class Arguments:
             lows, highs = zip(*map(_reach, views.values()), strict=True)
             shift = _MARGIN - min(lows) // _MARGIN * _MARGIN
             values |= {k: v._replace(offset=v.offset + shift) for k, v in views.items()}
+            if fields := self._field_types.get(number):
+                buffer = buffer._replace(dtype=record_name(self.dice, self._packed, fields))
             buffers.append(buffer._replace(size=max(highs) + shift + _MARGIN))
         return tuple(buffers), tuple(values.values())

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..oracle.scalars import COMPARISONS, OPERATORS
-from .values import BOOL, DTYPES, FLOAT64, INT64, Array, DeadEnd, Scalar, Scope, Shape, spelled
+from ..dtypes import BOOL, COMPLEX128, FLOAT64, HALVES, INT64, is_inexact
+from ..oracle.scalars import COMPARISONS, OPERATORS, common_type
+from .maths import Maths
+from .values import Array, DeadEnd, Scalar, Scope, Shape, spelled
 from .views import Views
 
 
@@ -20,16 +22,20 @@ class Want:
     near: Array | None = None
 
 
-def _sample(value: Array | Scalar) -> object:
-    """Something that NumPy types as it would the value."""
-    if value.text[0].isdigit():
-        return float(value.text) if "." in value.text else int(value.text)
-    return np.ones(1, value.dtype)
+def _common(a: Array, b: Array | Scalar) -> np.dtype:
+    is_weak = isinstance(b, Scalar) and b.is_weak
+    return common_type(a.dtype, b.dtype.type(1).item() if is_weak else b.dtype)
+
+
+def _reduced(name: str, array: Array) -> np.dtype:
+    if is_inexact(array.dtype) and name in ("sum", "cumsum", "min", "max"):
+        return array.dtype
+    return np.asarray(getattr(np, name)(np.ones(1, array.dtype))).dtype
 
 
 class Arrays:
-    def __init__(self, views: Views) -> None:
-        self.views, self.scalars, self.dice = views, views.scalars, views.dice
+    def __init__(self, views: Views, maths: Maths) -> None:
+        self.views, self.scalars, self.dice, self.maths = views, views.scalars, views.dice, maths
         #: Further weighted sources of arrays, which take a scope, a want and a depth.
         self.sources = {}
 
@@ -56,6 +62,7 @@ class Arrays:
             self._stored: 1,
             self._gathered: 0.4,
             self._new: 0.7,
+            self._ufunc: 5 * self.dice.maths,
         }
         return self.dice.first_of(choices | self.sources, scope, want, depth - 1)
 
@@ -63,7 +70,12 @@ class Arrays:
         """Something that broadcasts to what is wanted."""
         dice = self.dice
         if dice.chance(0.2):
-            return Scalar(dice.choice(["1", "2", "3", "7", "0.5"]), INT64)
+            literals = [*((text, INT64) for text in "1237"), ("0.5", FLOAT64)]
+            literals += [("(2j)", COMPLEX128)] * (COMPLEX128 in dice.dtypes)
+            return Scalar(*dice.choice(literals), is_weak=True)
+        arguments = [value for value in scope.scalars if value.is_weak is not None]
+        if arguments and dice.chance(0.2):
+            return dice.pick(arguments)
         if dice.chance(0.15):
             # The cast makes its type strong, whatever it came from.
             value = self.scalars.any(scope, min(depth, 1))
@@ -94,19 +106,23 @@ class Arrays:
 
     def applied(self, symbol: str, a: Array, b: Array | Scalar) -> np.dtype:
         """The type of `a symbol b`."""
+        dtype = _common(a, b)
+        if is_inexact(dtype):
+            rounds = symbol == "*" and self.dice.rounds_products(dtype)
+            if rounds or symbol not in ("+", "-", "*", "/"):
+                raise DeadEnd
+            return dtype
         try:
-            dtype = OPERATORS[symbol](_sample(a), _sample(b)).dtype
+            return OPERATORS[symbol](np.ones(1, dtype), np.ones(1, dtype)).dtype
         except TypeError:
             raise DeadEnd from None
-        rounds = symbol in ("//", "%") or (symbol == "*" and self.dice.rough)
-        if dtype.kind == "f" and rounds:
-            raise DeadEnd
-        return dtype
 
     def mask(self, scope: Scope, want: Want, depth: int) -> Array:
         symbol = self.dice.choice([*COMPARISONS])
-        text = f"({self.of(scope, want, depth)} {symbol} {self.operand(scope, want, 0)})"
-        return Array(text, BOOL, want.shape)
+        a, b = self.of(scope, want, depth), self.operand(scope, want, 0)
+        if symbol not in ("==", "!="):
+            a, b = a.real(), b.real()
+        return Array(f"({a} {symbol} {b})", BOOL, want.shape)
 
     def reduction(self, scope: Scope, depth: int) -> Scalar:
         dice = self.dice
@@ -117,14 +133,16 @@ class Arrays:
             array = self.of(scope, want, dice.randint(0, depth + 1))
         if want and len(want.shape or [0]) == 1 and not dice.rough and dice.chance(0.1):
             other = self.of(scope, want, 0)
-            return Scalar(f"np.dot({array}, {other})", np.result_type(array.dtype, other.dtype))
+            if _common(array, other) not in HALVES:
+                return Scalar(f"np.dot({array}, {other})", _common(array, other))
         names = ["sum", "sum", "sum", "any", "all", "count_nonzero"]
         if scope.may_fail or (array.shape and all(array.shape)):
             names += ["min", "max", "max", "argmin", "argmax"]
-        if array.dtype.kind != "f":
+        if not is_inexact(array.dtype):
             names.append("prod")
         name = dice.choice(names)
-        dtype = np.asarray(getattr(np, name)(_sample(array))).dtype
+        array = array.real() if name.endswith(("min", "max")) else array
+        dtype = _reduced(name, array)
         is_method = name != "count_nonzero" and dice.chance(0.7)
         return Scalar(f"{array}.{name}()" if is_method else f"np.{name}({array})", dtype)
 
@@ -135,7 +153,7 @@ class Arrays:
         array = self.views.ragged(scope, scope.arrays)
         item = Scalar(self.dice.name("x"), array.dtype)
         term = self.scalars.any(scope.inner(item, item, calls_left=0), depth)
-        dtype = FLOAT64 if term.dtype.kind == "f" else INT64
+        dtype = common_type(FLOAT64, term.dtype) if is_inexact(term.dtype) else INT64
         return Scalar(f"{spelled(dtype)}(sum({term} for {item} in {array}))", dtype)
 
     def extents(self, scope: Scope, want: Want) -> str:
@@ -151,7 +169,11 @@ class Arrays:
         return self.views.shaped(scope, want.shape, [want.near] if is_near else scope.arrays)
 
     def _new(self, scope: Scope, want: Want, depth: int) -> Array:
-        dice, extents, dtype = self.dice, self.extents(scope, want), self.dice.choice(DTYPES)
+        dice, extents, dtype = (
+            self.dice,
+            self.extents(scope, want),
+            self.dice.choice(self.dice.dtypes),
+        )
         if len(want.shape or [0]) == 1 and dice.chance(0.4):
             return Array(f"np.arange(np.int64({extents}))", INT64, want.shape)
         if dice.chance(0.5):
@@ -163,12 +185,14 @@ class Arrays:
     def _binary(self, scope: Scope, want: Want, depth: int) -> Array:
         dice = self.dice
         a, b = self.of(scope, want, depth), self.operand(scope, want, depth)
-        symbol = dice.choice([*"++++---***&|^%/<", "//", ">>", "<<", "minimum", "maximum"])
+        symbol = dice.choice([*"++++---***&|^%/", "<", "//", ">>", "<<", "minimum", "maximum"])
         if symbol.isalpha():
-            dtype = np.maximum(_sample(a), _sample(b)).dtype
-            return Array(f"np.{symbol}({a}, {b})", dtype, want.shape)
+            a, b = a.real(), b.real()
+            return Array(f"np.{symbol}({a}, {b})", _common(a, b), want.shape)
+        if symbol == "<":
+            return Array(f"({a.real()} < {b.real()})", BOOL, want.shape)
         if symbol == "/":
-            b = Scalar("3" if dice.rough else "4", INT64)
+            b = Scalar("3" if dice.rough else "4", INT64, is_weak=True)
         dtype = self.applied(symbol, a, b)
         text = (
             f"({b} {symbol} {a})" if symbol != "/" and dice.chance(0.3) else f"({a} {symbol} {b})"
@@ -177,13 +201,18 @@ class Arrays:
 
     def _unary(self, scope: Scope, want: Want, depth: int) -> Array:
         a = self.of(scope, want, depth)
-        forms = {"b": ["(~{})"], "f": ["(-{})", "np.abs({})"]}
-        form = self.dice.choice(forms.get(a.dtype.kind, ["(~{})", "(-{})", "np.abs({})"]))
+        forms = ["(~{})", "(-{})", "np.abs({})"][is_inexact(a.dtype) :]
+        forms = {"b": ["(~{})"], "c": ["(-{})", "np.conj({})"]}.get(a.dtype.kind, forms)
+        form = self.dice.choice(forms)
         return Array(form.format(a), a.dtype, want.shape)
+
+    def _ufunc(self, scope: Scope, want: Want, depth: int) -> Array:
+        apply = self.dice.choice([self.maths.exact_ufunc, self.maths.rounded_ufunc])
+        return apply(self.of(scope, want, depth))
 
     def _where(self, scope: Scope, want: Want, depth: int) -> Array:
         a, b = self.of(scope, want, depth), self.operand(scope, want, 0)
-        dtype = np.where(True, _sample(a), _sample(b)).dtype
+        dtype = _common(a, b)
         return Array(f"np.where({self.mask(scope, want, 0)}, {a}, {b})", dtype, want.shape)
 
     def _converted(self, scope: Scope, want: Want, depth: int) -> Array:
@@ -191,8 +220,10 @@ class Arrays:
         if a.dtype.kind in "iu" and self.dice.chance(0.3):
             other = np.dtype(f"{'i' if a.dtype.kind == 'u' else 'u'}{a.dtype.itemsize}")
             return Array(f"{a}.view({spelled(other)})", other, want.shape, a.writable)
+        if a.dtype.kind == "c" and self.dice.chance(0.4):
+            return a.real()
         if self.dice.chance(0.5):
-            return a.to(self.dice.choice(DTYPES))
+            return a.to(self.dice.choice(self.dice.dtypes))
         return Array(f"{a}.copy()", a.dtype, want.shape)
 
     def _reversed(self, scope: Scope, want: Want, depth: int) -> Array:
@@ -214,7 +245,8 @@ class Arrays:
         shape.insert(axis, dice.randint(1, 3))
         a = self.of(scope, Want(tuple(shape), near=want.near), depth)
         name = dice.choice(["sum", "sum", "max", "min", "argmax", "any"])
-        dtype = getattr(np, name)(_sample(a)).dtype
+        a = a.real() if name.endswith(("min", "max")) else a
+        dtype = _reduced(name, a)
         return Array(f"{a}.{name}(axis={axis - dice.choice([0, 2])})", dtype, want.shape)
 
     def _stored(self, scope: Scope, want: Want, depth: int) -> Array:
@@ -227,13 +259,14 @@ class Arrays:
             a, b = (
                 self.of(scope, Want((n,), near=want.near), 0) for n in (cut, want.shape[0] - cut)
             )
-            dtype = np.result_type(a.dtype, b.dtype)
+            dtype = _common(a, b)
             return Array(f"np.concatenate(({a}, {b}))", dtype, want.shape)
         a = self.of(scope, want, depth)
         if dice.chance(0.5):
-            return Array(f"{a}.cumsum()", np.cumsum(_sample(a)).dtype, want.shape)
-        text = f"np.sort({a})" if dice.chance(0.2) else f"np.roll({a}, {dice.randint(-5, 5)})"
-        return Array(text, a.dtype, want.shape)
+            return Array(f"{a}.cumsum()", _reduced("cumsum", a), want.shape)
+        if dice.chance(0.2):
+            return Array(f"np.sort({a.real()})", a.real().dtype, want.shape)
+        return Array(f"np.roll({a}, {dice.randint(-5, 5)})", a.dtype, want.shape)
 
     def _gathered(self, scope: Scope, want: Want, depth: int) -> Array:
         lines = [a for a in scope.arrays if a.shape and len(a.shape) == 1 and a.shape[0]]

@@ -1,9 +1,10 @@
 """Kernels whose threads work together, across which no pass may move a load or merge threads."""
 
 from ..case import MANY_THREADS
+from ..dtypes import INT32, INT64, part
 from . import grids
 from .parts import Lines, Parts
-from .values import INT32, INT64, DeadEnd, Scalar, Scope, indented, spelled
+from .values import DeadEnd, Scalar, Scope, indented, spelled
 
 _BARRIER = "cuda.syncthreads()"
 
@@ -29,13 +30,16 @@ class Blocks(Parts):
             *indented(body),
         ]
 
+    def _result(self, value: Scalar) -> str:
+        return f"{self.out}[i] = {value.stored_as(self.out.dtype)}"
+
     def _filled(self, scope: Scope) -> str:
-        return f"tile[t] = {self.value(scope, [Scalar('x[i]', self.x.dtype)])}"
+        return f"tile[t] = {self.stored(scope, [Scalar('x[i]', self.x.dtype)], self.x)}"
 
     def _summed(self, scope: Scope, load: Scalar, turns: str) -> Lines:
         total, start = self.total(load.dtype)
         body = self.accumulate(total, scope.inner(Scalar("k", INT64)), [load])
-        return [start, *self.loop("k", "0", turns, "1", body), f"{self.out}[i] = {total}"]
+        return [start, *self.loop("k", "0", turns, "1", body), self._result(total)]
 
     def _own_slot(self, scope: Scope) -> Lines:
         """It has no barrier, but merged blocks must not share the tile."""
@@ -46,7 +50,13 @@ class Blocks(Parts):
         lines, array = [self._filled(scope), _BARRIER], "tile"
         if self.dice.chance(0.4):
             # The expression must keep what the tile held before.
-            lines += ["old = np.maximum(tile, tile[::-1])", _BARRIER, "tile[t] = 1", _BARRIER]
+            form = "{} - {}" if self.x.dtype.kind == "c" else "np.maximum({}, {})"
+            lines += [
+                f"old = {form.format('tile', 'tile[::-1]')}",
+                _BARRIER,
+                "tile[t] = 1",
+                _BARRIER,
+            ]
             array = "old"
         load = Scalar(f"{array}[(t + k) % {self.width}]", self.x.dtype)
         return lines + self._summed(scope, load, self.kernel.count(self.dice.randint(1, 9)).text)
@@ -54,23 +64,25 @@ class Blocks(Parts):
     def _tree(self, scope: Scope) -> Lines:
         step = ["if t < half:", "    tile[t] += tile[t + half]", _BARRIER, "half //= 2"]
         loop = [f"half = {self.width} // 2", "while half > 0:", *indented(step)]
-        return [self._filled(scope), _BARRIER, *loop, f"{self.out}[i] = tile[0]"]
+        return [self._filled(scope), _BARRIER, *loop, self._result(Scalar("tile[0]", self.x.dtype))]
 
     def _rounds(self, scope: Scope) -> Lines:
         """Each turn reads what another thread wrote in the turn before."""
         array = self.dice.choice(["tile", "row"])
-        value = self.value(scope, [Scalar(f"{array}[(t + k + 1) % {self.width}]", self.x.dtype)])
+        load = Scalar(f"{array}[(t + k + 1) % {self.width}]", self.x.dtype)
+        value = self.stored(scope, [load], self.x)
         turn = [f"v = {value}", _BARRIER, f"{array}[t] = v", _BARRIER]
         loop = self.loop("k", "0", self.kernel.count(self.dice.randint(1, 9)).text, "1", turn)
         row = f"row = x[b * {self.width} :]"
-        return [row, self._filled(scope), _BARRIER, *loop, f"{self.out}[i] = {array}[t]"]
+        result = self._result(Scalar(f"{array}[t]", self.x.dtype))
+        return [row, self._filled(scope), _BARRIER, *loop, result]
 
     def _shuffle(self, scope: Scope) -> Lines:
         if self.size % 32:
             raise DeadEnd
-        total, _ = self.total(self.x.dtype)
+        total, _ = self.total(part(self.x.dtype))
         other = Scalar("other", total.dtype)
         turn = [f"other = cuda.shfl_xor_sync(0xFFFFFFFF, {total}, 1 << k)"]
         loop = self.loop("k", "0", "5", "1", turn + self.accumulate(total, scope, [other]))
         first = f"{total} = {Scalar('x[i]', self.x.dtype).to(total.dtype)}"
-        return [first, *loop, f"{self.out}[i] = {total}"]
+        return [first, *loop, self._result(total)]

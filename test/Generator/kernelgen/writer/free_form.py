@@ -2,9 +2,11 @@
 
 import dataclasses
 
+from ..dtypes import INT64, INTEGERS
 from .kernel import Kernel
-from .statements import Statements
-from .values import DTYPES, FLOAT64, INT64, INTEGERS, Array, Dice, Scalar, Scope, Shape
+from .records import name_fields
+from .statements import LOGS, Statements
+from .values import Array, Dice, Scalar, Scope, Shape
 
 
 def _shape(dice: Dice) -> Shape:
@@ -20,10 +22,16 @@ def _logged_block(
     last = [line for variable in scope.variables for line in statements.log(variable)]
     body = statements.block(scope, count, 2) + last
     kernel.definitions = statements.functions.definitions
-    for log, dtype in ("integers", INT64), ("reals", FLOAT64):
+    row = "i" if rows else "0"
+    for log, dtype in LOGS.items():
         if any(f"{log}[" in line for line in body):
-            kernel.arguments.plain(log.upper(), dtype, (rows or 1, max(statements.logged[log], 2)))
-            lines.append(f"{log} = {log.upper()}[{'i' if rows else 0}]")
+            shape = rows or 1, max(statements.logged[log], 2)
+            if log == "near":
+                kernel.arguments.plain(log, dtype, shape, "near")
+                lines.append(f"row = {row}")
+            else:
+                kernel.arguments.plain(log.upper(), dtype, shape, "zero")
+                lines.append(f"{log} = {log.upper()}[{row}]")
     return lines + body
 
 
@@ -33,26 +41,35 @@ def free_form(kernel: Kernel) -> list[str]:
     rows = dice.randint(2, 5) if kernel.is_large or dice.chance(0.6) else None
     scope = Scope(calls_left=dice.choice([0, 1, 2]), may_fail=dice.chance(0.25))
     scope.add(kernel.any_number(), kernel.count(dice.randint(1, 6)))
+    if dice.chance(0.4):
+        scope.add(kernel.telling_number())
     if dice.chance(0.5):
-        shared = arguments.array("x", dice.choice(DTYPES), _shape(dice))
+        shared = arguments.array("x", dice.choice(dice.dtypes), _shape(dice))
         if dice.chance(0.1):
             arguments.broadcast(shared)
         scope.add(dataclasses.replace(shared, writable=False))
 
     owned = []
     for names in dice.choice([["a"], ["a", "b"], ["ab"], ["ab"], ["a", "bc"]]):
-        dtype, shapes = dice.choice(DTYPES), {name: _shape(dice) for name in names}
+        dtype, shapes = dice.choice(dice.dtypes), {name: _shape(dice) for name in names}
         arguments.overlapping(dtype, {n.upper() if rows else n: s for n, s in shapes.items()}, rows)
         owned += [Array(name, dtype, shape) for name, shape in shapes.items()]
     scope.add(*owned)
     scope.scalars.insert(0, Scalar("len(a)", INT64, (owned[0].shape[0],) * 2))
+
+    if dice.records:
+        count = dice.randint(2, 7)
+        dtype = arguments.records("R" if rows else "r", (rows, count) if rows else (count,))
+        scope.records.append(Array("r", dtype, (count,)))
 
     lines, places = [], []
     if rows:
         kernel.launch((rows,), may_be_dense=False)
         places = kernel.places(Array("A", owned[0].dtype, (rows, *owned[0].shape)), [0])
         scope.add(*kernel.grid.builtins(dice), places[0].index)
-        lines += [f"{array} = {array.text.upper()}[i]" for array in owned]
+        lines += [f"{array} = {array.text.upper()}[i]" for array in owned + scope.records]
+    for records in scope.records:
+        lines += name_fields(dice, scope, records)
 
     lines += _logged_block(kernel, scope, rows, dice.randint(2, 4))
     return kernel.guarded(places, lines) if rows else lines

@@ -4,8 +4,9 @@ import dataclasses
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from ..dtypes import INT64
 from .arrays import Arrays, Want
-from .values import INT64, Array, DeadEnd, Scalar, Scope, indented
+from .values import Array, DeadEnd, Scalar, Scope, indented
 
 
 @dataclass

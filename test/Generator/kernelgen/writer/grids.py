@@ -4,7 +4,8 @@ import math
 from dataclasses import dataclass
 
 from ..case import MANY_THREADS
-from .values import INT32, INT64, Dice, Scalar, Shape, plus
+from ..dtypes import INT32, INT64
+from .values import Dice, Scalar, Shape, plus
 
 _BLOCKS = {
     1: [(32,), (64,), (128,), (256,), (96,), (100,), (7,), (1024,)],

@@ -1,10 +1,11 @@
 """What every family of kernels starts from."""
 
 from ..case import EDGES, Case
+from ..dtypes import FLOAT64, INT32, INT64, is_inexact
 from . import grids
 from .arguments import Arguments
 from .grids import Grid, Ranges
-from .values import DTYPES, INT32, INT64, Array, Dice, Scalar, Shape, indented
+from .values import Array, Dice, Scalar, Shape, indented
 
 
 class Kernel:
@@ -17,6 +18,8 @@ class Kernel:
         self.grid = Grid((1,), (1,))
         self.active: list[Ranges] = [((0, 1, 1),)]
         self.definitions: list[str] = []
+        #: Its arguments are indexed only as records can be, and assigned only by element.
+        self.indexes_plainly = False
 
     def launch(self, extents: Shape, may_be_dense: bool = True) -> Shape:
         """Chooses a grid. Gives `extents`, or larger ones if every thread is to work."""
@@ -44,15 +47,25 @@ class Kernel:
         return self.arguments.number(self.dice.name("n"), self.dice.choice([INT32, INT64]), value)
 
     def any_number(self) -> Scalar:
-        dice, dtype = self.dice, self.dice.choice(DTYPES)
+        dice = self.dice
+        dtype = dice.choice(dice.dtypes)
         value = dice.randint(0, 9)
-        if dtype.kind == "f":
-            value = dice.randint(-12, 12) / 4
+        if dtype.kind == "c":
+            value = complex(dice.randint(-6, 6) / 2, dice.randint(-6, 6) / 2)
+        elif is_inexact(dtype):
+            value = dice.randint(-12, 12) / (dice.choice([4, 10]) if dice.rough else 4)
         elif dtype == INT64 and dice.chance(0.5):
             value = dice.choice([*EDGES, *(-1 - edge for edge in EDGES)])
         elif dtype.kind == "i":
             value = dice.randint(-5, 9)
         return self.arguments.number(dice.name("c"), dtype, value)
+
+    def telling_number(self) -> Scalar:
+        """Beside an array of a narrower type, the result shows whether it is weak."""
+        dice = self.dice
+        if dice.chance(0.6):
+            return self.arguments.number(dice.name("c"), INT64, dice.choice([100, 120, 127, -100]))
+        return self.arguments.number(dice.name("c"), FLOAT64, dice.choice([0.1, 2.5, 2.0**-20]))
 
     def places(self, array: Array, axes: list[int]) -> list[grids.Place]:
         """Gives each axis of the grid one of `array`."""
@@ -78,7 +91,8 @@ class Kernel:
         return [*lines, f"if not ({test}):", "    return", *body]
 
     def case(self, body: list[str]) -> Case:
-        head = f"def kernel({', '.join(self.arguments.values)}):"
+        body = self.arguments.with_fields(body, self.indexes_plainly)
+        head = f"def kernel({', '.join(self.arguments.parameters())}):"
         return Case(
             "\n".join([*self.definitions, head, *indented(body), ""]),
             self.grid.blocks,

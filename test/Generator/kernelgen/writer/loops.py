@@ -1,17 +1,10 @@
 """Kernels of the shapes that people write for speed, which the loop and thread passes look for."""
 
+from ..dtypes import FLOAT32, FLOAT64, HALVES, INT32, INT64
+from ..oracle.scalars import common_type
 from . import grids
 from .parts import Lines, Parts
-from .values import (
-    FLOAT32,
-    FLOAT64,
-    INT32,
-    INT64,
-    Array,
-    Scalar,
-    indented,
-    plus,
-)
+from .values import Array, Scalar, indented, plus
 
 #: Around the multiples of a batch, and the largest constant of a variant.
 _COUNTS = [0, 1, 2, 3, 4, 5, 7, 8, 9, 12, 15, 16, 17, 24, 31, 32, 33, 63, 64, 65, 70]
@@ -36,11 +29,13 @@ class Loops(Parts):
             loads.append(Scalar(f"y[{spelling}]", y.dtype))
         scope = self.scope.inner(*(place.index for place in places), *kernel.grid.builtins(dice))
         element = f"{out}[{at}]"
-        body = [f"{element} {dice.choice(['=', '=', '+='])} {self.value(scope, loads)}"]
+        body = self.near(scope, loads, shape, at)
+        body.append(f"{element} {dice.choice(['=', '=', '+='])} {self.stored(scope, loads, out)}")
         body = self.branching(scope, loads, body, ["return"])
         if dice.chance(0.2):
             body += self.atomic(scope, loads)
-        if out.dtype in (INT32, INT64, FLOAT32, FLOAT64) and dice.chance(0.1):
+        has_atomics = out.dtype in (INT32, INT64, FLOAT32, FLOAT64)
+        if has_atomics and self.arguments.takes_atomics(out) and dice.chance(0.1):
             old = self.arguments.array("old", out.dtype, shape)
             body.append(f"{old}[{at}] = cuda.atomic.add({out}, ({at}), {loads[-1].to(out.dtype)})")
         return kernel.guarded(places, body + self.hindrance(scope, loads, element))
@@ -65,9 +60,8 @@ class Loops(Parts):
         for member in dice.choice([range(width), dice.choices(range(width), k=3)]):
             # A later statement may read what an earlier one wrote.
             other = element(dice.choice([x, x, out]), dice.randrange(width))
-            body.append(
-                f"{element(out, member)} = {self.value(scope, [element(x, member), other])}"
-            )
+            value = self.stored(scope, [element(x, member), other], out)
+            body.append(f"{element(out, member)} = {value}")
         return kernel.guarded([place], body)
 
     def grid_stride(self) -> Lines:
@@ -87,15 +81,16 @@ class Loops(Parts):
         loads = [Scalar("x[i]", x.dtype)]
         if dice.chance(0.5):
             y = self.input("y", (count + 1,))
-            index = dice.choice(["i", "i", "i + 1", "-1 - i", f"np.int64(x[i]) % {count + 1}"])
+            anywhere = f"{loads[0].to(INT64)} % {count + 1}"
+            index = dice.choice(["i", "i", "i + 1", "-1 - i", anywhere])
             loads.append(Scalar(f"y[{index}]", y.dtype))
-        before, body, after = [], [], []
+        before, body, after = [], self.near(scope, loads, x.shape, "i"), []
         for work in dice.sample(["store", "store", "total", "atomic"], dice.choice([1, 1, 2])):
             if work == "store" and "out" not in self.arguments.values:
                 # A shift by whole turns makes a thread read what it wrote a few turns before.
                 turns = [0, 1, 1, 2, 3, 5, -1, -2] if not kernel.is_large else [0]
                 out = self.output(x, [turn * threads for turn in turns])
-                line = f"{out}[i] {dice.choice(['=', '=', '+='])} {self.value(scope, loads)}"
+                line = f"{out}[i] {dice.choice(['=', '=', '+='])} {self.stored(scope, loads, out)}"
                 body += self.branching(scope, loads, [line], ["continue", "break", "return"])
             elif work == "atomic":
                 body += self.branching(scope, loads, self.atomic(scope, loads), ["continue"])
@@ -124,20 +119,25 @@ class Loops(Parts):
         way, start = dice.randrange(6), dice.choice(["0", "0", "0", "1", "i % 3"])
         if way == 0:
             row = f"x[{whole}]{dice.choice(['', '', '[::-1]', '[1:]', '[::2]', '[i % 3:]'])}"
-            forms = [f"{row}.sum()", f"np.count_nonzero({row} > 1)", f"({row} + w[0]).sum()"]
-            forms += [f"{row}.max()", f"{row}.argmin()"] * (length > 2)
-            forms += [f"(x[{whole}] * w).sum()", f"np.dot(x[{whole}], w)"] * (not dice.rough)
+            real, dtype = Array(row, x.dtype, None).real(), common_type(x.dtype, w.dtype)
+            forms = [(f"{row}.sum()", x.dtype), (f"np.count_nonzero({real} > 1)", INT64)]
+            forms.append((f"({row} + w[0]).sum()", dtype))
+            forms += [(f"{real}.max()", real.dtype), (f"{real}.argmin()", INT64)] * (length > 2)
+            if not dice.rounds_products(dtype):
+                forms.append((f"(x[{whole}] * w).sum()", dtype))
+                forms += [(f"np.dot(x[{whole}], w)", dtype)] * (dtype not in HALVES)
             # At -O0 an expression allocates, and a million threads would fill the heap.
-            value = forms[0] if kernel.is_dense else dice.choice(forms)
+            value = Scalar(*(forms[0] if kernel.is_dense else dice.choice(forms)))
+            value = value.stored_as(out.dtype)
             return kernel.guarded([place], [f"out[i] = {value}"])
         before, after = [], []
         if way == 1:
             y = self.output(x, [0] if axis else [0, 1, 2, 3, -1], "y")
-            body = [f"{y}[{at.format('k')}] = {self.value(scope, loads)}"]
+            body = [f"{y}[{at.format('k')}] = {self.stored(scope, loads, y)}"]
         elif way == 2:
             back = dice.randint(1, 5)
             start, loads[0] = str(back), Scalar(f"x[{at.format(f'k - {back}')}]", x.dtype)
-            body = [f"x[{at.format('k')}] += {self.value(scope, loads)}"]
+            body = [f"x[{at.format('k')}] += {self.stored(scope, loads, x)}"]
         elif way == 3:
             if length and axis and dice.chance(0.3):
                 # The total is an element of the row.
@@ -145,7 +145,7 @@ class Loops(Parts):
             body = self.accumulate(Scalar(f"{out}[i]", out.dtype), scope, loads)
         else:
             total, line = self.total(x.dtype)
-            before, after = [line], [f"out[i] = {total}"]
+            before, after = [line], [f"out[i] = {total.stored_as(out.dtype)}"]
             body = self.accumulate(total, scope, loads)
         body = self.branching(scope, loads, body, ["continue", "break", "return"])
         stop = kernel.limit(*dice.choice([(x, axis), (w, 0)]))
@@ -180,8 +180,11 @@ class Loops(Parts):
             if rank == 1 and dice.chance(0.5):
                 body = self.accumulate(total, scope, [Scalar("v[p]", x.dtype)])
                 loop = self.loop("p", "0", "len(v)", "1", body)
-                return kernel.guarded(places, [*lines, start, *loop, f"{element} = {total}"])
-            forms = ["v.sum()", "v.sum() + v.size", "v.max()", "v.argmin()"]
+                store = f"{element} = {total.stored_as(out.dtype)}"
+                return kernel.guarded(places, [*lines, start, *loop, store])
+            v = Array("v", x.dtype, None)
+            whole, real = f"{v.stored_as(out.dtype)}.sum()", v.real()
+            forms = [whole, f"{whole} + v.size", f"{real}.max()", f"{real}.argmin()"]
             store = f"{element} = {dice.choice(forms)}"
             return kernel.guarded(places, [*lines, "if v.size:", f"    {store}"])
 
@@ -210,4 +213,4 @@ class Loops(Parts):
             body = [f"if {' and '.join(tests)}:", *indented(body)]
         for loop in reversed(loops):
             body = self.loop(*loop, "1", body)
-        return kernel.guarded(places, [start, *body, f"{element} = {total}"])
+        return kernel.guarded(places, [start, *body, f"{element} = {total.stored_as(out.dtype)}"])

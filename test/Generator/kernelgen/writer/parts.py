@@ -2,36 +2,28 @@
 
 import numpy as np
 
-from ..oracle.scalars import operand_type
+from ..dtypes import FLOAT32, FLOAT64, INT32, INT64, is_inexact
+from ..oracle.scalars import common_type, operand_type
 from .kernel import Kernel
+from .maths import Maths
 from .scalars import Scalars
-from .values import (
-    DTYPES,
-    FLOAT32,
-    FLOAT64,
-    INT32,
-    INT64,
-    Array,
-    Scalar,
-    Scope,
-    Shape,
-    indented,
-    spelled,
-)
+from .values import Array, DeadEnd, Scalar, Scope, Shape, constant, indented, spelled
 
 Lines = list[str]
-_DATA = [*DTYPES, FLOAT32, FLOAT32, FLOAT32, INT32]
 
 
 class Parts:
     def __init__(self, kernel: Kernel) -> None:
         self.kernel, self.dice, self.arguments = kernel, kernel.dice, kernel.arguments
         self.scalars = Scalars(self.dice)
-        self.dtype = self.dice.choice(_DATA)
+        self.maths = Maths(self.scalars)
+        self._dtypes = [*self.dice.dtypes, FLOAT32, FLOAT32, FLOAT32, INT32]
+        self.dtype = self.dice.choice(self._dtypes)
+        kernel.indexes_plainly = True
         self.scope = Scope([kernel.any_number()] if self.dice.chance(0.5) else [])
 
     def input(self, name: str, shape: Shape) -> Array:
-        dtype = self.dtype if self.dice.chance(0.75) else self.dice.choice(_DATA)
+        dtype = self.dtype if self.dice.chance(0.75) else self.dice.choice(self._dtypes)
         return self.arguments.array(name, dtype, shape)
 
     def output(self, x: Array, shifts: list[int], name: str = "out") -> Array:
@@ -51,15 +43,31 @@ class Parts:
         if dice.chance(0.25):
             return first
         other = self.scalars.any(scope.inner(*loads, *loads), dice.choice([0, 1, 1, 2]))
-        if first.dtype.kind == "f" and dice.chance(0.6):
+        if is_inexact(first.dtype) and dice.chance(0.6):
             other = other.to(first.dtype)
         symbol = dice.choice("+-")
         return Scalar(f"({first} {symbol} {other})", operand_type(symbol, first.dtype, other.dtype))
 
+    def stored(self, scope: Scope, loads: list[Scalar], array: Array) -> Scalar:
+        return self.value(scope, loads).stored_as(array.dtype)
+
+    def near(self, scope: Scope, loads: list[Scalar], shape: Shape, at: str) -> Lines:
+        """If the kernel has math, stores a function of the first load with all its bits."""
+        if not self.dice.maths:
+            return []
+        try:
+            _, value = self.maths.near(scope.inner(*loads), loads[0])
+        except DeadEnd:
+            return []
+        self.arguments.plain("near", FLOAT64, shape, "near")
+        return [f"near[{at}] = {value}"]
+
     def total(self, like: np.dtype) -> tuple[Scalar, str]:
         """An accumulator, and the line that starts it."""
         dice = self.dice
-        dtype = dice.choice([like, FLOAT64]) if like.kind == "f" else dice.choice([INT64, INT32])
+        dtype = dice.choice(
+            [like, common_type(like, FLOAT64)] if is_inexact(like) else [INT64, INT32]
+        )
         total = Scalar(dice.name("total"), dtype)
         return total, f"{total} = {spelled(dtype)}({dice.choice([0, 0, 1])})"
 
@@ -68,13 +76,13 @@ class Parts:
         dice, dtype = self.dice, total.dtype
         value, way = self.value(scope, loads).to(dtype), dice.randrange(6)
         keeps_type = operand_type("+", dtype, dtype) == dtype or not total.text.isidentifier()
-        if way == 0 and dtype.kind != "b":
+        if way == 0 and dtype.kind not in "bc":
             return [f"{total} = {dice.choice(['min', 'max'])}({total}, {value})"]
         if way == 1:
             # The order of its turns shows in any type.
-            factor = f"{spelled(dtype)}(0.5)" if dtype.kind == "f" else "3"
+            factor = constant(0.5, dtype) if is_inexact(dtype) else "3"
             return [f"{total} = {spelled(dtype)}({total} * {factor} + {value})"]
-        if way <= 3 and keeps_type:
+        if way <= 3 and keeps_type and not (dtype.kind == "c" and dice.rough):
             return [f"{total} += {loads[0].to(dtype)} * {dice.pick(loads).to(dtype)}"]
         if keeps_type:
             return [f"{total} += {value}"]
@@ -88,14 +96,14 @@ class Parts:
         if not exits or dice.chance(0.5):
             return [test, *indented(lines)]
         if dice.chance(0.6):
-            test = f"if {loads[0]} > {dice.choice([8, 9, 36])}:"
+            test = f"if {loads[0].real()} > {dice.choice([8, 9, 36])}:"
         leave = [test, f"    {dice.choice(exits)}"]
         return leave + lines if dice.chance(0.5) else lines + leave
 
     def atomic(self, scope: Scope, loads: list[Scalar]) -> Lines:
         dice, count = self.dice, self.dice.choice([1, 4, 7])
         dtype = dice.choice([INT32, INT64, np.dtype("u4")])
-        bins = self.arguments.array(dice.name("bins"), dtype, (count,))
+        bins = self.arguments.array(dice.name("bins"), dtype, (count,), atomic=True)
         value = dice.choice(["1", self.value(scope, loads).to(dtype)])
         name = dice.choice(["add", "add", "max", "min", "xor"])
         return [f"cuda.atomic.{name}({bins}, {loads[0].to(INT64)} % {count}, {value})"]

@@ -1,28 +1,20 @@
 """Expressions whose value is a number."""
 
 from ..case import EDGES
-from ..oracle.scalars import COMPARISONS, joined, operand_type
-from .values import (
+from ..dtypes import (
+    BFLOAT16,
     BOOL,
-    DTYPES,
+    COMPLEX128,
+    FLOAT32,
     FLOAT64,
     INT64,
     INTEGERS,
     UINT64,
-    Array,
-    DeadEnd,
-    Dice,
-    Scalar,
-    Scope,
-    plus,
-    spelled,
+    is_inexact,
+    kind,
 )
-
-
-def _wrapping(value: Scalar) -> str:
-    """Arithmetic on literals alone is Python's, whose integers do not wrap."""
-    is_literal = value.dtype == INT64 and not any(map(str.isalpha, value.text))
-    return f"np.int64({value})" if is_literal else value.text
+from ..oracle.scalars import COMPARISONS, common_type, complex_type, operand_type
+from .values import Array, DeadEnd, Dice, Scalar, Scope, plus, spelled
 
 
 class Scalars:
@@ -61,9 +53,12 @@ class Scalars:
         if dice.chance(0.15):
             low, high = self._limits()
             less = dice.choice(["<", "<="])
-            return Scalar(f"({low} <= {self.any(scope, 0)} {less} {high})", BOOL)
-        other = dice.choice([self.any(scope, 0), self._limits()[1], dice.randint(-1, 5)])
-        return Scalar(f"({self.any(scope, depth)} {dice.choice([*COMPARISONS])} {other})", BOOL)
+            return Scalar(f"({low} <= {self.any(scope, 0).real()} {less} {high})", BOOL)
+        a, b, symbol = self.any(scope, depth), self.any(scope, 0), dice.choice([*COMPARISONS])
+        if symbol not in ("==", "!="):
+            a, b = a.real(), b.real()
+        other = dice.choice([b, self._limits()[1], dice.randint(-1, 5)])
+        return Scalar(f"({a} {symbol} {other})", BOOL)
 
     def _limits(self) -> tuple[int, int]:
         high = self.dice.choice([*EDGES, *range(1, 12)])
@@ -109,7 +104,7 @@ class Scalars:
             return self.exactly(scope, dice.randint(-7, 7))
         value = self.integer(scope, dice.choice([0, 0, 1]))
         if value.bounds or dice.chance(0.3):
-            return plus(_wrapping(value), dice.randint(-2, 2))
+            return plus(value.not_literal(), dice.randint(-2, 2))
         return plus(f"{value} % {dice.randint(3, 9)}", -dice.randint(0, 4))
 
     def element(self, scope: Scope) -> Scalar:
@@ -132,13 +127,24 @@ class Scalars:
         return self.any(scope, 0)
 
     def _converted(self, scope: Scope, depth: int) -> Scalar:
-        return self.any(scope, depth).to(self.dice.choice(DTYPES))
+        dice, value = self.dice, self.any(scope, depth)
+        if dice.chance(0.6):
+            return value.to(dice.choice(dice.dtypes))
+        value = value.real().not_literal()
+        if COMPLEX128 in dice.dtypes and dice.chance(0.6):
+            imag = self.any(scope, 0).real()
+            return Scalar(f"complex({value}, {imag})", complex_type(value.dtype, imag.dtype))
+        if dice.chance(0.8):
+            return Scalar(f"int({value})", UINT64 if value.dtype == UINT64 else INT64)
+        return Scalar(f"float({value})", value.dtype if is_inexact(value.dtype) else FLOAT64)
 
     def _named(self, scope: Scope) -> Scalar:
         return self.dice.pick(scope.scalars)
 
     def _literal(self, scope: Scope) -> Scalar:
         dice = self.dice
+        if COMPLEX128 in dice.dtypes and dice.chance(0.3):
+            return Scalar(f"({dice.randint(-3, 3)} + {dice.randint(0, 8) / 2}j)", COMPLEX128)
         if dice.chance(0.25):
             return Scalar(f"({dice.randint(-12, 12) / 4})", FLOAT64)
         if dice.chance(0.2):
@@ -148,14 +154,16 @@ class Scalars:
     def _arithmetic(self, scope: Scope, depth: int) -> Scalar:
         dice = self.dice
         a, b, symbol = self.any(scope, depth), self.any(scope, depth), dice.choice("+++--***/")
-        is_float = "f" in (a.dtype.kind, b.dtype.kind)
-        if symbol == "/":
+        is_float = is_inexact(a.dtype) or is_inexact(b.dtype)
+        if symbol == "/" and a.dtype.kind == "c" and dice.chance(0.5):
+            b = Scalar(dice.choice(["2j", "(1 - 1j)", "(2 + 4j)"]), COMPLEX128)
+        elif symbol == "/":
             b = Scalar(dice.choice(["4", "-2", "3" if dice.rough else "8"]), INT64)
-        elif symbol == "*" and is_float and dice.rough:
+        elif symbol == "*" and is_float and dice.rounds_products(a.dtype, b.dtype):
             b = Scalar(dice.choice(["2.0", "0.5", "-4.0"]), FLOAT64)
-        if b.dtype != a.dtype and a.dtype.kind == "f" and dice.chance(0.5):
+        if b.dtype != a.dtype and is_inexact(a.dtype) and dice.chance(0.5):
             b = b.to(a.dtype)
-        return Scalar(f"({_wrapping(a)} {symbol} {b})", operand_type(symbol, a.dtype, b.dtype))
+        return Scalar(f"({a.not_literal()} {symbol} {b})", operand_type(symbol, a.dtype, b.dtype))
 
     def _of_integers(self, scope: Scope, depth: int) -> Scalar:
         dice = self.dice
@@ -163,31 +171,35 @@ class Scalars:
         a, b = self.integer(scope, depth), self.integer(scope, depth)
         if dice.chance(0.5):
             b = Scalar(str(dice.choice([1, 2, 3, 4, 7, 31, 32, 63, -1, -3])), INT64)
-        return Scalar(f"({_wrapping(a)} {symbol} {b})", operand_type(symbol, a.dtype, b.dtype))
+        return Scalar(f"({a.not_literal()} {symbol} {b})", operand_type(symbol, a.dtype, b.dtype))
 
     def _unary(self, scope: Scope, depth: int) -> Scalar:
         a = self.any(scope, depth)
         if a.dtype == BOOL:
             return Scalar(f"(not {a})", BOOL)
         if self.dice.chance(0.4):
-            return Scalar(f"abs({a})", a.dtype)
-        if a.dtype.kind == "f":
+            if a.dtype.kind == "c":
+                return Scalar(f"{a}.conjugate()", a.dtype)
+            return Scalar(f"abs({a})", FLOAT32 if a.dtype == BFLOAT16 else a.dtype)
+        if is_inexact(a.dtype):
             return Scalar(f"(-{a})", a.dtype)
         return Scalar(f"({self.dice.choice('-~')}{a})", UINT64 if a.dtype.kind == "u" else INT64)
 
     def _pair(self, scope: Scope, depth: int) -> tuple[Scalar, Scalar]:
         a, b = self.any(scope, depth), self.any(scope, depth)
         # Integers of one kind, or floats, join without a loss.
-        return a, b if a.dtype.kind == b.dtype.kind else b.to(a.dtype)
+        return a, b if kind(a.dtype) == kind(b.dtype) else b.to(a.dtype)
 
     def _extreme(self, scope: Scope, depth: int) -> Scalar:
-        a, b = self._pair(scope, depth)
+        a, b = (value.real() for value in self._pair(scope, depth))
         if a.dtype == BOOL:
             raise DeadEnd
-        return Scalar(f"{self.dice.choice(['min', 'max'])}({a}, {b})", joined(a.dtype, b.dtype))
+        return Scalar(
+            f"{self.dice.choice(['min', 'max'])}({a}, {b})", common_type(a.dtype, b.dtype)
+        )
 
     def _conditional(self, scope: Scope, depth: int) -> Scalar:
         a, b = self._pair(scope, depth)
-        text, dtype = f"({a} if {self.condition(scope, 0)} else {b})", joined(a.dtype, b.dtype)
+        text, dtype = f"({a} if {self.condition(scope, 0)} else {b})", common_type(a.dtype, b.dtype)
         # The oracle sees only one side, so it is told the type of the join.
         return Scalar(text if a.dtype == b.dtype else f"{spelled(dtype)}{text}", dtype)

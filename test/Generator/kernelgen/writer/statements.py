@@ -4,31 +4,25 @@ import contextlib
 import dataclasses
 import math
 import re
+from collections import Counter
 
 import numpy as np
 
+from ..dtypes import BOOL, COMPLEX128, FLOAT64, INT32, INT64, kind
 from ..oracle.scalars import operand_type
 from .arrays import Arrays, Want
 from .functions import Functions
+from .maths import Maths
+from .records import Records
 from .scalars import Scalars
-from .values import (
-    DTYPES,
-    FLOAT64,
-    INT32,
-    INT64,
-    Array,
-    DeadEnd,
-    Dice,
-    Scalar,
-    Scope,
-    indented,
-    spelled,
-)
+from .values import Array, DeadEnd, Dice, Scalar, Scope, indented, spelled
 from .views import Views
 
 Lines = list[str]
 #: The most elements of one array that a kernel puts in its log.
 _LOGGED = 12
+#: The arrays in which a kernel shows its values. The last takes those that are not exact.
+LOGS = {"integers": INT64, "reals": FLOAT64, "complexes": COMPLEX128, "near": FLOAT64}
 
 
 class Statements:
@@ -36,17 +30,19 @@ class Statements:
         self.dice, self._of_arrays = dice, of_arrays
         self.scalars = Scalars(dice)
         self.views = Views(self.scalars)
-        self.arrays = Arrays(self.views)
+        self.maths = Maths(self.scalars)
+        self.arrays = Arrays(self.views, self.maths)
+        self.records = Records(self.views, self.block)
         self.functions = Functions(self.arrays, self.block)
-        self.scalars.sources = {
+        self.scalars.sources |= {
             self.arrays.reduction: 2 * of_arrays,
             self.arrays.length: 0.5,
             self.arrays.generated_sum: 0.2 * of_arrays,
             self.functions.giving_scalar: 1.2,
         }
         self.arrays.sources = {self.functions.giving_array: 1.2}
-        #: How many elements of `integers` and of `reals` the kernel's log has taken.
-        self.logged = {"integers": 0, "reals": 0}
+        #: How many elements of each log are taken.
+        self.logged: Counter[str] = Counter()
 
     def block(self, scope: Scope, count: int, depth: int) -> Lines:
         """Adds its variables to `scope`, and logs those that nothing else would show."""
@@ -62,7 +58,7 @@ class Statements:
         return lines
 
     def log(self, value: Scalar | Array) -> Lines:
-        log = "reals" if value.dtype.kind == "f" else "integers"
+        log = {"f": "reals", "c": "complexes"}.get(kind(value.dtype), "integers")
         at = self.logged[log]
         if isinstance(value, Scalar):
             self.logged[log] += 1
@@ -92,8 +88,49 @@ class Statements:
             self._iterate: 1 * (depth > 0) * self._of_arrays,
             self._if: 1.5 * (depth > 0),
             self._loop: 3 * (depth > 0),
+            self._maybe_unbound: (3 if scope.may_fail else 0.4) * (depth > 0) * scope.in_kernel,
+            self._log_near: 5 * self.dice.maths * scope.in_kernel,
+            self.records.statement: 15 * bool(scope.records),
         }
         return self.dice.first_of(choices, scope, depth)
+
+    def _log_near(self, scope: Scope, depth: int) -> Lines:
+        """Its operand is read from an array, since a constant may be folded in one build only."""
+        at, array = self.logged["near"], self.dice.pick(scope.arrays)
+        if array.shape is None or not array.text.isidentifier() or array.text[0] == "t":
+            raise DeadEnd
+        if self._of_arrays and self.dice.chance(0.3):
+            length = self.dice.randint(1, 4)
+            _, value = self.maths.near_ufunc(self.views.shaped(scope, (length,), [array]))
+            self.logged["near"] += length
+            return [f"near[row, {at}:{at + length}] = {value}"]
+        _, value = self.maths.near(scope, self.scalars.element(scope.inner(arrays=[array])))
+        self.logged["near"] += 1
+        return [f"near[row, {at}] = {value}"]
+
+    def _maybe_unbound(self, scope: Scope, depth: int) -> Lines:
+        """A variable that only some paths assign. Unless the kernel may fail, only they read it."""
+        dice, test = self.dice, Scalar(self.dice.name("s"), BOOL)
+        value, name = self.scalars.any(scope, 1), dice.name("u")
+        if self._of_arrays and dice.chance(0.4):
+            value = self.arrays.of(scope, self.arrays.want(scope), dice.randint(0, 1))
+        head = dice.choice([f"if {test}:", f"for {dice.name('k')} in range(2 * {test}):"])
+        lines = [f"{test} = {self._unknown_condition(scope)}", head, f"    {name} = {value}"]
+        if dice.chance(0.5):
+            lines += self.block(scope.inner(), 1, depth - 1)
+        if isinstance(value, Scalar):
+            more = Scalar(f"({name} + 1)", operand_type("+", value.dtype, INT64))
+            uses = self.log(dice.choice([Scalar(name, value.dtype), more]))
+        else:
+            uses = self.log(Scalar(f"len({name})", INT64))
+            uses += self.log(dataclasses.replace(value, text=name))
+        if scope.may_fail and dice.chance(0.7):
+            test = dice.choice([f"{test} or {self.scalars.condition(scope, 0)}", "True"])
+        return [*lines, f"if {test}:", *indented(uses)]
+
+    def _unknown_condition(self, scope: Scope) -> str:
+        """A constant one would prune a branch, and what it assigns with it."""
+        return f"({self.scalars.condition(scope, 0)} or cuda.blockDim.x < 0)"
 
     def _define(self, scope: Scope, prefix: str, value: Scalar | Array) -> Scalar | Array:
         return scope.define(self.dice.name(prefix), value)
@@ -126,13 +163,13 @@ class Statements:
                 with contextlib.suppress(DeadEnd):
                     lines += store(scope.inner(arrays=operands), 0)
             return lines
-        dtype, fill = dice.choice(DTYPES), self.arrays.operand(scope, want, 1)
+        dtype, fill = dice.choice(dice.dtypes), self.arrays.operand(scope, want, 1)
         made = f"np.empty({self.arrays.extents(scope, want)}, {spelled(dtype)})"
         # A line has one local array, which an earlier turn or call might still use.
         if want.shape and all(want.shape) and scope.in_kernel and not scope.in_loop:
             made = dice.choice([made, f"cuda.local.array({want.shape}, {spelled(dtype)})"])
         variable = self._define(scope, "t", Array(made, dtype, want.shape))
-        return [f"{variable} = {made}", f"{variable}[:] = {fill}"]
+        return [f"{variable} = {made}", f"{variable}[:] = {fill.stored_as(dtype)}"]
 
     def _assign_scalar(self, scope: Scope, depth: int) -> Lines:
         dice = self.dice
@@ -164,7 +201,8 @@ class Statements:
     def _store(self, scope: Scope, depth: int) -> Lines:
         array = self._writable(scope)
         place = self.scalars.element_of(scope, array)
-        line = f"{place} {self.dice.choice(['=', '=', '+=', '-='])} {self.scalars.any(scope)}"
+        value = self.scalars.any(scope).stored_as(array.dtype)
+        line = f"{place} {self.dice.choice(['=', '=', '+=', '-='])} {value}"
         return [line] if array.shape is not None else [f"if len({array}):", *indented([line])]
 
     def _target(self, scope: Scope) -> tuple[Array, Want]:
@@ -185,16 +223,17 @@ class Statements:
         dice = self.dice
         if dice.chance(0.1):
             target = self.views.ragged(scope, [self._writable(scope)])
-            return [f"{target} = {self.scalars.any(scope, 1)}"]
+            return [f"{target} = {self.scalars.any(scope, 1).stored_as(target.dtype)}"]
         target, want = self._target(scope)
-        value = self.arrays.operand(scope, want, dice.choice([0, 1, 1, 2]))
+        value = self.arrays.operand(scope, want, dice.choice([0, 1, 1, 2])).stored_as(target.dtype)
         return [f"{target}{'' if target.text.endswith(']') else '[:]'} = {value}"]
 
     def _update_slice(self, scope: Scope, depth: int) -> Lines:
         target, want = self._target(scope)
         value, symbol = self.arrays.operand(scope, want, 1), self.dice.choice("+++--*^")
-        if not np.can_cast(self.arrays.applied(symbol, target, value), target.dtype, "same_kind"):
-            value = value.to(target.dtype) if not value.text[0].isdigit() else Scalar("1", INT64)
+        result = self.arrays.applied(symbol, target, value)
+        if "buifc".index(kind(result)) > "buifc".index(kind(target.dtype)):
+            value = value.to(target.dtype)
             if self.arrays.applied(symbol, target, value) != target.dtype:
                 raise DeadEnd
         is_place = target.text.endswith("]") or target.text.isidentifier()
@@ -204,7 +243,8 @@ class Statements:
         target, want = self._target(scope)
         if target.shape != want.shape:
             raise DeadEnd
-        return [f"{target}[{self.arrays.mask(scope, want, 0)}] = {self.scalars.any(scope, 0)}"]
+        value = self.scalars.any(scope, 0).stored_as(target.dtype)
+        return [f"{target}[{self.arrays.mask(scope, want, 0)}] = {value}"]
 
     def _exit(self, scope: Scope, depth: int) -> Lines:
         exits = ["return"] + ["break", "continue"] * 2 * scope.in_loop
@@ -311,8 +351,7 @@ class Statements:
         name, limit = self.dice.name("k"), self.dice.randint(1, 4)
         test = f"{name} < {self.scalars.exactly(scope, limit)}"
         if self.dice.chance(0.4):
-            # A constant test would prune the body, and the types that it widens with it.
-            test += f" and ({self.scalars.condition(scope, 0)} or cuda.blockDim.x < 0)"
+            test += f" and {self._unknown_condition(scope)}"
         return [f"{name} = 0", f"while {test}:", f"    {name} += 1"], [
             Scalar(name, INT64, (1, limit))
         ]

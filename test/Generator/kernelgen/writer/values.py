@@ -5,16 +5,27 @@ import itertools
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
+from ..dtypes import (
+    BFLOAT16,
+    BOOL,
+    COMPLEXES,
+    FLOAT32,
+    FLOAT64,
+    HALVES,
+    INT32,
+    INT64,
+    INTEGERS,
+    part,
+)
+
 T = TypeVar("T")
 
-BOOL, INT32, INT64, UINT64, FLOAT32, FLOAT64 = map(np.dtype, ["?", "i4", "i8", "u8", "f4", "f8"])
-INTEGERS = [np.dtype(f"{kind}{size}") for kind in "iu" for size in (1, 2, 4, 8)]
 #: With repeats, to make the usual types likelier.
-DTYPES = [*INTEGERS, BOOL, *[INT32, INT64, FLOAT32, FLOAT64] * 2, FLOAT32]
+_USUAL_TYPES = [*INTEGERS, BOOL, *[INT32, INT64, FLOAT32, FLOAT64] * 2, FLOAT32]
 
 Shape = tuple[int, ...]
 
@@ -23,42 +34,66 @@ class DeadEnd(Exception):
     """The scope has nothing that suits this choice, so another is made."""
 
 
-@dataclass(frozen=True)
-class Scalar:
+class _Value:
     text: str
     dtype: np.dtype
-    #: The least and the greatest value, if they are known.
-    bounds: tuple[int, int] | None = None
 
     def __str__(self) -> str:
         return self.text
 
-    def to(self, dtype: np.dtype) -> "Scalar":
-        return self if dtype == self.dtype else Scalar(f"{spelled(dtype)}({self})", dtype)
+    def real(self) -> Self:
+        """Itself, or one part of a complex value."""
+        if self.dtype.kind != "c":
+            return self
+        name = "imag" if len(self.text) % 2 else "real"
+        return replace(self, text=f"{self}.{name}", dtype=part(self.dtype))
+
+    def stored_as(self, dtype: np.dtype) -> Self:
+        """Something that an assignment converts to `dtype`."""
+        return self if dtype.kind == "c" else self.real()
 
 
 @dataclass(frozen=True)
-class Array:
+class Scalar(_Value):
+    text: str
+    dtype: np.dtype
+    #: The least and the greatest value, if they are known.
+    bounds: tuple[int, int] | None = None
+    #: Whether it takes an array's type. It is known only of literals and the kernel's arguments.
+    is_weak: bool | None = None
+
+    def to(self, dtype: np.dtype) -> "Scalar":
+        value = self.stored_as(dtype)
+        return value if dtype == value.dtype else Scalar(f"{spelled(dtype)}({value})", dtype)
+
+    def not_literal(self) -> "Scalar":
+        """Arithmetic on literals alone is Python's, whose integers do not wrap."""
+        if any(map(str.isalpha, self.text)):
+            return self
+        return Scalar(f"{spelled(self.dtype)}({self})", self.dtype)
+
+
+@dataclass(frozen=True)
+class Array(_Value):
     text: str
     dtype: np.dtype
     #: None for one axis whose length only the running kernel knows.
     shape: Shape | None
     writable: bool = True
 
-    def __str__(self) -> str:
-        return self.text
-
     def to(self, dtype: np.dtype) -> "Array":
-        if dtype == self.dtype:
-            return self
-        return Array(f"{self}.astype({spelled(dtype)})", dtype, self.shape)
+        value = self.stored_as(dtype)
+        if dtype == value.dtype:
+            return value
+        return Array(f"{value}.astype({spelled(dtype)})", dtype, self.shape)
 
 
 @dataclass
 class Scope:
     scalars: list[Scalar] = field(default_factory=list)
     arrays: list[Array] = field(default_factory=list)
-    #: Those of the two lists that may be assigned again.
+    records: list[Array] = field(default_factory=list)
+    #: Those of the first two lists that may be assigned again.
     variables: list[Scalar | Array] = field(default_factory=list)
     #: Writes what follows `return`.
     result: Callable[["Scope"], str] = lambda scope: ""
@@ -71,7 +106,7 @@ class Scope:
     def inner(self, *values: Scalar | Array, **changes: Any) -> "Scope":
         scope = copy.copy(self)
         scope.scalars, scope.arrays = [*self.scalars], [*self.arrays]
-        scope.variables = [*self.variables]
+        scope.records, scope.variables = [*self.records], [*self.variables]
         vars(scope).update(changes)
         scope.add(*values)
         return scope
@@ -95,6 +130,14 @@ class Dice(random.Random):
         #: The floats are inexact, so most products are by powers of two.
         self.rough = False
         self._tastes: dict[str, float] = {}
+        # What a kernel has beyond the usual, it has much of.
+        self.maths, self.records = self.chance(0.25), self.chance(0.2)
+        rare = HALVES * self.chance(0.25) + COMPLEXES * self.chance(0.2)
+        self.dtypes = _USUAL_TYPES + rare * 10
+
+    def rounds_products(self, *dtypes: np.dtype) -> bool:
+        """Whether a product of these is likely to be inexact, and so has no one result."""
+        return self.rough or BFLOAT16 in dtypes
 
     def _taste(self, choice: Callable[..., Any]) -> float:
         """A kernel that has much of a few things finds what an even mixture does not."""
@@ -127,7 +170,11 @@ class Dice(random.Random):
 
 
 def spelled(dtype: np.dtype) -> str:
-    return "np.bool_" if dtype == BOOL else f"np.{dtype.name}"
+    return {BOOL: "np.bool_", BFLOAT16: "bfloat16"}.get(dtype) or f"np.{dtype.name}"
+
+
+def constant(value: float, dtype: np.dtype) -> str:
+    return f"{spelled(dtype)}({value})"
 
 
 def indented(lines: list[str]) -> list[str]:

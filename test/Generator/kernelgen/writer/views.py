@@ -38,7 +38,7 @@ class Views:
         if len(extents) > 1 and dice.chance(0.25):
             text, extents = f"{text}.T", extents[::-1]
         if len(extents) == 1 and len(shape) == 2 and 1 not in shape:
-            flat = self._slice(scope, extents[0], shape[0] * shape[1])
+            flat = self.slice(scope, extents[0], shape[0] * shape[1])
             return Array(f"{text}[{flat}].reshape{shape}", base.dtype, shape, base.writable)
         items, wanted = [], [*shape]
         for axis, extent in enumerate(extents):
@@ -49,7 +49,7 @@ class Views:
             if not wanted or (spare > 0 and (wanted[0] > extent or dice.chance(0.5))):
                 items.append(self.scalars.index(scope, extent))
             else:
-                items.append(self._slice(scope, extent, wanted.pop(0)))
+                items.append(self.slice(scope, extent, wanted.pop(0)))
         if set(wanted) - {1}:
             raise DeadEnd
         items += ["None"] * len(wanted)
@@ -57,7 +57,7 @@ class Views:
             items[items.index(":")] = "..."
         return Array(f"{text}[{', '.join(items)}]", base.dtype, shape, base.writable)
 
-    def _slice(self, scope: Scope, extent: int, length: int) -> str:
+    def slice(self, scope: Scope, extent: int, length: int) -> str:
         dice = self.dice
         if length > extent:
             raise DeadEnd
