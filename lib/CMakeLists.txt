@@ -13,13 +13,13 @@ endforeach()
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/libkjit.map)
 list(TRANSFORM libraries PREPEND kjit OUTPUT_VARIABLE targets)
 list(TRANSFORM targets REPLACE ".+" "$<TARGET_FILE:\\0>" OUTPUT_VARIABLE archives)
-file(CONFIGURE OUTPUT Empty.c CONTENT "")
-add_library(libkjit SHARED ${CMAKE_CURRENT_BINARY_DIR}/Empty.c)
+add_library(libkjit SHARED NoStaticDestructors.cpp)
 target_link_libraries(libkjit PRIVATE
   -Wl,--whole-archive ${archives} -Wl,--no-whole-archive ${targets})
 target_link_options(libkjit PRIVATE LINKER:--version-script=${exports}
   LINKER:--no-undefined LINKER:--as-needed LINKER:-Bsymbolic-functions)
 kjit_own_cxx_library(libkjit)
+target_link_options(libkjit PRIVATE LINKER:--wrap=__cxa_atexit LINKER:-z,nodelete)
 target_include_directories(libkjit INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 set_target_properties(libkjit PROPERTIES

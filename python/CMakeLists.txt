@@ -6,6 +6,8 @@ find_package(nanobind CONFIG REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(_native PRIVATE libkjit)
+# For src/Process.cpp.
+target_link_options(_native PRIVATE LINKER:--wrap=__gxx_personality_v0)
 kjit_own_cxx_library(_native)
 # A RUNPATH, unlike an RPATH, would hide the interpreter's own library folder, and
 # so bring the system's libgcc_s into a conda environment.

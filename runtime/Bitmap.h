@@ -131,7 +131,8 @@ static inline U64 searchForUnits(Context &context, U64 count) {
   constexpr U64 stretch = 256 * unitsPerWord;
   constexpr unsigned maxRounds = 4;
   const HeapLayout &heap = context.heap;
-  U64 step = count > stretch ? count : stretch;
+  // A multiple of the size, as the places of `probeForUnits` are.
+  U64 step = count > stretch ? count : U32(stretch) / U32(count) * count;
   U64 numSteps = (heap.numUnits + step - 1) / step;
   U64 at = Random(warpNumber()).below(numSteps);
   bool lostRace = true;

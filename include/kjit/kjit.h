@@ -171,7 +171,7 @@ kjit_error *kjit_device_set_heap_bytes(kjit_device *device, size_t bytes);
 kjit_error *kjit_copy(kjit_device *device, void *to, const void *from,
                       size_t bytes, void *stream);
 /* Waits for the stream, and gives the first error that a kernel has raised on
- * the device since the last wait. */
+ * it, or in other streams' work that it comes after. */
 kjit_error *kjit_wait(kjit_device *device, void *stream);
 void kjit_device_free(kjit_device *device);
 

@@ -84,6 +84,8 @@ BackendResult Session::generate() {
     backend::avoidGpuMiscompiles(*module, options.optLevel > 0 && !isLarge);
   else
     backend::avoidHostMiscompiles(*module);
+  if (!isGpu && options.output == BackendOutput::Code)
+    backend::addAttentionPolls(*module);
   if (!isGpu || options.verifies)
     requireValid(*module);
 

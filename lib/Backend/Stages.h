@@ -52,6 +52,10 @@ std::string avoidGpuMiscompiles(std::string_view ptx);
 /// Rewrites what LLVM gets wrong for the host. It follows optimisation.
 void avoidHostMiscompiles(llvm::Module &module);
 
+/// Makes host code watch `runtime::attentionSymbol`. It follows optimisation,
+/// so that loops are vectorised as if they did not.
+void addAttentionPolls(llvm::Module &module);
+
 } // namespace kjit::backend
 
 #endif // KJIT_LIB_BACKEND_STAGES_H

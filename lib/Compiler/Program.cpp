@@ -4,12 +4,11 @@
 #include "Specialize.h"
 #include "kjit/Sema/Signatures.h"
 #include "kjit/Sema/SourceModules.h"
+#include "kjit/Support/Gates.h"
 #include "kjit/Support/Spelling.h"
 #include "kjit/Support/Text.h"
 #include "kjit/Syntax/Dump.h"
 #include "kjit/Syntax/Identifiers.h"
-
-#include <mutex>
 
 using namespace kjit;
 
@@ -78,7 +77,7 @@ struct Program::State {
 
   std::string path;
   sema::SourceModules modules;
-  std::mutex mutex;
+  ForkSafeMutex mutex;
 };
 
 Program::Program(const std::string &path, std::span<const Define> defines)

@@ -2,6 +2,7 @@
 
 #include "kjit/Cuda/SharedLibrary.h"
 #include "kjit/Cuda/Toolkit.h"
+#include "kjit/Support/Gates.h"
 #include "kjit/Support/Text.h"
 #include "kjit/Target/Choice.h"
 
@@ -140,6 +141,8 @@ public:
       options.push_back("--include-path=" + folder);
     auto words = llvm::map_to_vector(
         options, [](const std::string &option) { return option.c_str(); });
+    InsideGate noFork(Gate::Fork);
+    InsideGate noExit(Gate::Exit);
     if (int result = nvrtc.tryCall("nvrtcCompileProgram", handle,
                                    int(words.size()), words.data()))
       refuse(name, result);

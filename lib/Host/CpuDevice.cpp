@@ -287,6 +287,8 @@ public:
                info.cooperative,
                binary.watchesSharedMemory,
                binary.errorSites} {
+    kernel.attention =
+        static_cast<runtime::U32 *>(object.lookup(runtime::attentionSymbol));
     if (!binary.usesRuntime)
       return;
     auto *link = static_cast<runtime::ModuleLink *>(

@@ -62,7 +62,9 @@ public:
   bool isDone() override { return plain->isDone(); }
 
   void record(StreamHandle stream) override {
-    Coverage now = device->errors.record(stream);
+    // Work that is captured does not run, and so orders nothing.
+    Coverage now = device->isCapturing(stream) ? Coverage()
+                                               : device->errors.record(stream);
     plain->record(stream);
     std::scoped_lock lock(mutex);
     covered = std::move(now);
@@ -70,7 +72,8 @@ public:
 
   void delay(StreamHandle stream) override {
     plain->delay(stream);
-    device->errors.delay(stream, coverage());
+    if (!device->isCapturing(stream))
+      device->errors.delay(stream, coverage());
   }
 
   void wait() override {

@@ -113,8 +113,10 @@ void StreamOrder::delay(StreamHandle stream, const Coverage &earlier) {
 }
 
 Coverage StreamOrder::awaited(StreamHandle stream) {
+  // Only a wait for the legacy stream waits for the other kind.
   if (isSameStream(stream, 0))
     return record(stream);
   ++era;
-  return clockOf(stream).covered;
+  auto known = streams.find(keyOf(stream));
+  return known == streams.end() ? Coverage() : known->second.covered;
 }

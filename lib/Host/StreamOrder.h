@@ -54,7 +54,8 @@ private:
 class StreamOrder {
 public:
   /// `isBlocking` tells whether a stream and the legacy default stream wait for
-  /// each other.
+  /// each other. To ask spoils a capture, so only `awaited` may be given a
+  /// stream that is capturing.
   explicit StreamOrder(std::function<bool(StreamHandle)> isBlocking)
       : isBlocking(std::move(isBlocking)) {}
 

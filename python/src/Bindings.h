@@ -11,6 +11,8 @@ namespace kjit::python {
 
 /// Makes `Error` and `InternalError` reach Python as `kjit.errors` says.
 void bindErrors(nb::module_ &module);
+/// Ties kjit to the interpreter's signals, forks and exit.
+void watchProcess();
 void bindArrays(nb::module_ &module);
 void bindDevices(nb::module_ &module);
 void bindHeap(nb::module_ &module);

@@ -5,6 +5,7 @@ using namespace kjit::python;
 NB_MODULE(_native, module) {
   // Kernels and arrays in module globals may outlive the interpreter's end.
   nb::set_leak_warnings(false);
+  watchProcess();
   bindErrors(module);
   bindArrays(module);
   bindDevices(module);

@@ -501,9 +501,10 @@ CUresult cuStreamDestroy(CUstream stream) {
   SERVE(Context, state.isCaptureSpoilt |= isCapturing(stream); release(stream));
 }
 CUresult cuStreamGetFlags(CUstream stream, unsigned *flags) {
-  SERVE(Context, *flags = state.nonBlockingStreams.contains(stream)
-                              ? CU_STREAM_NON_BLOCKING
-                              : CU_STREAM_DEFAULT);
+  SERVE(Context, state.isCaptureSpoilt |= isCapturing(stream);
+        *flags = state.nonBlockingStreams.contains(stream)
+                     ? CU_STREAM_NON_BLOCKING
+                     : CU_STREAM_DEFAULT);
 }
 CUresult cuStreamQuery(CUstream stream) {
   SERVE(Context, return successIf(state.queue.empty(), CUDA_ERROR_NOT_READY));

@@ -103,6 +103,20 @@ TEST_F(KernelErrors, ComeFromEachReplayOfAGraph) {
   device->releaseRetired();
 }
 
+TEST_F(KernelErrors, AreTrackedWithoutSpoilingAnotherLibrarysCapture) {
+  StreamHandle foreign = nonBlockingStream(0x100);
+  std::unique_ptr<Event> event = device->createEvent(/*timed=*/false);
+  standInBeginCapture(reinterpret_cast<CUstream>(foreign));
+  fail(foreign, 1);
+  device->enqueueFill(0, 0, 0, foreign);
+  event->record(foreign);
+  event->delay(foreign);
+  EXPECT_FAILS(waitFor(foreign), "wait-in-capture", "after the capture");
+  EXPECT_TRUE(standInEndCapture());
+  standInDestroyGraphs();
+  device->releaseRetired();
+}
+
 TEST_F(KernelErrors, AreLeftForTheEndEvenByALostContext) {
   fail(0x100, 1);
   fail(0x100, 2);

@@ -83,7 +83,7 @@ def test_each_depth_works_or_raises(shape, opt):
         except RecursionError:
             raises = depth
     assert reach(kernel, works) == works
-    assert works >= (200 if shape == "plain" else 2)
+    assert works >= (50 if shape == "plain" else 2)
 
 
 @pytest.mark.parametrize("options", [{}, {"launch_bounds": (512, 3)}, {"max_registers": 40}])

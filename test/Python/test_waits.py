@@ -261,3 +261,15 @@ def test_each_replay_of_a_graph_raises(streams):
                 cuda.synchronize()
             seen.add(str(raised.value))
         assert seen == {"code 1", "code 2"}
+
+
+@needs_gpu
+def test_a_graph_of_another_librarys_stream_may_hold_events():
+    handle = ctypes.c_void_p()
+    driver("cuStreamCreate", ctypes.byref(handle), 1)
+    stream = cuda.external_stream(handle.value)
+    with graph_of(stream, lambda: (check[1, 1, stream](1), event_on(stream).wait(stream))) as run:
+        run(stream)
+        with raises(1):
+            stream.synchronize()
+    driver("cuStreamDestroy_v2", handle)

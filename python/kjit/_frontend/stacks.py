@@ -12,6 +12,9 @@ Result = TypeVar("Result")
 _STACK_BYTES = 16 << 20
 #: The size of new stacks is a setting of the whole process.
 _resizing = _thread.allocate_lock()
+os.register_at_fork(
+    before=_resizing.acquire, after_in_parent=_resizing.release, after_in_child=_resizing.release
+)
 
 
 def with_large_stack(work: Callable[[], Result]) -> Result:

@@ -76,7 +76,7 @@ class CUDADispatcher(_native.Dispatcher):
     def _start(self, identity: str) -> None:
         _native.Dispatcher.__init__(self)
         self._identity = identity
-        self._lock = RLock()
+        self._locks: dict[int, RLock] = {}
         #: Shared with the kernels that are made to stand in for this one.
         self._captures = Captures()
         self._declared: list[signatures.Normalized] = []
@@ -86,6 +86,11 @@ class CUDADispatcher(_native.Dispatcher):
         #: The indices of the code for each signature. It has several only if weakness matters.
         self._compiled: dict[Types, dict[Weak, tuple[int, _native.Specialization]]] = {}
         self.specializations: dict[tuple[Types, Weak], CUDADispatcher] = {}
+
+    @property
+    def _lock(self) -> RLock:
+        """One for each process: a child lacks the thread that may have held its parent's."""
+        return self._locks.setdefault(os.getpid(), RLock())
 
     def _adopt(self, py_func: FunctionType, targetoptions: dict[str, Any], source: Source) -> None:
         functools.update_wrapper(self, py_func, updated=())

@@ -71,7 +71,7 @@ def KJ_CallOp
 def KJ_StackHasRoomOp : KJ_Op<"stack_has_room"> {
   let summary = "Whether the thread's stack can take one more call";
   let description = [{
-    Only the CPU device can tell; on a GPU it is true.
+    In PTX that another program launches, it is true.
 
     ```mlir
     %fits = kj.stack_has_room
