@@ -127,7 +127,10 @@ Buffer CudaDevice::pin(std::span<std::byte> memory, PinOptions options) {
       (options.mapped ? CU_MEMHOSTREGISTER_DEVICEMAP : 0) |
           (options.portable ? CU_MEMHOSTREGISTER_PORTABLE : 0));
   return adopt(result, driver.memHostRegister.name, memory.data(),
-               memory.size(), driver.memHostUnregister);
+               memory.size(),
+               [&api = driver, owner = options.owner](void *pinned) {
+                 api.memHostUnregister(pinned);
+               });
 }
 
 DevicePointer CudaDevice::mappedAddress(const Buffer &pinned) {

@@ -75,10 +75,23 @@ static T readItem(nb::handle item, const char *key) {
   return value;
 }
 
-ArrayDescription python::readCudaInterface(nb::handle interface) {
+static nb::dict itemsOf(nb::handle interface) {
   if (!PyDict_Check(interface.ptr()))
     throw nb::type_error("__cuda_array_interface__ must be a dict");
-  auto items = nb::borrow<nb::dict>(interface);
+  return nb::borrow<nb::dict>(interface);
+}
+
+static std::optional<StreamHandle> readNamedStream(nb::handle interface) {
+  nb::object item = itemsOf(interface).get("stream", nb::none());
+  auto stream = readItem<std::optional<StreamHandle>>(item, "stream");
+  if (stream && !mayBeStream(*stream))
+    nb::raise_type_error("'stream' in __cuda_array_interface__ is %s",
+                         nb::repr(item).c_str());
+  return stream;
+}
+
+ArrayDescription python::readCudaInterface(nb::handle interface) {
+  nb::dict items = itemsOf(interface);
   auto get = [&](const char *key) { return items.get(key, nb::none()); };
   if (!get("mask").is_none()) {
     PyErr_SetString(PyExc_NotImplementedError,
@@ -99,12 +112,52 @@ ArrayDescription python::readCudaInterface(nb::handle interface) {
       readItem<std::vector<int64_t>>(get("shape"), "shape"));
   if (nb::object strides = get("strides"); !strides.is_none())
     array.view.strides = readItem<std::vector<int64_t>>(strides, "strides");
-  array.stream = readItem<std::optional<StreamHandle>>(get("stream"), "stream");
+  array.loan.fixedStream = readNamedStream(interface);
   if (array.view.strides.size() != array.view.shape.size())
     throw nb::value_error("__cuda_array_interface__ must give one stride for "
                           "each axis");
   checkReachable(array.view);
   return array;
+}
+
+nb::object python::moduleOfInstance(nb::handle object, nb::handle name,
+                                    const char *className) {
+  nb::object module =
+      nb::borrow(PyDict_GetItem(PyImport_GetModuleDict(), name.ptr()));
+  if (!module)
+    return {};
+  nb::object type = nb::getattr(module, className, nb::none());
+  bool isInstance =
+      PyType_Check(type.ptr()) &&
+      PyObject_TypeCheck(object.ptr(),
+                         reinterpret_cast<PyTypeObject *>(type.ptr()));
+  return isInstance ? module : nb::object();
+}
+
+std::optional<ArrayDescription> python::readLibraryArray(nb::handle object) {
+  if (isCuPyArray(object))
+    return readCuPy(object);
+  if (std::optional<ArrayDescription> tensor = readPyTorch(object))
+    return tensor;
+  if (libraryOfDLPackTable(object.type()))
+    return readThroughDLPackTable(object);
+  return std::nullopt;
+}
+
+namespace {
+/// An array's interface is asked anew, as the stream that it named may be gone.
+struct AnyLibrary final : Library {
+  std::optional<StreamHandle> currentStream(const Loan &loan) const override {
+    return readNamedStream(
+        nb::getattr(loan.source, "__cuda_array_interface__"));
+  }
+  bool hasStreamOfThread() const override { return false; }
+};
+} // namespace
+
+Loan python::loanOf(nb::handle object) {
+  static const AnyLibrary any;
+  return isCuPyArray(object) ? loanOfCuPy(object) : Loan{&any, object};
 }
 
 void python::checkReachable(const ArrayView &array) {
@@ -115,13 +168,13 @@ void python::checkReachable(const ArrayView &array) {
 }
 
 void python::bindArrays(nb::module_ &module) {
+  bindLoans(module);
   nb::class_<ArrayDescription>(module, "ArrayBase")
       .def("__init__",
            [](ArrayDescription *self, DevicePointer data,
               std::vector<int64_t> shape, std::vector<int64_t> strides,
               std::string_view typeString, bool isReadOnly,
-              std::optional<StreamHandle> stream,
-              std::optional<const Device *> home) {
+              std::optional<Loan> loan, std::optional<const Device *> home) {
              if (shape.size() != strides.size())
                throw nb::value_error("an array needs one stride for each axis");
              new (self)
@@ -129,17 +182,35 @@ void python::bindArrays(nb::module_ &module) {
                                            .shape = std::move(shape),
                                            .strides = std::move(strides)},
                                   .isReadOnly = isReadOnly,
-                                  .stream = stream,
+                                  .loan = loan.value_or(Loan()),
                                   .home = home.value_or(nullptr)};
              setTypeString(*self, typeString);
            })
       .def_ro("_readonly", &ArrayDescription::isReadOnly)
-      .def_ro("_owner_stream", &ArrayDescription::stream)
+      .def_prop_ro("_loan",
+                   [](const ArrayDescription &self) { return self.loan; })
       .def_prop_ro("_address",
                    [](const ArrayDescription &self) { return self.view.data; });
 
   module.def("read_cuda_interface", [](nb::handle interface) {
     ArrayDescription array = readCudaInterface(interface);
-    return nb::make_tuple(array.view.data, array.isReadOnly, array.stream);
+    return nb::make_tuple(array.view.data, array.isReadOnly,
+                          array.loan.fixedStream);
   });
+  module.def(
+      "read_library_array",
+      [](nb::handle object) -> nb::object {
+        std::optional<ArrayDescription> array = readLibraryArray(object);
+        if (!array)
+          return nb::none();
+        if (!array->hasElement)
+          nb::raise_type_error(
+              "NumPy has no type for the elements of this %s; convert it",
+              nb::inst_name(object).c_str());
+        const ArrayView &view = array->view;
+        return nb::make_tuple(view.data, view.shape, view.strides,
+                              view.element.name().c_str(), array->isOnHost,
+                              array->loan);
+      },
+      nb::arg().none());
 }

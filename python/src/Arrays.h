@@ -3,13 +3,9 @@
 #ifndef KJIT_PYTHON_ARRAYS_H
 #define KJIT_PYTHON_ARRAYS_H
 
-#include "Bindings.h"
+#include "Loans.h"
 
 #include "kjit/Host/Launch.h"
-
-namespace kjit {
-class Device;
-} // namespace kjit
 
 namespace kjit::python {
 
@@ -20,8 +16,7 @@ struct ArrayDescription {
   bool hasElement = false;
   bool isOnHost = false;
   bool isReadOnly = false;
-  /// The stream on which another library works on the array.
-  std::optional<StreamHandle> stream;
+  Loan loan;
   /// For one of ours, the device of its context. The array keeps that alive.
   const Device *home = nullptr;
 
@@ -38,10 +33,31 @@ inline bool isTrue(nb::handle object) { return bool(nb::bool_(object)); }
 ArrayDescription readNumPy(nb::handle object, nb::object &holder);
 /// The dictionary of the CUDA Array Interface.
 ArrayDescription readCudaInterface(nb::handle interface);
-/// A tensor whose class has DLPack's table of C functions, as PyTorch's does.
-std::optional<ArrayDescription> readThroughDLPackTable(nb::handle object);
-/// An array of CuPy whose elements are numbers.
+
+/// An array of a library that tells more than an exchange protocol does: its
+/// current stream, at the least. Every use of such an array starts here.
+std::optional<ArrayDescription> readLibraryArray(nb::handle object);
+/// For an object with the CUDA Array Interface that the above does not take.
+Loan loanOf(nb::handle object);
+
+/// The module of that name, if it is imported and `object` is of its class
+/// `className`. Otherwise null.
+nb::object moduleOfInstance(nb::handle object, nb::handle name,
+                            const char *className);
+std::optional<ArrayDescription> readPyTorch(nb::handle object);
+bool isCuPyArray(nb::handle object);
+/// An array of CuPy, if its elements are numbers.
 std::optional<ArrayDescription> readCuPy(nb::handle object);
+Loan loanOfCuPy(nb::handle array);
+/// Null unless the class has DLPack's table of C functions.
+const Library *libraryOfDLPackTable(nb::handle type);
+/// The object's class has that table.
+ArrayDescription readThroughDLPackTable(nb::handle object);
+/// It takes over nothing, so the producer must hold the memory.
+ArrayDescription readDLPackCapsule(nb::handle capsule);
+
+/// A device array that a kernel names.
+const ArrayDescription &describedBy(const ConstantArray &captured);
 
 /// One record, or an array of records or of strings, of any library.
 std::optional<ArrayDescription> readRecords(nb::handle object,

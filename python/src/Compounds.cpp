@@ -25,10 +25,21 @@ static Object captured(ConstantArray array, const ParameterType &type) {
           .array = std::make_shared<ConstantArray>(std::move(array))};
 }
 
+namespace {
+struct HeldArray : Held {
+  using Held::Held;
+  const ArrayDescription &array = nb::cast<const ArrayDescription &>(object);
+};
+} // namespace
+
+const ArrayDescription &python::describedBy(const ConstantArray &captured) {
+  return static_cast<const HeldArray *>(captured.owner.get())->array;
+}
+
 static Object capturedOnDevice(const ParameterType &type, nb::object owner) {
   const auto &array = nb::cast<const ArrayDescription &>(owner);
   return captured({.shape = array.view.shape,
-                   .owner = std::make_shared<Held>(std::move(owner)),
+                   .owner = std::make_shared<HeldArray>(std::move(owner)),
                    .address = array.view.data,
                    .strides = array.view.strides,
                    .readOnly = array.isReadOnly},

@@ -3,41 +3,44 @@
 
 #include "Arrays.h"
 
-#include <cstdlib>
-
 using namespace kjit;
 using namespace kjit::python;
 
+static nb::handle intern(const char *name) {
+  return PyUnicode_InternFromString(name);
+}
+
 namespace {
 /// The GIL guards it, and its references are never given up.
-struct CuPy {
-  nb::handle arrayType;
-  nb::handle currentStream;
+struct CuPy final : Library {
+  std::optional<StreamHandle> currentStream(const Loan &loan) const override {
+    static nb::handle ptr = intern("ptr");
+    return nb::cast<StreamHandle>(getCurrentStream().attr(ptr));
+  }
+
+  PyTypeObject *arrayType = nullptr;
+  nb::handle getCurrentStream;
   std::vector<std::pair<nb::handle, ScalarType>> elements;
 };
 } // namespace
 
 static CuPy cupy;
 
-static nb::handle intern(const char *name) {
-  return PyUnicode_InternFromString(name);
+bool python::isCuPyArray(nb::handle object) {
+  if (cupy.arrayType)
+    return PyObject_TypeCheck(object.ptr(), cupy.arrayType);
+  static nb::handle name = intern("cupy");
+  nb::object module = moduleOfInstance(object, name, "ndarray");
+  if (!module)
+    return false;
+  cupy.getCurrentStream =
+      nb::getattr(module.attr("cuda"), "get_current_stream").release();
+  cupy.arrayType = reinterpret_cast<PyTypeObject *>(
+      nb::getattr(module, "ndarray").release().ptr());
+  return true;
 }
 
-static bool isCuPyArray(nb::handle object) {
-  static nb::handle name = intern("cupy");
-  if (!cupy.arrayType) {
-    nb::handle module = PyDict_GetItem(PyImport_GetModuleDict(), name.ptr());
-    // With that variable, only the interface says what stream 0 stands for.
-    if (!module ||
-        !nb::getattr(module, "ndarray", nb::none()).is(object.type()) ||
-        std::getenv("CUPY_CUDA_PER_THREAD_DEFAULT_STREAM"))
-      return false;
-    cupy.currentStream =
-        nb::getattr(module.attr("cuda"), "get_current_stream").release();
-    cupy.arrayType = object.type().inc_ref();
-  }
-  return object.type().is(cupy.arrayType);
-}
+Loan python::loanOfCuPy(nb::handle array) { return {&cupy, array}; }
 
 static std::optional<ScalarType> elementOf(nb::handle type) {
   for (auto [known, element] : cupy.elements)
@@ -66,8 +69,6 @@ std::optional<ArrayDescription> python::readCuPy(nb::handle object) {
   static nb::handle ptr = intern("ptr");
   static nb::handle shape = intern("shape");
   static nb::handle strides = intern("strides");
-  if (!isCuPyArray(object))
-    return std::nullopt;
   std::optional<ScalarType> element = elementOf(object.attr(dtype));
   if (!element)
     return std::nullopt;
@@ -76,7 +77,7 @@ std::optional<ArrayDescription> python::readCuPy(nb::handle object) {
                readIntegers(object.attr(shape)),
                readIntegers(object.attr(strides))},
       .hasElement = true,
-      .stream = nb::cast<StreamHandle>(cupy.currentStream().attr(ptr))};
+      .loan = loanOfCuPy(object)};
   checkReachable(array.view);
   return array;
 }

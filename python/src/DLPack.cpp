@@ -8,6 +8,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include <map>
 #include <memory>
 
 using namespace kjit;
@@ -15,7 +16,7 @@ using namespace kjit::python;
 using Tensor = nb::dlpack::dltensor;
 
 namespace {
-struct Version {
+struct AbiVersion {
   uint32_t major = 1;
   uint32_t minor = 0;
 };
@@ -33,8 +34,9 @@ struct Versioned {
   static constexpr const char *name = "dltensor_versioned";
   static constexpr const char *usedName = "used_dltensor_versioned";
   static constexpr uint64_t readOnly = 1;
+  static constexpr uint64_t copied = 2;
 
-  Version version;
+  AbiVersion version;
   void *manager;
   void (*deleter)(Versioned *);
   uint64_t flags;
@@ -43,7 +45,7 @@ struct Versioned {
 
 /// `DLPackExchangeAPI`.
 struct FunctionTable {
-  Version version;
+  AbiVersion version;
   const FunctionTable *older;
   void *unused[3];
   int (*describe)(PyObject *, Tensor *);
@@ -75,7 +77,10 @@ static ArrayDescription describe(const Tensor &tensor) {
       device != CudaManaged)
     throw nb::buffer_error("the tensor is neither on the host nor on a CUDA "
                            "device; move it to one");
-  ArrayDescription array{.isOnHost = device == Cpu || device == Pinned};
+  bool isOnHost = device == Cpu || device == Pinned;
+  ArrayDescription array{
+      .isOnHost = isOnHost,
+      .loan = {.gpu = tensor.device.device_id, .isOrdered = !isOnHost}};
   uint8_t bytes = tensor.dtype.bits / 8;
   array.view = ArrayView::contiguous(
       reinterpret_cast<DevicePointer>(tensor.data) + tensor.byte_offset,
@@ -100,41 +105,57 @@ static const FunctionTable *tableOf(nb::handle type) {
     return nullptr;
   const auto *table = static_cast<const FunctionTable *>(
       PyCapsule_GetPointer(capsule, capsuleName));
-  while (table && table->version.major != Version().major)
+  while (table && table->version.major != AbiVersion().major)
     table = table->older;
   return table && table->describe ? table : nullptr;
 }
 
-/// PyTorch may leave a conjugation or a negation undone, and its table does not
-/// say so.
-static void checkMaterialised(nb::handle tensor) {
-  static const std::array tests{PyUnicode_InternFromString("is_conj"),
-                                PyUnicode_InternFromString("is_neg")};
-  for (PyObject *test : tests)
-    if (_PyType_Lookup(Py_TYPE(tensor.ptr()), test) &&
-        isTrue(tensor.attr(nb::handle(test))()))
-      throw nb::value_error("the tensor's memory does not hold its values yet; "
-                            "pass tensor.resolve_conj().resolve_neg()");
+namespace {
+struct TableLibrary final : Library {
+  explicit TableLibrary(const FunctionTable *table) : table(table) {}
+
+  std::optional<StreamHandle> currentStream(const Loan &loan) const override {
+    void *stream = nullptr;
+    if (table->currentStream(Cuda, loan.gpu, &stream) != 0)
+      throw nb::python_error();
+    return reinterpret_cast<StreamHandle>(stream);
+  }
+
+  const FunctionTable *table;
+};
+} // namespace
+
+static const Library *libraryOf(const FunctionTable *table) {
+  // A table lives as long as the process.
+  static std::map<const FunctionTable *, TableLibrary> libraries;
+  return &libraries.try_emplace(table, table).first->second;
 }
 
-std::optional<ArrayDescription>
-python::readThroughDLPackTable(nb::handle object) {
+const Library *python::libraryOfDLPackTable(nb::handle type) {
+  const FunctionTable *table = tableOf(type);
+  return table ? libraryOf(table) : nullptr;
+}
+
+ArrayDescription python::readThroughDLPackTable(nb::handle object) {
   const FunctionTable *table = tableOf(object.type());
   if (!table)
-    return std::nullopt;
-  checkMaterialised(object);
+    throw nb::type_error(
+        "the tensor's class hides DLPack's table; pass a plain tensor");
   Tensor tensor;
   if (table->describe(object.ptr(), &tensor) != 0)
     throw nb::python_error();
   ArrayDescription array = describe(tensor);
-  if (array.isOnHost)
-    return array;
-  void *stream = nullptr;
-  if (table->currentStream(tensor.device.device_type, tensor.device.device_id,
-                           &stream) != 0)
-    throw nb::python_error();
-  array.stream = reinterpret_cast<StreamHandle>(stream);
+  array.loan.library = libraryOf(table);
+  array.loan.source = object;
   return array;
+}
+
+ArrayDescription python::readDLPackCapsule(nb::handle capsule) {
+  const auto *managed = static_cast<const Unversioned *>(
+      PyCapsule_GetPointer(capsule.ptr(), Unversioned::name));
+  if (!managed)
+    throw nb::python_error();
+  return describe(managed->tensor);
 }
 
 template <typename Managed>
@@ -155,9 +176,10 @@ static nb::tuple consume(nb::handle capsule) {
 
   bool isReadOnly = false;
   if constexpr (std::is_same_v<Managed, Versioned>) {
-    if (managed->version.major != Version().major)
+    if (managed->version.major != AbiVersion().major)
       throw nb::buffer_error("the tensor needs a DLPack newer than version 1");
-    isReadOnly = managed->flags & Versioned::readOnly;
+    // What is written to a copy would never reach the producer's array.
+    isReadOnly = managed->flags & (Versioned::readOnly | Versioned::copied);
   }
   const Tensor &tensor = managed->tensor;
   if (kindOf(tensor) == '?')
@@ -169,14 +191,13 @@ static nb::tuple consume(nb::handle capsule) {
 }
 
 template <typename Managed>
-static nb::object produce(nb::handle owner, Tensor tensor, size_t itemBytes) {
-  const auto &array = nb::cast<const ArrayDescription &>(owner);
+static nb::object produce(nb::handle owner, Tensor tensor,
+                          std::vector<int64_t> shape,
+                          std::vector<int64_t> strides, uint64_t flags) {
   auto exported = std::make_unique<Exported<Managed>>();
   exported->owner = nb::borrow(owner);
-  exported->shape = array.view.shape;
-  for (int64_t stride : array.view.strides)
-    exported->strides.push_back(stride / int64_t(itemBytes));
-  tensor.data = reinterpret_cast<void *>(array.view.data);
+  exported->shape = std::move(shape);
+  exported->strides = std::move(strides);
   tensor.ndim = int32_t(exported->shape.size());
   tensor.shape = exported->shape.data();
   tensor.strides = exported->strides.data();
@@ -192,7 +213,7 @@ static nb::object produce(nb::handle owner, Tensor tensor, size_t itemBytes) {
     delete static_cast<Exported<Managed> *>(self->manager);
   };
   if constexpr (std::is_same_v<Managed, Versioned>)
-    managed.flags = array.isReadOnly ? Versioned::readOnly : 0;
+    managed.flags = flags;
 
   PyObject *capsule =
       PyCapsule_New(&managed, Managed::name, [](PyObject *self) {
@@ -211,13 +232,20 @@ void python::bindDLPack(nb::module_ &module) {
                ? consume<Versioned>(capsule)
                : consume<Unversioned>(capsule);
   });
-  module.def("produce_dlpack", [](nb::handle array, char kind, size_t itemBytes,
-                                  int32_t deviceType, int32_t deviceId,
-                                  bool versioned) {
-    Tensor tensor;
-    tensor.device = {deviceType, deviceId};
-    tensor.dtype = {uint8_t(kinds.find(kind)), uint8_t(itemBytes * 8), 1};
-    return versioned ? produce<Versioned>(array, tensor, itemBytes)
-                     : produce<Unversioned>(array, tensor, itemBytes);
-  });
+  module.def(
+      "produce_dlpack",
+      [](nb::handle owner, uintptr_t address, const std::vector<int64_t> &shape,
+         const std::vector<int64_t> &strides, char kind, size_t itemBytes,
+         int32_t deviceType, int32_t deviceId, bool versioned, bool isReadOnly,
+         bool isCopy) {
+        Tensor tensor;
+        tensor.data = reinterpret_cast<void *>(address);
+        tensor.device = {deviceType, deviceId};
+        tensor.dtype = {uint8_t(kinds.find(kind)), uint8_t(itemBytes * 8), 1};
+        uint64_t flags = (isReadOnly ? Versioned::readOnly : 0) |
+                         (isCopy ? Versioned::copied : 0);
+        return (versioned ? produce<Versioned>
+                          : produce<Unversioned>)(owner, tensor, shape, strides,
+                                                  flags);
+      });
 }

@@ -1,3 +1,5 @@
+#include "Callbacks.h"
+#include "CompilerObjects.h"
 #include "Launching.h"
 #include "PluginResource.h"
 
@@ -6,13 +8,14 @@
 #include "kjit/Support/Diagnostics.h"
 
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/string.h>
-#include <nanobind/stl/unique_ptr.h>
 
 using namespace kjit;
 using namespace kjit::python;
 using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+using Yielding = nb::call_guard<YieldToCallbacks>;
 
 namespace {
 /// The base of the class `MemoryPointer`, which gives it the buffer protocol.
@@ -144,31 +147,60 @@ static void bindMemory(nb::module_ &module, nb::class_<Device> &device) {
           WithoutGil())
       .def(
           "pin",
-          [](Device &self, uintptr_t address, size_t bytes, bool mapped) {
+          [](Device &self, nb::object owner, uintptr_t address, size_t bytes,
+             bool mapped) {
+            // Unpinning may be put off, and the pages must stay until then.
+            auto held = std::make_shared<Held>(std::move(owner));
+            nb::gil_scoped_release release;
             return self.pin({reinterpret_cast<std::byte *>(address), bytes},
-                            {.mapped = mapped});
+                            {.mapped = mapped, .owner = std::move(held)});
           },
-          WithoutGil())
-      .def("mapped_address", &Device::mappedAddress)
-      .def("memory_info",
-           [](Device &self) {
-             MemoryInfo info = self.memoryInfo();
-             return nb::make_tuple(info.free, info.total);
+          nb::arg().none(), nb::arg(), nb::arg(), nb::arg())
+      .def("retire",
+           [](Device &self, nb::object object) {
+             auto held = std::make_shared<Held>(std::move(object));
+             nb::gil_scoped_release release;
+             self.retire(std::move(held));
            })
+      .def(
+          "release_retired",
+          [](Device &self, nb::handle retireMore) {
+            nb::gil_scoped_release release;
+            if (retireMore.is_none())
+              return self.releaseRetired();
+            self.releaseRetired([&] {
+              nb::gil_scoped_acquire gil;
+              retireMore();
+            });
+          },
+          nb::arg().none())
+      .def("mapped_address", &Device::mappedAddress, Yielding())
+      .def(
+          "memory_info",
+          [](Device &self) {
+            MemoryInfo info = self.memoryInfo();
+            return std::pair(info.free, info.total);
+          },
+          Yielding())
       .def("copy", &Device::enqueueCopy, WithoutGil())
       .def("fill", &Device::enqueueFill, WithoutGil());
 }
 
 static void bindSharing(nb::class_<Device> &device) {
-  device.def("enable_peer_access", &Device::enablePeerAccess)
-      .def("allocation_around",
-           [](Device &self, DevicePointer address) {
-             auto [start, bytes] = self.allocationAround(address);
-             return nb::make_tuple(start, start + bytes);
-           })
+  device.def("enable_peer_access", &Device::enablePeerAccess, Yielding())
+      .def(
+          "allocation_around",
+          [](Device &self, DevicePointer address) {
+            auto [start, bytes] = self.allocationAround(address);
+            return std::pair(start, start + bytes);
+          },
+          Yielding())
       .def("export_memory",
            [](Device &self, DevicePointer address) {
-             auto [bytes, offset] = self.exportMemory(address);
+             auto [bytes, offset] = [&] {
+               YieldToCallbacks yield;
+               return self.exportMemory(address);
+             }();
              return nb::make_tuple(nb::bytes(bytes.data(), bytes.size()),
                                    offset);
            })
@@ -178,8 +210,32 @@ static void bindSharing(nb::class_<Device> &device) {
         if (bytes.size() != handle.bytes.size())
           throw nb::value_error("an IPC handle has 64 bytes");
         std::copy_n(bytes.c_str(), bytes.size(), handle.bytes.begin());
+        YieldToCallbacks yield;
         return self.importMemory(handle, size);
       });
+}
+
+static void addCallback(Device &device, StreamHandle stream,
+                        nb::object function) {
+  auto call = [held = function.ptr()](int status) {
+    // A daemon thread may add one that comes too late.
+    if (!Py_IsInitialized())
+      return;
+    nb::gil_scoped_acquire gil;
+    nb::object callback = nb::steal(held);
+    try {
+      callback(status);
+    } catch (nb::python_error &error) {
+      error.discard_as_unraisable(callback);
+    }
+  };
+  {
+    // Other threads must know of it before they get the GIL.
+    PendingCallback pending;
+    nb::gil_scoped_release release;
+    device.addCallback(stream, call);
+  }
+  function.release();
 }
 
 static void bindStreams(nb::module_ &module, nb::class_<Device> &device) {
@@ -187,19 +243,30 @@ static void bindStreams(nb::module_ &module, nb::class_<Device> &device) {
       .def_prop_ro("handle", &Stream::handle);
   nb::class_<Event>(module, "Event")
       .def_prop_ro("handle", &Event::handle)
-      .def("record", &Event::record)
-      .def("delay", &Event::delay)
-      .def("is_done", &Event::isDone)
+      .def("record", &Event::record, Yielding())
+      .def("delay", &Event::delay, Yielding())
+      .def("is_done", &Event::isDone, Yielding())
       .def("wait", &Event::wait, WithoutGil())
       .def("raise_kernel_error", &Event::throwKernelError, WithoutGil())
-      .def("seconds_until", &Event::secondsUntil);
+      .def("seconds_until", &Event::secondsUntil, Yielding());
 
-  device.def("create_stream", &Device::createStream)
-      .def("create_event", &Device::createEvent)
-      .def("is_done", &Device::isDone)
-      .def("is_known_idle", &Device::isKnownIdle)
-      .def("is_capturing", &Device::isCapturing)
-      .def("order", &Device::order)
+  device
+      .def("create_stream",
+           [](Device &self) {
+             YieldToCallbacks yield;
+             return droppedWithYield(
+                 std::make_unique<Stream>(self.createStream()));
+           })
+      .def("create_event",
+           [](Device &self, bool timed) {
+             YieldToCallbacks yield;
+             return droppedWithYield(self.createEvent(timed));
+           })
+      .def("add_callback", addCallback)
+      .def("is_done", &Device::isDone, Yielding())
+      .def("is_known_idle", &Device::isKnownIdle, Yielding())
+      .def("is_capturing", &Device::isCapturing, Yielding())
+      .def("order", &Device::order, Yielding())
       .def("wait_until_idle", &Device::waitUntilIdle, WithoutGil())
       .def("synchronize", &Device::synchronize, WithoutGil())
       .def("synchronize_stream", &Device::synchronizeStream, WithoutGil());

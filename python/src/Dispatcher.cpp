@@ -16,16 +16,6 @@
 using namespace kjit;
 using namespace kjit::python;
 
-/// Reads a switch of `kjit.cuda.config`, quickly enough for every launch.
-static bool isOn(PyObject *name) {
-  static PyObject *settings = nullptr;
-  if (!settings)
-    settings = PyModule_GetDict(
-        nb::module_::import_("kjit.cuda.config").release().ptr());
-  PyObject *value = PyDict_GetItem(settings, name);
-  return value && isTrue(value);
-}
-
 namespace {
 
 /// A kernel at one signature, on each device that has launched it.
@@ -129,11 +119,11 @@ public:
       self.attr("_warn_of_copies")();
     Overload &overload = overloads[index];
     std::shared_ptr<Device> device = currentDevice();
-    arguments.launch(overload.on(device), config);
+    StreamHandle stream = arguments.launch(overload.on(device), config);
     if (waits) {
       nb::gil_scoped_release released;
-      if (!device->isCapturing(config.stream))
-        device->synchronizeStream(config.stream);
+      if (!device->isCapturing(stream))
+        device->synchronizeStream(stream);
     }
   }
 

@@ -1,4 +1,5 @@
 #include "Arrays.h"
+#include "Callbacks.h"
 #include "Launching.h"
 
 #include "kjit/Host/Overloads.h"
@@ -72,27 +73,35 @@ static std::optional<ArrayDescription> readForeign(nb::handle object,
                                                    nb::object &owner) {
   if (Py_IS_TYPE(object.ptr(), numPyArray))
     return readNumPy(object, owner);
-  if (std::optional<ArrayDescription> tensor = readThroughDLPackTable(object))
-    return tensor;
-  if (std::optional<ArrayDescription> array = readCuPy(object))
+  if (std::optional<ArrayDescription> array = readLibraryArray(object))
     return array;
 
   static PyObject *name =
       PyUnicode_InternFromString("__cuda_array_interface__");
-  if (nb::object interface = nb::steal(PyObject_GetAttr(object.ptr(), name)))
-    return readCudaInterface(interface);
+  if (nb::object interface = nb::steal(PyObject_GetAttr(object.ptr(), name))) {
+    ArrayDescription array = readCudaInterface(interface);
+    if (isCuPyArray(object))
+      array.loan = loanOfCuPy(object);
+    return array;
+  }
   if (!PyErr_ExceptionMatches(PyExc_AttributeError))
     throw nb::python_error();
   PyErr_Clear();
 
-  nb::object array = nb::module_::import_("kjit.cuda.cudadrv.interop")
-                         .attr("as_plain_array")(object);
+  nb::module_ interop = nb::module_::import_("kjit.cuda.cudadrv.interop");
+  if (nb::object value = interop.attr("written_value")(object);
+      !value.is(object))
+    if (std::optional<ArrayDescription> array = readLibraryArray(value))
+      return array;
+  nb::object array = interop.attr("as_plain_array")(object);
   if (array.is_none() || PyObject_TypeCheck(array.ptr(), numPyScalar))
     return std::nullopt;
   if (Py_IS_TYPE(array.ptr(), numPyArray))
     return readNumPy(array, owner);
   owner = array;
-  return nb::cast<ArrayDescription>(array);
+  const auto &ours = nb::cast<const ArrayDescription &>(array);
+  ours.loan.checkHolds(ours.view);
+  return ours;
 }
 
 /// Unlike a cast, this is as quick for a subclass, and for what is no array.
@@ -109,6 +118,7 @@ bool LaunchArguments::addLeaf(nb::handle object) {
   std::optional<ArrayDescription> array;
   if (const ArrayDescription *ours = asOurs(object)) {
     array = *ours;
+    ours->loan.checkHolds(ours->view);
     if (ours->home && (homes.empty() || homes.back() != ours->home))
       homes.push_back(ours->home);
   } else if (object.is_none() || PyTuple_Check(object.ptr()) ||
@@ -136,14 +146,15 @@ bool LaunchArguments::addLeaf(nb::handle object) {
     array = readRecords(object, owner);
   if (!array)
     refuse(position, describe(object));
-  if (array->isOnHost || array->isReadOnly || array->stream || owner)
+  if (array->isOnHost || array->isReadOnly || !array->loan.isEmpty() || owner)
     specials.push_back({arguments.size(), array->isOnHost, array->isReadOnly,
-                        array->stream, std::move(owner)});
+                        array->loan, std::move(owner)});
   arguments.emplace_back(std::move(array->view));
   return true;
 }
 
-LaunchArguments::LaunchArguments(std::span<PyObject *const> objects) {
+LaunchArguments::LaunchArguments(std::span<PyObject *const> objects)
+    : objects(objects) {
   if (!numPyScalar) {
     numPyArray = numPyType("ndarray");
     numPyScalar = numPyType("generic");
@@ -175,46 +186,74 @@ static void checkWritable(const KernelInfo &kernel, size_t index) {
                             .c_str());
 }
 
-static bool orderingIsOn() {
-  nb::object config = nb::module_::import_("kjit.cuda.config");
-  return isTrue(config.attr("CUDA_ARRAY_INTERFACE_SYNC"));
+std::vector<ByteRange> LaunchArguments::ranges(const KernelInfo &kernel) const {
+  std::vector<ByteRange> all;
+  for (const Argument &argument : arguments)
+    if (const auto *array = std::get_if<ArrayView>(&argument))
+      all.push_back(array->byteRange());
+  for (const KernelInfo::Capture &capture : kernel.captures)
+    all.push_back(describedBy(*capture.array).view.byteRange());
+  return all;
 }
 
-void LaunchArguments::launch(Kernel &kernel, const LaunchConfig &config) {
+void LaunchArguments::keepForGraph(Kernel &kernel, StreamHandle stream) const {
+  nb::list kept;
+  // A library has rules of its own for the memory that its graphs use.
+  for (nb::handle object : objects)
+    if (std::ranges::none_of(specials, [&](const Special &special) {
+          return special.loan.source.is(object);
+        }))
+      kept.append(object);
+  for (const Special &special : specials)
+    if (special.owner)
+      kept.append(special.owner);
+  python::keepForGraph(kernel.device(), stream, kept);
+  YieldToCallbacks yield;
+  for (const KernelInfo::Capture &capture : kernel.info().captures)
+    kernel.device().keepForGraph(stream, capture.array);
+}
+
+StreamHandle LaunchArguments::launch(Kernel &kernel, LaunchConfig config) {
+  const KernelInfo &info = kernel.info();
   Device &device = kernel.device();
   // The address of an array from before a reset may now be another's.
   for (const Device *home : homes)
     if (home != &device)
       home->checkNotLost();
   std::vector<size_t> onHost;
-  std::vector<StreamHandle> owners;
-  for (const Special &special : specials) {
+  LentWork work(device, config.stream, [&] { return ranges(info); });
+  for (const Special &special : specials)
     if (special.isReadOnly)
-      checkWritable(kernel.info(), special.index);
+      checkWritable(info, special.index);
+  for (const Special &special : specials) {
     if (special.isOnHost)
       onHost.push_back(special.index);
-    if (special.stream && !isSameStream(*special.stream, config.stream) &&
-        std::ranges::find(owners, *special.stream) == owners.end())
-      owners.push_back(*special.stream);
+    work.add(special.loan, special.index < info.parameters.size() &&
+                               info.parameters[special.index].mayBeWritten);
   }
-  if (!owners.empty() && !orderingIsOn())
-    owners.clear();
+  for (const KernelInfo::Capture &capture : info.captures) {
+    const ArrayDescription &array = describedBy(*capture.array);
+    array.loan.checkHolds(array.view);
+    work.add(array.loan, capture.mayBeWritten);
+  }
 
-  for (StreamHandle owner : owners)
-    device.order(owner, config.stream);
+  config.stream = work.begin();
   if (!onHost.empty()) {
     nb::gil_scoped_release release;
     launchWithHostArrays(kernel, config, std::move(arguments), onHost);
-    return;
+    return config.stream;
   }
 
   // A GPU takes the launch sooner than the GIL could change hands.
-  if (device.kind() != DeviceKind::Cuda ||
+  if (device.kind() != DeviceKind::Cuda || PendingCallback::any() ||
       !kernel.launchIfLoaded(config, arguments)) {
     nb::gil_scoped_release release;
+    // So that unused kernels go in a program that only ever loads new ones.
+    if (!PendingCallback::any())
+      device.releaseRetired();
     kernel.launch(config, arguments);
   }
-  // What an owner does next, freeing the memory too, comes after the kernel.
-  for (StreamHandle owner : owners)
-    device.order(config.stream, owner);
+  if (work.end())
+    keepForGraph(kernel, config.stream);
+  return config.stream;
 }

@@ -1,3 +1,4 @@
+#include "Arrays.h"
 #include "Launching.h"
 
 #include "kjit/Support/Text.h"
@@ -61,27 +62,56 @@ static std::optional<uintptr_t> readAddress(nb::handle object) {
   return std::nullopt;
 }
 
+bool python::isOn(PyObject *name) {
+  static PyObject *settings = nullptr;
+  if (!settings)
+    settings = PyModule_GetDict(
+        nb::module_::import_("kjit.cuda.config").release().ptr());
+  PyObject *value = PyDict_GetItem(settings, name);
+  return value && isTrue(value);
+}
+
+static constexpr StreamHandle legacyStream = 1;
+static constexpr StreamHandle perThreadStream = 2;
+
+/// What 0 stands for.
+static StreamHandle defaultStream() {
+  static PyObject *name =
+      PyUnicode_InternFromString("CUDA_PER_THREAD_DEFAULT_STREAM");
+  return isOn(name) ? perThreadStream : 0;
+}
+
+bool python::isDefaultStream(StreamHandle stream) {
+  return isSameStream(stream, 0) ||
+         (stream == perThreadStream && defaultStream());
+}
+
+bool python::mayBeStream(StreamHandle handle) {
+  // Past the three default streams a handle is an address. A small number is
+  // more likely the shared memory's size in the wrong place, and would crash
+  // the driver.
+  constexpr StreamHandle lowestAddress = 1 << 20;
+  return handle <= perThreadStream || handle >= lowestAddress;
+}
+
 static StreamHandle readStream(nb::handle stream) {
   if (!stream || stream.is_none())
-    return 0;
+    return defaultStream();
   if (StreamBase *ours = nullptr; nb::try_cast(stream, ours, false))
-    return ours->handle;
+    return ours->handle ? ours->handle : defaultStream();
   if (nb::object protocol = nb::getattr(stream, "__cuda_stream__", nb::none());
       !protocol.is_none()) {
     // The protocol's first draft made it an attribute.
     nb::object answer =
         PyCallable_Check(protocol.ptr()) ? protocol() : protocol;
-    if (StreamHandle handle = 0; nb::try_cast(answer[1], handle))
-      return handle;
+    // Another library's 0 is the legacy stream, whatever ours is.
+    if (StreamHandle handle = 0;
+        nb::try_cast(answer[1], handle) && mayBeStream(handle))
+      return !handle && defaultStream() ? legacyStream : handle;
   }
-  // Past the three default streams a handle is an address. A small number is
-  // more likely the shared memory's size in the wrong place, and would crash
-  // the driver.
-  constexpr StreamHandle perThread = 2;
-  constexpr StreamHandle lowestAddress = 1 << 20;
   std::optional<uintptr_t> handle = readAddress(stream);
-  if (handle && (*handle <= perThread || *handle >= lowestAddress))
-    return *handle;
+  if (handle && mayBeStream(*handle))
+    return *handle ? *handle : defaultStream();
   nb::raise_type_error(
       "%s is not a stream; give 0, a cuda.stream(), or a stream's handle",
       nb::repr(stream).c_str());

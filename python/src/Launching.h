@@ -3,7 +3,7 @@
 #ifndef KJIT_PYTHON_LAUNCHING_H
 #define KJIT_PYTHON_LAUNCHING_H
 
-#include "Bindings.h"
+#include "Loans.h"
 
 #include "kjit/Host/Kernel.h"
 
@@ -14,6 +14,14 @@ namespace kjit::python {
 /// The device of this thread's current context. The first call chooses between
 /// the GPU and the CPU.
 std::shared_ptr<Device> currentDevice();
+
+/// Reads a switch of `kjit.cuda.config`, quickly enough for every launch.
+bool isOn(PyObject *name);
+
+/// Whether the number can be a stream's handle at all.
+bool mayBeStream(StreamHandle handle);
+/// Whether it is the legacy stream, or where work without a stream goes.
+bool isDefaultStream(StreamHandle stream);
 
 /// What stands in `kernel[grid, block, stream, shared]`.
 struct LaunchSettings {
@@ -57,16 +65,15 @@ public:
 
   /// Starts `kernel`, once. With NumPy arguments it also waits for the kernel,
   /// and copies back those that it may write. The GIL is released while a
-  /// variant compiles and during a wait.
-  void launch(Kernel &kernel, const LaunchConfig &config);
+  /// variant compiles and during a wait. Returns the stream that it took.
+  StreamHandle launch(Kernel &kernel, LaunchConfig config);
 
   /// An array argument that takes more than passing its address.
   struct Special {
     size_t index;
     bool isOnHost = false;
     bool isReadOnly = false;
-    /// The stream on which its owner works on it, if there is one.
-    std::optional<StreamHandle> stream;
+    Loan loan;
     /// Holds the memory, where the argument itself does not.
     nb::object owner;
   };
@@ -76,6 +83,10 @@ private:
   bool addLeaf(nb::handle object);
   ParameterType addCompound(nb::handle object, unsigned depth);
 
+  std::vector<ByteRange> ranges(const KernelInfo &kernel) const;
+  void keepForGraph(Kernel &kernel, StreamHandle stream) const;
+
+  std::span<PyObject *const> objects;
   /// The signature, if it has more than leaves.
   Signature structure;
   /// The argument that is being read, and the items of tuples so far.

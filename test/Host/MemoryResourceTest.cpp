@@ -150,6 +150,9 @@ TEST_F(Pool, RefusesWhatWouldGoWrongLater) {
   standIn().capturingStream = reinterpret_cast<CUstream>(stream.handle());
   EXPECT_FAILS(device->allocateOn(stream.handle(), 8), "allocation-in-capture",
                "beforehand");
+  standInEndCapture();
+  standInDestroyGraphs();
+  device->releaseRetired();
 
   struct Odd : MemoryResource {
     DevicePointer allocate(size_t, StreamHandle) override { return 8; }

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from processes import STAND_IN, run, write
+from processes import ROOT, STAND_IN, run, write
 
 pytestmark = pytest.mark.skipif(not STAND_IN.exists(), reason="needs a build folder")
 
@@ -31,7 +31,14 @@ PROGRAM = """
 """
 ORDER = ["cuEventRecord", "cuStreamWaitEvent"]
 LAUNCH = ["cuLaunchKernel"]
-BOOKKEEPING = ("cuCtxGet", "cuPointerGet", "cuStreamIsCapturing", "cuEventCreate", "cuEventDestroy")
+BOOKKEEPING = (
+    "cuCtxGet",
+    "cuPointerGet",
+    "cuStreamIsCapturing",
+    "cuStreamGetCapture",
+    "cuEventCreate",
+    "cuEventDestroy",
+)
 
 
 @pytest.mark.parametrize(
@@ -75,3 +82,17 @@ def test_an_array_of_cupy_belongs_to_its_current_stream(tmp_path):
     done = run(sys.executable, script, env={"LD_LIBRARY_PATH": STAND_IN, "KJIT_DEVICE": "cuda"})
     calls = [call for call in done.stderr.split() if not call.startswith(BOOKKEEPING)]
     assert calls == ORDER + LAUNCH + ORDER + LAUNCH + LAUNCH
+
+
+def test_other_libraries_and_graphs():
+    folder = ROOT / "test/Python"
+    env = {"LD_LIBRARY_PATH": STAND_IN, "KJIT_DEVICE": "cuda", "PYTHONPATH": folder}
+    done = run(sys.executable, "-m", "pytest", folder / "Inputs/beside_stand_ins.py", env=env)
+    assert " passed" in done.stdout
+
+
+@pytest.mark.parametrize("prefix", ["NUMBA", "CUDA_PYTHON"])
+def test_a_variable_chooses_the_threads_default_stream(prefix):
+    program = "from kjit import cuda; print(int(cuda.default_stream()))"
+    env = {f"{prefix}_CUDA_PER_THREAD_DEFAULT_STREAM": 1}
+    assert run(sys.executable, "-c", program, env=env).stdout == "2\n"

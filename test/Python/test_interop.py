@@ -5,24 +5,11 @@ import weakref
 
 import numpy as np
 import pytest
+from neighbours import READS, double, on_gpu, slowly_add
 from numpy.testing import assert_array_equal
 
 from kjit import cuda
 from kjit.cuda.cudadrv.error import CudaAPIError
-
-
-@cuda.jit
-def double(values):
-    i = cuda.grid(1)
-    if i < values.size:
-        values[i] *= 2
-
-
-@cuda.jit
-def slowly_add(values, steps):
-    for _ in range(steps):
-        cuda.atomic.add(values, 0, 1)
-        cuda.threadfence()
 
 
 class WithInterface:
@@ -41,12 +28,6 @@ class WithOldDLPack(WithDLPack):
     def __init__(self, array):
         super().__init__(array)
         self.__dlpack__ = lambda stream=None: array.__dlpack__(stream=stream)
-
-
-def on_gpu(name):
-    if cuda.driver.driver.is_cpu:
-        pytest.skip("needs a GPU")
-    return pytest.importorskip(name)
 
 
 @pytest.fixture
@@ -107,6 +88,7 @@ def test_read_only_is_kept():
         ({"data": (0, False)}, ValueError),
         ({"strides": (8, 8)}, ValueError),
         ({"stream": -1}, TypeError),
+        ({"stream": 7}, TypeError),
         ({"mask": 1}, NotImplementedError),
     ],
 )
@@ -181,6 +163,28 @@ def test_a_launch_is_ordered_with_the_owners_stream(library):
             double[1, 1](values)
             slowly_add[1, 1](values, steps)
             assert (values + 1).tolist() == [3 * steps + 1]
+
+
+@pytest.mark.parametrize("way", READS)
+def test_work_follows_the_current_stream_of_cupy(cupy, way):
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        for steps in (1, 100_000):
+            values = cupy.zeros(1, cupy.float32)
+            slowly_add[1, 1, stream](values, steps)
+            assert READS[way](values)[0] == steps
+
+
+def test_a_view_outlives_the_stream_that_was_current(cupy):
+    values = cupy.ones(4)
+    with cupy.cuda.Stream():
+        views = [cuda.as_cuda_array(values), cuda.as_cuda_array(WithInterface(values))]
+        views.append(cuda.from_cuda_array_interface(values.__cuda_array_interface__))
+    gc.collect()
+    for view in views:
+        double[1, 4](view)
+        view[0] = 0
+    cuda.synchronize()
+    assert values.tolist() == [0, 8, 8, 8]
 
 
 def test_a_graph_captures_even_a_first_launch(cupy):

@@ -34,6 +34,8 @@ struct PinOptions {
   bool mapped = false;
   bool portable = false;
   bool writeCombined = false;
+  /// For `Device::pin`: it is kept until the memory is unpinned.
+  std::shared_ptr<const void> owner;
 };
 
 struct AddressRange {

@@ -69,18 +69,17 @@ def _on_host(value: Any) -> Object:
     return _parsed(types.typeof(value)).on_host(value.shape, value.tobytes())
 
 
-def _on_device(value: Any) -> Object:
-    from kjit.cuda.cudadrv import devices, interop
+def _on_device(value: Any) -> Object | None:
+    from kjit.cuda.cudadrv import interop
 
     array: Any = interop.as_device_array(value)
+    if array is None:
+        return None
     kind = _parsed(signatures.from_numba(array._numba_type_))
     strides = [step for step, extent in zip(array.strides, array.shape, strict=True) if extent > 1]
     if array.size and any(number % kind.alignment for number in (array._address, *strides)):
         return Object.unusable(f"it is not aligned to {kind.alignment} bytes; capture a copy")
-    # No launch will order itself after the work that the array's library has queued.
-    if array._owner_stream is not None:
-        devices.get_context().create_external_stream(array._owner_stream).synchronize()
-    return kind.on_device(array)
+    return kind.on_device(interop.lasting(array))
 
 
 def _class(cls: Any, kind: ParameterType, describe: Callable[[object], Object]) -> Object:
@@ -103,8 +102,8 @@ def _describe(value: Any, describe: Callable[[object], Object]) -> Object | None
         return _parsed(types.from_dtype(value)).as_object() if _holds_records(value) else None
     if signatures.is_type(value) and signatures.is_compound(value):
         return _parsed(signatures.from_numba(value)).as_object()
-    if isinstance(value, _native.ArrayBase) or hasattr(value, "__cuda_array_interface__"):
-        return _on_device(value)
+    if (on_device := _on_device(value)) is not None:
+        return on_device
     if isinstance(value, np.ndarray | np.void) and not hasattr(value, "_mask"):
         return _on_host(value) if _holds_records(value.dtype) else None
     if type(value).__name__ == "FFI" and hasattr(value, "from_buffer"):

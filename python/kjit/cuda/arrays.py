@@ -128,6 +128,8 @@ def _pin(stack: contextlib.ExitStack, array: NDArray[Any], mapped: bool) -> Memo
     """Pins the array until `stack` closes, and gives the memory from its first element on."""
     begin, end = _layout.byte_range(array.shape, array.strides, array.itemsize)
     memory = get_context().mempin(array, array.ctypes.data + begin, end - begin, mapped)
+    # The end of the block waits for the copies, even if a callback is pending.
+    stack.callback(memory.context.native.release_retired, None)
     stack.callback(memory.free)
     return memory.view(-begin)
 

@@ -4,8 +4,8 @@ import os
 from importlib.machinery import PathFinder
 
 
-def _integer(name: str, default: int) -> int:
-    text = os.environ.get(f"NUMBA_{name}", "")
+def _integer(name: str, default: int, prefix: str = "NUMBA") -> int:
+    text = os.environ.get(f"{prefix}_{name}", "")
     return int(text) if text.isdecimal() else default
 
 
@@ -14,6 +14,11 @@ HAS_NUMBA = PathFinder.find_spec("numba") is not None
 
 # Whether kjit orders its work with the stream of another library's array.
 CUDA_ARRAY_INTERFACE_SYNC = _integer("CUDA_ARRAY_INTERFACE_SYNC", 1)
+# Whether work without a stream goes to the thread's own default stream. numba-cuda leaves that to
+# cuda-bindings, whose variable is the second.
+CUDA_PER_THREAD_DEFAULT_STREAM = _integer("CUDA_PER_THREAD_DEFAULT_STREAM", 0) or _integer(
+    "CUDA_PER_THREAD_DEFAULT_STREAM", 0, prefix="CUDA_PYTHON"
+)
 # How much memory may wait to be freed: a number of allocations, and a share of the device.
 CUDA_DEALLOCS_COUNT = _integer("CUDA_MAX_PENDING_DEALLOCS_COUNT", 10)
 CUDA_DEALLOCS_RATIO = 0.2
@@ -37,7 +42,6 @@ DISABLE_CUDA = _integer("DISABLE_CUDA", 0)
 # These change nothing. The CPU device is not Numba's simulator.
 ALWAYS_WARN_UNINIT_VAR = 1
 CUDA_ENABLE_NRT = 1
-CUDA_PER_THREAD_DEFAULT_STREAM = 0
 CUDA_USE_NVIDIA_BINDING = 0
 DEBUGINFO_DEFAULT = 0
 DISABLE_JIT = 0

@@ -117,6 +117,7 @@ class Loop:
     ) -> list[Any]:
         """Calls the function at each index of `shape`. `cores` counts each operand's other axes."""
         _native.stream_handle(stream)
+        _copies.join_capture(stream, *inputs, *given)
         declared = self.dtypes[self.inputs :]
         self._check(inputs, given, output_shapes)
         dtypes = declared if self.returns else tuple(map(outputs.working_type, given, declared))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from kjit import _native, types
-from kjit.cuda.cudadrv import _copies, _layout, _streams
+from kjit.cuda.cudadrv import _copies, _dlpack, _layout, _streams
 from kjit.cuda.cudadrv._context import Context, get_context
 from kjit.cuda.cudadrv._layout import Ints
 from kjit.cuda.cudadrv._memory import MemoryPointer
@@ -23,9 +23,6 @@ if TYPE_CHECKING:
 errmsg_contiguous_buffer = (
     "copy_to_device needs device arrays without gaps; assign with `array[...] = source` instead"
 )
-
-# DLPack's device types.
-DLPACK_CPU, DLPACK_CUDA = 1, 2
 
 
 def _squeezed(shape: Ints) -> Ints:
@@ -80,7 +77,7 @@ class DeviceNDArrayBase(_native.ArrayBase):
         gpu_data: MemoryPointer | None = None,
         *,
         readonly: bool = False,
-        owner_stream: int | None = None,
+        loan: _native.Loan | None = None,
     ) -> None:
         shape, strides = _layout.as_shape(shape), _layout.as_ints(strides)
         dtype = _layout.as_dtype(dtype)
@@ -91,7 +88,7 @@ class DeviceNDArrayBase(_native.ArrayBase):
             address = gpu_data.device_pointer - begin
         else:
             address = gpu_data.device_pointer
-        self._set(gpu_data, address, shape, strides, dtype, stream, readonly, owner_stream)
+        self._set(gpu_data, address, shape, strides, dtype, stream, readonly, loan)
 
     def _set(
         self,
@@ -102,10 +99,10 @@ class DeviceNDArrayBase(_native.ArrayBase):
         dtype: np.dtype[Any],
         stream: StreamLike,
         readonly: bool,
-        owner_stream: int | None,
+        loan: _native.Loan | None,
     ) -> None:
         home = memory.context.native if memory.context else None
-        super().__init__(address, shape, strides, dtype.str, readonly, owner_stream, home)
+        super().__init__(address, shape, strides, dtype.str, readonly, loan, home)
         vars(self).update(
             _memory=memory,
             shape=shape,
@@ -140,8 +137,14 @@ class DeviceNDArrayBase(_native.ArrayBase):
             self.dtype if dtype is None else dtype,
             self.stream,
             self._readonly,
-            self._owner_stream,
+            self._loan,
         )
+        return view
+
+    def _with_loan(self, loan: _native.Loan) -> Self:
+        view: Self = _native.ArrayBase.__new__(type(self))
+        layout = (self._address, self.shape, self.strides, self.dtype)
+        view._set(self._memory, *layout, self.stream, self._readonly, loan)
         return view
 
     def _allocate(self, shape: Ints) -> Self:
@@ -236,7 +239,6 @@ class DeviceNDArrayBase(_native.ArrayBase):
         if not self._is_refillable:
             self._check_writable()
         stream = stream or self.stream
-        handle = _native.stream_handle(stream)
         to = array_core(self)
         if not to._is_contiguous():
             raise ValueError(errmsg_contiguous_buffer)
@@ -247,21 +249,20 @@ class DeviceNDArrayBase(_native.ArrayBase):
             to._check_matches(source)
             order = "C" if source.is_c_contiguous() else "F"
             strides = _layout.contiguous_strides(to.shape, to.dtype.itemsize, order)
-            with _copies.ordered(handle, to, source):
+            with _copies.ordered(stream, to, source) as handle:
                 _copies.transfer(to, source._derive(0, to.shape, strides), handle)
         else:
             host = np.asarray(ary)
             host = host if to is self else array_core(host)
             to._check_matches(host)
-            with _copies.ordered(handle, to):
+            with _copies.ordered(stream, to) as handle:
                 _copies.upload(to, host.reshape(to.shape), handle)
         if not stream:
-            self._context.native.synchronize_stream(handle)
+            _copies.finish(self, handle)
 
     def copy_to_host(self, ary: Any = None, stream: StreamLike = 0) -> Any:
         """Copies into `ary` or a new array. It waits unless there are both `ary` and a stream."""
         stream = stream or self.stream
-        handle = _native.stream_handle(stream)
         if ary is None:
             is_fortran = self.is_f_contiguous() and not self.is_c_contiguous()
             host = np.empty(self.shape, self.dtype, "F" if is_fortran else "C")
@@ -272,7 +273,7 @@ class DeviceNDArrayBase(_native.ArrayBase):
         else:
             self._check_matches(ary)
             host = np.asarray(ary).reshape(self.shape)
-        with _copies.ordered(handle, self):
+        with _copies.ordered(stream, None, self) as handle:
             _copies.download(host, self, handle)
         if ary is None or not stream:
             self._context.native.synchronize_stream(handle)
@@ -284,16 +285,15 @@ class DeviceNDArrayBase(_native.ArrayBase):
 
         self._check_writable()
         stream = stream or self.stream
-        handle = _native.stream_handle(stream)
         if (source := as_device_array(value)) is not None:
-            with _copies.ordered(handle, self, source):
+            with _copies.ordered(stream, self, source) as handle:
                 _copies.transfer(self, source, handle)
         else:
             host = _as_assigned(value, self.dtype, self.ndim)
-            with _copies.ordered(handle, self):
+            with _copies.ordered(stream, self) as handle:
                 _copies.upload(self, host, handle)
         if not stream:
-            self._context.get_default_stream().synchronize()
+            _copies.finish(self, handle)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
@@ -314,10 +314,13 @@ class DeviceNDArrayBase(_native.ArrayBase):
             interface["descr"] = self.dtype.descr
         if self.stream:
             interface["stream"] = _native.stream_handle(self.stream) or _streams.LEGACY
+        elif self._loan.follows_thread and (theirs := self._loan.current_stream()) is not None:
+            interface["stream"] = theirs or _streams.LEGACY
         return interface
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        return DLPACK_CPU if _native.is_cpu() else DLPACK_CUDA, self._context.device.id
+        kind = _dlpack.DLPACK_CPU if _native.is_cpu() else _dlpack.DLPACK_CUDA
+        return kind, self._context.device.id
 
     def __dlpack__(
         self,
@@ -328,22 +331,4 @@ class DeviceNDArrayBase(_native.ArrayBase):
         copy: bool | None = None,
     ) -> object:
         """The consumer's `stream` waits, on the device, for the work of the array's stream."""
-        dtype, device = self.dtype, self.__dlpack_device__()
-        versioned = max_version is not None and max_version[0] >= 1
-        is_number = dtype.kind in "biufc" or dtype.name == "bfloat16"
-        if not is_number or dtype.char in "gG" or not dtype.isnative:
-            raise BufferError(f"DLPack has no type for {dtype}")
-        if dl_device is not None and tuple(dl_device) != device:
-            raise BufferError("the array is on another device; use copy_to_host")
-        own = _native.stream_handle(self.stream)
-        with _copies.ordered(own, self):
-            array = _copies.compact(self, own) if copy else self
-        if any(
-            n > 1 and s % dtype.itemsize for n, s in zip(self.shape, array.strides, strict=True)
-        ):
-            raise BufferError("DLPack needs strides that are multiples of the element's size")
-        if array._readonly and not versioned:
-            raise BufferError("a read-only array needs a consumer that knows DLPack 1")
-        if stream != -1:
-            self._context.native.order(own, stream or _streams.LEGACY)
-        return _native.produce_dlpack(array, dtype.kind, dtype.itemsize, *device, versioned)
+        return _dlpack.export(self, stream, max_version, dl_device, copy)

@@ -115,7 +115,7 @@ class Context:
         self.device = Device(native.ordinal)
         self.handle = native.context_handle
         share = int(config.CUDA_DEALLOCS_RATIO * native.memory_info()[1])
-        self.deallocations = PendingFrees(_CPU_PENDING_BYTES if _native.is_cpu() else share)
+        self.deallocations = PendingFrees(native, _CPU_PENDING_BYTES if _native.is_cpu() else share)
         self._manager: BaseCUDAMemoryManager = DefaultMemoryManager(context=self)
         self.kept_arrays = _native.KeptArrays(native)
         if config.CUDA_NRT_STATS:
@@ -165,8 +165,7 @@ class Context:
 
     def synchronize(self) -> None:
         self.native.synchronize()
-        if self.deallocations:
-            self.deallocations.clear()
+        self.deallocations.clear()
 
     def reset(self) -> None:
         """Frees what is no longer used. Arrays and kernels that are alive stay valid."""
@@ -199,17 +198,11 @@ class Context:
 
     def _retire(self, held: list[MemoryPointer]) -> None:
         """A plugin hands memory out again at once, so it gets none that a kernel may still use."""
-
-        def free() -> None:
-            with contextlib.suppress(CudaDriverError):
-                self.native.wait_until_idle()
-            held.clear()
-
         with contextlib.suppress(CudaDriverError):
             if not self.deallocations.is_disabled and self.native.is_known_idle():
                 held.clear()
             else:
-                self.deallocations.add(free, held[0].size)
+                self.deallocations.add(lambda: self.native.retire(held.pop()), held[0].size)
 
     def memallocmanaged(self, bytesize: int, attach_global: bool = True) -> MemoryPointer:
         manager: Any = self._manager
@@ -240,7 +233,7 @@ class Context:
 
     def create_stream(self) -> Stream:
         owned = self.native.create_stream()
-        return Stream(self, owned.handle, owned)
+        return _streams.remembered(Stream(self, owned.handle, owned))
 
     def create_external_stream(self, ptr: Any) -> Stream:
         try:

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import contextlib
 import math
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from kjit import _native
-from kjit.cuda import config
 from kjit.cuda.cudadrv import _layout
 
 if TYPE_CHECKING:
@@ -25,17 +22,31 @@ _BLOCK = 256
 _MOST_BLOCKS = 1 << 16
 
 
-@contextlib.contextmanager
-def ordered(stream: int, *arrays: DeviceNDArrayBase) -> Iterator[None]:
-    """Puts the work of the block between the earlier and later work of the arrays' owners."""
-    device = arrays[0]._context.native
-    owners = {array._owner_stream for array in arrays if config.CUDA_ARRAY_INTERFACE_SYNC}
-    others = [owner for owner in owners if owner is not None]
-    for owner in others:
-        device.order(owner, stream)
-    yield
-    for owner in others:
-        device.order(stream, owner)
+def ordered(
+    stream: Any, written: DeviceNDArrayBase | None, *read: DeviceNDArrayBase
+) -> _native.LentWork:
+    """Puts the work of a block between the earlier and later work of the arrays' libraries.
+
+    The block gets the handle of the stream to use, which is theirs if they are capturing a graph.
+    """
+    changed = () if written is None else (written,)
+    device = (*changed, *read)[0]._context.native
+    return _native.LentWork(device, _native.stream_handle(stream), changed, read)
+
+
+def join_capture(stream: Any, *operands: object) -> None:
+    """Before work of several steps: if one array draws it into a graph, all steps go there."""
+    arrays: list[Any] = [each for each in operands if isinstance(each, _native.ArrayBase)]
+    if any(array._loan for array in arrays) or _native.has_joined_capture():
+        with ordered(stream, None, *arrays):
+            return
+
+
+def finish(array: DeviceNDArrayBase, stream: int) -> None:
+    """Waits for the work on `array`, unless that has gone into a graph."""
+    device = array._context.native
+    if not device.is_capturing(stream):
+        device.synchronize_stream(stream)
 
 
 def _same_bytes(array: DeviceNDArrayBase, other: DeviceNDArrayBase | NDArray[Any]) -> bool:
@@ -61,6 +72,7 @@ def _has_holes(dtype: np.dtype[Any]) -> bool:
 def download(to: NDArray[Any], source: DeviceNDArrayBase, stream: int) -> None:
     """Both have one shape and type. It waits only where the layouts differ."""
     device = source._context.native
+    _native.keep_for_graph(device, stream, to, source)
     if _same_bytes(source, to) and not (_is_mapped_over(source, to) or _has_holes(to.dtype)):
         device.copy(to.ctypes.data, source._address, source.nbytes, stream)
         return
@@ -68,6 +80,7 @@ def download(to: NDArray[Any], source: DeviceNDArrayBase, stream: int) -> None:
         source = compact(source, stream)
     begin, end = source._byte_range()
     span = np.empty(end - begin, np.uint8)
+    _native.keep_for_graph(device, stream, span)
     device.copy(span.ctypes.data, source._address + begin, span.size, stream)
     device.synchronize_stream(stream)
     if source.size:
@@ -80,6 +93,7 @@ def upload(to: DeviceNDArrayBase, source: NDArray[Any], stream: int) -> None:
     device = to._context.native
     if not to.size:
         return
+    _native.keep_for_graph(device, stream, to)
     if _is_mapped_over(to, source):
         device.synchronize_stream(stream)
         upload(to, source.copy(), stream)
@@ -90,6 +104,7 @@ def upload(to: DeviceNDArrayBase, source: NDArray[Any], stream: int) -> None:
             laid_out = np.empty(to.shape, to.dtype, "C" if to.is_c_contiguous() else "F")
             laid_out[...] = source
             source = laid_out
+        _native.keep_for_graph(device, stream, source)
         device.copy(to._address, source.ctypes.data, to.nbytes, stream)
     else:
         staged = to._allocate(source.shape)
@@ -133,6 +148,7 @@ def transfer(to: DeviceNDArrayBase, source: DeviceNDArrayBase, stream: int) -> N
     if overlap(to, source):
         transfer(to, compact(source, stream), stream)
         return
+    _native.keep_for_graph(to._context.native, stream, to, source)
     source = source._derive(0, to.shape, strides)
     axes: list[_layout.Ints] = list(zip(to.shape, to.strides, strides, strict=True))
     if to.dtype == source.dtype and _same_bytes(to, source):
@@ -154,8 +170,7 @@ def transfer(to: DeviceNDArrayBase, source: DeviceNDArrayBase, stream: int) -> N
 
 def assign(to: DeviceNDArrayBase, source: DeviceNDArrayBase, stream: Any) -> None:
     """`transfer` in a stream as programs give it, in order with the arrays' owners."""
-    handle = _native.stream_handle(stream)
-    with ordered(handle, to, source):
+    with ordered(stream, to, source) as handle:
         transfer(to, source, handle)
 
 

@@ -84,7 +84,8 @@ class HostOnlyCUDAMemoryManager(BaseCUDAMemoryManager):
     def mempin(self, owner: object, pointer: Any, size: int, mapped: bool = False) -> MemoryPointer:
         """Pins memory of `owner` until the result goes."""
         start = _native.address_of(pointer)
-        buffer = self.context.native.pin(start, size, bool(mapped))
+        self.context.native.release_retired(None)
+        buffer = self.context.native.pin(owner, start, size, bool(mapped))
         address = self.context.native.mapped_address(buffer) if mapped else start
         return MemoryPointer(self.context, address, size, owner, buffer.free, host_pointer=start)
 

@@ -115,11 +115,12 @@ MappedMemory = ManagedMemory = PinnedMemory
 class PendingFrees:
     """Memory that nobody refers to any more.
 
-    Freeing waits for the whole device and would spoil a graph that is being captured. So it is
-    done in batches, and at calls that wait or allocate anyway, unless too much has piled up.
+    Freeing waits for the whole device. So it is done in batches, and at calls that wait or allocate
+    anyway, unless too much has piled up. During a graph's capture the device puts it off further.
     """
 
-    def __init__(self, capacity: int) -> None:
+    def __init__(self, device: _native.Device, capacity: int) -> None:
+        self._device = device
         self._capacity = capacity
         # The collector may call `add` at any point, so there is no lock.
         self._frees: collections.deque[Callable[[], object]] = collections.deque()
@@ -136,8 +137,10 @@ class PendingFrees:
             self.clear()
 
     def clear(self) -> None:
-        if self._holds:
-            return
+        if not self._holds:
+            self._device.release_retired(self._retire_all if self._frees else None)
+
+    def _retire_all(self) -> None:
         self._bytes = 0
         try:
             while True:
@@ -151,6 +154,8 @@ class PendingFrees:
             raise ValueError(f"no allocation can have {size} bytes")
         if len(self) >= config.CUDA_DEALLOCS_COUNT:
             self.clear()
+        elif not self._holds:
+            self._device.release_retired(None)
         try:
             return attempt(size, *options)
         except (CudaAPIError, MemoryError) as error:

@@ -2,7 +2,12 @@
 
 from __future__ import annotations
 
+import atexit
 import contextlib
+import os
+import sys
+import weakref
+from _thread import LockType, allocate_lock
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
@@ -11,7 +16,6 @@ from kjit.cuda.cudadrv.error import CudaAPIError
 
 if TYPE_CHECKING:
     import asyncio
-    from concurrent.futures import ThreadPoolExecutor
 
     from kjit.cuda.cudadrv._context import Context
 
@@ -26,6 +30,18 @@ class HasStream(Protocol):
 StreamLike: TypeAlias = HasStream | int | None
 
 
+#: Each is locked until its callback has run.
+_callbacks: set[LockType] = set()
+os.register_at_fork(after_in_child=_callbacks.clear)
+
+
+@atexit.register
+def _finish_callbacks() -> None:
+    """They need the interpreter."""
+    for unfinished in list(_callbacks):
+        unfinished.acquire()
+
+
 class Stream(_native.StreamBase):
     """A queue of work on a device."""
 
@@ -36,13 +52,12 @@ class Stream(_native.StreamBase):
         self.context = context
         self.external = external
         self._owner = owner
-        self._callbacks: ThreadPoolExecutor | None = None
 
     def __int__(self) -> int:
-        return self.handle or LEGACY
+        return _native.stream_handle(self) or LEGACY
 
     def __cuda_stream__(self) -> tuple[int, int]:
-        return 0, self.handle
+        return 0, _native.stream_handle(self)
 
     def __repr__(self) -> str:
         named = {DEFAULT: "Default", LEGACY: "Legacy default", PER_THREAD: "Per-thread default"}
@@ -52,11 +67,11 @@ class Stream(_native.StreamBase):
 
     def synchronize(self) -> None:
         """Waits for the stream's work, and raises what a kernel raised."""
-        self.context.native.synchronize_stream(self.handle)
+        self.context.native.synchronize_stream(_native.stream_handle(self))
 
     def query(self) -> bool:
         """Whether all its work is done."""
-        return self.context.native.is_done(self.handle)
+        return self.context.native.is_done(_native.stream_handle(self))
 
     @contextlib.contextmanager
     def auto_synchronize(self) -> Iterator[Stream]:
@@ -64,40 +79,40 @@ class Stream(_native.StreamBase):
         self.synchronize()
 
     def add_callback(self, callback: Callable[[Stream, int, Any], object], arg: Any = None) -> None:
-        """Has another thread call `callback(stream, status, arg)` after the work so far.
+        """Calls `callback(stream, status, arg)` between the work so far and the later work.
 
-        Later work does not wait for it. A callback of the driver's own would need the GIL, and
-        deadlock with any library that waits for the device while holding it.
+        On a GPU a thread of the driver's calls it, and it must not use the GPU.
         """
-        from concurrent.futures import ThreadPoolExecutor
+        unfinished = allocate_lock()
+        unfinished.acquire()
 
-        done = self.context.native.create_event(False)
-        done.record(self.handle)
-
-        def call() -> None:
-            status = 0
-            try:
-                done.wait()
-            except CudaAPIError as error:
-                status = error.code
+        def call(status: int) -> None:
             try:
                 callback(self, status, arg)
             except Exception:
                 import traceback
 
                 traceback.print_exc()
+            finally:
+                _callbacks.discard(unfinished)
+                unfinished.release()
 
-        self._callbacks = self._callbacks or ThreadPoolExecutor(1, "kjit-stream")
-        self._callbacks.submit(call)
+        _callbacks.add(unfinished)
+        try:
+            self.context.native.add_callback(_native.stream_handle(self), call)
+        except BaseException:
+            _callbacks.discard(unfinished)
+            raise
 
     def async_done(self) -> asyncio.Future[Stream]:
         """A future of the stream, for when its work so far is done."""
         import asyncio
+        import threading
 
         loop = asyncio.get_running_loop()
         future: asyncio.Future[Stream] = loop.create_future()
         done = self.context.native.create_event(False)
-        done.record(self.handle)
+        done.record(_native.stream_handle(self))
 
         def resolve(status: int) -> None:
             if future.done():
@@ -111,8 +126,35 @@ class Stream(_native.StreamBase):
             else:
                 future.set_result(self)
 
-        self.add_callback(lambda _, status, __: loop.call_soon_threadsafe(resolve, status))
+        def wait() -> None:
+            status = 0
+            try:
+                done.wait()
+            except CudaAPIError as error:
+                status = error.code
+            with contextlib.suppress(RuntimeError):  # The loop may have been closed.
+                loop.call_soon_threadsafe(resolve, status)
+
+        # Unlike a callback, this holds back no later work.
+        threading.Thread(target=wait, name="kjit-stream").start()
         return future
+
+
+_made_here: weakref.WeakValueDictionary[int, Stream] = weakref.WeakValueDictionary()
+
+
+def remembered(stream: Stream) -> Stream:
+    _made_here[stream.handle] = stream
+    return stream
+
+
+def kept_alive(context: Context, handle: int) -> Stream:
+    """Another's stream, with the object whose end would destroy it, where that can be found."""
+    owner: Any = _made_here.get(handle)
+    if owner is None and handle > PER_THREAD and (cupy := sys.modules.get("cupy")):
+        current = cupy.cuda.get_current_stream()
+        owner = current if current.ptr == handle else None
+    return Stream(context, handle, owner, external=True)
 
 
 class Event:

@@ -192,7 +192,7 @@ def _copy(to: tuple[int, int], source: tuple[int, int], size: int, stream: Strea
     device = get_context().native
     device.copy(to[0], source[0], size, _native.stream_handle(stream))
     if not stream:
-        device.synchronize_stream(0)
+        device.synchronize_stream(_native.stream_handle(stream))
 
 
 def host_to_device(dst: Any, src: Any, size: int, stream: StreamLike = 0) -> None:

@@ -1,59 +1,61 @@
-"""Other libraries' arrays, through the CUDA Array Interface and DLPack."""
+"""The way in for other libraries' arrays.
+
+A launch takes the same steps in C++: the library's own description, then the CUDA Array Interface,
+then DLPack. A view carries a loan, by which each use asks the library again.
+"""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from numpy.lib.format import descr_to_dtype
 
 from kjit import _native, types
+from kjit._native import Loan
+from kjit.cuda import config
 from kjit.cuda.args import ArgHint, In
-from kjit.cuda.cudadrv import _layout, _streams
+from kjit.cuda.cudadrv import _copies, _layout, _streams
 from kjit.cuda.cudadrv._array import DeviceNDArray
-from kjit.cuda.cudadrv._array_base import DLPACK_CPU, DeviceNDArrayBase
+from kjit.cuda.cudadrv._array_base import DeviceNDArrayBase
 from kjit.cuda.cudadrv._context import get_context
-from kjit.cuda.cudadrv._layout import Ints
+from kjit.cuda.cudadrv._dlpack import DLPACK_CPU
 from kjit.cuda.cudadrv._memory import MemoryPointer
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-
-def is_cuda_array(obj: object) -> bool:
-    return hasattr(obj, "__cuda_array_interface__")
+_Array = TypeVar("_Array", bound=DeviceNDArrayBase)
 
 
 def _adopt(
     address: int,
-    shape: Ints,
-    strides: Ints,
+    shape: Sequence[int],
+    strides: Sequence[int],
     dtype: np.dtype[Any],
     readonly: bool,
     owner: object,
-    stream: int | None,
-    owner_stream: int | None,
+    loan: Loan,
+    stream: int | None = None,
 ) -> DeviceNDArray:
+    """`owner` holds the memory, and the array that `loan` is about."""
     context = get_context()
+    shape, strides = tuple(shape), tuple(strides)
     size = _layout.byte_range(shape, strides, dtype.itemsize)[1]
     return DeviceNDArray(
         shape,
         strides,
         dtype,
-        0 if stream is None else context.create_external_stream(stream),
+        0 if stream is None else _streams.kept_alive(context, stream),
         MemoryPointer(context, address, size, owner),
         readonly=readonly,
-        owner_stream=owner_stream,
+        loan=loan,
     )
 
 
-def from_cuda_array_interface(
-    desc: dict[str, Any], owner: object = None, sync: bool = True
-) -> DeviceNDArray:
-    """A view of the memory that `desc` describes. It keeps `owner` alive.
-
-    With `sync`, each use of the view is ordered with the stream in `desc`. The host never waits.
-    """
+def _from_interface(desc: dict[str, Any], owner: object, loan: Loan | None) -> DeviceNDArray:
+    """Without a `loan`, the view belongs to the stream in `desc`."""
     address, readonly, stream = _native.read_cuda_interface(desc)
     dtype = np.dtype(desc["typestr"])
     if desc["typestr"] == "<V2":
@@ -62,19 +64,32 @@ def from_cuda_array_interface(
         dtype = descr_to_dtype(desc["descr"])
     shape = tuple(desc["shape"])
     strides = desc.get("strides") or _layout.contiguous_strides(shape, dtype.itemsize)
-    return _adopt(address, shape, strides, dtype, readonly, owner, stream, stream if sync else None)
+    if loan is None:
+        loan = Loan() if stream is None else Loan.on_stream(stream)
+    # The library's stream of the moment is not the view's for good.
+    stream = None if loan.follows_thread else stream
+    return _adopt(address, shape, strides, dtype, readonly, owner, loan, stream)
 
 
-def as_cuda_array(obj: Any, sync: bool = True) -> DeviceNDArray:
-    """A view of an object that has the CUDA Array Interface."""
+def _library_view(obj: Any, on_host: bool = False) -> DeviceNDArray | None:
+    """A view that follows the current stream of the array's library, if that has one."""
+    if isinstance(obj, DeviceNDArray):
+        return obj.bind(0) if obj._loan.follows_thread else None
+    found = _native.read_library_array(obj)
+    if found is None:
+        return None
+    address, shape, strides, name, is_on_host, loan = found
+    if is_on_host and not on_host:
+        return None
+    return _adopt(address, shape, strides, types._SCALARS[name].dtype, False, obj, loan)
+
+
+def _interface_view(obj: Any) -> DeviceNDArray | None:
     interface = getattr(obj, "__cuda_array_interface__", None)
-    if interface is None:
-        raise TypeError(f"a {type(obj).__name__} does not implement the CUDA Array Interface")
-    return from_cuda_array_interface(interface, obj, sync)
+    return None if interface is None else _from_interface(interface, obj, Loan.of(obj))
 
 
-def from_dlpack(obj: Any) -> DeviceNDArray:
-    """A view of a tensor on the current device, ordered after its producer's work."""
+def _dlpack_view(obj: Any) -> DeviceNDArray:
     kind, ordinal = obj.__dlpack_device__()
     if kind == DLPACK_CPU and not _native.is_cpu():
         raise BufferError("the tensor is on the host; copy it with to_device")
@@ -87,18 +102,72 @@ def from_dlpack(obj: Any) -> DeviceNDArray:
         capsule = obj.__dlpack__(stream=stream)
     address, shape, strides, code, readonly, owner = _native.consume_dlpack(capsule)
     dtype = types.bfloat16.dtype if code == "V2" else np.dtype(code)
-    return _adopt(address, tuple(shape), tuple(strides), dtype, readonly, owner, None, stream)
+    loan = Loan() if stream is None else Loan.on_stream(stream)
+    return _adopt(address, shape, strides, dtype, readonly, owner, loan)
+
+
+def lasting(view: _Array, sync: bool = True) -> _Array:
+    """For a view that may be used when its library has moved on to another stream."""
+    if not sync:
+        return view._with_loan(view._loan.unordered())
+    stream = view._loan.current_stream() if view._loan.follows_thread else None
+    if stream is not None and config.CUDA_ARRAY_INTERFACE_SYNC:
+        view._context.native.order(stream, _streams.LEGACY)
+    return view
+
+
+def is_cuda_array(obj: object) -> bool:
+    try:
+        return hasattr(obj, "__cuda_array_interface__")
+    except RuntimeError:  # That of a tensor of PyTorch that requires grad.
+        return _library_view(obj) is not None
+
+
+def from_cuda_array_interface(
+    desc: dict[str, Any], owner: object = None, sync: bool = True
+) -> DeviceNDArray:
+    """A view of the memory that `desc` describes. It keeps `owner` alive.
+
+    With `sync`, each use of the view is ordered with the stream in `desc`, or with the current
+    stream of the owner's library. The host never waits.
+    """
+    view, whole = _from_interface(desc, owner, None), _library_view(owner)
+    if whole is not None and _copies.overlap(view, whole):
+        named = view._loan.current_stream()
+        if named is None or (named or _streams.LEGACY) == (
+            whole._loan.current_stream() or _streams.LEGACY
+        ):
+            view = _from_interface(desc, owner, whole._loan)
+    return lasting(view, sync)
+
+
+def as_cuda_array(obj: Any, sync: bool = True) -> DeviceNDArray:
+    """A view of an object that has the CUDA Array Interface."""
+    if (view := _library_view(obj)) is None and (view := _interface_view(obj)) is None:
+        raise TypeError(f"a {type(obj).__name__} does not implement the CUDA Array Interface")
+    return lasting(view, sync)
+
+
+def from_dlpack(obj: Any) -> DeviceNDArray:
+    """A view of a tensor on the current device, ordered after its producer's work."""
+    view = _library_view(obj, on_host=_native.is_cpu())
+    return _dlpack_view(obj) if view is None else lasting(view)
 
 
 def as_device_array(obj: Any) -> DeviceNDArrayBase | None:
     """`obj` as a device array, or None if it is not on a device."""
     if isinstance(obj, DeviceNDArrayBase):
         return obj
-    if is_cuda_array(obj):
-        return as_cuda_array(obj)
+    if (view := _library_view(obj)) is not None or (view := _interface_view(obj)) is not None:
+        return view
     if hasattr(obj, "__dlpack_device__") and obj.__dlpack_device__()[0] != DLPACK_CPU:
-        return from_dlpack(obj)
+        return _dlpack_view(obj)
     return None
+
+
+def written_value(obj: Any) -> Any:
+    """For a launch: the argument in `cuda.Out` or `cuda.InOut`."""
+    return obj.value if isinstance(obj, ArgHint) and not isinstance(obj, In) else obj
 
 
 def as_plain_array(obj: Any) -> DeviceNDArrayBase | NDArray[Any] | np.void | None:

@@ -89,6 +89,7 @@ class Reduce:
         if res is not None and (result is None or result.ndim != 1 or not result.size):
             raise TypeError("res must be a device array with one axis and at least one element")
         items = items if size is None else items[:size]
+        _copies.join_capture(stream, items, result)
         dtype = self._working_type(items.dtype.newbyteorder("="))
         if result is not None and not np.can_cast(dtype, result.dtype):
             raise TypeError(f"res is of {result.dtype}, which cannot hold every {dtype}; widen it")
