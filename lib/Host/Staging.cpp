@@ -204,6 +204,11 @@ void kjit::launchWithHostArrays(Kernel &kernel, const LaunchConfig &config,
   } catch (const KernelError &) {
     finish();
     throw;
+  } catch (...) {
+    // An interrupt has ended the launch. A GPU's other failures leave nothing.
+    if (device.kind() == DeviceKind::Cpu)
+      finish();
+    throw;
   }
   finish();
 }

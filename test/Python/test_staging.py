@@ -1,11 +1,15 @@
 """A kernel does to a NumPy argument what the plain function would."""
 
+import _thread
+import threading
+import time
+
 import numpy as np
 import pytest
 from numpy.lib.stride_tricks import as_strided
 from numpy.testing import assert_array_equal
 
-from kjit import cuda, errors
+from kjit import _native, cuda, errors
 
 PACKED = np.dtype([("id", "i1"), ("x", "f8"), ("y", "f8"), ("v", "f8", 3), ("w", "f8", 3)])
 
@@ -151,6 +155,30 @@ def test_what_a_kernel_wrote_before_it_raised_comes_back():
     with pytest.raises(KeyError, match="enough"):
         give_up[1, 1](dense, memory[::2])
     assert (dense.tolist(), memory.tolist()) == ([5, 0], [0, 0, 5, 0])
+
+
+def test_what_a_kernel_wrote_before_an_interrupt_comes_back():
+    if not _native.is_cpu():
+        pytest.skip("nothing stops a kernel on a GPU")
+
+    @cuda.jit
+    def endless(counts, started):
+        counts[0] = 5
+        cuda.atomic.exch(started, 0, 1)
+        while counts[1] >= 0:
+            counts[1] = (counts[1] + 1) & 7
+
+    def interrupt():
+        while not started[0]:
+            time.sleep(0.01)
+        _thread.interrupt_main()
+
+    counts, started = np.zeros(2, int), cuda.mapped_array(1, int)
+    started[0] = 0
+    threading.Thread(target=interrupt, daemon=True).start()
+    with pytest.raises(KeyboardInterrupt):
+        endless[1, 1](counts, started)
+    assert counts[0] == 5
 
 
 def test_handles_can_be_released_after_the_kernel_raised():
