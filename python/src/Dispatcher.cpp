@@ -62,6 +62,8 @@ public:
 
   size_t add(const Specialization &code) {
     signatures.push_back(overloads.emplace_back(code).info().signature);
+    for (const KernelInfo::Capture &capture : overloads.back().info().captures)
+      captured.emplace_back(&capture, nb::find(describedBy(*capture.array)));
     return overloads.size() - 1;
   }
 
@@ -167,7 +169,17 @@ public:
     return settings.stream ? settings.stream : nb::int_(0);
   }
 
-  std::array<nb::handle, 1> references() const { return {extensions}; }
+  std::vector<nb::handle> references() const {
+    std::vector<nb::handle> all{extensions};
+    for (const auto &[capture, array] : captured) {
+      all.push_back(array);
+      // The code has a reference too, which is ours unless a graph shares it.
+      if (capture->array.use_count() == 1 &&
+          capture->array->owner.use_count() == 1)
+        all.push_back(array);
+    }
+    return all;
+  }
 
   nb::list extensions;
   bool canCompile = true;
@@ -183,6 +195,9 @@ private:
 
   std::vector<Signature> signatures;
   std::deque<Overload> overloads;
+  /// With a reference of our own to each device array, a live kernel keeps it
+  /// even if a graph takes a share during a collection.
+  std::vector<std::pair<const KernelInfo::Capture *, nb::object>> captured;
   /// The overload that was compiled for its signature with these weak numbers.
   std::vector<std::pair<size_t, WeakLeaves>> chosen;
 };
