@@ -71,15 +71,23 @@ void CudaContext::addCallback(StreamHandle stream,
   [[maybe_unused]] Callback *ownedByDriver = owner.release();
 }
 
+/// The context is current.
+static bool seesCapture(const CudaContext &context) {
+  if (context.captures.isUnderway())
+    return true;
+  // The default stream tells of the streams that it would wait for.
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  CUresult result =
+      context.driver.streamIsCapturing.unchecked(nullptr, &status);
+  if (result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT)
+    return true;
+  cuda::checkWork(result);
+  return false;
+}
+
 bool CudaContext::isAnyStreamCapturing() const {
   bool isCapturing = false;
-  releaseWith([&] {
-    // The default stream tells of the streams that it would wait for.
-    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-    isCapturing = captures.isUnderway() ||
-                  driver.streamIsCapturing.unchecked(nullptr, &status) ==
-                      CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
-  });
+  releaseWith([&] { isCapturing = seesCapture(*this); });
   return isCapturing;
 }
 
@@ -103,7 +111,7 @@ CUresult CudaContext::waitBesideCaptures() const {
 
 void CudaContext::waitUntilIdle() const {
   Scope scope(*this);
-  if (!isReleasing && isAnyStreamCapturing())
+  if (!isReleasing && seesCapture(*this))
     throwWaitInCapture();
   usesOtherStreams = false;
   cuda::checkWork(isReleasing ? waitBesideCaptures()

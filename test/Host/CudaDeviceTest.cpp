@@ -90,7 +90,7 @@ TEST_F(CudaDevice, ALaunchAndAWaitCostNoCopy) {
   device->synchronize();
   std::erase_if(standIn().calls, [](const std::string &call) {
     return call.find("Current") != std::string::npos ||
-           call == "cuPointerGetAttributes";
+           call == "cuPointerGetAttributes" || call == "cuStreamIsCapturing";
   });
   EXPECT_THAT(standIn().calls,
               ElementsAre("cuLaunchKernel", "cuCtxSynchronize"));

@@ -13,7 +13,14 @@ using testing::Not;
 namespace {
 struct Streams : testing::Test {
   Streams() { standIn() = {}; }
-  ~Streams() override { EXPECT_EQ(standIn().liveObjects, 0); }
+  ~Streams() override {
+    if (standIn().capturingStream) {
+      EXPECT_TRUE(standInEndCapture());
+      standInDestroyGraphs();
+      openCudaDevice()->releaseRetired();
+    }
+    EXPECT_EQ(standIn().liveObjects, 0);
+  }
 };
 } // namespace
 
@@ -37,6 +44,7 @@ TEST_F(Streams, ACaptureIsLeftUndisturbed) {
   standIn().onLaunch = [](const StandInDriver::Launch &launch) {
     EXPECT_EQ(launch.stream, standIn().capturingStream);
   };
+  EXPECT_TRUE(device->isCapturing(stream.handle()));
   standIn().calls.clear();
   device->order(0, stream.handle());
   auto function =

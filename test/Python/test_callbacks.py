@@ -6,7 +6,6 @@ import threading
 import time
 
 import numpy as np
-import pytest
 from neighbours import double
 
 from kjit import cuda

@@ -81,7 +81,8 @@ def _library_view(obj: Any, on_host: bool = False) -> DeviceNDArray | None:
     address, shape, strides, name, is_on_host, loan = found
     if is_on_host and not on_host:
         return None
-    return _adopt(address, shape, strides, types._SCALARS[name].dtype, False, obj, loan)
+    dtype = types.bfloat16.dtype if name == "bfloat16" else np.dtype(name)
+    return _adopt(address, shape, strides, dtype, False, obj, loan)
 
 
 def _interface_view(obj: Any) -> DeviceNDArray | None:
