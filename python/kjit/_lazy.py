@@ -1,7 +1,28 @@
 """Lets a package put off importing what most programs never use."""
 
 import importlib
+import os
 from collections.abc import Callable
+from types import ModuleType
+
+_underway: list[str] = []
+
+
+def load(name: str) -> ModuleType:
+    """Imports a module. A fork waits for that, or its child would wait for ever."""
+    _underway.append(name)
+    try:
+        return importlib.import_module(name)
+    finally:
+        _underway.remove(name)
+
+
+def _finish_imports() -> None:
+    for name in list(_underway):
+        importlib.import_module(name)
+
+
+os.register_at_fork(before=_finish_imports)
 
 
 def import_on_demand(
@@ -20,11 +41,11 @@ def import_on_demand(
 
     def member(name: str) -> object:
         if name in homes:
-            members[name] = getattr(importlib.import_module(f"{package}.{homes[name]}"), name)
+            members[name] = getattr(load(f"{package}.{homes[name]}"), name)
             return members[name]
         if name not in children:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        importlib.import_module(f"{package}.{children[name]}")
-        return importlib.import_module(f"{package}.{name}")
+        load(f"{package}.{children[name]}")
+        return load(f"{package}.{name}")
 
     return names, member

@@ -33,7 +33,8 @@ def spin(state):
         state[1] += 1
 
 def compile_and_launch(n):
-    kernel = cuda.jit_source(f"def k(a):\\n    a[0] = math.sin(a[0]) + {n}", namespace={"math": math})
+    text = f"def k(a): a[0] = math.sin(a[0]) + {n}"
+    kernel = cuda.jit_source(text, namespace={"math": math})
     a = np.zeros(1)
     kernel[1, 1](a)
     assert a[0] == n
@@ -179,6 +180,28 @@ def test_a_child_compiles_what_a_thread_of_its_parent_was_compiling(tmp_path):
         started.wait()
         in_child(launch)
         forked.set()
+    """
+    assert run_program(tmp_path, body, env={"KJIT_DEVICE": "cpu"}).stderr == ""
+
+
+def test_fork_while_another_thread_makes_kjit_import_a_module(tmp_path):
+    body = """
+        started = threading.Event()
+
+        def dawdle(event, arguments):
+            if event == "exec" and "_copy_kernel" in getattr(arguments[0], "co_filename", ""):
+                started.set()
+                time.sleep(0.2)
+
+        def copy():
+            array = cuda.to_device(np.arange(4))
+            array[::2] = array[1::2]
+            assert array.copy_to_host().tolist() == [1, 1, 3, 3]
+
+        sys.addaudithook(dawdle)
+        threading.Thread(target=copy).start()
+        started.wait()
+        in_child(copy)
     """
     assert run_program(tmp_path, body, env={"KJIT_DEVICE": "cpu"}).stderr == ""
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from kjit import _native
+from kjit import _lazy, _native
 from kjit.cuda.cudadrv import _layout
 
 if TYPE_CHECKING:
@@ -183,17 +183,15 @@ def _run(
     stream: int,
 ) -> None:
     """Each axis is its extent, the target's stride and the source's."""
-    from kjit.cuda.cudadrv import _copy_kernel
-    from kjit.cuda.cudadrv._copy_kernel import TILE, TILE_WARPS
-
+    kernels = _lazy.load("kjit.cuda.cudadrv._copy_kernel")
     axes = _layout.merge_axes(sorted(axes, key=lambda axis: -abs(axis[1])))
     transposes = len(axes) == 2 and 0 < abs(axes[0][2]) < abs(axes[1][2])
     truncates = source.dtype.kind == "f" and to.dtype.kind in "iu"
-    if transposes and not truncates and min(axes)[0] >= TILE // 2:
-        kernel, rank, block = _copy_kernel.copy_tiles, 2, (TILE, TILE_WARPS)
-        blocks = math.prod(-(-axis[0] // TILE) for axis in axes)
+    if transposes and not truncates and min(axes)[0] >= kernels.TILE // 2:
+        kernel, rank, block = kernels.copy_tiles, 2, (kernels.TILE, kernels.TILE_WARPS)
+        blocks = math.prod(-(-axis[0] // kernels.TILE) for axis in axes)
     else:
-        kernel = _copy_kernel.truncate_elements if truncates else _copy_kernel.copy_elements
+        kernel = kernels.truncate_elements if truncates else kernels.copy_elements
         rank, block = _KERNEL_RANK, (_BLOCK, 1)
         axes = [(1, 0, 0)] * (rank - len(axes)) + axes
         blocks = min(-(-math.prod(axis[0] for axis in axes[-rank:]) // _BLOCK), _MOST_BLOCKS)
