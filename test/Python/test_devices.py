@@ -3,6 +3,7 @@
 import asyncio
 import queue
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -10,7 +11,7 @@ import pytest
 
 from kjit import cuda
 from kjit.cuda.cudadrv.error import CudaAPIError, CudaSupportError
-from processes import run, write
+from processes import needs_gpu, run, write
 
 
 @cuda.jit
@@ -82,6 +83,24 @@ def test_callbacks_run_in_order():
         return await stream.async_done()
 
     assert asyncio.run(done()) is stream
+
+
+@needs_gpu
+def test_each_thread_may_have_a_default_stream(monkeypatch):
+    monkeypatch.setattr(cuda.config, "CUDA_PER_THREAD_DEFAULT_STREAM", 1)
+    go, values = threading.Event(), cuda.to_device(np.zeros(4))
+
+    def work():
+        increment[4, 1](values)
+        return values[0]
+
+    assert work() == 1
+    with ThreadPoolExecutor(1) as pool:
+        cuda.default_stream().add_callback(lambda *_: go.wait(20))
+        assert pool.submit(work).result() == 2
+        assert not cuda.default_stream().query()
+        go.set()
+    cuda.synchronize()
 
 
 def test_threads_share_a_kernel():

@@ -131,3 +131,12 @@ def test_a_function_of_autograd_launches_kernels(torch):
         values = torch.ones(3, device="cuda")
         double[1, 32](values)
     assert values.tolist() == [2, 2, 2]
+
+
+def test_a_pinned_tensor_is_copied(torch):
+    pinned = torch.ones(3).pin_memory()
+    ours = cuda.to_device(pinned)
+    double[1, 32](ours)
+    double[1, 32](pinned)
+    double[1, 32](pinned)
+    assert (ours[0], pinned[0]) == (2, 4)

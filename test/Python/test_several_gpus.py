@@ -114,7 +114,8 @@ def test_each_failing_call_is_an_error_and_leaks_nothing(check):
     calls = [driver.standInCallName(index) for index in range(start, driver.standInCalls())]
     # What a call to release something fails to release, nobody can.
     releasing = calls.index(b"cuIpcCloseMemHandle")
-    unreported = range(releasing - 6, releasing + 2)
+    copied = max(i for i, name in enumerate(calls[:releasing]) if name == b"cuStreamSynchronize")
+    unreported = range(copied + 1, releasing + 2)
     assert len(calls) > 50
     for offset, name in enumerate(calls):
         # Without the context's id, kjit asks in another way.

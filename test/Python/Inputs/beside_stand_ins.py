@@ -152,6 +152,7 @@ def test_work_without_a_stream_joins_a_capture(stream):
     assert driver.standInLastLaunchStream() == 0
     double[1, 4](ours[1:])
     assert driver.standInLastLaunchStream() == stream
+    assert same(np.ones(4, np.float32)).shape == (4,)
     with pytest.raises(CudaAPIError, match="after the capture"):
         ours.copy_to_host()
     assert driver.standInEndCapture()

@@ -237,7 +237,7 @@ class Context:
 
     def create_external_stream(self, ptr: Any) -> Stream:
         try:
-            return Stream(self, _native.address_of(ptr), external=True)
+            return _streams.kept_alive(self, _native.address_of(ptr))
         except TypeError as error:
             raise TypeError(f"ptr for external stream must be an int: {error}") from None
 

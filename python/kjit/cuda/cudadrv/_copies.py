@@ -37,7 +37,7 @@ def ordered(
 def join_capture(stream: Any, *operands: object) -> None:
     """Before work of several steps: if one array draws it into a graph, all steps go there."""
     arrays: list[Any] = [each for each in operands if isinstance(each, _native.ArrayBase)]
-    if any(array._loan for array in arrays) or _native.has_joined_capture():
+    if any(array._loan or _native.has_joined_capture() for array in arrays):
         with ordered(stream, None, *arrays):
             return
 

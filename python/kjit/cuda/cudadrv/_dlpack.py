@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from kjit.cuda.cudadrv._array_base import DeviceNDArrayBase
 
 # DLPack's device types.
-DLPACK_CPU, DLPACK_CUDA = 1, 2
+DLPACK_CPU, DLPACK_CUDA, DLPACK_PINNED = 1, 2, 3
 _NO_ORDERING = -1
 
 

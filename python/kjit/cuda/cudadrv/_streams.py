@@ -16,6 +16,7 @@ from kjit.cuda.cudadrv.error import CudaAPIError
 
 if TYPE_CHECKING:
     import asyncio
+    from concurrent.futures import ThreadPoolExecutor
 
     from kjit.cuda.cudadrv._context import Context
 
@@ -52,6 +53,7 @@ class Stream(_native.StreamBase):
         self.context = context
         self.external = external
         self._owner = owner
+        self._waiter: ThreadPoolExecutor | None = None
 
     def __int__(self) -> int:
         return _native.stream_handle(self) or LEGACY
@@ -107,7 +109,7 @@ class Stream(_native.StreamBase):
     def async_done(self) -> asyncio.Future[Stream]:
         """A future of the stream, for when its work so far is done."""
         import asyncio
-        import threading
+        from concurrent.futures import ThreadPoolExecutor
 
         loop = asyncio.get_running_loop()
         future: asyncio.Future[Stream] = loop.create_future()
@@ -136,7 +138,8 @@ class Stream(_native.StreamBase):
                 loop.call_soon_threadsafe(resolve, status)
 
         # Unlike a callback, this holds back no later work.
-        threading.Thread(target=wait, name="kjit-stream").start()
+        self._waiter = self._waiter or ThreadPoolExecutor(1, "kjit-stream")
+        self._waiter.submit(wait)
         return future
 
 

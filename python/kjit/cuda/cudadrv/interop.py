@@ -20,7 +20,7 @@ from kjit.cuda.cudadrv import _copies, _layout, _streams
 from kjit.cuda.cudadrv._array import DeviceNDArray
 from kjit.cuda.cudadrv._array_base import DeviceNDArrayBase
 from kjit.cuda.cudadrv._context import get_context
-from kjit.cuda.cudadrv._dlpack import DLPACK_CPU
+from kjit.cuda.cudadrv._dlpack import DLPACK_CPU, DLPACK_PINNED
 from kjit.cuda.cudadrv._memory import MemoryPointer
 
 if TYPE_CHECKING:
@@ -161,9 +161,8 @@ def as_device_array(obj: Any) -> DeviceNDArrayBase | None:
         return obj
     if (view := _library_view(obj)) is not None or (view := _interface_view(obj)) is not None:
         return view
-    if hasattr(obj, "__dlpack_device__") and obj.__dlpack_device__()[0] != DLPACK_CPU:
-        return _dlpack_view(obj)
-    return None
+    kind = obj.__dlpack_device__()[0] if hasattr(obj, "__dlpack_device__") else DLPACK_CPU
+    return None if kind in (DLPACK_CPU, DLPACK_PINNED) else _dlpack_view(obj)
 
 
 def written_value(obj: Any) -> Any:
