@@ -114,7 +114,7 @@ private:
   /// Owns the result of an allocation, which `release` frees.
   template <typename Release>
   Buffer adopt(CUresult result, const char *function, void *memory,
-               size_t bytes, Release release);
+               size_t bytes, const Release &release);
   std::shared_ptr<CUstream_st> makeStream(unsigned flags) const;
 
   std::shared_ptr<CudaContext> cudaContext;

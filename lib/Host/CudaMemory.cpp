@@ -49,7 +49,7 @@ void CudaDevice::startMemory() {
 
 template <typename Release>
 Buffer CudaDevice::adopt(CUresult result, const char *function, void *memory,
-                         size_t bytes, Release release) {
+                         size_t bytes, const Release &release) {
   if (result == CUDA_ERROR_OUT_OF_MEMORY)
     throwOutOfMemory(bytes);
   if (result != CUDA_SUCCESS)
