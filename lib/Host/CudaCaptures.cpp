@@ -80,7 +80,8 @@ void CudaCaptures::watch(uint64_t id, CUstream stream, CUgraph graph) {
   }
 }
 
-void CudaCaptures::keep(CUstream stream, std::shared_ptr<const void> object) {
+void CudaCaptures::keep(CUstream stream,
+                        const std::shared_ptr<const void> &object) {
   uint64_t id = of(stream);
   if (!id)
     return;

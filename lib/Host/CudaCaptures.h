@@ -22,7 +22,7 @@ public:
   uint64_t of(CUstream stream);
   /// If `stream` is capturing, its graph keeps `object`, as do the graph's
   /// copies and executables. The last of them retires it.
-  void keep(CUstream stream, std::shared_ptr<const void> object);
+  void keep(CUstream stream, const std::shared_ptr<const void> &object);
 
   /// False if `isUnderway` is. It needs no context.
   bool mayBeUnderway() const { return hasAny.load(std::memory_order_relaxed); }

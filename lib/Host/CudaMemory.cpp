@@ -19,15 +19,12 @@ public:
 
   void deallocate(DevicePointer address, size_t bytes,
                   StreamHandle stream) noexcept override {
-    auto free = [&api = driver, address](void *) { api.memFree(address); };
+    // The driver waits for all work that may use the memory.
+    std::shared_ptr<void> memory = context->own(
+        reinterpret_cast<void *>(address),
+        [&api = driver, address](void *) { api.memFree(address); });
     if (context->isAnyStreamCapturing())
-      return CudaContext::putOff(
-          context, context->own(reinterpret_cast<void *>(address), free));
-    context->releaseWith([&] {
-      // Freeing does not promise to wait.
-      driver.streamSynchronize.unchecked(toDriver(stream));
-      free(nullptr);
-    });
+      CudaContext::putOff(context, std::move(memory));
   }
 
   bool isSynchronous() const override { return true; }
