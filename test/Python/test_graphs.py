@@ -161,3 +161,16 @@ def test_another_stream_is_drawn_into_the_capture(cupy):
         copy[1, 4, stream](values, ours)
     replay()
     assert values.tolist() == [6] * 4
+
+
+def test_a_refused_wait_leaves_the_capture_intact(cupy):
+    values = cupy.ones(4)
+    values += 1
+    with capture(cupy) as replay:
+        values += 1
+        stream = cuda.external_stream(cupy.cuda.get_current_stream().ptr)
+        for wait in (stream.synchronize, cuda.as_cuda_array(values).copy_to_host):
+            with pytest.raises(CudaAPIError, match="after the capture"):
+                wait()
+    replay()
+    assert values.tolist() == [3] * 4

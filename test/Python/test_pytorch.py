@@ -140,3 +140,10 @@ def test_a_pinned_tensor_is_copied(torch):
     double[1, 32](pinned)
     double[1, 32](pinned)
     assert (ours[0], pinned[0]) == (2, 4)
+
+
+def test_a_write_to_a_lazy_clone_leaves_its_original(torch):
+    original = torch.ones(3, device="cuda")
+    clone = original._lazy_clone()
+    double[1, 4](clone)
+    assert (original.tolist(), clone.tolist()) == ([1] * 3, [2] * 3)
