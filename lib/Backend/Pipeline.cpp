@@ -161,7 +161,9 @@ private:
   template <typename... Passes>
   bool run(Passes... passes) {
     bool changed = false;
-    auto runOne = [&](auto &pass) {
+    auto runOne = [&]<typename Pass>(Pass &pass) {
+      if constexpr (std::is_same_v<Pass, InstCombinePass>)
+        avoidWrongCombining(function);
       PreservedAnalyses kept = pass.run(function, analyses);
       analyses.invalidate(function, kept);
       changed |= !kept.areAllPreserved();
@@ -309,6 +311,12 @@ ThreadMerging backend::optimise(Module &module, TargetMachine &machine,
         [](StringRef pass, const Any &) {
           return pass != VectorCombinePass::name();
         });
+  callbacks.registerBeforeNonSkippedPassCallback(
+      [](StringRef pass, const Any &unit) {
+        if (pass == InstCombinePass::name())
+          avoidWrongCombining(
+              const_cast<Function &>(*any_cast<const Function *>(unit)));
+      });
   PassBuilder builder(&machine, tuning, std::nullopt, &callbacks);
   Analyses analyses(builder);
   if (isGpu && options.optLevel > 0)

@@ -42,12 +42,12 @@ void flushSubnormals(llvm::Module &module);
 /// Comes after optimisation, which would undo it.
 void avoidGpuMiscompiles(llvm::Module &module, bool isOptimised);
 
-/// One of those: keeps `ptxas` from losing a negation in a chain of minima or
-/// of maxima.
-void shieldNegations(llvm::Function &function, bool isOptimised);
-
 /// Likewise, for instructions that the code generator itself chooses.
 std::string avoidGpuMiscompiles(std::string_view ptx);
+
+/// Rewrites what InstCombine would get wrong. It comes before each run of that,
+/// and leaves the blocks as they are.
+void avoidWrongCombining(llvm::Function &function);
 
 /// Rewrites what LLVM gets wrong for the host. It follows optimisation.
 void avoidHostMiscompiles(llvm::Module &module);

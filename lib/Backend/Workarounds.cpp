@@ -1,10 +1,12 @@
 // Code that is correct LLVM IR, but comes out wrong on a GPU or on the host.
 
+#include "Ptxas/Shields.h"
 #include "Stages.h"
 
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/CallGraph.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
@@ -28,27 +30,6 @@ static void maskGuardedShift(Instruction &shift) {
   unsigned bits = shift.getType()->getScalarSizeInBits();
   if (isPowerOf2_32(bits))
     shift.setOperand(1, IRBuilder<>(&shift).CreateAnd(count, bits - 1));
-}
-
-/// ptxas 13.0 lets `neg.s16` and `abs.s16` of -32768 give 32768 to an extension
-/// that follows. They wrap if done in 32 bits, and assembly keeps LLVM from
-/// narrowing them again.
-static void widenNegation(Instruction &negation) {
-  Value *operand = nullptr;
-  bool isAbs = match(&negation, m_Intrinsic<Intrinsic::abs>(m_Value(operand)));
-  if (!negation.getType()->isIntegerTy(16) ||
-      !(isAbs || match(&negation, m_Neg(m_Value(operand)))))
-    return;
-  IRBuilder<> builder(&negation);
-  Type *word = builder.getInt32Ty();
-  CallInst *wide = builder.CreateCall(
-      InlineAsm::get(FunctionType::get(word, word, false),
-                     isAbs ? "abs.s32 $0, $1;" : "neg.s32 $0, $1;", "=r,r",
-                     /*hasSideEffects=*/false),
-      builder.CreateSExt(operand, word));
-  wide->setDoesNotAccessMemory();
-  negation.replaceAllUsesWith(builder.CreateTrunc(wide, negation.getType()));
-  negation.eraseFromParent();
 }
 
 /// A float's bits, in a register that no float instruction has written.
@@ -90,10 +71,20 @@ static bool reachesNarrowStore(Instruction &bits) {
   return false;
 }
 
+/// A float instruction may have written it, whatever its type.
+static bool isWordFromAssembly(const Instruction &instruction) {
+  const auto *part = dyn_cast<ExtractValueInst>(&instruction);
+  const auto *call =
+      dyn_cast<CallInst>(part ? part->getAggregateOperand() : &instruction);
+  return call && call->isInlineAsm() && instruction.getType()->isIntegerTy() &&
+         instruction.getType()->getIntegerBitWidth() >= 16;
+}
+
 /// LLVM keeps floats and integers in the same registers, and stores the low
 /// part of one with a narrow `st`. If a float instruction wrote the register,
 /// ptxas 13.0 converts the number instead: `st.b8` of 11.0 stores 11. That
-/// befalls misaligned floats, and bit casts that are narrowed.
+/// befalls misaligned floats, and bit casts and results of assembly that are
+/// narrowed.
 static void moveBitsBeforeNarrowStore(Instruction &instruction) {
   IRBuilder<> builder(&instruction);
   if (auto *store = dyn_cast<StoreInst>(&instruction)) {
@@ -115,6 +106,12 @@ static void moveBitsBeforeNarrowStore(Instruction &instruction) {
     instruction.replaceAllUsesWith(
         movedBits(builder, instruction.getOperand(0)));
     instruction.eraseFromParent();
+  } else if (isWordFromAssembly(instruction) &&
+             reachesNarrowStore(instruction)) {
+    builder.SetInsertPoint(instruction.getNextNode());
+    Value *moved = movedBits(builder, &instruction);
+    instruction.replaceUsesWithIf(
+        moved, [&](Use &use) { return use.getUser() != moved; });
   }
 }
 
@@ -143,31 +140,52 @@ void kjit::backend::avoidGpuMiscompiles(Module &module, bool isOptimised) {
     for (Instruction &instruction :
          make_early_inc_range(instructions(function))) {
       maskGuardedShift(instruction);
-      widenNegation(instruction);
-    }
-    for (Instruction &instruction :
-         make_early_inc_range(instructions(function)))
       moveBitsBeforeNarrowStore(instruction);
+    }
     shieldNegations(function, isOptimised);
+    shieldNaNs(function);
   }
 }
 
-/// ptxas 12.0 to 13.0 fuses `mul.hi.u32`, which a division by a constant
-/// becomes, into a 64-bit subtraction from it, and then borrows when the low
-/// word that it subtracts is 0. It leaves a `mad.hi` alone.
-std::string kjit::backend::avoidGpuMiscompiles(std::string_view ptx) {
-  constexpr std::string_view product = "\n\tmul.hi.u32 \t";
-  std::string result;
-  for (size_t at = 0; (at = ptx.find(product)) != ptx.npos;) {
-    size_t operands = at + product.size();
-    size_t end = std::min(ptx.find(';', operands), ptx.size());
-    result.append(ptx.substr(0, at))
-        .append("\n\tmad.hi.u32 \t")
-        .append(ptx.substr(operands, end - operands))
-        .append(", 0");
-    ptx.remove_prefix(end);
-  }
-  return result.append(ptx);
+/// What a choice that compares floats gives if one of them is NaN.
+static Value *choiceForNaN(SelectInst &choice) {
+  bool holds = CmpInst::isUnordered(
+      cast<CmpInst>(choice.getCondition())->getPredicate());
+  return holds ? choice.getTrueValue() : choice.getFalseValue();
+}
+
+/// LLVM 22 drops the second of two clamps to one bound, even if only that one
+/// replaces a NaN. Then the second alone gives the result.
+static void skipFirstClamp(SelectInst &second) {
+  Value *clamped = nullptr;
+  Value *bound = nullptr;
+  SelectPatternFlavor flavor =
+      matchSelectPattern(&second, clamped, bound).Flavor;
+  if (flavor != SPF_FMINNUM && flavor != SPF_FMAXNUM)
+    return;
+  if (choiceForNaN(second) == clamped)
+    std::swap(clamped, bound);
+  auto *first = dyn_cast<SelectInst>(clamped);
+  Value *a = nullptr;
+  Value *b = nullptr;
+  if (!first || matchSelectPattern(first, a, b).Flavor != flavor)
+    return;
+  Value *number = choiceForNaN(*first);
+  if (std::minmax(a, b) != std::minmax(number, bound))
+    return;
+  // Others may use the comparison.
+  Instruction *test = cast<Instruction>(second.getCondition())->clone();
+  test->insertBefore(second.getIterator());
+  test->replaceUsesOfWith(first, number);
+  second.setCondition(test);
+  second.replaceUsesOfWith(first, number);
+}
+
+void kjit::backend::avoidWrongCombining(Function &function) {
+  for (Instruction &instruction : instructions(function))
+    if (auto *choice = dyn_cast<SelectInst>(&instruction);
+        choice && choice->getType()->isFloatingPointTy())
+      skipFirstClamp(*choice);
 }
 
 /// With AVX-512, LLVM's scalar `minimumnum` and `maximumnum` give the NaN that

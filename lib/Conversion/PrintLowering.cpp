@@ -2,6 +2,8 @@
 
 #include "Lowering.h"
 
+#include <cmath>
+
 using namespace kjit;
 using namespace kjit::lowering;
 
@@ -37,7 +39,7 @@ static Value needsExponent(Emitter &e, Value number) {
 static Value withoutSignOfNaN(Emitter &e, Value number) {
   return e.select(
       LLVM::FCmpOp::create(e, LLVM::FCmpPredicate::uno, number, number),
-      e.intrinsic("fabs", number.getType(), number), number);
+      LLVM::ConstantOp::create(e, e.getF64FloatAttr(std::nan(""))), number);
 }
 
 static void writeStyle(Emitter &e, Value place, Value number, ScalarType type) {

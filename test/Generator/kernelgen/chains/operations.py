@@ -62,6 +62,8 @@ OPERATIONS = {
     "unequal": Operation("{T}({0} != {1})", np.not_equal, commutes=True),
     "select": Operation("cuda.selp({0} < {1}, {2}, {3})", lambda a, b, c, d: np.where(a < b, c, d)),
     "keep": Operation("cuda.selp({0} > {1}, {0}, {2})", lambda a, b, c: np.where(a > b, a, c)),
+    "lesser": Operation("cuda.selp({0} < {1}, {0}, {1})", lambda a, b: np.where(a < b, a, b)),
+    "greater": Operation("cuda.selp({0} > {1}, {0}, {1})", lambda a, b: np.where(a > b, a, b)),
     "replace": Operation("cuda.selp({0} == {1}, {2}, {0})", lambda a, b, c: np.where(a == b, c, a)),
 }
 

@@ -10,6 +10,8 @@ from .operations import INTEGERS, OPERATIONS, TYPES, edges
 #: One instruction of a GPU may do several of these.
 _FUSIBLE = ["min", "max", "add", "subtract", "negate", "abs"]
 _ACCUMULATING = ["min", "max", "add", "subtract", "multiply", "and", "or", "xor", "keep"]
+#: With 0, 1 or -1 as an operand, these clamp, negate or have a result that a range decides.
+_BOUNDING = [*_FUSIBLE, "lesser", "greater", "less", "at least", "equal", "multiply"]
 #: The most turns of a loop, and so the elements that one of its loads takes.
 MOST_TURNS = 9
 
@@ -91,6 +93,25 @@ def _loops(dtype: str, names: list[str]) -> Iterator[Node]:
             yield from (outer.with_operand(0, turn) for outer in _singles(dtype, _FUSIBLE))
 
 
+def _with_unit(dtype: str, inner: Node, names: list[str]) -> Iterator[Node]:
+    """Each operation on `inner`, with 0, 1 or -1 on either side of it."""
+    for node in _singles(dtype, names):
+        if len(node.operands) == 1:
+            yield node.with_operand(0, inner)
+            continue
+        for value in (0, 1) if dtype[0] == "u" else (0, 1, -1):
+            operands = (inner, Node("constant", dtype, (), value))
+            yield node._replace(operands=operands)
+            if not OPERATIONS[node.name].commutes:
+                yield node._replace(operands=operands[::-1])
+
+
+def _bounded(dtype: str) -> Iterator[Node]:
+    """Such as `max(min(x, 1), 0)` and `abs(x) >= 0`."""
+    for inner in _with_unit(dtype, Node("load", dtype), _BOUNDING):
+        yield from _with_unit(dtype, inner, _BOUNDING)
+
+
 class Shapes:
     """The chains that give one type."""
 
@@ -103,6 +124,7 @@ class Shapes:
         dice, dtype = self._dice, self._dtype
         trees = _trees(dtype, self._names, 2) + _trees(dtype, _FUSIBLE, 3)
         chains = [Chain(tree) for tree in trees] + [Chain(self._mixed(tree)) for tree in trees]
+        chains += map(Chain, _bounded(dtype))
         for turn in _loops(dtype, self._names):
             chains.append(Chain(turn, Node("load", dtype), 4))
             chains.append(self._looped(self._mixed(turn, 0.15)))

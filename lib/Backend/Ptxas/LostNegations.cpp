@@ -2,15 +2,13 @@
 // words into one instruction of three operands, and drops the minus; likewise
 // with `min`. It finds negations by itself too, as in `(a - b) - a` or in the
 // first turn of a loop that it unrolls. So any operand of an inner `min` or
-// `max` that might be one goes through a `prmt` that changes nothing, and that
-// ptxas does not see through. PTX for any architecture may reach such a GPU.
+// `max` that might be one is shielded.
 
-#include "Stages.h"
+#include "Shields.h"
 
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
-#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PatternMatch.h"
@@ -76,18 +74,6 @@ static SmallVector<MinMaxIntrinsic *> findInner(Function &function,
       append_range(pending, op->operands());
   }
   return inner;
-}
-
-static void shield(Use &operand) {
-  IRBuilder<> builder(cast<Instruction>(operand.getUser()));
-  Type *word = builder.getInt32Ty();
-  CallInst *same =
-      builder.CreateCall(InlineAsm::get(FunctionType::get(word, word, false),
-                                        "prmt.b32 $0, $1, 0, 0x3210;", "=r,r",
-                                        /*hasSideEffects=*/false),
-                         builder.CreateSExt(operand, word));
-  same->setDoesNotAccessMemory();
-  operand.set(builder.CreateTrunc(same, operand->getType()));
 }
 
 static bool fitsWord(const Value *value) {
