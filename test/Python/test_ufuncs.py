@@ -1,5 +1,6 @@
 """`vectorize` and `guvectorize`, against NumPy."""
 
+import functools
 import math
 import pickle
 
@@ -335,3 +336,12 @@ def test_another_process_runs_them_and_numbas_decorators(tmp_path):
         print(twice(matvec([[1.0, 2.0]], minus([5.0, 7.0], 1))), type(twice).__module__)
     """
     assert redirected("-c", program, cwd=tmp_path).stdout.startswith("[32.] kjit.")
+
+
+@pytest.mark.parametrize("dtype", [np.int64, np.float64])
+@pytest.mark.parametrize(
+    "function", [lambda a, b: a - b, lambda a, b: b, lambda a, b: (a + b) // 2, lambda a, b: a + b]
+)
+def test_reduce_goes_from_the_left_where_the_order_matters(function, dtype):
+    x = np.random.default_rng(0).integers(-1000, 1000, 20_000).astype(dtype)
+    assert cuda.vectorize(function).reduce(x) == functools.reduce(function, x)

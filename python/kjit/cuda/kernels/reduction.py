@@ -23,7 +23,7 @@ _FEWEST_PER_THREAD = 16
 _MOST_BLOCKS = 1024
 
 
-def _make_kernel(combine: Any) -> CUDADispatcher:
+def _make_tree_kernel(combine: Any) -> CUDADispatcher:
     def reduce_blocks(items: Any, totals: Any, init: Any, has_init: bool) -> None:
         tile = cuda.shared.array(_BLOCK, items.dtype)
         thread, step = cuda.threadIdx.x, cuda.gridsize(1)
@@ -52,6 +52,17 @@ def _make_kernel(combine: Any) -> CUDADispatcher:
     return jit(reduce_blocks, fastmath=combine.targetoptions["fastmath"])
 
 
+def _make_serial_kernel(combine: Any) -> CUDADispatcher:
+    def reduce_in_order(items: Any, totals: Any, init: Any, has_init: bool) -> None:
+        if cuda.threadIdx.x == 0:
+            total = combine(init, items[0]) if has_init else items[0]
+            for item in items[1:]:
+                total = combine(total, item)
+            totals[0] = total
+
+    return jit(reduce_in_order, fastmath=combine.targetoptions["fastmath"])
+
+
 def _as_initial(init: Any, dtype: np.dtype[Any]) -> Any:
     if dtype.names:
         return np.array(init, dtype)[()]
@@ -65,6 +76,9 @@ def _as_initial(init: Any, dtype: np.dtype[Any]) -> Any:
 
 class Reduce:
     """Wraps a function of two numbers, which must be associative and commutative."""
+
+    _make_kernel = staticmethod(_make_tree_kernel)
+    _most_blocks = _MOST_BLOCKS
 
     def __init__(self, functor: Any) -> None:
         options = functor.targetoptions if isinstance(functor, CUDADispatcher) else {}
@@ -114,7 +128,7 @@ class Reduce:
         if dtype not in self._kernels:
             kind = types.from_dtype(dtype)
             declare = jit(types.Signature(kind, (kind, kind)), **self._function.targetoptions)
-            kernel = _make_kernel(declare(self._function))
+            kernel = self._make_kernel(declare(self._function))
             kernel._captures = self._function._captures
             self._kernels[dtype] = kernel
         return self._kernels[dtype]
@@ -133,7 +147,7 @@ class Reduce:
             _copies.assign(items, given, stream)
         kernel = self._kernel(dtype)
         last = np.zeros((), items.dtype)[()] if init is None else init
-        blocks = min(items.size // (_BLOCK * _FEWEST_PER_THREAD), _MOST_BLOCKS)
+        blocks = min(items.size // (_BLOCK * _FEWEST_PER_THREAD), self._most_blocks)
         blocks = blocks if blocks > 1 else 0
         totals = device_array(blocks + 1, items.dtype, stream=stream)
         if blocks:
@@ -146,6 +160,13 @@ class Reduce:
         if total is not result:
             _copies.assign(result[:1], total, stream)
         return None
+
+
+class ReduceInOrder(Reduce):
+    """For any function: one thread combines the elements from the left."""
+
+    _make_kernel = staticmethod(_make_serial_kernel)
+    _most_blocks = 1
 
 
 reduce = Reduce
