@@ -2,10 +2,10 @@
 
 import dataclasses
 
-from ..dtypes import INT64, INTEGERS
+from ..dtypes import FLOAT32, INT64, INTEGERS
 from .kernel import Kernel
 from .records import name_fields
-from .statements import LOGS, Statements
+from .statements import LOGS, UNKNOWNS, Statements
 from .values import Array, Dice, Scalar, Scope, Shape
 
 
@@ -28,6 +28,7 @@ def _logged_block(
             shape = rows or 1, max(statements.logged[log], 2)
             if log == "near":
                 kernel.arguments.plain(log, dtype, shape, "near")
+                kernel.arguments.plain("unknown", FLOAT32, (UNKNOWNS,), "small")
                 lines.append(f"row = {row}")
             else:
                 kernel.arguments.plain(log.upper(), dtype, shape, "zero")

@@ -117,7 +117,8 @@ class Loops(Parts):
         loads = [Scalar(f"x[{at.format('k')}]", x.dtype), Scalar("w[k]", w.dtype)]
         scope = self.scope.inner(place.index, Scalar("k", INT64), *kernel.grid.builtins(dice))
         way, start = dice.randrange(6), dice.choice(["0", "0", "0", "1", "i % 3"])
-        if way == 0:
+        # A sum of 16-bit floats has a rule of its own.
+        if way == 0 or (x.dtype in HALVES and dice.chance(0.4)):
             row = f"x[{whole}]{dice.choice(['', '', '[::-1]', '[1:]', '[::2]', '[i % 3:]'])}"
             real, dtype = Array(row, x.dtype, None).real(), common_type(x.dtype, w.dtype)
             forms = [(f"{row}.sum()", x.dtype), (f"np.count_nonzero({real} > 1)", INT64)]

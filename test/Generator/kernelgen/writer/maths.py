@@ -1,7 +1,8 @@
 """Calls of `math`, `cmath` and their ufuncs.
 
 Devices differ in the last bits of most. So such a result is either rounded coarsely before it goes
-on, or is stored in an argument that the oracle knows within a tolerance.
+on, or is stored in an argument that the oracle knows within a tolerance. No operand of one that is
+stored may be a constant, for which the assembler could work out other bits than the GPU does.
 """
 
 import numpy as np
@@ -79,14 +80,18 @@ class Maths:
         ]
         return Scalar(*dice.choice(forms))
 
-    def near(self, scope: Scope, operand: Scalar) -> tuple[str, Scalar]:
+    def made_unknown(self, value: Scalar, unknown: Scalar) -> Scalar:
+        value = self._float(value)
+        return Scalar(f"({value} + {unknown.to(value.dtype)})", value.dtype)
+
+    def near(self, operand: Scalar, other: Scalar) -> tuple[str, Scalar]:
         """A function's name, and a call of it whose last bits are open."""
         self._call_library()
         dice, x = self.dice, self._float(operand).not_literal()
         if operand.dtype.kind == "c" and dice.chance(0.3):
             return "abs", Scalar(f"abs({operand})", x.dtype)
-        y = self.scalars.any(scope, 0).to(x.dtype)
-        if dice.chance(0.6 if operand.dtype.kind == "c" else 0.03):
+        y = other.to(x.dtype)
+        if dice.chance(0.6 if operand.dtype.kind == "c" else 0.1):
             name, dtype = dice.choice(maths.OF_COMPLEX), complex_type(x.dtype, y.dtype)
             real, imag = (_without_negative_zero(_clamped(each, 9)) for each in (x, y))
             text = f"cmath.{name}(complex({real}, {imag})).{dice.choice(['real', 'imag'])}"
@@ -101,7 +106,7 @@ class Maths:
         return name, Scalar(text, maths.result_type(name, x.dtype))
 
     def rounded(self, scope: Scope, depth: int) -> Scalar:
-        name, value = self.near(scope, self.scalars.any(scope, depth))
+        name, value = self.near(self.scalars.any(scope, depth), self.scalars.any(scope, 0))
         if name not in _BOUNDED:
             value = _clamped(value, 16)
         scaled = f"{value} * {constant(self.dice.choice([2, 4]), value.dtype)}"

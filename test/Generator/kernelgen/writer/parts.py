@@ -55,8 +55,9 @@ class Parts:
         """If the kernel has math, stores a function of the first load with all its bits."""
         if not self.dice.maths:
             return []
+        other = self.maths.made_unknown(self.scalars.any(scope.inner(*loads), 0), loads[-1])
         try:
-            _, value = self.maths.near(scope.inner(*loads), loads[0])
+            _, value = self.maths.near(loads[0], other)
         except DeadEnd:
             return []
         self.arguments.plain("near", FLOAT64, shape, "near")

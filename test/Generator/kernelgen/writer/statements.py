@@ -8,7 +8,7 @@ from collections import Counter
 
 import numpy as np
 
-from ..dtypes import BOOL, COMPLEX128, FLOAT64, INT32, INT64, kind
+from ..dtypes import BOOL, COMPLEX128, FLOAT32, FLOAT64, INT32, INT64, kind
 from ..oracle.scalars import operand_type
 from .arrays import Arrays, Want
 from .functions import Functions
@@ -23,6 +23,8 @@ Lines = list[str]
 _LOGGED = 12
 #: The arrays in which a kernel shows its values. The last takes those that are not exact.
 LOGS = {"integers": INT64, "reals": FLOAT64, "complexes": COMPLEX128, "near": FLOAT64}
+#: The length of the argument `unknown`, which nothing writes.
+UNKNOWNS = 4
 
 
 class Statements:
@@ -81,6 +83,7 @@ class Statements:
             self._store: 2,
             self._store_slice: 4,
             self._update_slice: 2,
+            self._shift: 1 * self._of_arrays,
             self._store_masked: 0.3,
             self._call: 1,
             self._closure: 0.2,
@@ -95,16 +98,18 @@ class Statements:
         return self.dice.first_of(choices, scope, depth)
 
     def _log_near(self, scope: Scope, depth: int) -> Lines:
-        """Its operand is read from an array, since a constant may be folded in one build only."""
-        at, array = self.logged["near"], self.dice.pick(scope.arrays)
-        if array.shape is None or not array.text.isidentifier() or array.text[0] == "t":
-            raise DeadEnd
-        if self._of_arrays and self.dice.chance(0.3):
-            length = self.dice.randint(1, 4)
-            _, value = self.maths.near_ufunc(self.views.shaped(scope, (length,), [array]))
-            self.logged["near"] += length
-            return [f"near[row, {at}:{at + length}] = {value}"]
-        _, value = self.maths.near(scope, self.scalars.element(scope.inner(arrays=[array])))
+        dice, at = self.dice, self.logged["near"]
+        unknown = Scalar(f"unknown[{dice.randrange(UNKNOWNS)}]", FLOAT32)
+        if self._of_arrays and dice.chance(0.3):
+            shape = (dice.randint(1, UNKNOWNS),)
+            a = self.arrays.of(scope, Want(shape), dice.randint(0, 1)).real()
+            dtype = a.dtype if kind(a.dtype) == "f" else FLOAT32
+            b = Array(f"unknown[:{shape[0]}]", FLOAT32, shape).to(dtype)
+            _, value = self.maths.near_ufunc(Array(f"({a.to(dtype)} + {b})", dtype, shape))
+            self.logged["near"] += shape[0]
+            return [f"near[row, {at}:{self.logged['near']}] = {value}"]
+        operands = (self.maths.made_unknown(self.scalars.any(scope, 0), unknown) for _ in range(2))
+        _, value = self.maths.near(*operands)
         self.logged["near"] += 1
         return [f"near[row, {at}] = {value}"]
 
@@ -238,6 +243,11 @@ class Statements:
                 raise DeadEnd
         is_place = target.text.endswith("]") or target.text.isidentifier()
         return [f"{target}{'' if is_place else '[:]'} {symbol}= {value}"]
+
+    def _shift(self, scope: Scope, depth: int) -> Lines:
+        """Whether it needs a temporary depends on the directions of the stride and the shift."""
+        _, (target, source) = self.views.shifted(scope, self._writable(scope))
+        return [f"{target} {self.dice.choice(['=', '=', '+='])} {source}"]
 
     def _store_masked(self, scope: Scope, depth: int) -> Lines:
         target, want = self._target(scope)
