@@ -345,3 +345,29 @@ def test_another_process_runs_them_and_numbas_decorators(tmp_path):
 def test_reduce_goes_from_the_left_where_the_order_matters(function, dtype):
     x = np.random.default_rng(0).integers(-1000, 1000, 20_000).astype(dtype)
     assert cuda.vectorize(function).reduce(x) == functools.reduce(function, x)
+
+
+def test_reduce_takes_no_function_for_reorderable_that_only_seems_so():
+    saturate = cuda.vectorize(["i4(i4, i4)"])(lambda a, b: max(min(a + b, 32767), -32768))
+    assert saturate.reduce(np.array([30000, 30000, -30000], np.int32)) == 2767
+    max_ = cuda.jit(device=True)(lambda a, b: a - b)
+    assert cuda.vectorize(eval("lambda a, b: max(a, b)", {"max": max_})).reduce([9, 4, 2]) == 3
+
+
+def test_reduce_gives_the_function_no_values_but_the_arrays():
+    @cuda.vectorize(["i8(i8, i8)"])
+    def gcd(a, b):
+        while a != b:
+            a, b = min(a, b), abs(a - b)
+        return a
+
+    assert gcd.reduce(np.array([12, 18, 30])) == 6
+
+
+def test_a_plain_sum_is_reduced_in_parallel():
+    @cuda.vectorize(["f4(f4, f4)"])
+    def add(left, right):
+        """From the left, each 1 would be rounded away."""
+        return left + right
+
+    assert add.reduce(np.array([2**24] + [1] * 999, np.float32)) > 2**24 + 990

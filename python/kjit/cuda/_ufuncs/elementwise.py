@@ -20,8 +20,7 @@ from . import operands
 from .choice import choose, own_types
 from .loop import Loop
 from .operands import Operand
-
-_SAMPLES = (0, 1, 2, 3, 7, -1, -6, 100)
+from .reordering import is_reorderable
 
 
 class CUDAUFuncDispatcher:
@@ -37,7 +36,7 @@ class CUDAUFuncDispatcher:
         self._function = function
         self._is_dynamic = not declared
         self._loops = [self._make_loop(*signatures.normalize(each)) for each in declared]
-        self._reductions: dict[np.dtype[Any], Reduce] = {}
+        self._reduction: Reduce | None = None
         counts = {loop.inputs for loop in self._loops} or {function.py_func.__code__.co_argcount}
         if len(counts) > 1:
             raise TypeError(
@@ -89,22 +88,6 @@ class CUDAUFuncDispatcher:
         cores = (0,) * (self.nin + 1)
         return self._loop_for(inputs).run(shape, cores, inputs, [output], [shape], stream)[0]
 
-    def _is_reorderable(self, dtype: np.dtype[Any], stream: Any) -> bool:
-        """An identity says so. Without one, the function must show it on samples."""
-        if self.identity is not None:
-            return True
-        samples = np.array(_SAMPLES).astype(dtype)
-        a, b, c = (each.ravel() for each in np.meshgrid(samples, samples, samples))
-        apply = functools.partial(self, stream=stream)
-        try:
-            first = [apply(a, b), apply(apply(a, b), c)]
-            second = [apply(b, a), apply(a, apply(b, c))]
-        except Exception:  # Whatever it raises for a sample, it need not for the array.
-            return False
-        if dtype.kind in "biumM":
-            return np.array_equal(first, second)
-        return np.allclose(first, second, rtol=0.02, atol=0, equal_nan=True)
-
     def reduce(self, arg: Any, stream: Any = 0) -> Any:
         """Combines the elements of an array with one axis into a number."""
         array = operands.read_input(arg)
@@ -117,11 +100,10 @@ class CUDAUFuncDispatcher:
         if any(other != dtype for other in others):
             raise TypeError(f"reduce needs a signature of '{self.__name__}' with a single type")
         if array.size:
-            if dtype not in self._reductions:
-                kind = Reduce if self._is_reorderable(dtype, stream) else ReduceInOrder
-                self._reductions[dtype] = kind(self._function)
-            items = to_device(array, stream)
-            return self._reductions[dtype]._combine(items, dtype, None, None, stream)
+            if self._reduction is None:
+                in_any_order = self.identity is not None or is_reorderable(self._function)
+                self._reduction = (Reduce if in_any_order else ReduceInOrder)(self._function)
+            return self._reduction._combine(to_device(array, stream), dtype, None, None, stream)
         if self.identity is None or isinstance(self.identity, str):
             raise TypeError("Reduction on an empty array needs vectorize(..., identity=VALUE)")
         return dtype.type(self.identity)
