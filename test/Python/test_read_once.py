@@ -1,8 +1,10 @@
 """A kernel reads each captured value once."""
 
+import copy
 import pickle
 import sys
 from collections import namedtuple
+from enum import Enum
 from types import ModuleType
 
 import numpy as np
@@ -208,3 +210,20 @@ def test_reduce(define):
     assert total(np.zeros(2)) == 1
     names["change"]()
     assert total(np.zeros(2, np.int32)) == as_in_another_process(total)(np.zeros(2)) == 1
+
+
+def test_an_attribute_travels_although_no_name_finds_its_class(define):
+    names = define("settings.SIZE.x + settings.MODE.value + settings.Local.VALUE")
+    settings = names["settings"]
+    settings.SIZE = namedtuple("Size", "x y")(100, 0)
+    settings.MODE = Enum("Mode", {"ONE": 10, "TWO": 20}).ONE
+    settings.Local = type("Unnamed", (), {"VALUE": 1})
+    assert stored_by(names["kernel"]) == 111
+    settings.SIZE = settings.SIZE._replace(x=200)
+    settings.MODE, settings.Local.VALUE = type(settings.MODE).TWO, 2
+    assert stored_by(as_in_another_process(names["kernel"])) == 111
+
+
+def test_a_deep_copy_of_a_kernel_is_the_kernel(define):
+    kernel = define("VALUE")["kernel"]
+    assert copy.deepcopy([kernel])[0] is kernel

@@ -9,6 +9,8 @@ import builtins
 import importlib
 import importlib.util
 import marshal
+import operator
+import sys
 from collections.abc import Iterator
 from enum import Enum
 from types import CellType, CodeType, FunctionType, ModuleType
@@ -88,6 +90,16 @@ def _travels(value: object) -> bool:
     return callable(value) and objects.compilable_of(value) is not None
 
 
+def _is_found_by_name(value: ModuleType | type) -> bool:
+    if isinstance(value, ModuleType):
+        return sys.modules.get(value.__name__) is value
+    home = sys.modules.get(value.__module__)
+    try:
+        return operator.attrgetter(value.__qualname__)(home) is value
+    except AttributeError:
+        return False
+
+
 class _Packer:
     """Which code is live is not known here, so it reads whatever the code names."""
 
@@ -132,8 +144,22 @@ class _Packer:
             for owner, name in pending:
                 tried.add((id(owner), name))
                 if _travels(value := self._reader.attribute(owner, name)):
+                    self._find_through(_Call(getattr, (self._pack(owner), name)), value)
                     found.append((self._pack(owner), name, self._pack(value)))
         return found
+
+    def _find_through(self, attribute: _Call, value: object) -> None:
+        """The receiver reaches a module or a class that no name finds, as that of
+        `SIZE = namedtuple("Size", "x y")(1, 2)`, through its own attribute."""
+        if isinstance(value, tuple | Enum):
+            attribute, value = _Call(type, (attribute,)), type(value)
+        if (
+            isinstance(value, ModuleType | type)
+            and id(value) not in self._packed
+            and not _is_found_by_name(value)
+        ):
+            self._pack(value)  # Its own attributes travel too.
+            self._packed[id(value)] = (value, attribute)
 
     def _pack(self, value: Any) -> Any:
         if id(value) not in self._packed:
@@ -145,10 +171,12 @@ class _Packer:
             self._owners.append(value)
         if isinstance(value, ModuleType):
             return _Call(importlib.import_module, (value.__name__,))
+        if isinstance(value, Enum):
+            return _Call(operator.call, (self._pack(type(value)), value._value_))
         if isinstance(value, tuple):
             items = tuple(map(self._pack, value))
-            is_plain = all(item is own for item, own in zip(items, value, strict=True))
-            return value if is_plain else getattr(type(value), "_make", tuple)(items)
+            is_named = hasattr(value, "_make")
+            return _Call(tuple.__new__, (self._pack(type(value)), items)) if is_named else items
         if callable(value) and (callee := objects.compilable_of(value)):
             function, *rest = callee
             return self.function(value, function, compiled_with=rest)

@@ -356,6 +356,10 @@ class CUDADispatcher(_native.Dispatcher):
 
     # Pickling sends the source, and the receiver compiles for its own device.
 
+    def __deepcopy__(self, memo: object) -> CUDADispatcher:
+        """As a function is, it is its own copy."""
+        return self
+
     def __reduce__(self) -> tuple[Any, ...]:
         _unpickled[self._identity] = self
         function, captures = pickling.by_value(self.py_func, self._captures)
