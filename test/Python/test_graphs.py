@@ -8,20 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from neighbours import copy, double, on_gpu, same, slowly_add, total
+from neighbours import copy, double, same, slowly_add, total
 
 from kjit import cuda
 from kjit.cuda.cudadrv.error import CudaAPIError
-
-
-@pytest.fixture
-def cupy():
-    return on_gpu("cupy")
-
-
-@pytest.fixture
-def torch():
-    return on_gpu("torch")
 
 
 @contextlib.contextmanager

@@ -30,16 +30,6 @@ class WithOldDLPack(WithDLPack):
         self.__dlpack__ = lambda stream=None: array.__dlpack__(stream=stream)
 
 
-@pytest.fixture
-def cupy():
-    return on_gpu("cupy")
-
-
-@pytest.fixture
-def torch():
-    return on_gpu("torch")
-
-
 @pytest.mark.parametrize("wrap", [WithInterface, WithDLPack, WithOldDLPack])
 def test_a_foreign_argument_is_used_in_place(wrap):
     array = cuda.to_device(np.arange(6), cuda.stream())

@@ -2,16 +2,11 @@
 
 import numpy as np
 import pytest
-from neighbours import READS, WRITES, copy, double, on_gpu
+from neighbours import READS, WRITES, copy, double
 
 from kjit import cuda, errors
 
 REFUSED = (ValueError, errors.TypingError)
-
-
-@pytest.fixture
-def torch():
-    return on_gpu("torch")
 
 
 @pytest.mark.parametrize("way", READS)
