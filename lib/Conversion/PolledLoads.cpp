@@ -22,7 +22,10 @@ public:
       for (Operation &op : *block) {
         idles |= isa<SleepOp, ClockOp, AtomicOp>(op);
         if (auto store = dyn_cast<StoreOp>(op))
-          stored |= origins.of(store.getArray());
+          stores.push_back(store);
+        if (auto test = dyn_cast<CondBranchOp>(op);
+            test && !loop.isLoopExiting(block))
+          conditions.push_back(test.getCondition());
       }
   }
 
@@ -40,30 +43,83 @@ public:
   }
 
 private:
-  bool mayOthersWrite(LoadOp load) const {
-    const Origins::Set &own = origins.of(load.getArray());
-    return !own.intersects(stored) &&
-           (own.intersects(origins.parameters()) ||
-            load.getArray().getType().getSpace() == AddressSpace::Shared);
+  static bool isOtherElement(StoreOp store, LoadOp load) {
+    auto differ = [](auto indices) {
+      auto [a, b] = indices;
+      return constantOf(a) && constantOf(b) && constantOf(a) != constantOf(b);
+    };
+    return store.getArray() == load.getArray() &&
+           llvm::any_of(llvm::zip(store.getIndices(), load.getIndices()),
+                        differ);
   }
 
-  /// Whether only another's write could change it from round to round. If so,
-  /// it adds the loads that would see the write.
+  bool onlyOthersWrite(LoadOp load) const {
+    const Origins::Set &own = origins.of(load.getArray());
+    auto misses = [&](StoreOp store) {
+      return !own.intersects(origins.of(store.getArray())) ||
+             isOtherElement(store, load);
+    };
+    return (own.intersects(origins.parameters()) ||
+            load.getArray().getType().getSpace() == AddressSpace::Shared) &&
+           llvm::all_of(stores, misses);
+  }
+
+  /// What a round makes the value from.
+  SmallVector<Value> inputsOf(Value value) const {
+    if (!loop.contains(value.getParentBlock()))
+      return {};
+    auto argument = dyn_cast<BlockArgument>(value);
+    if (!argument)
+      return value.getDefiningOp()->getOperands();
+    SmallVector<Value> inputs;
+    for (Block *from : argument.getOwner()->getPredecessors())
+      if (loop.contains(from))
+        inputs.push_back(
+            from->getTerminator()->getOperand(argument.getArgNumber()));
+    return inputs;
+  }
+
+  /// Whether a round computes the variable from its own last value, as it does
+  /// a counter. A copy of that value does not count.
+  bool advances(BlockArgument variable) const {
+    llvm::SetVector<std::pair<Value, unsigned>> steps;
+    steps.insert({variable, false});
+    for (size_t next = 0; next < steps.size(); ++next) {
+      auto [value, isComputed] = steps[next];
+      if (value == variable && isComputed)
+        return true;
+      for (Value input : inputsOf(value))
+        steps.insert({input, isComputed || isa<OpResult>(value)});
+    }
+    return false;
+  }
+
+  /// Whether only another's write could keep changing it from round to round.
+  /// If so, it adds the loads that would see the write.
   bool isSteady(Value condition, SmallVector<Operation *> &loads) const {
     llvm::SetVector<Value> inputs;
     inputs.insert(condition);
     SmallVector<Operation *> found;
+    bool dependsOnPath = false;
     for (size_t next = 0; next < inputs.size(); ++next) {
       Value value = inputs[next];
-      if (!loop.contains(value.getParentBlock()))
+      Block *block = value.getParentBlock();
+      if (!loop.contains(block))
         continue;
       Operation *op = value.getDefiningOp();
-      auto load = dyn_cast_if_present<LoadOp>(op);
-      if (load ? !mayOthersWrite(load) : !op || !isMemoryEffectFree(op))
-        return false;
-      if (load)
+      if (auto load = dyn_cast_if_present<LoadOp>(op)) {
+        if (!onlyOthersWrite(load))
+          return false;
         found.push_back(load);
-      inputs.insert_range(op->getOperands());
+      } else if (op ? !isMemoryEffectFree(op)
+                    : block == loop.getHeader() &&
+                          advances(cast<BlockArgument>(value))) {
+        return false;
+      }
+      SmallVector<Value> sources = inputsOf(value);
+      if (!op && sources.size() > 1 && !std::exchange(dependsOnPath, true))
+        inputs.insert_range(conditions);
+      inputs.insert_range(sources);
     }
     loads.append(found);
     return true;
@@ -71,7 +127,9 @@ private:
 
   const CFGLoop &loop;
   const Origins &origins;
-  Origins::Set stored;
+  SmallVector<StoreOp> stores;
+  /// Those that choose a path within the loop.
+  SmallVector<Value> conditions;
   bool idles = false;
 };
 

@@ -16,6 +16,10 @@ WAITS = {
     "atomic": "for _ in range(10**12):\n  if flag[0]: break\n  cuda.atomic.add(state, 1, 1)",
     "nothing": "while flag[0] == 0:\n  pass",
     "store": "while flag[0] == 0:\n  state[1] += 1",
+    "store beside it": "while flag[0] == 0:\n  flag[1] += 1",
+    "variable": "seen = flag[0]\n while seen == 0:\n  seen = flag[0]",
+    "done": "done = False\n while not done:\n  if flag[0] == 7: done = True",
+    "inner loop": "while not flag.any():\n  pass",
 }
 
 
@@ -24,7 +28,7 @@ def test_a_loop_sees_the_host_set_a_flag(wait):
     # Without a fence, which would hide the fault, only this store reaches the host at once.
     source = f"def k(flag, state):\n cuda.stwt(state, 0, 1)\n {wait}\n state[0] = 2 * flag[0]"
     kernel = cuda.jit_source(source, namespace={"cuda": cuda})
-    flag, state = cuda.mapped_array(1, np.int64), cuda.mapped_array(2, np.int64)
+    flag, state = cuda.mapped_array(2, np.int64), cuda.mapped_array(2, np.int64)
     flag[:], state[:] = 0, 0
 
     def answer():
