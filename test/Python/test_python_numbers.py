@@ -25,6 +25,23 @@ def test_int_of_a_narrow_integer_is_wide(dtype):
     assert out.tolist() == [abs(gap), -limits.min, True, gap / 2, ~limits.max]
 
 
+@pytest.mark.parametrize(
+    "number", ["a[{0}:][:1].item()", "math.gcd(a[{0}])", "math.lcm(a[{0}], a[{0}])"]
+)
+def test_other_sources_of_python_integers_are_wide(number):
+    out = np.zeros(1)
+    body = f"out[0] = {number.format(0)} - {number.format(1)}"
+    kernel_of("a, out", body)[1, 1](np.uint8([3, 200]), out)
+    assert out[0] == -197
+
+
+@pytest.mark.parametrize("number", ["float(a[0])", "a.item()"])
+def test_a_python_float_of_a_float16_is_wide(number):
+    out = np.zeros(1)
+    kernel_of("a, out", f"out[0] = {number} * {number}")[1, 1](np.float16([300]), out)
+    assert out[0] == 90000
+
+
 @pytest.mark.parametrize("function", ["int", "round", "math.floor", "math.ceil", "math.trunc"])
 @pytest.mark.parametrize(("value", "dtype"), [(-(2**62) - 1, "i8"), (2**64 - 3, "u8")])
 def test_a_large_integer_stays_whole(function, value, dtype):

@@ -5,6 +5,7 @@
 #include "Builtins/Outputs.h"
 #include "Promotion.h"
 #include "Values/ArrayExpressions.h"
+#include "Values/Casts.h"
 #include "Values/Indexing.h"
 #include "Values/Reinterpret.h"
 #include "Values/Shapes.h"
@@ -64,7 +65,13 @@ static void addQueries(BuiltinTable &table) {
         equals(b, size, 1), "ValueError",
         Message() << "only an array of one element is a number, but this has "
                   << size);
-    return loadElement(b, call[0], Values(call[0].rank(), Value::integer(0)));
+    Value item =
+        loadElement(b, call[0], Values(call[0].rank(), Value::integer(0)));
+    if (item.type.isInteger())
+      return toPythonInteger(b, item);
+    if (item.element().isFloat())
+      item = b.cast(item, atLeastSingle(item.element()));
+    return item.withWeak(!item.element().isTime());
   });
 }
 

@@ -47,11 +47,14 @@ static Value commonFactor(Call &call, bool isMultiple) {
   Builder &b = call.b;
   std::string_view name = isMultiple ? "lcm" : "gcd";
   Value result = integerAs(isMultiple, dtype::uint64);
-  bool isUnsigned = !call[0].items().empty();
+  bool isUnsigned = true;
+  unsigned mostBytes = 0;
   for (const Value &item : call[0].items()) {
     if (!item.type.isScalar() || !item.element().isIntegerOrBool())
       call.refuse(0, "integers");
     isUnsigned &= item.element().isUnsigned();
+    unsigned bytes = item.element().bytes;
+    mostBytes = isMultiple ? mostBytes + bytes : std::max(mostBytes, bytes);
     Value size = magnitudeOf(b, item);
     Value common = b.callPrelude("integers.gcd", {result, size});
     if (!isMultiple) {
@@ -66,7 +69,9 @@ static Value commonFactor(Call &call, bool isMultiple) {
     checkFits(b, b.binary(BinaryKind::Or, isZero, isExact), name);
     result = product;
   }
-  return isUnsigned ? result.withWeak(true) : asInt64(b, result, name);
+  // As for `int`, the result is unsigned only if an int64 may not hold it.
+  return isUnsigned && mostBytes >= 8 ? result.withWeak(true)
+                                      : asInt64(b, result, name);
 }
 
 void sema::addIntegerMath(BuiltinTable &table) {
