@@ -126,6 +126,14 @@ void DeviceBase::synchronizeStream(StreamHandle stream) {
   errors.throwFirst(covered);
 }
 
+void DeviceBase::finishCopies(StreamHandle stream) {
+  // The CPU has made them, and would only wait for other threads' launches.
+  if (kind() == DeviceKind::Cpu)
+    return;
+  Waiting waiting(*this);
+  waitFor(stream);
+}
+
 std::vector<KernelError> DeviceBase::takeKernelErrors() {
   try {
     checkNotLost();

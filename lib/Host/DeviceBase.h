@@ -46,6 +46,9 @@ public:
   void returnScratch(Buffer buffer) final;
   void synchronize() final;
   void synchronizeStream(StreamHandle stream) final;
+  /// Waits for the stream's copies so far, and leaves a `KernelError` to the
+  /// next wait.
+  void finishCopies(StreamHandle stream);
   std::vector<KernelError> takeKernelErrors() final;
   Stream createStream() final;
   std::unique_ptr<Event> createEvent(bool timed) final;

@@ -126,17 +126,12 @@ static std::optional<ArrayView> padRecords(const ArrayView &array,
   return result;
 }
 
-/// Moves the arrays together until all are aligned, and pads the records that
-/// their strides step over if need be. Both keep which elements are the same.
-static bool align(StagedRegion &region) {
-  int64_t period = 0;
+/// Moves the arrays together until all are aligned, and pads records of
+/// `period` bytes unless that is 0. Both keep which elements are the same.
+static bool alignWith(StagedRegion &region, int64_t period) {
   int64_t widest = 1;
-  for (const StagedArray &array : region.arrays) {
+  for (const StagedArray &array : region.arrays)
     widest = std::max(widest, alignmentOf(array.host));
-    for (size_t axis : movingAxes(array.host))
-      if (array.host.strides[axis] % alignmentOf(array.host))
-        period = std::gcd(period, array.host.strides[axis]);
-  }
   auto padded = int64_t(llvm::alignTo(period, widest));
   for (const StagedArray &anchor : region.arrays) {
     std::vector<ArrayView> views;
@@ -154,6 +149,21 @@ static bool align(StagedRegion &region) {
     return true;
   }
   return false;
+}
+
+/// An aligned stride may stay within a record, or step over several.
+static bool align(StagedRegion &region) {
+  int64_t ofMisaligned = 0;
+  int64_t ofAll = 0;
+  for (const StagedArray &array : region.arrays)
+    for (size_t axis : movingAxes(array.host)) {
+      int64_t stride = array.host.strides[axis];
+      ofAll = std::gcd(ofAll, stride);
+      if (stride % alignmentOf(array.host))
+        ofMisaligned = std::gcd(ofMisaligned, stride);
+    }
+  return alignWith(region, ofMisaligned) ||
+         (ofMisaligned && alignWith(region, ofAll));
 }
 
 /// Calls `visit` with the offset of each element in its region.

@@ -111,12 +111,12 @@ addressInPlace(Kernel &kernel, const StagedRegion &region,
   return mapped;
 }
 
-static void copyIn(Device &device, const StagedRegion &region, DevicePointer to,
-                   StreamHandle stream) {
+static void copyIn(DeviceBase &device, const StagedRegion &region,
+                   DevicePointer to, StreamHandle stream) {
   if (!region.isRearranged)
     return device.enqueueCopy(to, region.source, region.bytes, stream);
   // The stream may still be writing the array, if that is pinned.
-  device.synchronizeStream(stream);
+  device.finishCopies(stream);
   std::vector<std::byte> image(region.bytes);
   for (const StagedArray &array : region.arrays)
     copyElements(array.staged, addressOf(image) + array.staged.data, array.host,
@@ -126,7 +126,7 @@ static void copyIn(Device &device, const StagedRegion &region, DevicePointer to,
 
 /// Writes the array's own elements only: what lies between them may belong to
 /// another thread.
-static void copyBack(Device &device, const ArrayView &host,
+static void copyBack(DeviceBase &device, const ArrayView &host,
                      const ArrayView &staged, StreamHandle stream) {
   ByteRange range = staged.byteRange();
   auto first = uint64_t(range.begin);
@@ -135,7 +135,7 @@ static void copyBack(Device &device, const ArrayView &host,
     return device.enqueueCopy(host.data, first, bytes, stream);
   std::vector<std::byte> copy(bytes);
   device.enqueueCopy(addressOf(copy), first, bytes, stream);
-  device.synchronizeStream(stream);
+  device.finishCopies(stream);
   copyElements(host, host.data, staged,
                addressOf(copy) + (staged.data - first));
 }
@@ -152,7 +152,7 @@ static void pointAt(std::span<Argument> arguments, const StagedRegion &region,
 void kjit::launchWithHostArrays(Kernel &kernel, const LaunchConfig &config,
                                 std::vector<Argument> arguments,
                                 std::span<const size_t> onHost) {
-  Device &device = kernel.device();
+  auto &device = static_cast<DeviceBase &>(kernel.device());
   const KernelInfo &info = kernel.info();
   StreamHandle stream = config.stream;
   if (device.isCapturing(stream))
@@ -195,7 +195,7 @@ void kjit::launchWithHostArrays(Kernel &kernel, const LaunchConfig &config,
         if (array.parameter->mayBeWritten)
           copyBack(device, array.host,
                    std::get<ArrayView>(arguments[array.index]), stream);
-    device.synchronizeStream(stream);
+    device.finishCopies(stream);
     device.returnScratch(std::move(buffer));
   };
   try {

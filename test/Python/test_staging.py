@@ -102,6 +102,11 @@ def test_a_packed_field_is_still_strided():
     agrees(write_through_copies_or_views, table(), lambda t: [t["v"]])
 
 
+def test_a_packed_field_whose_rows_happen_to_be_aligned():
+    records = np.zeros((3, 8), [("id", "i1"), ("x", "f8")])
+    agrees(write_through_copies_or_views, records, lambda t: [t["x"][:, ::3]])
+
+
 def test_views_that_no_copy_can_align_are_refused():
     raw = np.zeros(40, np.uint8)
     with pytest.raises(errors.NumbaError, match="misaligned"):
