@@ -13,14 +13,28 @@ using namespace kjit::tickets;
 static constexpr size_t mostStreams = 4096;
 static constexpr size_t mostStreamsCovered = 1024;
 
+bool Coverage::erasCover(Ticket ticket) const {
+  return eraOf(ticket) <= eraOfAll ||
+         (!(ticket & ofIndependentStream) && eraOf(ticket) <= eraOfBlocking);
+}
+
 bool Coverage::covers(Ticket ticket) const {
-  return ticket & ofAnyStream || eraOf(ticket) <= eraOfAll ||
+  return ticket & ofAnyStream || erasCover(ticket) ||
          llvm::any_of(latest, [&](Ticket own) {
            return streamOf(own) == streamOf(ticket) && own >= ticket;
          });
 }
 
+void Coverage::addBlockingStreams(uint64_t era) {
+  if (era <= eraOfBlocking)
+    return;
+  eraOfBlocking = era;
+  llvm::erase_if(latest, [&](Ticket ticket) { return erasCover(ticket); });
+}
+
 void Coverage::add(Ticket ticket) {
+  if (erasCover(ticket))
+    return;
   auto *place =
       std::ranges::lower_bound(latest, streamOf(ticket), {}, streamOf);
   if (place != latest.end() && streamOf(*place) == streamOf(ticket)) {
@@ -34,6 +48,7 @@ void Coverage::add(Ticket ticket) {
 
 void Coverage::add(const Coverage &other) {
   eraOfAll = std::max(eraOfAll, other.eraOfAll);
+  addBlockingStreams(other.eraOfBlocking);
   if (other.latest.size() <= 2) {
     for (Ticket ticket : other.latest)
       add(ticket);
@@ -45,7 +60,7 @@ void Coverage::add(const Coverage &other) {
   for (Ticket ticket : both)
     if (!latest.empty() && streamOf(latest.back()) == streamOf(ticket))
       latest.back() = ticket;
-    else
+    else if (!erasCover(ticket))
       latest.push_back(ticket);
   while (latest.size() > mostStreamsCovered)
     latest.erase(std::ranges::min_element(latest, {}, eraOf));
@@ -76,8 +91,11 @@ StreamOrder::Clock &StreamOrder::start(StreamHandle key, Kind kind) {
     streams.erase(std::ranges::min_element(streams, {}, [](const auto &entry) {
       return eraOf(entry.second.ticket);
     }));
-  constexpr uint64_t numbers = (ofAnyStream >> eraBits) - 1;
-  return streams[key] = {kind, (streamsSeen++ % numbers + 1) << eraBits};
+  constexpr uint64_t numbers = (ofIndependentStream >> eraBits) - 1;
+  Ticket ticket = (streamsSeen++ % numbers + 1) << eraBits;
+  if (kind == Kind::Independent)
+    ticket |= ofIndependentStream;
+  return streams[key] = {kind, ticket};
 }
 
 StreamOrder::Clock &StreamOrder::advance(StreamHandle stream) {
@@ -89,13 +107,14 @@ StreamOrder::Clock &StreamOrder::advance(StreamHandle stream) {
     return clock;
 
   clock.ticket += era - eraOf(clock.ticket);
-  clock.covered.add(clock.ticket);
   if (clock.kind == Kind::Legacy) {
+    // A blocking stream's next work starts another era.
+    clock.covered.addBlockingStreams(era);
     clock.covered.add(std::exchange(ofBlockingStreams, {}));
   } else if (clock.kind == Kind::Blocking) {
     clock.covered.add(legacy.covered);
-    ofBlockingStreams.add(clock.covered);
   }
+  clock.covered.add(clock.ticket);
   return clock;
 }
 

@@ -19,6 +19,8 @@ namespace tickets {
 inline constexpr unsigned eraBits = 40;
 /// For a launch that a graph replays, on streams that kjit is not told of.
 inline constexpr Ticket ofAnyStream = Ticket(1) << 63;
+/// Part of the number of a stream that takes no turns with the legacy stream.
+inline constexpr Ticket ofIndependentStream = Ticket(1) << 62;
 
 constexpr uint64_t eraOf(Ticket ticket) {
   return ticket % (Ticket(1) << eraBits);
@@ -42,10 +44,15 @@ public:
   /// With all that came before on its stream.
   void add(Ticket ticket);
   void add(const Coverage &other);
+  /// All that the legacy stream and the blocking ones queued up to `era`.
+  void addBlockingStreams(uint64_t era);
 
 private:
+  bool erasCover(Ticket ticket) const;
+
   uint64_t eraOfAll = 0;
-  /// At most one for each stream.
+  uint64_t eraOfBlocking = 0;
+  /// At most one for each stream, and only those that the eras do not cover.
   llvm::SmallVector<Ticket, 4> latest;
 };
 
@@ -90,9 +97,9 @@ private:
   uint64_t streamsSeen = 0;
   Clock legacy{Kind::Legacy, 0};
   std::unordered_map<StreamHandle, Clock> streams;
-  /// What the legacy stream's next work comes after.
+  /// What they were made to wait for, and so the legacy stream's next work too.
   Coverage ofBlockingStreams;
-  /// Which of those two kinds had work last.
+  /// Which of the legacy and the blocking kind had work last.
   Kind lastKind = Kind::Legacy;
 };
 

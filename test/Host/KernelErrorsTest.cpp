@@ -80,6 +80,17 @@ TEST_F(KernelErrors, PassFromTheDefaultStreamToABlockingOne) {
   EXPECT_EQ(waitFor(0), "code 2.");
 }
 
+TEST_F(KernelErrors, PassThroughABlockingStreamToTheDefaultOne) {
+  StreamHandle apart = nonBlockingStream(0x100);
+  Stream between = device->createStream();
+  fail(apart, 1);
+  device->order(apart, between.handle());
+  fail(apart, 2);
+  EXPECT_EQ(waitFor(0), "code 1.");
+  EXPECT_EQ(waitFor(0), "");
+  EXPECT_EQ(waitFor(apart), "code 2.");
+}
+
 TEST_F(KernelErrors, OfMoreStreamsThanSlotsAllArrive) {
   constexpr StreamHandle streams = runtime::errorSlots + 100;
   for (StreamHandle index = 1; index <= streams; ++index)

@@ -106,6 +106,26 @@ def test_the_device_gives_each_streams_first_error_in_turn(streams):
         cuda.synchronize()
 
 
+@pytest.mark.parametrize("key", [np.s_[:2], np.s_[::2], np.s_[::-1]], ids=str)
+def test_a_staged_launch_raises_one_error_and_keeps_its_results(streams, key):
+    check[1, 1, streams[0]](1)
+    check[1, 1, streams[1]](2)
+    out = np.zeros(4)[key]
+    with raises(1):
+        store[1, 1, cuda.legacy_default_stream()](out)
+    assert out[0] == 1
+    with raises(2):
+        cuda.synchronize()
+
+
+def test_the_default_stream_comes_after_any_number_of_streams():
+    streams = [cuda.stream() for _ in range(1500)]
+    for index, stream in enumerate(streams):
+        check[1, 1, stream](int(index == 0))
+    with raises(1):
+        cuda.legacy_default_stream().synchronize()
+
+
 def test_an_event_covers_only_what_came_before_it(streams):
     stream = streams[0]
     before = event_on(stream)
