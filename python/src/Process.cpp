@@ -45,13 +45,18 @@ static bool holdsGil() {
 }
 
 static void runSignalHandlers() {
-  if (!Py_IsInitialized())
+  bool isMainThread = gettid() == getpid();
+  if (!Py_IsInitialized()) {
+    // Its finalisers may still launch, and wait for the daemon threads to stop.
+    if (isMainThread)
+      return;
     throw std::runtime_error("the interpreter is exiting");
+  }
   if (holdsGil()) {
     // A finaliser waits for a launch, which may want the GIL for its own check.
     nb::gil_scoped_release released;
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  } else if (gettid() == getpid()) {
+  } else if (isMainThread) {
     nb::gil_scoped_acquire gil;
     if (PyErr_CheckSignals())
       throw nb::python_error();

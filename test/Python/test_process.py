@@ -135,6 +135,44 @@ def test_exit_and_fork_during_an_endless_launch(tmp_path):
     assert run_program(tmp_path, body, env={"KJIT_DEVICE": "cpu"}).stderr == ""
 
 
+def test_a_finaliser_launches_at_exit_once_a_daemon_has_stopped(tmp_path):
+    body = """
+        @cuda.jit
+        def take_a_while(a):
+            end = cuda.clock64() + 300_000_000
+            while cuda.clock64() < end:
+                a[0] = 1
+
+        class Last:
+            def __del__(self, launch=take_a_while[1, 1], a=np.zeros(1), write=os.write):
+                launch(a)
+                write(1, b"%d" % a[0])
+
+        take_a_while[1, 1](np.zeros(1))
+        state = cuda.mapped_array(2, np.int64)
+        state[:] = 0
+        threading.Thread(target=spin[1, 1], args=(state,), daemon=True).start()
+        while not state[1]:
+            time.sleep(0.01)
+        sys.last = Last()
+    """
+    result = run_program(tmp_path, body, env={"KJIT_DEVICE": "cpu"})
+    assert (result.stdout, result.stderr) == ("1", "")
+
+
+def test_a_child_awaits_a_stream_that_its_parent_has_awaited(tmp_path):
+    body = """
+        import asyncio
+
+        async def main(stream=cuda.stream()):
+            assert await stream.async_done() is stream
+
+        asyncio.run(main())
+        in_child(lambda: asyncio.run(main()))
+    """
+    assert run_program(tmp_path, body, env={"KJIT_DEVICE": "cpu"}).stderr == ""
+
+
 def test_fork_while_other_threads_work(tmp_path):
     body = """
         @cuda.jit
@@ -349,12 +387,15 @@ def test_a_handler_may_use_the_device_and_let_the_launch_go_on(signal_soon):
 
 
 @on_the_cpu
-def test_a_signal_stops_a_wait_for_another_threads_launch(signal_soon):
+@pytest.mark.parametrize("is_a_launch", [False, True])
+def test_a_signal_stops_a_wait_for_another_threads_launch(signal_soon, is_a_launch):
     def stop(*_):
         raise Stop
 
     flag = cuda.mapped_array(2, np.int64)
     flag[:] = 0
+    ended = np.array([-1, 0])
+    endless_loop[1, 1](ended)
     thread = threading.Thread(target=until_told[1, 1], args=(flag,))
     thread.start()
     while not flag[1]:
@@ -362,7 +403,7 @@ def test_a_signal_stops_a_wait_for_another_threads_launch(signal_soon):
     try:
         with pytest.raises(Stop):
             signal_soon(stop)
-            cuda.synchronize()
+            endless_loop[1, 1](ended) if is_a_launch else cuda.synchronize()
     finally:
         flag[0] = -1
         thread.join()

@@ -35,6 +35,10 @@ StreamLike: TypeAlias = HasStream | int | None
 _callbacks: set[LockType] = set()
 os.register_at_fork(after_in_child=_callbacks.clear)
 
+#: Their threads do not survive a fork.
+_waiters: weakref.WeakKeyDictionary[Stream, ThreadPoolExecutor] = weakref.WeakKeyDictionary()
+os.register_at_fork(after_in_child=_waiters.clear)
+
 
 @atexit.register
 def _finish_callbacks() -> None:
@@ -53,7 +57,6 @@ class Stream(_native.StreamBase):
         self.context = context
         self.external = external
         self._owner = owner
-        self._waiter: ThreadPoolExecutor | None = None
 
     def __int__(self) -> int:
         return _native.stream_handle(self) or LEGACY
@@ -138,8 +141,9 @@ class Stream(_native.StreamBase):
                 loop.call_soon_threadsafe(resolve, status)
 
         # Unlike a callback, this holds back no later work.
-        self._waiter = self._waiter or ThreadPoolExecutor(1, "kjit-stream")
-        self._waiter.submit(wait)
+        if self not in _waiters:
+            _waiters[self] = ThreadPoolExecutor(1, "kjit-stream")
+        _waiters[self].submit(wait)
         return future
 
 
