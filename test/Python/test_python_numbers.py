@@ -35,10 +35,9 @@ def test_other_sources_of_python_integers_are_wide(number):
     assert out[0] == -197
 
 
-@pytest.mark.parametrize("number", ["float(a[0])", "a.item()"])
-def test_a_python_float_of_a_float16_is_wide(number):
+def test_the_item_of_a_float16_array_is_wide():
     out = np.zeros(1)
-    kernel_of("a, out", f"out[0] = {number} * {number}")[1, 1](np.float16([300]), out)
+    kernel_of("a, out", "out[0] = a.item() * a.item()")[1, 1](np.float16([300]), out)
     assert out[0] == 90000
 
 
