@@ -118,6 +118,8 @@ def after_departures(function, arguments, results):
     first = arguments[0]
     if function in ("int", "round") and len(arguments) == 1:
         return [first if first == np.uint64 else np.dtype(np.int64)]
+    if function == "float" and first == np.float16:
+        return [np.dtype(np.float32)]
     if function in ("math.ceil", "math.floor", "math.trunc") and first in (np.int64, np.uint64):
         return [first]
     return results

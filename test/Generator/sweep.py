@@ -120,6 +120,7 @@ def main() -> int:
     with ThreadPoolExecutor(options.jobs) as threads:
         try:
             list(threads.map(Sweep.work, [sweep] * options.jobs))
+            was_cut_short = sweep.stopped
         finally:
             sweep.stop()
     print(f"on {os.environ['KJIT_DEVICE']}, in {time.monotonic() - start:.0f} s", flush=True)
@@ -130,7 +131,7 @@ def main() -> int:
         sweep.show_faults(worker)
     wrong, lost = len(sweep.failures), len(sweep.faults)
     print(f"{sweep.checked} chains: {wrong} wrong; {lost} kernels did not run")
-    return bool(wrong or lost)
+    return bool(wrong or lost or was_cut_short)
 
 
 if __name__ == "__main__":

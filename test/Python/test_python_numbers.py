@@ -35,9 +35,10 @@ def test_other_sources_of_python_integers_are_wide(number):
     assert out[0] == -197
 
 
-def test_the_item_of_a_float16_array_is_wide():
+@pytest.mark.parametrize("number", ["float(a[0])", "a.item()"])
+def test_a_python_float_of_a_float16_is_wide(number):
     out = np.zeros(1)
-    kernel_of("a, out", "out[0] = a.item() * a.item()")[1, 1](np.float16([300]), out)
+    kernel_of("a, out", f"out[0] = {number} * {number}")[1, 1](np.float16([300]), out)
     assert out[0] == 90000
 
 
@@ -116,3 +117,11 @@ def test_a_declared_number_is_strong():
 def test_a_kernel_to_which_weakness_makes_no_difference_is_compiled_once():
     kernel, out = kernel_of("n, out", "out[0] += n"), cuda.to_device(np.zeros(1))
     assert kernel._select(1, out) == kernel._select(np.int64(1), out)
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint32])
+def test_the_items_of_a_range_of_unsigned_bounds_are_signed(dtype):
+    out = np.zeros(1)
+    body = "\n for i in range(n):\n  for j in range(n): out[0] += abs(i - j)"
+    kernel_of("n, out", body)[1, 1](dtype(3), out)
+    assert out[0] == 8

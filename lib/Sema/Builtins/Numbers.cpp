@@ -118,7 +118,8 @@ static void addConversions(BuiltinTable &table) {
               callConstant(libraryAt("builtins.float"), {call[0].type}))
         return Value{*special};
     ScalarType type = call.real(0).element();
-    return call.b.cast(call[0], type.isFloat() ? type : dtype::float64)
+    return call.b
+        .cast(call[0], type.isFloat() ? atLeastSingle(type) : dtype::float64)
         .withWeak(true);
   });
   table.function("builtins.complex", "real=, imag=", makeComplex);

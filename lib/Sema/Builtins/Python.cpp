@@ -14,14 +14,15 @@ using namespace kjit::sema;
 using Kind = Type::Kind;
 
 /// The type of a range's items, as numba-cuda has it unless that would cut a
-/// bound to 32 bits.
+/// bound to 32 bits, or make a difference of small items wrap.
 static ScalarType rangeType(const Values &bounds) {
   auto all = [&](auto test) {
     return llvm::all_of(bounds,
                         [&](const Value &v) { return test(v.element()); });
   };
   if (all([](ScalarType type) { return type.isUnsigned(); }))
-    return dtype::uint64;
+    return all([](ScalarType type) { return type.bytes < 8; }) ? dtype::int64
+                                                               : dtype::uint64;
   return all([](ScalarType type) {
     return type.isIntegerOrBool() && type.bytes <= (type.isUnsigned() ? 2 : 4);
   })

@@ -142,7 +142,8 @@ def _differs(got: np.ndarray, wanted: np.ndarray) -> np.ndarray:
 def _results(kernel: Kernel, optimised: bool, like: np.ndarray, seed: int) -> np.ndarray:
     options = {"opt": optimised, "promotion": "numpy"}
     compiled = cuda.jit_source(kernel.text, namespace={"np": np}, **options)
-    out = cuda.device_array(like.size, like.dtype)
+    # Every bit is wrong until the kernel stores it.
+    out = cuda.to_device((~like.ravel().view(np.uint8)).view(like.dtype))
     arrays = [_device_data(dtype, seed) for dtype in kernel.arrays]
     compiled[THREADS // 128, 128](out, *arrays, *kernel.numbers.values())
     return out.copy_to_host().reshape(like.shape)

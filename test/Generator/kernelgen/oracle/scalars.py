@@ -126,8 +126,13 @@ def as_int(value: Any) -> Any:
     return value if dtype_of(value) == UINT64 else int(cast(value, INT64))
 
 
+def float_type(dtype: np.dtype) -> np.dtype:
+    return at_least_single(dtype) if kind(dtype) == "f" else FLOAT64
+
+
 def as_float(value: Any) -> Any:
-    return value if kind(dtype_of(value)) == "f" else cast(value, FLOAT64)
+    dtype = dtype_of(value)
+    return value if dtype == float_type(dtype) else cast(value, float_type(dtype))
 
 
 def complex_type(real: np.dtype, imag: np.dtype) -> np.dtype:

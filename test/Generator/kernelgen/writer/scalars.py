@@ -13,7 +13,7 @@ from ..dtypes import (
     is_inexact,
     kind,
 )
-from ..oracle.scalars import COMPARISONS, common_type, complex_type, operand_type
+from ..oracle.scalars import COMPARISONS, common_type, complex_type, float_type, operand_type
 from .values import Array, DeadEnd, Dice, Scalar, Scope, plus, spelled
 
 
@@ -136,7 +136,7 @@ class Scalars:
             return Scalar(f"complex({value}, {imag})", complex_type(value.dtype, imag.dtype))
         if dice.chance(0.8):
             return Scalar(f"int({value})", UINT64 if value.dtype == UINT64 else INT64)
-        return Scalar(f"float({value})", value.dtype if is_inexact(value.dtype) else FLOAT64)
+        return Scalar(f"float({value})", float_type(value.dtype))
 
     def _named(self, scope: Scope) -> Scalar:
         return self.dice.pick(scope.scalars)
