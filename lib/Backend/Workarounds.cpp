@@ -32,6 +32,25 @@ static void maskGuardedShift(Instruction &shift) {
     shift.setOperand(1, IRBuilder<>(&shift).CreateAnd(count, bits - 1));
 }
 
+/// LLVM 22 turns `x < 0 ? x : 0` into a `min`, which gives -0 for -0. A freeze
+/// hides the pattern, unless its `min` or `max` would give the right zero.
+static void keepSignOfZero(Instruction &instruction) {
+  auto *choice = dyn_cast<SelectInst>(&instruction);
+  auto *test = choice ? dyn_cast<FCmpInst>(choice->getCondition()) : nullptr;
+  if (!test || none_of(choice->operand_values(), match_fn(m_AnyZeroFP())))
+    return;
+  Value *a = nullptr;
+  Value *b = nullptr;
+  SelectPatternFlavor flavor = matchSelectPattern(choice, a, b).Flavor;
+  if (flavor != SPF_FMINNUM && flavor != SPF_FMAXNUM)
+    return;
+  bool holdsForZeros = test->getPredicate() & CmpInst::FCMP_OEQ;
+  Value *forZeros =
+      holdsForZeros ? choice->getTrueValue() : choice->getFalseValue();
+  if (flavor != SPF_FMAXNUM || !match(forZeros, m_PosZeroFP()))
+    choice->setCondition(IRBuilder<>(choice).CreateFreeze(test));
+}
+
 /// A float's bits, in a register that no float instruction has written.
 static Value *movedBits(IRBuilder<> &builder, Value *number) {
   unsigned width = number->getType()->getScalarSizeInBits();
@@ -140,6 +159,7 @@ void kjit::backend::avoidGpuMiscompiles(Module &module, bool isOptimised) {
     for (Instruction &instruction :
          make_early_inc_range(instructions(function))) {
       maskGuardedShift(instruction);
+      keepSignOfZero(instruction);
       moveBitsBeforeNarrowStore(instruction);
     }
     shieldNegations(function, isOptimised);
