@@ -19,19 +19,6 @@
 using namespace llvm;
 using namespace llvm::PatternMatch;
 
-/// LLVM 22 turns `count < 64 ? x << count : 0` into PTX's clamping shift, which
-/// sees only the count's low 32 bits. A mask hides the pattern, and changes
-/// nothing where the shift is defined.
-static void maskGuardedShift(Instruction &shift) {
-  Value *count = nullptr;
-  if (!match(&shift, m_LogicalShift(m_Value(), m_Value(count))) ||
-      isa<Constant>(count) || none_of(shift.users(), IsaPred<SelectInst>))
-    return;
-  unsigned bits = shift.getType()->getScalarSizeInBits();
-  if (isPowerOf2_32(bits))
-    shift.setOperand(1, IRBuilder<>(&shift).CreateAnd(count, bits - 1));
-}
-
 /// LLVM 22 turns `x < 0 ? x : 0` into a `min`, which gives -0 for -0. A freeze
 /// hides the pattern, unless its `min` or `max` would give the right zero.
 static void keepSignOfZero(Instruction &instruction) {
@@ -51,7 +38,8 @@ static void keepSignOfZero(Instruction &instruction) {
     choice->setCondition(IRBuilder<>(choice).CreateFreeze(test));
 }
 
-/// A float's bits, in a register that no float instruction has written.
+/// A number's bits, in a register that no float instruction has written and
+/// that LLVM knows nothing of.
 static Value *movedBits(IRBuilder<> &builder, Value *number) {
   unsigned width = number->getType()->getScalarSizeInBits();
   Type *word = builder.getIntNTy(width);
@@ -63,6 +51,19 @@ static Value *movedBits(IRBuilder<> &builder, Value *number) {
       builder.CreateBitCast(number, word));
   moved->setDoesNotAccessMemory();
   return moved;
+}
+
+/// LLVM 22 turns `count < 64 ? x << count : 0` into PTX's clamping shift, which
+/// sees only the count's low 32 bits. Moving the count hides the pattern.
+static void hideGuardedShift(Instruction &shift) {
+  Value *count = nullptr;
+  if (!match(&shift, m_LogicalShift(m_Value(), m_Value(count))) ||
+      !is_contained({16, 32, 64}, shift.getType()->getScalarSizeInBits()) ||
+      shift.getType()->isVectorTy() || isa<Constant>(count) ||
+      none_of(shift.users(), IsaPred<SelectInst>))
+    return;
+  IRBuilder<> builder(&shift);
+  shift.setOperand(1, movedBits(builder, count));
 }
 
 static bool isSplit(const StoreInst &store) {
@@ -158,12 +159,13 @@ void kjit::backend::avoidGpuMiscompiles(Module &module, bool isOptimised) {
   for (Function &function : module) {
     for (Instruction &instruction :
          make_early_inc_range(instructions(function))) {
-      maskGuardedShift(instruction);
+      hideGuardedShift(instruction);
       keepSignOfZero(instruction);
       moveBitsBeforeNarrowStore(instruction);
     }
     shieldNegations(function, isOptimised);
     shieldNaNs(function);
+    shieldChosenHalves(function);
   }
 }
 

@@ -140,3 +140,22 @@ def test_long_call_chains_and_branches(kjit, opt):
     for i in range(200):
         source += f"@cuda.jit(device=True)\ndef f{i + 1}(x): return f{i}(x) + 1\n"
     agrees(kjit, opt, source + "@cuda.jit\ndef k(log, n): put(log, f200(n))", 298)
+
+
+def test_the_result_of_a_function_that_always_raises_needs_no_type(kjit, opt):
+    source = """
+        SUPPORTED = False
+
+        @cuda.jit(device=True)
+        def row(a):
+            assert SUPPORTED, "not supported"
+            return a[0]
+
+        @cuda.jit
+        def k(a, wanted):
+            a[0, 0] = row(a)[1] + 1 if wanted else 7
+    """
+    a = np.zeros((1, 2))
+    kjit.run(source, a, False, opt=opt)
+    assert a[0, 0] == 7
+    assert "AssertionError: not supported" in kjit.run_error(source, a, True, opt=opt).message

@@ -23,6 +23,8 @@ CASES = [
     ("float64", "math.copysign(1, x[0] if x[0] < 0 else 0.0)", [-0.0], 1),
     ("float32", "math.copysign(1, x[0] if x[0] >= 0 else 0.0)", [-0.0], -1),
     ("float32", "math.copysign(1, x[0] if x[0] > 0 else 0.0)", [-0.0], 1),
+    ("uint64", "x[0] << cuda.selp(x[1] == 2**32, uint64(1), uint64(2**32))", [5, 7], 0),
+    ("float64", "max(float64(int32(x[1]) << int32(2**30)), min(1.0, x[0]))", [NAN, 3], 1),
     ("float32", "abs(x[0]) > -1", [NAN], 0),
     ("float32", "abs(x[0]) >= 0", [NAN], 0),
     ("float32", "-abs(x[0]) < 1", [NAN], 0),

@@ -40,12 +40,27 @@ static bool mayCapNaN(Value *value) {
          });
 }
 
+/// Whether it may be a `max` with 0, which ptxas may also find by folding.
+static bool mayFloor(Instruction &op) {
+  Value *a = nullptr;
+  Value *b = nullptr;
+  if (match(&op, m_Select(m_Value(), m_Value(a), m_Value(b)))) {
+    auto *test = dyn_cast<FCmpInst>(op.getOperand(0));
+    if (!test || !(is_contained(test->operand_values(), a) ||
+                   is_contained(test->operand_values(), b)))
+      return false;
+  } else if (!match(&op, m_Intrinsic<Intrinsic::maximumnum>(m_Value(a),
+                                                            m_Value(b))) &&
+             !match(&op,
+                    m_Intrinsic<Intrinsic::maxnum>(m_Value(a), m_Value(b)))) {
+    // The code generator starts this cast with one.
+    return match(&op, m_Intrinsic<Intrinsic::fptoui_sat>());
+  }
+  return !match(a, m_NonZeroFP()) && !match(b, m_NonZeroFP());
+}
+
 static void shieldSaturation(Instruction &op) {
-  // The code generator starts that cast with a `max` of 0.
-  bool mayFloor = match(&op, m_Intrinsic<Intrinsic::fptoui_sat>()) ||
-                  (isChoice(&op) && !isa<PHINode>(op) &&
-                   any_of(op.operand_values(), match_fn(m_AnyZeroFP())));
-  if (mayFloor)
+  if (mayFloor(op))
     for (Use &operand : op.operands())
       if (operand->getType()->isFloatingPointTy() && mayCapNaN(operand))
         shield(operand);

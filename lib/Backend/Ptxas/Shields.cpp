@@ -2,11 +2,15 @@
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/Instructions.h"
 
 using namespace llvm;
 
 void kjit::backend::shield(Use &operand) {
-  IRBuilder<> builder(cast<Instruction>(operand.getUser()));
+  auto *phi = dyn_cast<PHINode>(operand.getUser());
+  BasicBlock *from = phi ? phi->getIncomingBlock(operand) : nullptr;
+  IRBuilder<> builder(phi ? from->getTerminator()
+                          : cast<Instruction>(operand.getUser()));
   Type *bits = builder.getIntNTy(operand->getType()->getScalarSizeInBits());
   bool isWide = bits->isIntegerTy(64);
   Type *whole = isWide ? bits : builder.getInt32Ty();
@@ -19,6 +23,11 @@ void kjit::backend::shield(Use &operand) {
                      isWide ? "=l,l" : "=r,r", /*hasSideEffects=*/false),
       builder.CreateSExt(builder.CreateBitCast(operand, bits), whole));
   same->setDoesNotAccessMemory();
-  operand.set(builder.CreateBitCast(builder.CreateTrunc(same, bits),
-                                    operand->getType()));
+  Value *copy = builder.CreateBitCast(builder.CreateTrunc(same, bits),
+                                      operand->getType());
+  // A block may lead to a phi several times, but with one value.
+  if (phi)
+    phi->setIncomingValueForBlock(from, copy);
+  else
+    operand.set(copy);
 }

@@ -18,6 +18,7 @@ void shield(llvm::Use &operand);
 
 void shieldNegations(llvm::Function &function, bool isOptimised);
 void shieldNaNs(llvm::Function &function);
+void shieldChosenHalves(llvm::Function &function);
 
 } // namespace kjit::backend
 

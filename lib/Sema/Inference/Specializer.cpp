@@ -210,9 +210,16 @@ Value Specializer::call(Builder &b, Findings &findings, const Function &callee,
   for (auto [value, type] : llvm::zip(arguments, instance->parameters))
     if (type.countRegisters())
       passed.push_back(b.convert(value, type));
-  return b.emit(code::Call{instance->code.get()}, passed,
-                instance->isBeingTyped ? *instance->assumedResult
-                                       : instance->result);
+  Value result = b.emit(code::Call{instance->code.get()}, passed,
+                        instance->isBeingTyped ? *instance->assumedResult
+                                               : instance->result);
+  // It always raises, so what it would have returned has no type.
+  if (!instance->isBeingTyped && !instance->returns && callee.returnsValue() &&
+      !b.function.blocks[b.block].isBody) {
+    b.raise("RuntimeError", Message() << "unreachable");
+    throw PathEnded();
+  }
+  return result;
 }
 
 /// Makes the errors of a library function name `call`, if it can have any.
