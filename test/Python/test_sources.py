@@ -156,7 +156,9 @@ def test_an_edited_kernel_with_an_assert_under_pytest(tmp_path, hook):
         """,
     )
     options = ("-q", "-o", f"enable_assertion_pass_hook={hook}", "-p", "no:cacheprovider")
-    assert "2 passed" in run(sys.executable, "-m", "pytest", *options, cwd=tmp_path).stdout
+    # Both cases edit one file, so they must not inherit the suite's parallel workers.
+    done = run(sys.executable, "-m", "pytest", *options, cwd=tmp_path, env={"PYTEST_ADDOPTS": None})
+    assert "2 passed" in done.stdout
 
 
 def test_a_statement_that_moved_out_of_a_try_is_noticed(tmp_path, monkeypatch):

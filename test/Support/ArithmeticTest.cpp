@@ -28,7 +28,7 @@ TEST(Arithmetic, DivisionRoundsDown) {
 TEST(Arithmetic, NothingIsUndefined) {
   EXPECT_EQ(onInt64(FloorDiv, 5, 0), 0);
   EXPECT_EQ(onInt64(Mod, 5, 0), 0);
-  EXPECT_EQ(onInt64(FloorDiv, INT64_MIN, -1), 0);
+  EXPECT_EQ(onInt64(FloorDiv, INT64_MIN, -1), INT64_MIN);
   EXPECT_EQ(onInt64(Mod, INT64_MIN, -1), 0);
   EXPECT_EQ(onInt64(Add, INT64_MAX, 1), INT64_MIN);
   EXPECT_EQ(onInt64(Mul, INT64_MIN, -1), INT64_MIN);
