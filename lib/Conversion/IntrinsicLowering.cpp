@@ -21,12 +21,6 @@ static Value assembly(Emitter &e, StringRef text, StringRef constraints,
   return op.getRes();
 }
 
-static Value genericAddress(Emitter &e, Value address) {
-  if (address.getType() == e.pointerType())
-    return address;
-  return LLVM::AddrSpaceCastOp::create(e, e.pointerType(), address);
-}
-
 namespace {
 /// The parts of an `ld` or `st` with a cache operator.
 struct HintedAccess {
@@ -36,7 +30,7 @@ struct HintedAccess {
     bool isGlobal = llvm::cast<kj::ArrayType>(array.getType()).getSpace() ==
                     AddressSpace::Global;
     if (!isGlobal)
-      address = genericAddress(e, address);
+      address = e.genericAddress(address);
     suffix =
         ((isGlobal ? ".global." : ".") + hint + ".b" + llvm::Twine(bits)).str();
     // PTX has no 8-bit register.
@@ -100,7 +94,7 @@ void Lowering::lowerInlinePtx(kj::InlinePtxOp op) {
   for (Value input : op.getInputs())
     operands.push_back(
         llvm::isa<kj::ArrayType>(input.getType())
-            ? genericAddress(e, descriptor(input).data)
+            ? e.genericAddress(descriptor(input).data)
             : e.bitcast(scalar(input), inRegister(scalar(input).getType())));
   SmallVector<Type> types = partTypes(op.getResultTypes());
   SmallVector<Value> results =

@@ -15,11 +15,8 @@ static StringRef withExponent(ScalarType type) {
 }
 
 static Value string(Emitter &e, Platform &platform, StringRef text) {
-  Value address =
-      e.constantBytes(text, platform.addressSpace(AddressSpace::Global));
-  if (address.getType() == e.pointerType())
-    return address;
-  return LLVM::AddrSpaceCastOp::create(e, e.pointerType(), address);
+  return e.genericAddress(
+      e.constantBytes(text, platform.addressSpace(AddressSpace::Global)));
 }
 
 /// Whether Python writes this float64 with an exponent.
