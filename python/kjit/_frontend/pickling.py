@@ -22,7 +22,7 @@ from kjit import errors
 
 from . import objects, signatures
 from .captures import EMPTY_CELL, MISSING, Captures, Reader, is_copied_into_code
-from .functions import Compilable, global_names
+from .functions import Compilable, Source, global_names
 
 #: The attributes that travel. The receiver finds any other in its own module or class.
 _DATA = (type(None), int, float, complex, str, bytes, Enum, np.generic, np.dtype)
@@ -56,6 +56,9 @@ def _make_function(
 
 
 def _fill_function(function: FunctionType, state: dict[str, Any]) -> None:
+    if "globals" in state:
+        _fill_as_stored_by_0_1_0(function, state)
+        return
     code, free, defaults = function.__code__, state["free"], state["defaults"]
     cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
     for name, value in free.items():
@@ -68,6 +71,20 @@ def _fill_function(function: FunctionType, state: dict[str, Any]) -> None:
     function.__kwdefaults__ = {name: defaults[name] for name in defaults if name not in positional}
     if "compiled_with" in state:
         vars(function)["_compilable"] = Compilable(function, *state["compiled_with"])
+
+
+def _fill_as_stored_by_0_1_0(function: FunctionType, state: dict[str, Any]) -> None:
+    function.__globals__.update(state["globals"])
+    function.__defaults__, function.__kwdefaults__ = state["defaults"]
+    for index, value in state["cells"].items():
+        assert function.__closure__
+        function.__closure__[index].cell_contents = value
+
+
+def _make_jitable(function: Any, source: Source) -> Any:
+    """Pickles stored by 0.1.0 call this by name."""
+    function._compilable = Compilable(function, source)
+    return function
 
 
 def _attribute_names(code: CodeType) -> Iterator[str]:

@@ -374,6 +374,9 @@ class CUDADispatcher(_native.Dispatcher):
         return _rebuild, (self._identity,), state
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
+        if len(state) == 4:  # Stored by 0.1.0, without captures and weak arguments.
+            function, targetoptions, source, declared = state
+            state = (function, Captures(), targetoptions, source, (declared, ()))
         function, captures, targetoptions, source, (declared, weak) = state
         with self._lock:
             if not hasattr(self, "py_func"):

@@ -28,6 +28,7 @@ class CUDAUFuncDispatcher:
 
     __name__: str
     nout = 1
+    _reduction: Reduce | None = None
 
     def __init__(self, function: CUDADispatcher, declared: Sequence[Any], identity: Any) -> None:
         functools.update_wrapper(self, function.py_func, updated=())
@@ -36,7 +37,6 @@ class CUDAUFuncDispatcher:
         self._function = function
         self._is_dynamic = not declared
         self._loops = [self._make_loop(*signatures.normalize(each)) for each in declared]
-        self._reduction: Reduce | None = None
         counts = {loop.inputs for loop in self._loops} or {function.py_func.__code__.co_argcount}
         if len(counts) > 1:
             raise TypeError(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
 import itertools
 import math
@@ -51,8 +52,6 @@ class Loop:
     inputs: int
     #: Whether the function returns its one output.
     returns: bool
-    #: Whether the function may write each input.
-    _writes: tuple[bool, ...] = ()
     _kernels: dict[tuple[int, tuple[bool, ...]], CUDADispatcher] = field(default_factory=dict)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -66,13 +65,21 @@ class Loop:
         except TypeError as error:
             name = self.function.__name__
             raise TypeError(f"'{name}' does not fit its signature: {error}") from None
+        self._writes = self._find_writes()
+
+    @functools.cached_property
+    def _writes(self) -> tuple[bool, ...]:
+        """Whether the function may write each input. A pickle stored by 0.1.0 does not say."""
+        return self._find_writes()
+
+    def _find_writes(self) -> tuple[bool, ...]:
         overload = self._kernel(1, (False,) * len(self.dtypes)).compile(
             tuple(
                 types.Array(types.from_dtype(dtype), 1 + (rank or 0), "C")
                 for dtype, rank in zip(self.dtypes, self.ranks, strict=True)
             )
         )
-        self._writes = tuple(overload._code.written_parameters[: self.inputs])
+        return tuple(overload._code.written_parameters[: self.inputs])
 
     def _kernel(self, axes: int, by_value: tuple[bool, ...]) -> CUDADispatcher:
         if (axes, by_value) not in self._kernels:
