@@ -37,7 +37,8 @@ install(FILES ${PROJECT_BINARY_DIR}/kjit.pc
   DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
 set(only_for_mlir COMPONENT mlir EXCLUDE_FROM_ALL)
-set(mlir_archives kjitConversion kjitDialect kjitTarget kjitSupport)
+set(mlir_archives kjitConversion kjitDialect kjitTarget kjitABI kjitTypes
+  kjitSupport)
 get_target_property(mlir_libraries kjitConversion LINK_LIBRARIES)
 get_target_property(dialect_libraries kjitDialect LINK_LIBRARIES)
 list(APPEND mlir_libraries ${dialect_libraries})
@@ -48,6 +49,7 @@ install(FILES ${PROJECT_BINARY_DIR}/kjitMLIR.cmake DESTINATION ${package}
 install(TARGETS ${mlir_archives} kjit-opt
   ARCHIVE ${only_for_mlir} RUNTIME ${only_for_mlir})
 install(DIRECTORY ${headers}/Conversion ${headers}/Dialect ${headers}/Support
-  ${headers}/Target ${PROJECT_BINARY_DIR}/include/kjit/Dialect
+  ${headers}/ABI ${headers}/Target ${headers}/Types
+  ${PROJECT_BINARY_DIR}/include/kjit/Dialect
   DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/kjit ${only_for_mlir}
   FILES_MATCHING REGEX "\\.(h|td|inc)$")

@@ -2,8 +2,8 @@ set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS context)
 
 # In dependency order: a library uses only those before it.
-set(libraries Support Target Cuda Syntax Sema Dialect IRGen Conversion Backend
-  Compiler Host CAPI)
+set(libraries Support Types ABI Target Cuda Syntax Sema Dialect IRGen Conversion
+  Backend Compiler Host CAPI)
 foreach(library IN LISTS libraries)
   add_subdirectory(${library})
 endforeach()

@@ -1,7 +1,7 @@
 # Three kinds of suite, each a CTest test that leaves a JUnit report:
-#   X/*Test.cpp           GoogleTest, one executable per folder
-#   X/*.{py,mlir,test}    lit and FileCheck
-#   **/test_*.py          pytest
+#   Unit/X/*Test.cpp       GoogleTest, one executable per folder
+#   Lit/X/*.{mlir,test}    lit and FileCheck
+#   **/test_*.py           pytest
 
 find_package(GTest REQUIRED CONFIG)
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
@@ -14,27 +14,35 @@ find_program(KJIT_PTXAS ptxas
 set(reports ${CMAKE_CURRENT_BINARY_DIR}/reports)
 file(MAKE_DIRECTORY ${reports})
 
-file(GLOB entries LIST_DIRECTORIES true CONFIGURE_DEPENDS
-  RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} [A-Z]*)
-foreach(folder IN LISTS entries)
+# kjit_unit_tests(folder)
+#
+# Makes a suite of the folder's *Test.cpp, for the library of the same name. The
+# folder's own CMakeLists.txt adds what else they need.
+function(kjit_unit_tests folder)
+  cmake_path(GET folder FILENAME name)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*Test.cpp)
-  if(sources)
-    add_executable(kjit-unit-${folder} ${sources})
-    target_link_libraries(kjit-unit-${folder} PRIVATE
-      kjit${folder} GTest::gmock GTest::gtest_main)
-    add_test(NAME unit-${folder} COMMAND kjit-unit-${folder}
-      --gtest_brief=1 --gtest_output=xml:${reports}/unit-${folder}.xml)
-  endif()
-  # A folder's own CMakeLists.txt adds the helpers that its tests need.
+  add_executable(kjit-unit-${name} ${sources})
+  target_include_directories(kjit-unit-${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(kjit-unit-${name} PRIVATE
+    kjit${name} GTest::gmock GTest::gtest_main)
+  add_test(NAME unit-${name} COMMAND kjit-unit-${name}
+    --gtest_brief=1 --gtest_output=xml:${reports}/unit-${name}.xml)
   file(GLOB script CONFIGURE_DEPENDS ${folder}/CMakeLists.txt)
   if(script)
     add_subdirectory(${folder})
   endif()
+endfunction()
+
+add_subdirectory(Helpers)
+file(GLOB folders LIST_DIRECTORIES true CONFIGURE_DEPENDS
+  RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} Unit/[A-Z]*)
+foreach(folder IN LISTS folders ITEMS Fuzz)
+  kjit_unit_tests(${folder})
 endforeach()
 
-configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
+configure_file(Lit/lit.site.cfg.py.in Lit/lit.site.cfg.py @ONLY)
 add_test(NAME lit COMMAND ${KJIT_LIT} --succinct --verbose --no-progress-bar
-  --xunit-xml-output=${reports}/lit.xml ${CMAKE_CURRENT_BINARY_DIR})
+  --xunit-xml-output=${reports}/lit.xml ${CMAKE_CURRENT_BINARY_DIR}/Lit)
 
 if(NOT KJIT_BUILD_PYTHON)
   set(ignored --ignore=test/Conformance --ignore=test/Python)

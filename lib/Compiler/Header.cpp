@@ -3,9 +3,9 @@
 
 #include "kjit/Compiler/Header.h"
 
-#include "kjit/Support/ArraySlots.h"
-#include "kjit/Support/Compound.h"
+#include "kjit/ABI/ArraySlots.h"
 #include "kjit/Support/Text.h"
+#include "kjit/Types/Compound.h"
 
 #include "llvm/ADT/StringExtras.h"
 

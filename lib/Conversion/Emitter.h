@@ -1,8 +1,8 @@
 #ifndef KJIT_LIB_CONVERSION_EMITTER_H
 #define KJIT_LIB_CONVERSION_EMITTER_H
 
+#include "kjit/ABI/PtxLimits.h"
 #include "kjit/Dialect/IR/Ops.h"
-#include "kjit/Support/PtxLimits.h"
 #include "kjit/Target/Requirement.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"

@@ -2,7 +2,7 @@
 
 #include "Lowering.h"
 #include "kjit/Support/Diagnostics.h"
-#include "kjit/Support/Libdevice.h"
+#include "kjit/Types/Libdevice.h"
 
 using namespace kjit;
 using namespace kjit::lowering;

@@ -2,7 +2,7 @@
 #define KJIT_LIB_CONVERSION_PLATFORM_H
 
 #include "Emitter.h"
-#include "kjit/Support/KernelInfo.h"
+#include "kjit/ABI/KernelInfo.h"
 #include "kjit/Target/Target.h"
 
 namespace kjit::lowering {

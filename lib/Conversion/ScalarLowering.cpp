@@ -2,7 +2,7 @@
 
 #include "HalfLowering.h"
 #include "Lowering.h"
-#include "kjit/Support/MathFunctions.h"
+#include "kjit/Types/MathFunctions.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 

@@ -11,7 +11,7 @@ if(NOT KJIT_CUDA_INCLUDE_DIR)
 endif()
 
 kjit_library(Cuda
-  USES Target
+  USES ABI Target
   LLVM Object
   LINK kjitRuntimeBitcode ${CMAKE_DL_LIBS})
 target_include_directories(kjitCuda SYSTEM PUBLIC ${KJIT_CUDA_INCLUDE_DIR})

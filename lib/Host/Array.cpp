@@ -1,8 +1,8 @@
 #include "kjit/Host/Array.h"
 
-#include "kjit/Support/ArrayLayout.h"
 #include "kjit/Support/Diagnostics.h"
 #include "kjit/Support/Text.h"
+#include "kjit/Types/ArrayLayout.h"
 
 using namespace kjit;
 

@@ -3,8 +3,8 @@
 
 #include "CudaContext.h"
 
-#include "kjit/Support/KernelInfo.h"
-#include "kjit/Support/LinkInput.h"
+#include "kjit/ABI/KernelInfo.h"
+#include "kjit/ABI/LinkInput.h"
 
 namespace kjit {
 

@@ -3,7 +3,7 @@
 
 #include "CudaContext.h"
 
-#include "kjit/Support/KernelInfo.h"
+#include "kjit/ABI/KernelInfo.h"
 
 namespace kjit {
 

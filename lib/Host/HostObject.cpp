@@ -2,8 +2,8 @@
 
 #include "kjit/Runtime/Cpu.h"
 #include "kjit/Support/Diagnostics.h"
-#include "kjit/Support/Libdevice.h"
-#include "kjit/Support/Scalar.h"
+#include "kjit/Types/Libdevice.h"
+#include "kjit/Types/Scalar.h"
 
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
 #include "llvm/ExecutionEngine/Orc/ExecutionUtils.h"

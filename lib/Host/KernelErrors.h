@@ -3,9 +3,9 @@
 
 #include "StreamOrder.h"
 
+#include "kjit/ABI/KernelInfo.h"
 #include "kjit/Host/KernelError.h"
 #include "kjit/Support/Gates.h"
-#include "kjit/Support/KernelInfo.h"
 
 #include <map>
 

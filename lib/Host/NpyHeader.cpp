@@ -1,9 +1,9 @@
 #include "NpyHeader.h"
 
 #include "kjit/Compiler/Program.h"
-#include "kjit/Support/Compound.h"
 #include "kjit/Support/Diagnostics.h"
 #include "kjit/Support/Text.h"
+#include "kjit/Types/Compound.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"

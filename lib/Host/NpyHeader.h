@@ -1,7 +1,7 @@
 #ifndef KJIT_LIB_HOST_NPYHEADER_H
 #define KJIT_LIB_HOST_NPYHEADER_H
 
-#include "kjit/Support/Signature.h"
+#include "kjit/Types/Signature.h"
 
 #include <bit>
 

@@ -1,5 +1,5 @@
+#include "kjit/ABI/ArraySlots.h"
 #include "kjit/Host/Launch.h"
-#include "kjit/Support/ArraySlots.h"
 
 #include <bit>
 #include <cassert>

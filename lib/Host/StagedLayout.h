@@ -3,8 +3,8 @@
 #ifndef KJIT_LIB_HOST_STAGEDLAYOUT_H
 #define KJIT_LIB_HOST_STAGEDLAYOUT_H
 
+#include "kjit/ABI/KernelInfo.h"
 #include "kjit/Host/Argument.h"
-#include "kjit/Support/KernelInfo.h"
 
 namespace kjit {
 

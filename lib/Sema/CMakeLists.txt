@@ -7,6 +7,6 @@ foreach(module IN LISTS modules)
 endforeach()
 file(CONFIGURE OUTPUT Prelude.def CONTENT "${index}#undef KJIT_PRELUDE\n")
 
-kjit_library(Sema GENERATED ${prelude} USES Support Syntax)
+kjit_library(Sema GENERATED ${prelude} USES ABI Syntax)
 target_include_directories(kjitSema PRIVATE
   ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,4 +1,4 @@
-// How the types of Support/Compound.h appear within a kernel.
+// How the types of Types/Compound.h appear within a kernel.
 
 #ifndef KJIT_LIB_SEMA_COMPOUNDTYPES_H
 #define KJIT_LIB_SEMA_COMPOUNDTYPES_H

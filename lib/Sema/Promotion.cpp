@@ -1,6 +1,6 @@
 #include "Promotion.h"
 
-#include "kjit/Support/Time.h"
+#include "kjit/Types/Time.h"
 
 using namespace kjit;
 using namespace kjit::sema;

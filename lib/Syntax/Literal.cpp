@@ -1,9 +1,9 @@
 #include "kjit/Syntax/Literal.h"
 
 #include "Unicode.h"
-#include "kjit/Support/Scalar.h"
 #include "kjit/Support/Text.h"
 #include "kjit/Syntax/Limits.h"
+#include "kjit/Types/Scalar.h"
 
 #include "llvm/ADT/StringExtras.h"
 

@@ -1,8 +1,8 @@
 #include "CompilerObjects.h"
 
 #include "kjit/Compiler/LiveFunction.h"
-#include "kjit/Support/Compound.h"
 #include "kjit/Support/Text.h"
+#include "kjit/Types/Compound.h"
 
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/complex.h>

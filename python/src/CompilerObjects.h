@@ -5,7 +5,7 @@
 
 #include "Bindings.h"
 
-#include "kjit/Support/Signature.h"
+#include "kjit/Types/Signature.h"
 
 namespace kjit::python {
 

@@ -3,7 +3,7 @@
 #include "Arrays.h"
 #include "Launching.h"
 
-#include "kjit/Support/Compound.h"
+#include "kjit/Types/Compound.h"
 
 using namespace kjit;
 using namespace kjit::python;

@@ -6,8 +6,8 @@
 
 #include "kjit/Compiler/LiveFunction.h"
 #include "kjit/Compiler/Program.h"
-#include "kjit/Support/Compound.h"
 #include "kjit/Support/Text.h"
+#include "kjit/Types/Compound.h"
 
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>

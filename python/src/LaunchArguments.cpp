@@ -4,8 +4,8 @@
 
 #include "kjit/Host/Overloads.h"
 #include "kjit/Host/Staging.h"
-#include "kjit/Support/Compound.h"
 #include "kjit/Support/Text.h"
+#include "kjit/Types/Compound.h"
 
 #include <algorithm>
 

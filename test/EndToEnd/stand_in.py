@@ -7,7 +7,7 @@ import pytest
 
 from harness import BIN_DIR
 
-LIBRARIES = BIN_DIR.parent / "test/Cuda/stand-in"
+LIBRARIES = BIN_DIR.parent / "test/Helpers/stand-in"
 ASSEMBLERS = BIN_DIR.parent / "assemblers"
 
 needs_stand_in = pytest.mark.skipif(not LIBRARIES.exists(), reason="needs a build folder")

@@ -17,9 +17,9 @@ foreach(name
     Sema/Names/Classes
     Sema/Names/ConstantCalls Sema/Names/Constants Sema/Names/PythonNumbers
     Sema/Names/RecordLayouts Sema/Names/Signatures Sema/Names/TypeConstructors
-    Support/Arithmetic Support/Compound Support/Diagnostics Support/Scalar
-    Support/ScalarType Support/Signature Support/Source Support/Spelling
-    Support/Time)
+    Types/Arithmetic Types/Compound Support/Diagnostics Types/Scalar
+    Types/ScalarType Types/Signature Support/Source Support/Spelling
+    Types/Time)
   list(APPEND parsers ${lib}/${name}.cpp)
 endforeach()
 

@@ -13,7 +13,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("KJIT_BIN_DIR", ROOT / "build/bin")).parent
-STAND_IN = BUILD / "test/Cuda/stand-in"
+STAND_IN = BUILD / "test/Helpers/stand-in"
 
 needs_gpu = pytest.mark.skipif(os.environ.get("KJIT_DEVICE") != "cuda", reason="needs a GPU")
 

@@ -15,7 +15,7 @@ from kjit.cuda.cudadrv import nvrtc
 from kjit.cuda.cudadrv.driver import LinkerError
 from processes import BUILD, ROOT, run, write
 
-STAND_IN = BUILD / "test/Cuda/stand-in"
+STAND_IN = BUILD / "test/Helpers/stand-in"
 ON_GPU = os.environ.get("KJIT_DEVICE") == "cuda"
 
 needs_gpu = pytest.mark.skipif(not ON_GPU, reason="needs a GPU")

@@ -4,7 +4,7 @@ import pytest
 
 from processes import BUILD, redirected, write
 
-STAND_IN = BUILD / "test/Cuda/stand-in"
+STAND_IN = BUILD / "test/Helpers/stand-in"
 
 PROGRAM = """
     import ctypes, math, os, resource, sys

@@ -4,7 +4,7 @@
 #include "Numbers.h"
 #include "kjit/Host/Overloads.h"
 #include "kjit/Support/Text.h"
-#include "kjit/Support/Time.h"
+#include "kjit/Types/Time.h"
 
 #include <filesystem>
 #include <map>

@@ -1,7 +1,7 @@
 #ifndef KJIT_TOOLS_KJIT_ASSUMPTIONS_H
 #define KJIT_TOOLS_KJIT_ASSUMPTIONS_H
 
-#include "kjit/Support/KernelInfo.h"
+#include "kjit/ABI/KernelInfo.h"
 
 #include <span>
 

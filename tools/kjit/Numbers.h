@@ -3,7 +3,7 @@
 #ifndef KJIT_TOOLS_KJIT_NUMBERS_H
 #define KJIT_TOOLS_KJIT_NUMBERS_H
 
-#include "kjit/Support/Scalar.h"
+#include "kjit/Types/Scalar.h"
 
 #include <vector>
 

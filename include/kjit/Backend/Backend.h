@@ -1,7 +1,7 @@
 #ifndef KJIT_BACKEND_BACKEND_H
 #define KJIT_BACKEND_BACKEND_H
 
-#include "kjit/Support/LaunchFacts.h"
+#include "kjit/ABI/LaunchFacts.h"
 #include "kjit/Support/Optimisations.h"
 #include "kjit/Target/Target.h"
 

@@ -1,7 +1,7 @@
 #ifndef KJIT_COMPILER_HEADER_H
 #define KJIT_COMPILER_HEADER_H
 
-#include "kjit/Support/KernelInfo.h"
+#include "kjit/ABI/KernelInfo.h"
 
 #include <span>
 

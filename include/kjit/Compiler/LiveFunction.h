@@ -4,10 +4,10 @@
 #ifndef KJIT_COMPILER_LIVEFUNCTION_H
 #define KJIT_COMPILER_LIVEFUNCTION_H
 
+#include "kjit/ABI/FunctionOptions.h"
 #include "kjit/Compiler/Specialization.h"
-#include "kjit/Support/ConstantArray.h"
-#include "kjit/Support/FunctionOptions.h"
-#include "kjit/Support/Scalar.h"
+#include "kjit/Types/ConstantArray.h"
+#include "kjit/Types/Scalar.h"
 
 namespace kjit {
 

@@ -1,9 +1,9 @@
 #ifndef KJIT_COMPILER_SPECIALIZATION_H
 #define KJIT_COMPILER_SPECIALIZATION_H
 
+#include "kjit/ABI/KernelInfo.h"
+#include "kjit/ABI/LinkInput.h"
 #include "kjit/Support/Diagnostics.h"
-#include "kjit/Support/KernelInfo.h"
-#include "kjit/Support/LinkInput.h"
 #include "kjit/Support/Optimisations.h"
 #include "kjit/Target/Target.h"
 

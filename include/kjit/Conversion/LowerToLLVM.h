@@ -1,7 +1,7 @@
 #ifndef KJIT_CONVERSION_LOWERTOLLVM_H
 #define KJIT_CONVERSION_LOWERTOLLVM_H
 
-#include "kjit/Support/KernelInfo.h"
+#include "kjit/ABI/KernelInfo.h"
 #include "kjit/Target/Target.h"
 
 #include "mlir/IR/BuiltinOps.h"

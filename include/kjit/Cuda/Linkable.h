@@ -3,7 +3,7 @@
 #ifndef KJIT_CUDA_LINKABLE_H
 #define KJIT_CUDA_LINKABLE_H
 
-#include "kjit/Support/LinkInput.h"
+#include "kjit/ABI/LinkInput.h"
 #include "kjit/Target/Target.h"
 
 #include <set>

@@ -4,8 +4,8 @@
 #ifndef KJIT_CUDA_LINKERS_H
 #define KJIT_CUDA_LINKERS_H
 
+#include "kjit/ABI/LinkInput.h"
 #include "kjit/Support/Diagnostics.h"
-#include "kjit/Support/LinkInput.h"
 #include "kjit/Target/Target.h"
 
 namespace kjit::cuda {

@@ -1,7 +1,7 @@
 #ifndef KJIT_CUDA_NVRTC_H
 #define KJIT_CUDA_NVRTC_H
 
-#include "kjit/Support/LinkInput.h"
+#include "kjit/ABI/LinkInput.h"
 #include "kjit/Target/Target.h"
 
 #include <span>

@@ -1,8 +1,8 @@
 #ifndef KJIT_HOST_ARGUMENT_H
 #define KJIT_HOST_ARGUMENT_H
 
-#include "kjit/Support/Compound.h"
-#include "kjit/Support/Scalar.h"
+#include "kjit/Types/Compound.h"
+#include "kjit/Types/Scalar.h"
 
 #include <span>
 #include <variant>

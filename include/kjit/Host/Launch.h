@@ -3,8 +3,8 @@
 #ifndef KJIT_HOST_LAUNCH_H
 #define KJIT_HOST_LAUNCH_H
 
+#include "kjit/ABI/KernelInfo.h"
 #include "kjit/Host/Argument.h"
-#include "kjit/Support/KernelInfo.h"
 
 namespace kjit {
 

@@ -1,8 +1,8 @@
 #ifndef KJIT_HOST_VARIANTPOLICY_H
 #define KJIT_HOST_VARIANTPOLICY_H
 
+#include "kjit/ABI/LaunchFacts.h"
 #include "kjit/Support/Export.h"
-#include "kjit/Support/LaunchFacts.h"
 
 #include <algorithm>
 #include <vector>

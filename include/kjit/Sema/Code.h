@@ -6,8 +6,8 @@
 #ifndef KJIT_SEMA_CODE_H
 #define KJIT_SEMA_CODE_H
 
+#include "kjit/ABI/FunctionOptions.h"
 #include "kjit/Sema/Type.h"
-#include "kjit/Support/FunctionOptions.h"
 
 #include "llvm/ADT/SmallVector.h"
 

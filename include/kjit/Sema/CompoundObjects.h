@@ -4,7 +4,7 @@
 #define KJIT_SEMA_COMPOUNDOBJECTS_H
 
 #include "kjit/Sema/Type.h"
-#include "kjit/Support/Compound.h"
+#include "kjit/Types/Compound.h"
 
 namespace kjit::sema {
 

@@ -1,8 +1,8 @@
 #ifndef KJIT_SEMA_EXTERNAL_H
 #define KJIT_SEMA_EXTERNAL_H
 
+#include "kjit/ABI/FunctionOptions.h"
 #include "kjit/Sema/Type.h"
-#include "kjit/Support/FunctionOptions.h"
 
 namespace kjit::sema {
 

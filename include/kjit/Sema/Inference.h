@@ -1,10 +1,10 @@
 #ifndef KJIT_SEMA_INFERENCE_H
 #define KJIT_SEMA_INFERENCE_H
 
+#include "kjit/ABI/KernelInfo.h"
 #include "kjit/Sema/Code.h"
 #include "kjit/Sema/Resolver.h"
 #include "kjit/Support/Diagnostics.h"
-#include "kjit/Support/KernelInfo.h"
 
 #include <span>
 

@@ -3,8 +3,8 @@
 #ifndef KJIT_SEMA_RESOLVER_H
 #define KJIT_SEMA_RESOLVER_H
 
+#include "kjit/ABI/FunctionOptions.h"
 #include "kjit/Sema/Type.h"
-#include "kjit/Support/FunctionOptions.h"
 #include "kjit/Syntax/AST.h"
 
 namespace kjit::sema {

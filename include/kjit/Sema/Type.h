@@ -1,10 +1,10 @@
 #ifndef KJIT_SEMA_TYPE_H
 #define KJIT_SEMA_TYPE_H
 
-#include "kjit/Support/Arithmetic.h"
-#include "kjit/Support/ArrayLayout.h"
-#include "kjit/Support/ConstantArray.h"
 #include "kjit/Support/Source.h"
+#include "kjit/Types/Arithmetic.h"
+#include "kjit/Types/ArrayLayout.h"
+#include "kjit/Types/ConstantArray.h"
 
 #include <memory>
 #include <optional>

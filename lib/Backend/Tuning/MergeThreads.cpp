@@ -9,7 +9,7 @@
 #include "Loops.h"
 #include "Polynomial.h"
 #include "Tuning.h"
-#include "kjit/Support/PtxLimits.h"
+#include "kjit/ABI/PtxLimits.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/IR/Dominators.h"

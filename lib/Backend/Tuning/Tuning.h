@@ -4,7 +4,7 @@
 #ifndef KJIT_LIB_BACKEND_TUNING_TUNING_H
 #define KJIT_LIB_BACKEND_TUNING_TUNING_H
 
-#include "kjit/Support/LaunchFacts.h"
+#include "kjit/ABI/LaunchFacts.h"
 
 #include "llvm/IR/PassManager.h"
 

@@ -1,5 +1,5 @@
 #include "kjit/Dialect/IR/Ops.h"
-#include "kjit/Support/Libdevice.h"
+#include "kjit/Types/Libdevice.h"
 
 using namespace mlir;
 using namespace kjit;

@@ -1,5 +1,5 @@
 #include "kjit/Dialect/IR/Ops.h"
-#include "kjit/Support/MathFunctions.h"
+#include "kjit/Types/MathFunctions.h"
 
 using namespace mlir;
 using namespace kjit;

@@ -7,7 +7,7 @@
 #include "Values/Casts.h"
 #include "Values/Elementary.h"
 #include "Values/Operators.h"
-#include "kjit/Support/MathFunctions.h"
+#include "kjit/Types/MathFunctions.h"
 
 #include "llvm/ADT/STLExtras.h"
 

@@ -1,6 +1,6 @@
 // `cuda.libdevice`, and `cuda.cbrt`, which is one of its functions.
 
-#include "kjit/Support/Libdevice.h"
+#include "kjit/Types/Libdevice.h"
 #include "Builtins/Builtins.h"
 #include "Promotion.h"
 

@@ -1,7 +1,7 @@
 // `cuda.random`, whose functions are in runtime/prelude/xoroshiro.py.
 
 #include "Builtins/Builtins.h"
-#include "kjit/Support/Compound.h"
+#include "kjit/Types/Compound.h"
 
 using namespace kjit;
 using namespace kjit::sema;

@@ -4,9 +4,9 @@
 #include "Effort.h"
 #include "Inference/Specializer.h"
 #include "Inference/UnboundUses.h"
+#include "kjit/ABI/PtxLimits.h"
 #include "kjit/Sema/Limits.h"
-#include "kjit/Support/Compound.h"
-#include "kjit/Support/PtxLimits.h"
+#include "kjit/Types/Compound.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/ScopeExit.h"

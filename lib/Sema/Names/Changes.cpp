@@ -3,7 +3,7 @@
 #include "Effort.h"
 #include "Names/Libraries.h"
 #include "Names/TypeConstructors.h"
-#include "kjit/Support/Compound.h"
+#include "kjit/Types/Compound.h"
 
 #include "llvm/ADT/STLExtras.h"
 

@@ -3,9 +3,9 @@
 #include "Names/Constants.h"
 #include "Names/Libraries.h"
 #include "Names/PythonNumbers.h"
-#include "kjit/Support/MathFunctions.h"
 #include "kjit/Support/Text.h"
-#include "kjit/Support/Time.h"
+#include "kjit/Types/MathFunctions.h"
+#include "kjit/Types/Time.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringRef.h"

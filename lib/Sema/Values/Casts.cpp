@@ -2,7 +2,7 @@
 
 #include "Values/Times.h"
 #include "kjit/Support/PreludePath.h"
-#include "kjit/Support/Time.h"
+#include "kjit/Types/Time.h"
 
 #include <cmath>
 

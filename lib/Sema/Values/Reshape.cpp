@@ -5,7 +5,7 @@
 #include "Values/Reinterpret.h"
 #include "Values/Shapes.h"
 #include "Values/Views.h"
-#include "kjit/Support/KernelInfo.h"
+#include "kjit/ABI/KernelInfo.h"
 
 #include "llvm/ADT/STLExtras.h"
 

@@ -3,7 +3,7 @@
 #include "Promotion.h"
 #include "Values/Casts.h"
 #include "Values/Operators.h"
-#include "kjit/Support/Time.h"
+#include "kjit/Types/Time.h"
 
 #include <cmath>
 

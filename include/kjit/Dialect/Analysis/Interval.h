@@ -1,7 +1,7 @@
 #ifndef KJIT_DIALECT_ANALYSIS_INTERVAL_H
 #define KJIT_DIALECT_ANALYSIS_INTERVAL_H
 
-#include "kjit/Support/Arithmetic.h"
+#include "kjit/Types/Arithmetic.h"
 
 namespace kjit::kj {
 

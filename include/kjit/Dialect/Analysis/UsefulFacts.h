@@ -1,8 +1,8 @@
 #ifndef KJIT_DIALECT_ANALYSIS_USEFULFACTS_H
 #define KJIT_DIALECT_ANALYSIS_USEFULFACTS_H
 
+#include "kjit/ABI/LaunchFacts.h"
 #include "kjit/Dialect/IR/Ops.h"
-#include "kjit/Support/LaunchFacts.h"
 
 namespace kjit::kj {
 

@@ -1,8 +1,8 @@
 #ifndef KJIT_DIALECT_IR_FACTS_H
 #define KJIT_DIALECT_IR_FACTS_H
 
+#include "kjit/ABI/KernelInfo.h"
 #include "kjit/Dialect/IR/Ops.h"
-#include "kjit/Support/KernelInfo.h"
 
 namespace kjit::kj {
 

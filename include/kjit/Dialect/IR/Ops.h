@@ -1,8 +1,8 @@
 #ifndef KJIT_DIALECT_IR_OPS_H
 #define KJIT_DIALECT_IR_OPS_H
 
-#include "kjit/Support/Arithmetic.h"
-#include "kjit/Support/ArrayLayout.h"
+#include "kjit/Types/Arithmetic.h"
+#include "kjit/Types/ArrayLayout.h"
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/Builders.h"

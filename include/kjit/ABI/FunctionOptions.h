@@ -1,0 +1,52 @@
+#ifndef KJIT_ABI_FUNCTIONOPTIONS_H
+#define KJIT_ABI_FUNCTIONOPTIONS_H
+
+#include "kjit/ABI/LinkInput.h"
+
+#include <array>
+#include <cstdint>
+
+namespace kjit {
+
+/// The options of `cuda.jit` that reach the compiler.
+struct FunctionOptions {
+  /// Division by zero raises. It implies `lineinfo`.
+  bool debug = false;
+  /// An index out of range raises, in callees too.
+  bool boundscheck = false;
+  /// A GPU may approximate float32 division and math, in callees too.
+  bool fastmath = false;
+  /// Scalars follow NumPy 2's rules rather than numba-cuda's.
+  bool numpyPromotion = false;
+  /// For a kernel; 0 sets no limit.
+  unsigned maxRegisters = 0;
+  /// Likewise: the most threads in a block, the fewest blocks on a
+  /// multiprocessor, and the most blocks in a cluster.
+  std::array<unsigned, 3> launchBounds{};
+  /// Code to link with the whole module, and whether to optimise it then.
+  LinkInputs links;
+  bool lto = false;
+  /// The code of the whole module names its Python lines.
+  bool lineinfo = false;
+  /// For a kernel: the percentage of a multiprocessor's cache that it would
+  /// like as shared memory, or -1 to let the driver choose.
+  int sharedCarveout = -1;
+  /// It is inlined into its callers, whatever its size and the level.
+  bool alwaysInline = false;
+};
+
+/// How code from outside reaches a function.
+enum class Linkage : uint8_t {
+  /// It does not.
+  Internal,
+  Kernel,
+  /// `int f(Result *, parameters...)`, with a kernel's parameter list. It
+  /// returns 0 unless it failed.
+  NumbaAbi,
+  /// `Result f(parameters...)`; an array or a complex number is one struct.
+  CAbi,
+};
+
+} // namespace kjit
+
+#endif // KJIT_ABI_FUNCTIONOPTIONS_H

@@ -1,0 +1,1 @@
+kjit_library(ABI USES Types)

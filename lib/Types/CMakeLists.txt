@@ -1,0 +1,1 @@
+kjit_library(Types USES Support)
