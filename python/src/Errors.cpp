@@ -15,7 +15,7 @@ static nb::object toText(std::string_view text) {
 }
 
 static nb::object runtimeErrors() {
-  return nb::module_::import_("kjit.cuda.cudadrv.error");
+  return nb::module_::import_("kjit._runtime.errors");
 }
 
 static nb::object toException(const KernelError &error) {

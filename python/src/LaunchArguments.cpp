@@ -88,12 +88,12 @@ static std::optional<ArrayDescription> readForeign(nb::handle object,
     throw nb::python_error();
   PyErr_Clear();
 
-  nb::module_ interop = nb::module_::import_("kjit.cuda.cudadrv.interop");
-  if (nb::object value = interop.attr("written_value")(object);
+  nb::module_ helpers = nb::module_::import_("kjit._runtime.arguments");
+  if (nb::object value = helpers.attr("written_value")(object);
       !value.is(object))
     if (std::optional<ArrayDescription> array = readLibraryArray(value))
       return array;
-  nb::object array = interop.attr("as_plain_array")(object);
+  nb::object array = helpers.attr("as_plain_array")(object);
   if (array.is_none() || PyObject_TypeCheck(array.ptr(), numPyScalar))
     return std::nullopt;
   if (Py_IS_TYPE(array.ptr(), numPyArray))

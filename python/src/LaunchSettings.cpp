@@ -65,8 +65,8 @@ static std::optional<uintptr_t> readAddress(nb::handle object) {
 bool python::isOn(PyObject *name) {
   static PyObject *settings = nullptr;
   if (!settings)
-    settings = PyModule_GetDict(
-        nb::module_::import_("kjit.cuda.config").release().ptr());
+    settings =
+        PyModule_GetDict(nb::module_::import_("kjit._config").release().ptr());
   PyObject *value = PyDict_GetItem(settings, name);
   return value && isTrue(value);
 }

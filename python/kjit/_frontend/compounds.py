@@ -12,6 +12,9 @@ import numpy as np
 
 from kjit import _native, errors, types
 from kjit._native import Object, ParameterType
+from kjit._runtime import interop
+from kjit._runtime.arguments import as_plain_array
+from kjit._runtime.array import DeviceRecord
 
 from . import signatures
 
@@ -53,13 +56,11 @@ def is_read_only(records: Any) -> bool:
 
 def records_argument(value: Any) -> tuple[Any, ParameterType, bool] | None:
     """For a launch: what holds the records, their type, and whether they are just one."""
-    from kjit.cuda.cudadrv import devicearray, interop
-
-    holder = interop.as_plain_array(value)
+    holder = as_plain_array(value)
     if holder is None or not _holds_records(holder.dtype):
         return None
     kind = _item_type(holder.dtype, holder.dtype.isalignedstruct)
-    is_one = isinstance(holder, np.void | devicearray.DeviceRecord)
+    is_one = isinstance(holder, np.void | DeviceRecord)
     return None if kind is None else (holder, kind, is_one)
 
 
@@ -70,8 +71,6 @@ def _on_host(value: Any) -> Object:
 
 
 def _on_device(value: Any) -> Object | None:
-    from kjit.cuda.cudadrv import interop
-
     array: Any = interop.as_device_array(value)
     if array is None:
         return None

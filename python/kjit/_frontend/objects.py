@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import builtins
 import functools
-import importlib
 import sys
 import warnings
 from collections.abc import Callable, Iterable
@@ -13,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from kjit import _native, errors, types
+from kjit import _config, _native, errors, types
 from kjit._native import Object
 
 from . import compounds, matching, overloads, signatures
@@ -310,7 +309,7 @@ def specialize(
         describer.close(has_failed=code is None)
     for text, file, line in code.warnings:
         warnings.warn_explicit(text.rstrip(), errors.NumbaWarning, file, line)
-    if importlib.import_module("kjit.cuda.config").CUDA_WARN_ON_FLOAT64_PROMOTION:
+    if _config.CUDA_WARN_ON_FLOAT64_PROMOTION:
         for text, file, line in code.remarks("promoted-to-float64"):
             warnings.warn_explicit(text.rstrip(), errors.NumbaPerformanceWarning, file, line)
     return code

@@ -2,7 +2,27 @@
 
 import typing as _typing
 
+from kjit._config import HAS_NUMBA
 from kjit._lazy import import_on_demand as _import_on_demand
+from kjit._runtime.arguments import In, InOut, Out
+from kjit._runtime.context import get_context as current_context
+from kjit._runtime.context import set_memory_manager
+from kjit._runtime.errors import CudaSupportError
+from kjit._runtime.interop import (
+    as_cuda_array,
+    from_cuda_array_interface,
+    from_dlpack,
+    is_cuda_array,
+)
+from kjit._runtime.ipc import IpcHandle
+from kjit._runtime.ipc_arrays import open_ipc_array
+from kjit._runtime.managers import (
+    BaseCUDAMemoryManager,
+    GetIpcHandleMixin,
+    HostOnlyCUDAMemoryManager,
+    MemoryInfo,
+)
+from kjit._runtime.memory import MappedMemory, MemoryPointer, PinnedMemory
 from kjit.cuda import config, cudadrv, stubs, types
 from kjit.cuda.api import (
     close,
@@ -29,7 +49,6 @@ from kjit.cuda.api import (
     stream,
     synchronize,
 )
-from kjit.cuda.args import In, InOut, Out
 from kjit.cuda.arrays import (
     device_array,
     device_array_like,
@@ -42,29 +61,8 @@ from kjit.cuda.arrays import (
     pinned_array_like,
     to_device,
 )
-from kjit.cuda.config import HAS_NUMBA
-from kjit.cuda.cudadrv import devicearray, devices, driver
-from kjit.cuda.cudadrv._ipc import open_ipc_array
-from kjit.cuda.cudadrv.devices import get_context as current_context
+from kjit.cuda.cudadrv import devices
 from kjit.cuda.cudadrv.devices import gpus, require_context
-from kjit.cuda.cudadrv.driver import (
-    BaseCUDAMemoryManager,
-    GetIpcHandleMixin,
-    HostOnlyCUDAMemoryManager,
-    IpcHandle,
-    MappedMemory,
-    MemoryInfo,
-    MemoryPointer,
-    PinnedMemory,
-    set_memory_manager,
-)
-from kjit.cuda.cudadrv.error import CudaSupportError
-from kjit.cuda.cudadrv.interop import (
-    as_cuda_array,
-    from_cuda_array_interface,
-    from_dlpack,
-    is_cuda_array,
-)
 from kjit.cuda.decorators import jit, jit_source
 from kjit.cuda.stubs import *  # noqa: F403
 from kjit.cuda.vector_types import *  # noqa: F403
@@ -79,6 +77,7 @@ if _typing.TYPE_CHECKING:
         compile_ptx,
         compile_ptx_for_current_device,
     )
+    from kjit.cuda.cudadrv import devicearray, driver
     from kjit.cuda.cudadrv.linkable_code import (
         LTOIR,
         Archive,
@@ -97,7 +96,7 @@ else:
     __dir__, __getattr__ = _import_on_demand(
         globals(),
         {
-            **dict.fromkeys(["bf16", "cg", "fp16", "heap", "libdevice", "random"], ()),
+            **dict.fromkeys(["args", "bf16", "cg", "fp16", "heap", "libdevice", "random"], ()),
             "compiler": (
                 "compile",
                 "compile_all",
@@ -105,6 +104,7 @@ else:
                 "compile_ptx",
                 "compile_ptx_for_current_device",
             ),
+            "cudadrv": ("devicearray", "driver"),
             "cudadrv.linkable_code": (
                 "LTOIR",
                 "Archive",

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from kjit import errors, types
-from kjit.cuda.cudadrv.interop import as_device_array
+from kjit._runtime.interop import as_device_array
 from kjit.cuda.overload import Overload
 
 

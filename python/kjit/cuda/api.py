@@ -5,10 +5,11 @@ import ctypes
 from collections.abc import Iterator
 
 from kjit import _native
+from kjit._runtime.context import Device
+from kjit._runtime.context import get_context as current_context
+from kjit._runtime.errors import CudaSupportError
+from kjit._runtime.streams import Event, Stream
 from kjit.cuda.cudadrv import devices
-from kjit.cuda.cudadrv.devices import get_context as current_context
-from kjit.cuda.cudadrv.driver import Device, Event, Stream, driver
-from kjit.cuda.cudadrv.error import CudaSupportError
 
 
 def cuda_error() -> str | None:
@@ -118,7 +119,7 @@ def event_elapsed_time(evtstart: Event, evtend: Event) -> float:
 
 def _tell_profiler(function: str) -> None:
     current_context()
-    if not driver.is_cpu:
+    if not _native.is_cpu():
         ctypes.CDLL("libcuda.so.1")[function]()
 
 

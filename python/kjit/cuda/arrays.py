@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from kjit.cuda.cudadrv import _layout
-from kjit.cuda.cudadrv._host_arrays import ManagedNDArray, MappedNDArray
-from kjit.cuda.cudadrv._layout import Ints
-from kjit.cuda.cudadrv._memory import MemoryPointer
-from kjit.cuda.cudadrv._streams import StreamLike
-from kjit.cuda.cudadrv.devicearray import DeviceNDArray, auto_device
-from kjit.cuda.cudadrv.devices import get_context
+from kjit._runtime import layout
+from kjit._runtime.array import DeviceNDArray
+from kjit._runtime.context import get_context
+from kjit._runtime.host_arrays import ManagedNDArray, MappedNDArray
+from kjit._runtime.layout import Ints
+from kjit._runtime.memory import MemoryPointer
+from kjit._runtime.streams import StreamLike
+from kjit._runtime.uploads import auto_device
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
@@ -34,11 +35,11 @@ def to_device(obj: Any, stream: StreamLike = 0, copy: bool = True, to: Any = Non
 def _describe(
     shape: Any, dtype: DTypeLike, strides: Any, order: str
 ) -> tuple[Ints, Ints, np.dtype[Any]]:
-    dtype = _layout.as_dtype(dtype)
-    shape = _layout.as_shape(shape)
+    dtype = layout.as_dtype(dtype)
+    shape = layout.as_shape(shape)
     if strides is None:
-        return shape, _layout.contiguous_strides(shape, dtype.itemsize, order), dtype
-    return shape, _layout.as_ints(strides), dtype
+        return shape, layout.contiguous_strides(shape, dtype.itemsize, order), dtype
+    return shape, layout.as_ints(strides), dtype
 
 
 def device_array(
@@ -53,7 +54,7 @@ def device_array(
 
 
 def _strides_like(ary: Any) -> Ints:
-    return _layout.dense_strides_like(tuple(ary.shape), ary.strides, ary.dtype.itemsize)
+    return layout.dense_strides_like(tuple(ary.shape), ary.strides, ary.dtype.itemsize)
 
 
 def device_array_like(ary: Any, stream: StreamLike = 0) -> DeviceNDArray:
@@ -61,7 +62,7 @@ def device_array_like(ary: Any, stream: StreamLike = 0) -> DeviceNDArray:
 
 
 def _bytes_for(shape: Ints, strides: Ints, dtype: np.dtype[Any]) -> int:
-    return _layout.byte_range(shape, strides, dtype.itemsize)[1]
+    return layout.byte_range(shape, strides, dtype.itemsize)[1]
 
 
 def pinned_array(
@@ -80,10 +81,10 @@ def pinned_array_like(ary: Any) -> NDArray[Any]:
 def _share(
     kind: type[_Shared],
     memory: MemoryPointer,
-    layout: tuple[Ints, Ints, np.dtype[Any]],
+    described: tuple[Ints, Ints, np.dtype[Any]],
     stream: StreamLike,
 ) -> _Shared:
-    shape, strides, dtype = layout
+    shape, strides, dtype = described
     array = kind(shape, dtype, memory.as_bytes(), strides=strides)
     array.device_setup(memory, stream)
     return array
@@ -99,9 +100,9 @@ def mapped_array(
     wc: bool = False,
 ) -> MappedNDArray:
     """A NumPy array that kernels use in place."""
-    layout = _describe(shape, dtype, strides, order)
-    memory = get_context().memhostalloc(_bytes_for(*layout), True, portable, wc)
-    return _share(MappedNDArray, memory, layout, stream)
+    described = _describe(shape, dtype, strides, order)
+    memory = get_context().memhostalloc(_bytes_for(*described), True, portable, wc)
+    return _share(MappedNDArray, memory, described, stream)
 
 
 def mapped_array_like(
@@ -119,14 +120,14 @@ def managed_array(
     attach_global: bool = True,
 ) -> ManagedNDArray:
     """A NumPy array whose pages move to whoever uses them."""
-    layout = _describe(shape, dtype, strides, order)
-    memory = get_context().memallocmanaged(_bytes_for(*layout), attach_global)
-    return _share(ManagedNDArray, memory, layout, stream)
+    described = _describe(shape, dtype, strides, order)
+    memory = get_context().memallocmanaged(_bytes_for(*described), attach_global)
+    return _share(ManagedNDArray, memory, described, stream)
 
 
 def _pin(stack: contextlib.ExitStack, array: NDArray[Any], mapped: bool) -> MemoryPointer:
     """Pins the array until `stack` closes, and gives the memory from its first element on."""
-    begin, end = _layout.byte_range(array.shape, array.strides, array.itemsize)
+    begin, end = layout.byte_range(array.shape, array.strides, array.itemsize)
     memory = get_context().mempin(array, array.ctypes.data + begin, end - begin, mapped)
     # The end of the block waits for the copies, even if a callback is pending.
     stack.callback(memory.context.native.release_retired, None)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import textwrap
 from collections.abc import Callable, Sequence
 from typing import Any, overload
@@ -60,8 +61,7 @@ def jit_source(
     The module starts with `cuda` and the items of `namespace`. A function that has its own
     `@cuda.jit` is returned as it is, unless a signature or an option is given here.
     """
-    from kjit import cuda
-
+    cuda = sys.modules["kjit.cuda"]
     members = {"__name__": "kjit_source", "cuda": cuda, **(namespace or {})}
     exec(compile(textwrap.dedent(text), "<source>", "exec", dont_inherit=True), members)
     defined = {

@@ -14,12 +14,12 @@ from types import FunctionType
 from typing import IO, Any
 
 from kjit import _native, errors, types
-from kjit._frontend import objects, pickling, signatures
+from kjit._frontend import binding, objects, pickling, signatures
 from kjit._frontend.captures import Captures
 from kjit._frontend.functions import Compilable, Source
+from kjit._runtime.context import linked_kernels
 
-from . import _bound, _signs, options
-from .cudadrv._context import linked_kernels
+from . import _signs, options
 from .overload import Overload
 
 Types = tuple[types.Type, ...]
@@ -81,7 +81,7 @@ class CUDADispatcher(_native.Dispatcher):
         self._captures = Captures()
         self._declared: list[signatures.Normalized] = []
         self.overloads = _Overloads()
-        self._bound: dict[_bound.Functions, CUDADispatcher] = {}
+        self._bound: dict[binding.Functions, CUDADispatcher] = {}
         self._declared_weak: Weak = ()
         #: The indices of the code for each signature. It has several only if weakness matters.
         self._compiled: dict[Types, dict[Weak, tuple[int, _native.Specialization]]] = {}
@@ -252,12 +252,14 @@ class CUDADispatcher(_native.Dispatcher):
         self, args: tuple[Any, ...]
     ) -> tuple[CUDADispatcher, tuple[Any, ...]] | None:
         """If some arguments are device functions: a kernel that calls them, and the others."""
-        functions = _bound.functions_among(args)
+        functions = binding.functions_among(args)
         if all(function is None for function in functions):
             return None
         with self._lock:
             if functions not in self._bound:
-                self._bound[functions] = _bound.bind(self, functions)
+                inherited = self.targetoptions | {"extensions": self.extensions}
+                caller = binding.caller_of(self, functions)
+                self._bound[functions] = CUDADispatcher(caller, inherited)
         others = (arg for arg, function in zip(args, functions, strict=True) if function is None)
         return self._bound[functions], tuple(others)
 

@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from kjit import _native
-from kjit.cuda.cudadrv import _layout
-from kjit.cuda.cudadrv._array import DeviceNDArray
-from kjit.cuda.cudadrv._context import get_context
-from kjit.cuda.cudadrv._memory import MemoryPointer
+from kjit._runtime import layout
+from kjit._runtime.array import DeviceNDArray
+from kjit._runtime.context import get_context
+from kjit._runtime.memory import MemoryPointer
 from kjit.cuda.stubs import Stub
 
 __all__ = [
@@ -96,7 +96,7 @@ def _as_handle(handle: Any) -> int:
 def _device_array(found: tuple[int, str, list[int]], owner: object) -> DeviceNDArray:
     address, name, extents = found
     dtype, shape = np.dtype(name), tuple(extents)
-    strides = _layout.contiguous_strides(shape, dtype.itemsize)
+    strides = layout.contiguous_strides(shape, dtype.itemsize)
     nbytes = dtype.itemsize * int(np.prod(shape))
     return DeviceNDArray(
         shape, strides, dtype, gpu_data=MemoryPointer(get_context(), address, nbytes, owner)
@@ -112,7 +112,7 @@ def view(
     """
     array = _device_array(*get_context().kept_arrays.view(_as_handle(handle)))
     if ndim not in (None, array.ndim) or (
-        dtype is not None and _layout.as_dtype(dtype) != array.dtype
+        dtype is not None and layout.as_dtype(dtype) != array.dtype
     ):
         found = f"{array.dtype} with shape {array.shape}"
         # The traceback would keep it allocated.

@@ -5,9 +5,10 @@ from __future__ import annotations
 import operator
 from typing import Any
 
+from kjit import _config
 from kjit._frontend.functions import Options, asks_to_inline
 
-from . import config, cudadrv
+from . import cudadrv
 
 #: These hint at something, and ignoring them changes no result.
 _HINTS = frozenset({"cache", "nopython", "nogil"})
@@ -62,7 +63,7 @@ def complete(given: dict[str, Any]) -> dict[str, Any]:
     for name in given:
         if name not in DEFAULTS and name not in _HINTS:
             raise TypeError(f"cuda.jit has no option '{name}'; it has {', '.join(DEFAULTS)}")
-    configured = {"debug": bool(config.CUDA_DEBUGINFO_DEFAULT), "opt": config.OPT != 0}
+    configured = {"debug": bool(_config.CUDA_DEBUGINFO_DEFAULT), "opt": _config.OPT != 0}
     chosen = {name: value for name, value in given.items() if value is not None}
     return DEFAULTS | configured | chosen
 

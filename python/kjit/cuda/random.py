@@ -13,8 +13,8 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from kjit._runtime.array import DeviceNDArray
 from kjit.cuda.arrays import device_array
-from kjit.cuda.cudadrv.devicearray import DeviceNDArray
 from kjit.cuda.np.numpy_support import from_dtype
 
 xoroshiro128p_dtype = np.dtype([("s0", np.uint64), ("s1", np.uint64)], align=True)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from kjit.cuda.cudadrv._conversions import Weak, fits, fits_exactly
+from kjit._runtime.conversions import Weak, fits, fits_exactly
 
 from .operands import DType, DTypes, Operand, is_on_device
 

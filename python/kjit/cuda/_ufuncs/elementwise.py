@@ -10,8 +10,8 @@ import numpy as np
 
 from kjit import types
 from kjit._frontend import signatures
+from kjit._runtime import layout
 from kjit.cuda.arrays import to_device
-from kjit.cuda.cudadrv import _layout
 from kjit.cuda.dispatcher import CUDADispatcher
 from kjit.cuda.kernels.reduction import Reduce, ReduceInOrder
 from kjit.cuda.np.numpy_support import as_dtype
@@ -82,7 +82,7 @@ class CUDAUFuncDispatcher:
         output = operands.read_output(out[0] if isinstance(out, tuple) and len(out) == 1 else out)
         shapes = [each.shape for each in inputs]
         # As in numba-cuda, numbers alone give an array of one.
-        shape = _layout.broadcast_shapes(shapes if output is None else [*shapes, output.shape])
+        shape = layout.broadcast_shapes(shapes if output is None else [*shapes, output.shape])
         if output is None and all(np.isscalar(each) for each in args):
             shape = (1,)
         cores = (0,) * (self.nin + 1)

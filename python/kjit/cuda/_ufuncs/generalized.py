@@ -9,8 +9,7 @@ from typing import Any
 
 from kjit import types
 from kjit._frontend import signatures
-from kjit.cuda.cudadrv import _layout
-from kjit.cuda.cudadrv._layout import Ints
+from kjit._runtime.layout import Ints, broadcast_shapes
 from kjit.cuda.dispatcher import CUDADispatcher
 from kjit.cuda.np.numpy_support import as_dtype
 
@@ -117,7 +116,7 @@ class CUDAGeneralizedUFunc:
                 )
             outer.append(array.shape[:split])
 
-        shape = _layout.broadcast_shapes(outer)
+        shape = broadcast_shapes(outer)
         # As in numba-cuda, an array of one may stand for a number where the outputs say so.
         if shape == (1,) and set(outer[self.nin :]) == {()}:
             shape = ()

@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from kjit import _native, types
-from kjit.cuda.cudadrv import _copies, _layout
-from kjit.cuda.cudadrv._layout import Ints
+from kjit._runtime import copies, layout
+from kjit._runtime.layout import Ints
 from kjit.cuda.decorators import jit, jit_source
 from kjit.cuda.dispatcher import CUDADispatcher
 
@@ -124,7 +124,7 @@ class Loop:
     ) -> list[Any]:
         """Calls the function at each index of `shape`. `cores` counts each operand's other axes."""
         _native.stream_handle(stream)
-        _copies.join_capture(stream, *inputs, *given)
+        copies.join_capture(stream, *inputs, *given)
         declared = self.dtypes[self.inputs :]
         self._check(inputs, given, output_shapes)
         dtypes = declared if self.returns else tuple(map(outputs.working_type, given, declared))
@@ -194,7 +194,7 @@ class Loop:
         for output in written:
             # A result may replace the very element that it came from, which has been read by then.
             is_same = self.returns and place == (output._address, output.shape, output.strides)
-            if not is_same and _copies.overlap(operand, output):
+            if not is_same and copies.overlap(operand, output):
                 return operands.copy_as(operand, dtype, stream)
         if is_written and not operands.is_writable(operand):
             return operands.copy_as(operand, dtype, stream)
@@ -206,21 +206,21 @@ class Loop:
         for number in numbers:
             array, split = args[number], args[number].ndim - cores[number]
             outer.append(
-                _layout.broadcast_strides(array.shape[:split], array.strides[:split], shape)
+                layout.broadcast_strides(array.shape[:split], array.strides[:split], shape)
             )
-        axes = _layout.merge_axes(list(zip(shape, *outer, strict=True)))
+        axes = layout.merge_axes(list(zip(shape, *outer, strict=True)))
         extents, *strides = zip(*(axes or [(1,) + (0,) * len(outer)]), strict=True)
 
         for number, own in zip(numbers, strides, strict=True):
             array, split = args[number], args[number].ndim - cores[number]
             # A parameter declared as an array gets a single number as an array of one.
             added = (self.ranks[number] or 0) - cores[number]
-            layout = (
+            laid_out = (
                 extents + array.shape[split:] + (1,) * added,
                 own + array.strides[split:] + (array.dtype.itemsize,) * added,
             )
-            if layout != (array.shape, array.strides):
-                args[number] = array._derive(0, *layout)
+            if laid_out != (array.shape, array.strides):
+                args[number] = array._derive(0, *laid_out)
 
         count = math.prod(extents)
         block = _BLOCK if count > _FEW_THREADS else _SMALL_BLOCK

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from kjit._runtime import copies
+from kjit._runtime.array import DeviceNDArray
+from kjit._runtime.array_base import DeviceNDArrayBase
+from kjit._runtime.conversions import as_host_array, refuse_mask
+from kjit._runtime.interop import as_device_array
 from kjit.cuda.arrays import device_array, to_device
-from kjit.cuda.cudadrv import _copies
-from kjit.cuda.cudadrv._conversions import as_host_array, refuse_mask
-from kjit.cuda.cudadrv.devicearray import DeviceNDArray, DeviceNDArrayBase
-from kjit.cuda.cudadrv.interop import as_device_array
 
 DType = np.dtype[Any]
 DTypes = tuple[DType, ...]
@@ -44,7 +45,7 @@ def read_output(value: Any) -> Operand | None:
 
 def copy_as(array: DeviceNDArray, dtype: DType, stream: Any) -> DeviceNDArray:
     copy = device_array(array.shape, dtype, stream=stream)
-    _copies.assign(copy, array, stream)
+    copies.assign(copy, array, stream)
     return copy
 
 

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from kjit import _native
+from kjit._runtime import copies
+from kjit._runtime.array import DeviceNDArray
+from kjit._runtime.layout import Ints
 from kjit.cuda import stubs as cuda
 from kjit.cuda.arrays import device_array
-from kjit.cuda.cudadrv import _copies
-from kjit.cuda.cudadrv._layout import Ints
-from kjit.cuda.cudadrv.devicearray import DeviceNDArray
 from kjit.cuda.decorators import jit
 
 from .operands import DType, Operand, copy_as, is_on_device, is_writable, place_input
@@ -77,7 +77,7 @@ def convert_written(
 def deliver(written: DeviceNDArray, given: Operand, stream: Any) -> None:
     if is_on_device(given):
         if given is not written:
-            _copies.assign(given, written, stream)
+            copies.assign(given, written, stream)
     elif given.dtype == written.dtype:
         written.copy_to_host(given, stream)
         written._context.native.synchronize_stream(_native.stream_handle(stream))

@@ -4,14 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from kjit.cuda.cudadrv import _layout
-from kjit.cuda.cudadrv._array import DeviceNDArray, DeviceRecord
-from kjit.cuda.cudadrv._array_base import DeviceNDArrayBase, array_core, errmsg_contiguous_buffer
-from kjit.cuda.cudadrv._conversions import refuse_mask
-from kjit.cuda.cudadrv._host_arrays import ManagedNDArray, MappedNDArray
-from kjit.cuda.cudadrv._memory import MemoryPointer
-from kjit.cuda.cudadrv._streams import StreamLike
-from kjit.cuda.cudadrv.interop import as_device_array
+from kjit._runtime import layout
+from kjit._runtime.array import DeviceNDArray, DeviceRecord
+from kjit._runtime.array_base import DeviceNDArrayBase, array_core, errmsg_contiguous_buffer
+from kjit._runtime.host_arrays import ManagedNDArray, MappedNDArray
+from kjit._runtime.memory import MemoryPointer
+from kjit._runtime.streams import StreamLike
+from kjit._runtime.uploads import auto_device, is_cuda_ndarray
 
 __all__ = [
     "DeviceNDArray",
@@ -31,10 +30,6 @@ __all__ = [
 ]
 
 
-def is_cuda_ndarray(obj: object) -> bool:
-    return bool(getattr(obj, "__cuda_ndarray__", False))
-
-
 def require_cuda_ndarray(obj: object) -> None:
     if not is_cuda_ndarray(obj):
         raise ValueError(f"a {type(obj).__name__} is not a device array")
@@ -50,7 +45,7 @@ def verify_cuda_ndarray_interface(obj: object) -> None:
 def is_contiguous(ary: Any) -> bool:
     """Whether the array is in C order, but for axes that are broadcast."""
     core = array_core(ary)
-    return _layout.is_contiguous(core.shape, core.strides, core.dtype.itemsize, "C")
+    return layout.is_contiguous(core.shape, core.strides, core.dtype.itemsize, "C")
 
 
 def from_array_like(
@@ -63,36 +58,3 @@ def from_record_like(
     rec: Any, stream: StreamLike = 0, gpu_data: MemoryPointer | None = None
 ) -> DeviceRecord:
     return DeviceRecord(rec.dtype, stream, gpu_data)
-
-
-def _strides_on_device(host: np.ndarray[Any, Any]) -> _layout.Ints:
-    """The host's strides without their gaps. What is broadcast stays so."""
-    core = array_core(host)
-    if core.flags.forc:
-        return host.strides
-    dense = iter(_layout.contiguous_strides(core.shape, core.itemsize))
-    return tuple(next(dense) if stride else 0 for stride in host.strides)
-
-
-def auto_device(
-    obj: Any, stream: StreamLike = 0, copy: bool = True, user_explicit: bool = False
-) -> tuple[Any, bool]:
-    """`obj` on the device, and whether that took new memory."""
-    if is_cuda_ndarray(obj):
-        return obj, False
-    array = as_device_array(obj)
-    if array is not None:
-        return array, False
-    refuse_mask(obj)
-    host = np.asarray(obj)
-    if isinstance(obj, np.void):
-        array = from_record_like(obj, stream)
-    else:
-        # As in NumPy, what is broadcast is read-only: one store would change many elements.
-        repeats = array_core(host).size < host.size
-        strides = _strides_on_device(host)
-        array = DeviceNDArray(host.shape, strides, host.dtype, stream, readonly=repeats)
-        array._is_refillable = True
-    if copy:
-        array.copy_to_device(host)
-    return array, True

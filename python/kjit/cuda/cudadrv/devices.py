@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, ParamSpec, TypeVar
 
 from kjit import _native
-from kjit.cuda.cudadrv._context import Device, get_context
+from kjit._runtime.context import Device, get_context
 
 __all__ = ["DeviceList", "get_context", "gpus", "require_context", "reset"]
 

@@ -8,18 +8,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kjit import _native
-from kjit.cuda.cudadrv import _layout
-from kjit.cuda.cudadrv._context import Context, Device, get_context, set_memory_manager
-from kjit.cuda.cudadrv._ipc import IpcHandle
-from kjit.cuda.cudadrv._managers import (
+from kjit._runtime import layout
+from kjit._runtime.context import Context, Device, get_context, set_memory_manager
+from kjit._runtime.errors import CudaAPIError, CudaDriverError, CudaSupportError, LinkerError
+from kjit._runtime.ipc import IpcHandle
+from kjit._runtime.managers import (
     BaseCUDAMemoryManager,
     GetIpcHandleMixin,
     HostOnlyCUDAMemoryManager,
     MemoryInfo,
 )
-from kjit.cuda.cudadrv._memory import ManagedMemory, MappedMemory, MemoryPointer, PinnedMemory
-from kjit.cuda.cudadrv._streams import Event, Stream, StreamLike
-from kjit.cuda.cudadrv.error import CudaAPIError, CudaDriverError, CudaSupportError, LinkerError
+from kjit._runtime.memory import ManagedMemory, MappedMemory, MemoryPointer, PinnedMemory
+from kjit._runtime.streams import Event, Stream, StreamLike
 
 __all__ = [
     "AutoFreePointer",
@@ -168,7 +168,7 @@ def device_memory_size(obj: Any) -> int:
 def host_memory_extents(obj: Any) -> tuple[int, int]:
     """The addresses of the lowest byte of a buffer, and past its highest."""
     array = obj if isinstance(obj, np.ndarray) else np.frombuffer(obj, np.uint8)
-    begin, end = _layout.byte_range(array.shape, array.strides, array.itemsize)
+    begin, end = layout.byte_range(array.shape, array.strides, array.itemsize)
     return array.ctypes.data + begin, array.ctypes.data + end
 
 

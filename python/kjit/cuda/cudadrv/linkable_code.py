@@ -11,10 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
-from kjit import _native
+from kjit import _config, _native
 from kjit._native import LinkKind
-from kjit.cuda import config
-from kjit.cuda.cudadrv.error import LinkerError
+from kjit._runtime.errors import LinkerError
 
 __all__ = [
     "LTOIR",
@@ -151,7 +150,7 @@ class LTOIR(LinkableCode):
 
 
 def _search_paths() -> list[str]:
-    return [folder for folder in (config.CUDA_NVRTC_EXTRA_SEARCH_PATHS or "").split(":") if folder]
+    return [folder for folder in (_config.CUDA_NVRTC_EXTRA_SEARCH_PATHS or "").split(":") if folder]
 
 
 def _read(path: str | os.PathLike[str]) -> _native.LinkInput:

@@ -6,7 +6,7 @@ import warnings
 from dataclasses import dataclass
 
 from kjit import _native
-from kjit.cuda.cudadrv.error import CCSupportError, NvrtcError
+from kjit._runtime.errors import CCSupportError, NvrtcError
 from kjit.cuda.cudadrv.linkable_code import CUSource
 
 __all__ = [

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from kjit import types
+from kjit._runtime import copies
+from kjit._runtime.array import DeviceNDArray
+from kjit._runtime.conversions import as_host_array, fits
+from kjit._runtime.interop import as_device_array
 from kjit.cuda import stubs as cuda
 from kjit.cuda.arrays import device_array, to_device
-from kjit.cuda.cudadrv import _copies
-from kjit.cuda.cudadrv._conversions import as_host_array, fits
-from kjit.cuda.cudadrv.devicearray import DeviceNDArray
-from kjit.cuda.cudadrv.interop import as_device_array
 from kjit.cuda.decorators import jit
 from kjit.cuda.dispatcher import CUDADispatcher
 from kjit.cuda.np.numpy_support import as_dtype
@@ -103,7 +103,7 @@ class Reduce:
         if res is not None and (result is None or result.ndim != 1 or not result.size):
             raise TypeError("res must be a device array with one axis and at least one element")
         items = items if size is None else items[:size]
-        _copies.join_capture(stream, items, result)
+        copies.join_capture(stream, items, result)
         dtype = self._working_type(items.dtype.newbyteorder("="))
         if result is not None and not np.can_cast(dtype, result.dtype):
             raise TypeError(f"res is of {result.dtype}, which cannot hold every {dtype}; widen it")
@@ -144,7 +144,7 @@ class Reduce:
         """`items` is not empty. An `init` of None is left out."""
         if items.dtype != dtype:
             given, items = items, device_array(items.shape, dtype, stream=stream)
-            _copies.assign(items, given, stream)
+            copies.assign(items, given, stream)
         kernel = self._kernel(dtype)
         last = np.zeros((), items.dtype)[()] if init is None else init
         blocks = min(items.size // (_BLOCK * _FEWEST_PER_THREAD), self._most_blocks)
@@ -158,7 +158,7 @@ class Reduce:
         if result is None:
             return total[0]
         if total is not result:
-            _copies.assign(result[:1], total, stream)
+            copies.assign(result[:1], total, stream)
         return None
 
 

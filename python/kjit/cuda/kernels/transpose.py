@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from kjit._runtime import copies
+from kjit._runtime.interop import as_device_array
 from kjit.cuda.arrays import device_array, to_device
-from kjit.cuda.cudadrv import _copies
-from kjit.cuda.cudadrv.interop import as_device_array
 
 
 def transpose(a: Any, b: Any = None) -> Any:
@@ -18,8 +18,8 @@ def transpose(a: Any, b: Any = None) -> Any:
     target = None if b is None else as_device_array(b)
     if target is None:
         target = device_array(swapped.shape, source.dtype, stream=source.stream)
-        _copies.assign(target, swapped, source.stream)
+        copies.assign(target, swapped, source.stream)
         return target if b is None else target.copy_to_host(b)
     target._check_writable()
-    _copies.assign(target, swapped, source.stream)
+    copies.assign(target, swapped, source.stream)
     return b

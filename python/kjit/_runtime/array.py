@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from kjit import types
-from kjit.cuda.cudadrv import _copies, _layout
-from kjit.cuda.cudadrv._array_values import ComparedByValue
-from kjit.cuda.cudadrv._memory import MemoryPointer
-from kjit.cuda.cudadrv._streams import StreamLike
+from kjit._runtime import copies, layout
+from kjit._runtime.array_values import ComparedByValue
+from kjit._runtime.ipc import IpcHandle
+from kjit._runtime.memory import MemoryPointer
+from kjit._runtime.streams import StreamLike
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -28,15 +29,15 @@ def _needs_copy(what: str) -> NotImplementedError:
 class _Indexable(ComparedByValue):
     def _select(self, key: Any) -> DeviceNDArray:
         if not isinstance(key, str):
-            return self._as_array(*_layout.index(self.shape, self.strides, key), self.dtype)
+            return self._as_array(*layout.index(self.shape, self.strides, key), self.dtype)
         if not self.dtype.fields or key not in self.dtype.fields:
             raise KeyError(f"the dtype {self.dtype} has no field {key!r}")
         field, offset = self.dtype.fields[key][:2]
-        inner = _layout.contiguous_strides(field.shape, field.base.itemsize)
+        inner = layout.contiguous_strides(field.shape, field.base.itemsize)
         return self._as_array(offset, self.shape + field.shape, self.strides + inner, field.base)
 
     def _as_array(
-        self, offset: int, shape: _layout.Ints, strides: _layout.Ints, dtype: np.dtype[Any]
+        self, offset: int, shape: layout.Ints, strides: layout.Ints, dtype: np.dtype[Any]
     ) -> DeviceNDArray:
         return cast(DeviceNDArray, self._derive(offset, shape, strides, dtype, DeviceNDArray))
 
@@ -111,12 +112,12 @@ class DeviceNDArray(_Indexable):
         """A new array without gaps on the same device. It does not wait."""
         size = self.dtype.itemsize
         if order == "K":
-            strides = _layout.dense_strides_like(self.shape, self.strides, size)
+            strides = layout.dense_strides_like(self.shape, self.strides, size)
         else:
-            strides = _layout.contiguous_strides(self.shape, size, self._resolve(order))
+            strides = layout.contiguous_strides(self.shape, size, self._resolve(order))
         result = self._allocate(self.shape)._derive(0, self.shape, strides)
         result.stream = stream or self.stream
-        _copies.assign(result, self, result.stream)
+        copies.assign(result, self, result.stream)
         return result
 
     def __copy__(self) -> DeviceNDArray:
@@ -127,10 +128,10 @@ class DeviceNDArray(_Indexable):
 
     def reshape(self, *newshape: Any, order: str = "C") -> DeviceNDArray:
         """A view. It never copies."""
-        shape = _layout.as_ints(newshape[0] if len(newshape) == 1 else newshape)
-        shape = _layout.complete_shape(shape, self.size)
+        shape = layout.as_ints(newshape[0] if len(newshape) == 1 else newshape)
+        shape = layout.complete_shape(shape, self.size)
         step = -1 if self._resolve(order) == "F" else 1
-        strides = _layout.reshaped_strides(
+        strides = layout.reshaped_strides(
             self.shape[::step], self.strides[::step], self.dtype.itemsize, shape[::step]
         )
         if strides is None:
@@ -156,13 +157,11 @@ class DeviceNDArray(_Indexable):
 
     def view(self, dtype: DTypeLike) -> DeviceNDArray:
         """The same bytes as another type."""
-        dtype = _layout.as_dtype(dtype)
+        dtype = layout.as_dtype(dtype)
         old, new = self.dtype.itemsize, dtype.itemsize
         if old == new:
             return self._derive(0, self.shape, self.strides, dtype)
-        if not self.shape or not _layout.is_contiguous(
-            self.shape[-1:], self.strides[-1:], old, "C"
-        ):
+        if not self.shape or not layout.is_contiguous(self.shape[-1:], self.strides[-1:], old, "C"):
             raise ValueError(
                 "To change to a dtype of a different size, the last axis must be contiguous"
             )
@@ -178,7 +177,7 @@ class DeviceNDArray(_Indexable):
         """A view with the axes in the given order, or else reversed."""
         if axes is None:
             return self._derive(0, self.shape[::-1], self.strides[::-1])
-        given = _layout.as_ints((axes, *more) if more else axes)
+        given = layout.as_ints((axes, *more) if more else axes)
         order = [axis + self.ndim if axis < 0 else axis for axis in given]
         if sorted(order) != list(range(self.ndim)):
             raise ValueError(f"invalid axes list {given}")
@@ -195,3 +194,6 @@ class DeviceNDArray(_Indexable):
             raise ValueError("split needs an array with one axis and a positive section")
         starts = range(0, self.size, section)
         return (self.getitem(slice(start, start + section), stream) for start in starts)
+
+
+IpcHandle.array_class = DeviceNDArray

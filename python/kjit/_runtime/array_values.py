@@ -7,13 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from kjit.cuda.cudadrv._array_base import DeviceNDArrayBase
+from kjit._runtime.array_base import DeviceNDArrayBase
 
 
 def _on_host(value: Any) -> Any:
-    from kjit.cuda.cudadrv.interop import as_device_array
-
-    array = as_device_array(value)
+    array = DeviceNDArrayBase._as_source(value)
     return value if array is None else array.copy_to_host()
 
 

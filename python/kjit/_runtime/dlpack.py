@@ -6,10 +6,10 @@ import operator
 from typing import TYPE_CHECKING, Any
 
 from kjit import _native
-from kjit.cuda.cudadrv import _copies, _streams
+from kjit._runtime import copies, streams
 
 if TYPE_CHECKING:
-    from kjit.cuda.cudadrv._array_base import DeviceNDArrayBase
+    from kjit._runtime.array_base import DeviceNDArrayBase
 
 # DLPack's device types.
 DLPACK_CPU, DLPACK_CUDA, DLPACK_PINNED = 1, 2, 3
@@ -17,7 +17,7 @@ _NO_ORDERING = -1
 
 
 def _consumers_stream(stream: int | None) -> int:
-    number = _streams.LEGACY if stream is None else operator.index(stream)
+    number = streams.LEGACY if stream is None else operator.index(stream)
     if number == 0 or number < _NO_ORDERING:
         raise ValueError(
             f"DLPack has no stream {number}; give 1 for the legacy default stream, 2 for the "
@@ -31,8 +31,8 @@ def _capsule(
 ) -> object:
     dtype = array.dtype
     strides = [stride // dtype.itemsize for stride in array.strides]
-    layout = (address if array.size else 0, array.shape, strides, dtype.kind, dtype.itemsize)
-    return _native.produce_dlpack(array, *layout, *device, versioned, readonly, copied)
+    described = (address if array.size else 0, array.shape, strides, dtype.kind, dtype.itemsize)
+    return _native.produce_dlpack(array, *described, *device, versioned, readonly, copied)
 
 
 def _why_not_shared(array: DeviceNDArrayBase, versioned: bool) -> str | None:
@@ -70,11 +70,11 @@ def export(
     if not copy and (reason := _why_not_shared(array, versioned)):
         raise BufferError(f"{reason}; pass `copy=True`")
     native = array._context.native
-    with _copies.ordered(array.stream, None, array) as own:
-        array = _copies.compact(array, own) if copy else array
+    with copies.ordered(array.stream, None, array) as own:
+        array = copies.compact(array, own) if copy else array
     if consumer != _NO_ORDERING:
         native.order(own, consumer)
     elif copy:
         # The consumer cannot know of this work.
-        _copies.finish(array, own)
+        copies.finish(array, own)
     return _capsule(array, array._address, device, versioned, array._readonly, bool(copy))

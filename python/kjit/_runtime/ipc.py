@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-import contextlib
 import ctypes
 import sys
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
-from kjit.cuda.cudadrv import _layout
-from kjit.cuda.cudadrv._array import DeviceNDArray
-from kjit.cuda.cudadrv._context import Context, Device, get_context
-from kjit.cuda.cudadrv._memory import MemoryPointer
+from kjit import _native
+from kjit._runtime import layout
+from kjit._runtime.memory import MemoryPointer
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
+
+    from kjit._runtime.array import DeviceNDArray
+    from kjit._runtime.context import Context, Device
 
 _DRIVER_BYTES = 64
 _OFFSET_BYTES = 8
@@ -45,6 +45,10 @@ def _read_handle(handle: Any) -> tuple[bytes, int]:
 class IpcHandle:
     """`size` bytes that a process can open. It pickles, and keeps `base` alive meanwhile."""
 
+    #: What `open_array` makes. Arrays need contexts and contexts need handles, so their module
+    #: fills this in.
+    array_class: ClassVar[type[DeviceNDArray]]
+
     def __init__(
         self,
         base: MemoryPointer | None,
@@ -58,7 +62,8 @@ class IpcHandle:
             self.offset = int(offset) or carried
         else:
             # Only what kjit has exported itself can be opened in this process too.
-            device = (base.context or get_context()).native
+            device = base.context.native if base.context else _native.active_device()
+            device = device or _native.open_device(0)
             self._bytes, self.offset = device.export_memory(base.device_pointer)
         self.base = base
         self.size = size
@@ -73,13 +78,14 @@ class IpcHandle:
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (None, self._bytes, self.size, self.source_info, self.offset)
 
-    def _source(self) -> Device:
+    def _source(self, context: Context) -> Device:
         if self.source_info is None:
             raise RuntimeError("the IPC handle does not say which device it is from")
-        return Device.from_identity(self.source_info)
+        return context.device.from_identity(self.source_info)
 
     def can_access_peer(self, context: Context) -> bool:
-        return self._source() == context.device or context.can_access_peer(self._source())
+        source = self._source(context)
+        return source == context.device or context.can_access_peer(source)
 
     def _map(self, context: Context) -> MemoryPointer:
         if self._opened is not None:
@@ -93,7 +99,7 @@ class IpcHandle:
 
     def open_staged(self, context: Context) -> MemoryPointer:
         """A copy on `context`'s device, for one that cannot reach the memory."""
-        source = self._map(self._source().get_primary_context())
+        source = self._map(self._source(context).get_primary_context())
         try:
             copy = context.memalloc(self.size)
             context.native.copy(copy.device_pointer, source.device_pointer, self.size, 0)
@@ -104,7 +110,9 @@ class IpcHandle:
         return copy.own()
 
     def open(self, context: Context) -> MemoryPointer:
-        is_visible = self.source_info is not None and Device.find(self.source_info) is not None
+        is_visible = (
+            self.source_info is not None and context.device.find(self.source_info) is not None
+        )
         if is_visible and not self.can_access_peer(context):
             return self.open_staged(context)
         return self.open_direct(context)
@@ -113,47 +121,15 @@ class IpcHandle:
         self, context: Context, shape: Any, dtype: DTypeLike, strides: Any = None, start: int = 0
     ) -> DeviceNDArray:
         """`start` is the offset of the first element, for an array with negative strides."""
-        shape, dtype = _layout.as_shape(shape), _layout.as_dtype(dtype)
-        strides = strides or _layout.contiguous_strides(shape, dtype.itemsize)
-        begin, end = _layout.byte_range(shape, strides, dtype.itemsize)
+        shape, dtype = layout.as_shape(shape), layout.as_dtype(dtype)
+        strides = strides or layout.contiguous_strides(shape, dtype.itemsize)
+        begin, end = layout.byte_range(shape, strides, dtype.itemsize)
         if start + begin < 0 or start + end > self.size:
             raise ValueError(f"the array does not fit the {self.size} bytes of the IPC handle")
-        return DeviceNDArray(shape, strides, dtype, gpu_data=self.open(context).view(start))
+        return self.array_class(shape, strides, dtype, gpu_data=self.open(context).view(start))
 
     def close(self) -> None:
         """Arrays over the memory stay valid: it is unmapped with the last of them."""
         if self._opened is None:
             raise ValueError("IpcHandle is not opened")
         self._opened = None
-
-
-class IpcArrayHandle:
-    """A device array that a process can open: `with handle as array:`. It pickles."""
-
-    def __init__(self, ipc_handle: IpcHandle, array_desc: dict[str, Any]) -> None:
-        self._ipc_handle = ipc_handle
-        self._array_desc = array_desc
-
-    def open(self) -> DeviceNDArray:
-        return self._ipc_handle.open_array(get_context(), **self._array_desc)
-
-    def close(self) -> None:
-        self._ipc_handle.close()
-
-    __enter__ = open
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
-
-
-@contextlib.contextmanager
-def open_ipc_array(
-    handle: Any, shape: Any, dtype: DTypeLike, strides: Any = None, offset: int = 0
-) -> Iterator[DeviceNDArray]:
-    """The array behind a handle's bytes, for the length of a `with` block."""
-    shape, dtype = _layout.as_shape(shape), _layout.as_dtype(dtype)
-    strides = strides or _layout.contiguous_strides(shape, dtype.itemsize)
-    size = _layout.byte_range(shape, strides, dtype.itemsize)[1]
-    described = {"shape": shape, "dtype": dtype, "strides": strides}
-    with IpcArrayHandle(IpcHandle(None, handle, size, offset=offset), described) as array:
-        yield array

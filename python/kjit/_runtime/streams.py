@@ -12,13 +12,13 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from kjit import _native
-from kjit.cuda.cudadrv.error import CudaAPIError
+from kjit._runtime.errors import CudaAPIError
 
 if TYPE_CHECKING:
     import asyncio
     from concurrent.futures import ThreadPoolExecutor
 
-    from kjit.cuda.cudadrv._context import Context
+    from kjit._runtime.context import Context
 
 # The driver's handles.
 DEFAULT, LEGACY, PER_THREAD = 0, 1, 2

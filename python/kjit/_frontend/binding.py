@@ -7,13 +7,11 @@ which takes the other arguments and calls the original.
 from __future__ import annotations
 
 import keyword
-from typing import TYPE_CHECKING, Any
+from types import FunctionType
+from typing import Any
 
-from kjit._frontend import overloads
-from kjit._frontend.captures import WithCaptures
-
-if TYPE_CHECKING:
-    from .dispatcher import CUDADispatcher
+from . import overloads
+from .captures import WithCaptures
 
 #: For each argument, the function that it is, or None.
 Functions = tuple[Any, ...]
@@ -28,9 +26,8 @@ def functions_among(arguments: tuple[Any, ...]) -> Functions:
     return tuple(value if is_function(value) else None for value in arguments)
 
 
-def bind(kernel: CUDADispatcher, functions: Functions) -> CUDADispatcher:
-    from .decorators import jit_source
-
+def caller_of(kernel: Any, functions: Functions) -> FunctionType:
+    """The Python function of the kernel that passes `functions` on to `kernel`."""
     code = kernel.py_func.__code__
     names = code.co_varnames[: code.co_argcount]
     if len(names) != len(functions):
@@ -43,10 +40,12 @@ def bind(kernel: CUDADispatcher, functions: Functions) -> CUDADispatcher:
         f"def {own}({', '.join(name for name in names if name not in bound)}):\n"
         f"    _kjit_kernel({', '.join(names)})\n"
     )
-    options: dict[str, Any] = kernel.targetoptions | {"extensions": kernel.extensions}
     # An argument is not the kernel's capture: it may be defined anew, with new values.
-    namespace = {
+    namespace: dict[str, Any] = {
         name: WithCaptures(each, each._captures) if isinstance(each, type(kernel)) else each
         for name, each in (bound | {"_kjit_kernel": kernel}).items()
     }
-    return jit_source(text, namespace=namespace, **options)
+    namespace["__name__"] = "kjit_source"
+    exec(compile(text, "<source>", "exec", dont_inherit=True), namespace)
+    caller: FunctionType = namespace[own]
+    return caller

@@ -8,13 +8,12 @@ import functools
 import importlib
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from kjit import _native
-from kjit.cuda import config
-from kjit.cuda.cudadrv._memory import MemoryPointer, PendingFrees
+from kjit import _config, _native
+from kjit._runtime.ipc import IpcHandle
+from kjit._runtime.memory import MemoryPointer, PendingFrees
 
 if TYPE_CHECKING:
-    from kjit.cuda.cudadrv._context import Context
-    from kjit.cuda.cudadrv._ipc import IpcHandle
+    from kjit._runtime.context import Context
 
 _INTERFACE_VERSION = 1
 
@@ -108,8 +107,6 @@ class GetIpcHandleMixin:
     context: Context
 
     def get_ipc_handle(self, memory: MemoryPointer) -> IpcHandle:
-        from kjit.cuda.cudadrv._ipc import IpcHandle
-
         return IpcHandle(memory, None, memory.size, self.context.device.get_device_identity())
 
 
@@ -147,7 +144,7 @@ def choose(plugin: type[BaseCUDAMemoryManager]) -> None:
 
 def chosen() -> type[BaseCUDAMemoryManager]:
     """That of `set_memory_manager`, or else of NUMBA_CUDA_MEMORY_MANAGER."""
-    name = config.CUDA_MEMORY_MANAGER
+    name = _config.CUDA_MEMORY_MANAGER
     if _chosen is None and name != "default":
         try:
             choose(importlib.import_module(name)._numba_memory_manager)

@@ -7,18 +7,15 @@ import functools
 import operator
 import weakref
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from kjit import _native
-from kjit.cuda import config
-from kjit.cuda.cudadrv import _attributes, _managers, _streams
-from kjit.cuda.cudadrv._managers import BaseCUDAMemoryManager, DefaultMemoryManager, MemoryInfo
-from kjit.cuda.cudadrv._memory import MemoryPointer, PendingFrees
-from kjit.cuda.cudadrv._streams import Event, Stream
-from kjit.cuda.cudadrv.error import CudaDriverError
-
-if TYPE_CHECKING:
-    from kjit.cuda.cudadrv._ipc import IpcHandle
+from kjit import _config, _native
+from kjit._runtime import attributes, managers, streams
+from kjit._runtime.errors import CudaDriverError
+from kjit._runtime.ipc import IpcHandle
+from kjit._runtime.managers import BaseCUDAMemoryManager, DefaultMemoryManager, MemoryInfo
+from kjit._runtime.memory import MemoryPointer, PendingFrees
+from kjit._runtime.streams import Event, Stream
 
 # Freeing costs the CPU device no wait, and its memory is shared with everything else.
 _CPU_PENDING_BYTES = 64 << 20
@@ -45,10 +42,10 @@ class Device:
         # Programs use both spellings.
         known = name.replace("MULTI_PROCESSOR", "MULTIPROCESSOR")
         value = None
-        if known in _attributes.NUMBERS and _native.is_cpu():
-            value = _attributes.of_cpu().get(known, 0)
-        elif known in _attributes.NUMBERS:
-            value = _native.device_attribute(self.id, _attributes.NUMBERS[known])
+        if known in attributes.NUMBERS and _native.is_cpu():
+            value = attributes.of_cpu().get(known, 0)
+        elif known in attributes.NUMBERS:
+            value = _native.device_attribute(self.id, attributes.NUMBERS[known])
         if value is None:
             raise AttributeError(f"the device has no attribute {name!r}")
         setattr(self, name, value)
@@ -114,11 +111,11 @@ class Context:
         self.native = native
         self.device = Device(native.ordinal)
         self.handle = native.context_handle
-        share = int(config.CUDA_DEALLOCS_RATIO * native.memory_info()[1])
+        share = int(_config.CUDA_DEALLOCS_RATIO * native.memory_info()[1])
         self.deallocations = PendingFrees(native, _CPU_PENDING_BYTES if _native.is_cpu() else share)
         self._manager: BaseCUDAMemoryManager = DefaultMemoryManager(context=self)
         self.kept_arrays = _native.KeptArrays(native)
-        if config.CUDA_NRT_STATS:
+        if _config.CUDA_NRT_STATS:
             _native.heap_of(native).enable_statistics(True)
 
     def __repr__(self) -> str:
@@ -233,22 +230,22 @@ class Context:
 
     def create_stream(self) -> Stream:
         owned = self.native.create_stream()
-        return _streams.remembered(Stream(self, owned.handle, owned))
+        return streams.remembered(Stream(self, owned.handle, owned))
 
     def create_external_stream(self, ptr: Any) -> Stream:
         try:
-            return _streams.kept_alive(self, _native.address_of(ptr))
+            return streams.kept_alive(self, _native.address_of(ptr))
         except TypeError as error:
             raise TypeError(f"ptr for external stream must be an int: {error}") from None
 
     def get_default_stream(self) -> Stream:
-        return Stream(self, _streams.DEFAULT)
+        return Stream(self, streams.DEFAULT)
 
     def get_legacy_default_stream(self) -> Stream:
-        return Stream(self, _streams.LEGACY)
+        return Stream(self, streams.LEGACY)
 
     def get_per_thread_default_stream(self) -> Stream:
-        return Stream(self, _streams.PER_THREAD)
+        return Stream(self, streams.PER_THREAD)
 
     def create_event(self, timing: bool = True) -> Event:
         return Event(self, timing)
@@ -267,7 +264,7 @@ def live_contexts() -> list[Context]:
 def _context_for(native: _native.Device) -> Context:
     if known := _contexts.get(native):
         return known
-    plugin = _managers.chosen()
+    plugin = managers.chosen()
     live_contexts()
     fresh = object.__new__(Context)
     fresh._start(native)
@@ -288,6 +285,6 @@ def get_context(devnum: int | None = None) -> Context:
 
 def set_memory_manager(mm_plugin: type[BaseCUDAMemoryManager]) -> None:
     """From now on every context allocates with an instance of this class."""
-    _managers.choose(mm_plugin)
+    managers.choose(mm_plugin)
     for context in live_contexts():
         context.memory_manager = mm_plugin(context=context)

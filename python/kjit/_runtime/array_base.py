@@ -9,16 +9,15 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from kjit import _native, types
-from kjit.cuda.cudadrv import _copies, _dlpack, _layout, _streams
-from kjit.cuda.cudadrv._context import Context, get_context
-from kjit.cuda.cudadrv._layout import Ints
-from kjit.cuda.cudadrv._memory import MemoryPointer
-from kjit.cuda.cudadrv._streams import StreamLike
+from kjit._runtime import copies, dlpack, foreign, layout, streams
+from kjit._runtime.context import Context, get_context
+from kjit._runtime.ipc_arrays import IpcArrayHandle
+from kjit._runtime.layout import Ints
+from kjit._runtime.memory import MemoryPointer
+from kjit._runtime.streams import StreamLike
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
-
-    from kjit.cuda.cudadrv._ipc import IpcArrayHandle
 
 errmsg_contiguous_buffer = (
     "copy_to_device needs device arrays without gaps; assign with `array[...] = source` instead"
@@ -33,6 +32,9 @@ def array_core(ary: Any) -> Any:
     """The array without the repeats that a stride of 0 makes."""
     if 0 not in ary.strides or not ary.size:
         return ary
+    if isinstance(ary, DeviceNDArrayBase):
+        shape = tuple(extent for extent, step in zip(ary.shape, ary.strides, strict=True) if step)
+        return ary._derive(0, shape, tuple(filter(None, ary.strides)))
     return ary[(*(slice(None) if stride else 0 for stride in ary.strides), ...)]
 
 
@@ -64,10 +66,6 @@ class DeviceNDArrayBase(_native.ArrayBase):
     stream: Any
     _memory: MemoryPointer
 
-    if TYPE_CHECKING:
-
-        def __getitem__(self, key: Any) -> Any: ...
-
     def __init__(
         self,
         shape: Any,
@@ -79,9 +77,9 @@ class DeviceNDArrayBase(_native.ArrayBase):
         readonly: bool = False,
         loan: _native.Loan | None = None,
     ) -> None:
-        shape, strides = _layout.as_shape(shape), _layout.as_ints(strides)
-        dtype = _layout.as_dtype(dtype)
-        begin, end = _layout.byte_range(shape, strides, dtype.itemsize)
+        shape, strides = layout.as_shape(shape), layout.as_ints(strides)
+        dtype = layout.as_dtype(dtype)
+        begin, end = layout.byte_range(shape, strides, dtype.itemsize)
         _native.stream_handle(stream)
         if gpu_data is None:
             gpu_data = get_context().memalloc(end - begin)
@@ -143,13 +141,13 @@ class DeviceNDArrayBase(_native.ArrayBase):
 
     def _with_loan(self, loan: _native.Loan) -> Self:
         view: Self = _native.ArrayBase.__new__(type(self))
-        layout = (self._address, self.shape, self.strides, self.dtype)
-        view._set(self._memory, *layout, self.stream, self._readonly, loan)
+        place = (self._address, self.shape, self.strides, self.dtype)
+        view._set(self._memory, *place, self.stream, self._readonly, loan)
         return view
 
     def _allocate(self, shape: Ints) -> Self:
         """A new array of the same type on the same device, in C order."""
-        strides = _layout.contiguous_strides(shape, self.dtype.itemsize)
+        strides = layout.contiguous_strides(shape, self.dtype.itemsize)
         memory = self._context.memalloc(math.prod(shape) * self.dtype.itemsize)
         array = _native.ArrayBase.__new__(type(self))
         array._set(
@@ -162,16 +160,16 @@ class DeviceNDArrayBase(_native.ArrayBase):
         return self._memory.context or get_context()
 
     def _byte_range(self) -> tuple[int, int]:
-        return _layout.byte_range(self.shape, self.strides, self.dtype.itemsize)
+        return layout.byte_range(self.shape, self.strides, self.dtype.itemsize)
 
     def _is_contiguous(self) -> bool:
         return self.is_c_contiguous() or self.is_f_contiguous()
 
     def is_c_contiguous(self) -> bool:
-        return _layout.is_contiguous(self.shape, self.strides, self.dtype.itemsize, "C")
+        return layout.is_contiguous(self.shape, self.strides, self.dtype.itemsize, "C")
 
     def is_f_contiguous(self) -> bool:
-        return _layout.is_contiguous(self.shape, self.strides, self.dtype.itemsize, "F")
+        return layout.is_contiguous(self.shape, self.strides, self.dtype.itemsize, "F")
 
     @property
     def flags(self) -> dict[str, bool]:
@@ -201,8 +199,8 @@ class DeviceNDArrayBase(_native.ArrayBase):
 
     @property
     def _numba_type_(self) -> types.Type:
-        layout = "C" if self.is_c_contiguous() else "F" if self.is_f_contiguous() else "A"
-        return types.Array(types.from_dtype(self.dtype), self.ndim, layout)
+        order = "C" if self.is_c_contiguous() else "F" if self.is_f_contiguous() else "A"
+        return types.Array(types.from_dtype(self.dtype), self.ndim, order)
 
     def bind(self, stream: StreamLike = 0) -> Self:
         """The same elements, with another default stream."""
@@ -212,8 +210,6 @@ class DeviceNDArrayBase(_native.ArrayBase):
 
     def get_ipc_handle(self) -> IpcArrayHandle:
         """What another process opens the array with. The array must live meanwhile."""
-        from kjit.cuda.cudadrv._ipc import IpcArrayHandle
-
         begin, end = self._byte_range()
         first = self._address - self._memory.device_pointer
         handle = self._context.get_ipc_handle(self._memory.view(first + begin, first + end))
@@ -221,6 +217,12 @@ class DeviceNDArrayBase(_native.ArrayBase):
             handle,
             {"shape": self.shape, "dtype": self.dtype, "strides": self.strides, "start": -begin},
         )
+
+    @staticmethod
+    def _as_source(value: Any) -> DeviceNDArrayBase | None:
+        """Any library's device array, as far as a copy needs it."""
+        is_ours = isinstance(value, DeviceNDArrayBase)
+        return value if is_ours else foreign.view_of(DeviceNDArrayBase, value)
 
     def _check_writable(self) -> None:
         if self._readonly:
@@ -234,31 +236,29 @@ class DeviceNDArrayBase(_native.ArrayBase):
 
     def copy_to_device(self, ary: Any, stream: StreamLike = 0) -> None:
         """Copies a host or device array into this one, and waits unless there is a stream."""
-        from kjit.cuda.cudadrv.interop import as_device_array
-
         if not self._is_refillable:
             self._check_writable()
         stream = stream or self.stream
         to = array_core(self)
         if not to._is_contiguous():
             raise ValueError(errmsg_contiguous_buffer)
-        if (source := as_device_array(ary)) is not None:
+        if (source := self._as_source(ary)) is not None:
             source = array_core(source)
             if not source._is_contiguous():
                 raise ValueError(errmsg_contiguous_buffer)
             to._check_matches(source)
             order = "C" if source.is_c_contiguous() else "F"
-            strides = _layout.contiguous_strides(to.shape, to.dtype.itemsize, order)
-            with _copies.ordered(stream, to, source) as handle:
-                _copies.transfer(to, source._derive(0, to.shape, strides), handle)
+            strides = layout.contiguous_strides(to.shape, to.dtype.itemsize, order)
+            with copies.ordered(stream, to, source) as handle:
+                copies.transfer(to, source._derive(0, to.shape, strides), handle)
         else:
             host = np.asarray(ary)
             host = host if to is self else array_core(host)
             to._check_matches(host)
-            with _copies.ordered(stream, to) as handle:
-                _copies.upload(to, host.reshape(to.shape), handle)
+            with copies.ordered(stream, to) as handle:
+                copies.upload(to, host.reshape(to.shape), handle)
         if not stream:
-            _copies.finish(self, handle)
+            copies.finish(self, handle)
 
     def copy_to_host(self, ary: Any = None, stream: StreamLike = 0) -> Any:
         """Copies into `ary` or a new array. It waits unless there are both `ary` and a stream."""
@@ -273,27 +273,25 @@ class DeviceNDArrayBase(_native.ArrayBase):
         else:
             self._check_matches(ary)
             host = np.asarray(ary).reshape(self.shape)
-        with _copies.ordered(stream, None, self) as handle:
-            _copies.download(host, self, handle)
+        with copies.ordered(stream, None, self) as handle:
+            copies.download(host, self, handle)
         if ary is None or not stream:
             self._context.native.synchronize_stream(handle)
         return host if ary is None else ary
 
     def _assign(self, value: Any, stream: StreamLike) -> None:
         """`self[...] = value`, which waits unless there is a stream."""
-        from kjit.cuda.cudadrv.interop import as_device_array
-
         self._check_writable()
         stream = stream or self.stream
-        if (source := as_device_array(value)) is not None:
-            with _copies.ordered(stream, self, source) as handle:
-                _copies.transfer(self, source, handle)
+        if (source := self._as_source(value)) is not None:
+            with copies.ordered(stream, self, source) as handle:
+                copies.transfer(self, source, handle)
         else:
             host = _as_assigned(value, self.dtype, self.ndim)
-            with _copies.ordered(stream, self) as handle:
-                _copies.upload(self, host, handle)
+            with copies.ordered(stream, self) as handle:
+                copies.upload(self, host, handle)
         if not stream:
-            _copies.finish(self, handle)
+            copies.finish(self, handle)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
@@ -313,13 +311,13 @@ class DeviceNDArrayBase(_native.ArrayBase):
         if self.dtype.names:
             interface["descr"] = self.dtype.descr
         if self.stream:
-            interface["stream"] = _native.stream_handle(self.stream) or _streams.LEGACY
+            interface["stream"] = _native.stream_handle(self.stream) or streams.LEGACY
         elif self._loan.follows_thread and (theirs := self._loan.current_stream()) is not None:
-            interface["stream"] = theirs or _streams.LEGACY
+            interface["stream"] = theirs or streams.LEGACY
         return interface
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        kind = _dlpack.DLPACK_CPU if _native.is_cpu() else _dlpack.DLPACK_CUDA
+        kind = dlpack.DLPACK_CPU if _native.is_cpu() else dlpack.DLPACK_CUDA
         return kind, self._context.device.id
 
     def __dlpack__(
@@ -331,4 +329,4 @@ class DeviceNDArrayBase(_native.ArrayBase):
         copy: bool | None = None,
     ) -> object:
         """The consumer's `stream` waits, on the device, for the work of the array's stream."""
-        return _dlpack.export(self, stream, max_version, dl_device, copy)
+        return dlpack.export(self, stream, max_version, dl_device, copy)

@@ -8,12 +8,11 @@ import ctypes
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from kjit import _native
-from kjit.cuda import config
-from kjit.cuda.cudadrv.error import OUT_OF_MEMORY, CudaAPIError
+from kjit import _config, _native
+from kjit._runtime.errors import OUT_OF_MEMORY, CudaAPIError
 
 if TYPE_CHECKING:
-    from kjit.cuda.cudadrv._context import Context
+    from kjit._runtime.context import Context
 
 _Memory = TypeVar("_Memory")
 
@@ -152,7 +151,7 @@ class PendingFrees:
         """Calls `attempt`, and again after freeing if there was no room."""
         if not 0 <= size < 2**63:
             raise ValueError(f"no allocation can have {size} bytes")
-        if len(self) >= config.CUDA_DEALLOCS_COUNT:
+        if len(self) >= _config.CUDA_DEALLOCS_COUNT:
             self.clear()
         elif not self._holds:
             self._device.release_retired(None)

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from kjit.cuda.cudadrv._array import DeviceNDArray
-from kjit.cuda.cudadrv._memory import MemoryPointer
-from kjit.cuda.cudadrv._streams import StreamLike
+from kjit._runtime.array import DeviceNDArray
+from kjit._runtime.memory import MemoryPointer
+from kjit._runtime.streams import StreamLike
 
 
 class MappedNDArray(np.ndarray[Any, Any]):

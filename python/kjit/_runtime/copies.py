@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from kjit import _lazy, _native
-from kjit.cuda.cudadrv import _layout
-from kjit.cuda.cudadrv._streams import Stream
+from kjit._runtime import layout
+from kjit._runtime.streams import Stream
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from kjit.cuda.cudadrv._array_base import DeviceNDArrayBase
+    from kjit._runtime.array_base import DeviceNDArrayBase
 
 # Moving this much in vain costs less than a kernel that avoids it.
 _NEGLIGIBLE_BYTES = 64 << 10
@@ -52,9 +52,7 @@ def finish(array: DeviceNDArrayBase, stream: int) -> None:
 
 def _same_bytes(array: DeviceNDArrayBase, other: DeviceNDArrayBase | NDArray[Any]) -> bool:
     """Whether one copy of bytes takes each element to its place."""
-    return array._is_contiguous() and _layout.same_strides(
-        array.shape, array.strides, other.strides
-    )
+    return array._is_contiguous() and layout.same_strides(array.shape, array.strides, other.strides)
 
 
 def _is_mapped_over(array: DeviceNDArrayBase, host: NDArray[Any]) -> bool:
@@ -90,7 +88,7 @@ def download(to: NDArray[Any], source: DeviceNDArrayBase, stream: int) -> None:
 
 def upload(to: DeviceNDArrayBase, source: NDArray[Any], stream: int) -> None:
     """Both have one type, and `source` broadcasts to the shape of `to`."""
-    strides = _layout.broadcast_strides(source.shape, source.strides, to.shape)
+    strides = layout.broadcast_strides(source.shape, source.strides, to.shape)
     device = to._context.native
     if not to.size:
         return
@@ -101,7 +99,7 @@ def upload(to: DeviceNDArrayBase, source: NDArray[Any], stream: int) -> None:
     elif to._is_contiguous() and source.size == 1 and len(set(item := source.tobytes())) == 1:
         device.fill(to._address, item[0], to.nbytes, stream)
     elif to._is_contiguous() and (source.size == to.size or to.nbytes <= _NEGLIGIBLE_BYTES):
-        if source.size != to.size or not _layout.same_strides(to.shape, to.strides, strides):
+        if source.size != to.size or not layout.same_strides(to.shape, to.strides, strides):
             laid_out = np.empty(to.shape, to.dtype, "C" if to.is_c_contiguous() else "F")
             laid_out[...] = source
             source = laid_out
@@ -125,7 +123,7 @@ def _overlap(
 ) -> bool:
     """`second` is at `address`."""
     a, b = first._byte_range()
-    c, d = _layout.byte_range(second.shape, second.strides, second.dtype.itemsize)
+    c, d = layout.byte_range(second.shape, second.strides, second.dtype.itemsize)
     distance = address - first._address
     return a < d + distance and c + distance < b
 
@@ -143,7 +141,7 @@ def _kernel_converts(to: np.dtype[Any], source: np.dtype[Any]) -> bool:
 
 def transfer(to: DeviceNDArrayBase, source: DeviceNDArrayBase, stream: int) -> None:
     """`to[...] = source`, which may overlap it or have another type."""
-    strides = _layout.broadcast_strides(source.shape, source.strides, to.shape)
+    strides = layout.broadcast_strides(source.shape, source.strides, to.shape)
     if not to.size:
         return
     if overlap(to, source):
@@ -151,7 +149,7 @@ def transfer(to: DeviceNDArrayBase, source: DeviceNDArrayBase, stream: int) -> N
         return
     _native.keep_for_graph(to._context.native, stream, to, source)
     source = source._derive(0, to.shape, strides)
-    axes: list[_layout.Ints] = list(zip(to.shape, to.strides, strides, strict=True))
+    axes: list[layout.Ints] = list(zip(to.shape, to.strides, strides, strict=True))
     if to.dtype == source.dtype and _same_bytes(to, source):
         to._context.native.copy(to._address, source._address, to.nbytes, stream)
     elif to.dtype == source.dtype:
@@ -180,12 +178,12 @@ def _run(
     to_type: str,
     source: DeviceNDArrayBase,
     source_type: str,
-    axes: list[_layout.Ints],
+    axes: list[layout.Ints],
     stream: int,
 ) -> None:
     """Each axis is its extent, the target's stride and the source's."""
     kernels = _lazy.load("kjit.cuda.cudadrv._copy_kernel")
-    axes = _layout.merge_axes(sorted(axes, key=lambda axis: -abs(axis[1])))
+    axes = layout.merge_axes(sorted(axes, key=lambda axis: -abs(axis[1])))
     transposes = len(axes) == 2 and 0 < abs(axes[0][2]) < abs(axes[1][2])
     truncates = source.dtype.kind == "f" and to.dtype.kind in "iu"
     if transposes and not truncates and min(axes)[0] >= kernels.TILE // 2:
