@@ -20,7 +20,7 @@ file(MAKE_DIRECTORY ${reports})
 # folder's own CMakeLists.txt adds what else they need.
 function(kjit_unit_tests folder)
   cmake_path(GET folder FILENAME name)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*Test.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*Test.cpp)
   add_executable(kjit-unit-${name} ${sources})
   target_include_directories(kjit-unit-${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(kjit-unit-${name} PRIVATE

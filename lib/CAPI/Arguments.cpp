@@ -1,8 +1,8 @@
 #include "Boundary.h"
 #include "Launcher.h"
 
-#include "kjit/Host/Array.h"
-#include "kjit/Host/Overloads.h"
+#include "kjit/Host/Core/Array.h"
+#include "kjit/Host/Launch/Overloads.h"
 #include "kjit/Support/Text.h"
 
 using namespace kjit;

@@ -6,7 +6,7 @@
 
 #include "kjit/Compiler/Program.h"
 #include "kjit/Cuda/Machine.h"
-#include "kjit/Host/Device.h"
+#include "kjit/Host/Core/Device.h"
 #include "kjit/Support/Gates.h"
 #include "kjit/kjit.h"
 

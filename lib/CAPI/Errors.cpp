@@ -1,6 +1,6 @@
 #include "Boundary.h"
 
-#include "kjit/Host/KernelError.h"
+#include "kjit/Host/Core/KernelError.h"
 #include "kjit/Support/Text.h"
 
 using namespace kjit;

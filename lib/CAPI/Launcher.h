@@ -1,7 +1,7 @@
 #ifndef KJIT_LIB_CAPI_LAUNCHER_H
 #define KJIT_LIB_CAPI_LAUNCHER_H
 
-#include "kjit/Host/Kernel.h"
+#include "kjit/Host/Launch/Kernel.h"
 #include "kjit/kjit.h"
 
 namespace kjit::capi {

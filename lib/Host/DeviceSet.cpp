@@ -1,6 +1,6 @@
-#include "kjit/Host/DeviceSet.h"
+#include "kjit/Host/Core/DeviceSet.h"
 
-#include "CudaDevice.h"
+#include "Cuda/CudaDevice.h"
 
 #include "kjit/Support/Text.h"
 

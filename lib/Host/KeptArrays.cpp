@@ -1,10 +1,10 @@
 #include "kjit/Host/KeptArrays.h"
 
-#include "DeviceHeap.h"
+#include "Core/DeviceHeap.h"
 
 #include "kjit/Compiler/LiveFunction.h"
 #include "kjit/Compiler/Program.h"
-#include "kjit/Host/Kernel.h"
+#include "kjit/Host/Launch/Kernel.h"
 #include "kjit/Runtime/Kept.h"
 #include "kjit/Support/Text.h"
 

@@ -1,4 +1,4 @@
-#include "kjit/Host/Device.h"
+#include "kjit/Host/Core/Device.h"
 #include "kjit/Support/Diagnostics.h"
 #include "kjit/Support/Text.h"
 

@@ -5,7 +5,7 @@
 
 #include "Loans.h"
 
-#include "kjit/Host/Launch.h"
+#include "kjit/Host/Core/Launch.h"
 
 namespace kjit::python {
 

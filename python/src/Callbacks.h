@@ -7,7 +7,7 @@
 
 #include "Bindings.h"
 
-#include "kjit/Host/Device.h"
+#include "kjit/Host/Core/Device.h"
 
 #include <memory>
 #include <optional>

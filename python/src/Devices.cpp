@@ -4,7 +4,7 @@
 #include "PluginResource.h"
 
 #include "kjit/Cuda/Machine.h"
-#include "kjit/Host/DeviceSet.h"
+#include "kjit/Host/Core/DeviceSet.h"
 #include "kjit/Support/Diagnostics.h"
 
 #include <nanobind/stl/optional.h>

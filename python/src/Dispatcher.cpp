@@ -5,7 +5,7 @@
 #include "Launching.h"
 #include "Traversal.h"
 
-#include "kjit/Host/Overloads.h"
+#include "kjit/Host/Launch/Overloads.h"
 
 #include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/vector.h>

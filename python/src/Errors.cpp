@@ -1,6 +1,6 @@
 #include "Bindings.h"
 
-#include "kjit/Host/KernelError.h"
+#include "kjit/Host/Core/KernelError.h"
 #include "kjit/Support/Text.h"
 
 #include <nanobind/stl/string.h>

@@ -2,8 +2,8 @@
 #include "Callbacks.h"
 #include "Launching.h"
 
-#include "kjit/Host/Overloads.h"
-#include "kjit/Host/Staging.h"
+#include "kjit/Host/Launch/Overloads.h"
+#include "kjit/Host/Launch/Staging.h"
 #include "kjit/Support/Text.h"
 #include "kjit/Types/Compound.h"
 

@@ -5,7 +5,7 @@
 
 #include "Loans.h"
 
-#include "kjit/Host/Kernel.h"
+#include "kjit/Host/Launch/Kernel.h"
 
 #include <algorithm>
 
@@ -52,7 +52,7 @@ public:
   }
   const WeakLeaves &weakLeaves() const { return weak; }
   /// The leaves of any tuples. For `typeOf`, and for `chooseSignature` of
-  /// "kjit/Host/Overloads.h".
+  /// "kjit/Host/Launch/Overloads.h".
   std::span<const Argument> values() const { return arguments; }
 
   bool hasHostArrays() const {

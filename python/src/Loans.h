@@ -5,7 +5,7 @@
 
 #include "Bindings.h"
 
-#include "kjit/Host/Device.h"
+#include "kjit/Host/Core/Device.h"
 
 namespace kjit::python {
 

@@ -3,7 +3,7 @@
 
 #include "Bindings.h"
 
-#include "kjit/Host/MemoryResource.h"
+#include "kjit/Host/Core/MemoryResource.h"
 
 namespace kjit::python {
 

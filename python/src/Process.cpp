@@ -2,7 +2,7 @@
 
 #include "Bindings.h"
 
-#include "kjit/Host/Interrupts.h"
+#include "kjit/Host/Cpu/Interrupts.h"
 #include "kjit/Support/Gates.h"
 
 #include <chrono>

@@ -1,6 +1,6 @@
 # The tests replay the inputs against the ordinary libraries.
 add_library(kjitFuzz STATIC Targets.cpp)
-target_link_libraries(kjitFuzz PUBLIC kjitHost)
+target_link_libraries(kjitFuzz PUBLIC kjitNpy kjitHost)
 target_compile_definitions(kjit-unit-Fuzz PRIVATE
   KJIT_FUZZ_INPUTS="${CMAKE_CURRENT_SOURCE_DIR}/Inputs")
 add_library(kjitFuzzMain OBJECT Main.cpp)
@@ -11,9 +11,10 @@ target_link_libraries(kjitFuzzMain PRIVATE kjitSema)
 # libraries. All that uses the syntax tree's arena must be listed: a sanitized
 # arena poisons its memory, and only sanitized code unpoisons it.
 set(lib ${PROJECT_SOURCE_DIR}/lib)
-file(GLOB parsers CONFIGURE_DEPENDS ${lib}/Syntax/*.cpp ${lib}/Host/Npy*.cpp)
+set(command ${PROJECT_SOURCE_DIR}/tools/kjit)
+file(GLOB parsers CONFIGURE_DEPENDS ${lib}/Syntax/*.cpp ${command}/Npy*.cpp)
 foreach(name
-    Host/Array Sema/CompoundTypes Sema/Effort Sema/Promotion Sema/Type
+    Host/Core/Array Sema/CompoundTypes Sema/Effort Sema/Promotion Sema/Type
     Sema/Names/Classes
     Sema/Names/ConstantCalls Sema/Names/Constants Sema/Names/PythonNumbers
     Sema/Names/RecordLayouts Sema/Names/Signatures Sema/Names/TypeConstructors
@@ -28,7 +29,7 @@ set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
 target_compile_options(kjit-fuzz PRIVATE ${sanitizers} -O1 -gline-tables-only
   -UNDEBUG -D_GLIBCXX_ASSERTIONS)
 target_link_options(kjit-fuzz PRIVATE ${sanitizers})
-target_include_directories(kjit-fuzz PRIVATE ${lib}/Sema)
+target_include_directories(kjit-fuzz PRIVATE ${lib}/Sema ${command})
 target_include_directories(kjit-fuzz SYSTEM PRIVATE ${KJIT_UTF8PROC_INCLUDE_DIR})
 target_link_libraries(kjit-fuzz PRIVATE kjitSema)
 target_precompile_headers(kjit-fuzz PRIVATE

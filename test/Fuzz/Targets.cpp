@@ -1,7 +1,7 @@
 #include "Targets.h"
 
+#include "Npy.h"
 #include "kjit/Compiler/Program.h"
-#include "kjit/Host/Npy.h"
 #include "kjit/Support/Diagnostics.h"
 #include "kjit/Support/Text.h"
 #include "kjit/Syntax/Dump.h"
@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 using namespace kjit;
+using namespace kjit::command;
 
 static void require(bool holds, const char *claim) {
   if (!holds)

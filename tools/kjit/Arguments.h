@@ -3,8 +3,8 @@
 #ifndef KJIT_TOOLS_KJIT_ARGUMENTS_H
 #define KJIT_TOOLS_KJIT_ARGUMENTS_H
 
-#include "kjit/Host/Npy.h"
-#include "kjit/Host/OutputFiles.h"
+#include "Npy.h"
+#include "OutputFiles.h"
 
 namespace kjit::command {
 

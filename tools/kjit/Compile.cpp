@@ -2,10 +2,10 @@
 
 #include "Assumptions.h"
 #include "Console.h"
+#include "OutputFiles.h"
 #include "kjit/Compiler/Build.h"
 #include "kjit/Compiler/Header.h"
 #include "kjit/Cuda/Ptxas.h"
-#include "kjit/Host/OutputFiles.h"
 #include "kjit/Sema/Limits.h"
 #include "kjit/Support/Text.h"
 

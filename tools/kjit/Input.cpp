@@ -1,7 +1,7 @@
 #include "Input.h"
 
 #include "Console.h"
-#include "kjit/Host/OutputFiles.h"
+#include "OutputFiles.h"
 
 #include <filesystem>
 

@@ -2,7 +2,7 @@
 
 #include "Console.h"
 #include "kjit/Host/Heap.h"
-#include "kjit/Host/Overloads.h"
+#include "kjit/Host/Launch/Overloads.h"
 #include "kjit/Support/Text.h"
 
 #include <algorithm>

@@ -3,7 +3,7 @@
 
 #include "Arguments.h"
 #include "Input.h"
-#include "kjit/Host/Kernel.h"
+#include "kjit/Host/Launch/Kernel.h"
 
 namespace kjit::command {
 

@@ -2,7 +2,7 @@
 
 #include "kjit/Compiler/LiveFunction.h"
 #include "kjit/Compiler/Program.h"
-#include "kjit/Host/Kernel.h"
+#include "kjit/Host/Launch/Kernel.h"
 #include "kjit/Support/Text.h"
 
 #include <cmath>

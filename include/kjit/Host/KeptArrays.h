@@ -1,7 +1,7 @@
 #ifndef KJIT_HOST_KEPTARRAYS_H
 #define KJIT_HOST_KEPTARRAYS_H
 
-#include "kjit/Host/Array.h"
+#include "kjit/Host/Core/Array.h"
 
 namespace kjit {
 

@@ -4,8 +4,8 @@ set(bitcode ${PROJECT_BINARY_DIR}/runtime/host.bc)
 add_custom_command(OUTPUT ${object}
   COMMAND ${KJIT_CLANG} -std=c++20 -O2 -fPIC -fno-exceptions
     -I${PROJECT_SOURCE_DIR}/runtime/include -Xclang -mlink-bitcode-file
-    -Xclang ${bitcode} -c ${CMAKE_CURRENT_SOURCE_DIR}/Kernels.cpp -o ${object}
-  DEPENDS Kernels.cpp kjitRuntimeBitcode
+    -Xclang ${bitcode} -c ${CMAKE_CURRENT_SOURCE_DIR}/Cpu/Kernels.cpp -o ${object}
+  DEPENDS Cpu/Kernels.cpp kjitRuntimeBitcode
     ${PROJECT_SOURCE_DIR}/runtime/include/kjit/Runtime/Cpu.h
   VERBATIM)
 kjit_embed(source testKernelsObject ${object})

@@ -1,0 +1,48 @@
+#ifndef KJIT_LIB_HOST_CUDA_CUDAFUNCTION_H
+#define KJIT_LIB_HOST_CUDA_CUDAFUNCTION_H
+
+#include "Core/DeviceBase.h"
+#include "CudaModule.h"
+#include "CudaStack.h"
+
+#include <atomic>
+
+namespace kjit {
+
+/// A kernel in a module of its own.
+class CudaFunction final : public Function,
+                           public std::enable_shared_from_this<CudaFunction> {
+public:
+  CudaFunction(std::shared_ptr<DeviceBase> device,
+               std::shared_ptr<CudaContext> context, const Binary &binary,
+               const KernelInfo &kernel, const LinkInputs &links);
+
+  void launch(const LaunchConfig &config,
+              std::span<const uint64_t> parameters) override;
+  FunctionAttributes attributes() const override;
+  int64_t residentBlocks(const LaunchConfig &config) override;
+
+private:
+  int attribute(CUfunction_attribute which) const;
+  /// Beyond 48 KiB of shared memory, a kernel has to opt in.
+  void allowSharedBytes(int64_t dynamicBytes);
+  /// In the order of its stream, or as part of a graph.
+  Ticket noteLaunch(StreamHandle stream);
+
+  std::shared_ptr<CudaContext> context;
+  Location location;
+  bool cooperative;
+  ThreadMerging merging;
+  bool takesTicket;
+  std::optional<RecursionStack> stack;
+  CudaModule module;
+  /// After `module`, so that it waits for the device before the code goes.
+  DeviceBase::Registration registration;
+  CUfunction function = nullptr;
+  LaunchLimits limits;
+  std::atomic<int64_t> allowedSharedBytes = 0;
+};
+
+} // namespace kjit
+
+#endif // KJIT_LIB_HOST_CUDA_CUDAFUNCTION_H

@@ -1,0 +1,155 @@
+#include "Core/Pool.h"
+#include "CudaDevice.h"
+
+using namespace kjit;
+
+static bool isReady(CUresult result) {
+  if (result == CUDA_ERROR_NOT_READY)
+    return false;
+  cuda::checkWork(result);
+  return true;
+}
+
+namespace {
+class CudaEvent final : public Event {
+public:
+  CudaEvent(const CudaContext &context, bool timed) : context(context) {
+    Scope scope(context);
+    CUevent made = nullptr;
+    driver.eventCreate(&made,
+                       timed ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING);
+    event = context.own(made, driver.eventDestroy);
+  }
+
+  uintptr_t handle() const override {
+    return reinterpret_cast<uintptr_t>(event.get());
+  }
+
+  void record(StreamHandle stream) override {
+    Scope scope(context);
+    driver.eventRecord(event.get(), toDriver(stream));
+  }
+
+  void delay(StreamHandle stream) override {
+    Scope scope(context);
+    driver.streamWaitEvent(toDriver(stream), event.get(), 0);
+  }
+
+  bool isDone() override {
+    Scope scope(context);
+    return isReady(driver.eventQuery.unchecked(event.get()));
+  }
+
+  void wait() override {
+    Scope scope(context);
+    cuda::checkWork(driver.eventSynchronize.unchecked(event.get()));
+  }
+
+  double secondsUntil(const Event &end) const override {
+    Scope scope(context);
+    float milliseconds = 0;
+    driver.eventElapsedTime(&milliseconds, event.get(),
+                            reinterpret_cast<CUevent>(end.handle()));
+    return milliseconds / 1000.0;
+  }
+
+private:
+  using Scope = CudaContext::Scope;
+
+  /// `event` keeps it alive.
+  const CudaContext &context;
+  const cuda::Driver &driver = context.driver;
+  std::shared_ptr<CUevent_st> event;
+};
+} // namespace
+
+std::unique_ptr<Event> CudaDevice::createPlainEvent(bool timed) {
+  return std::make_unique<CudaEvent>(*cudaContext, timed);
+}
+
+std::shared_ptr<MemoryResource>
+CudaDevice::createPool(std::shared_ptr<MemoryResource> upstream) const {
+  return makePool(std::move(upstream), [context = cudaContext] {
+    return std::make_unique<CudaEvent>(*context, /*timed=*/false);
+  });
+}
+
+std::shared_ptr<CUstream_st> CudaDevice::makeStream(unsigned flags) const {
+  Scope scope(*cudaContext);
+  CUstream stream = nullptr;
+  driver.streamCreate(&stream, flags);
+  return cudaContext->own(stream, driver.streamDestroy);
+}
+
+Stream CudaDevice::createPlainStream() {
+  return Stream(makeStream(CU_STREAM_DEFAULT));
+}
+
+bool CudaDevice::isBlocking(StreamHandle stream) {
+  Scope scope(*cudaContext);
+  unsigned flags = 0;
+  driver.streamGetFlags(toDriver(stream), &flags);
+  return !(flags & CU_STREAM_NON_BLOCKING);
+}
+
+void CudaDevice::waitUntilIdle() { cudaContext->waitUntilIdle(); }
+
+bool CudaDevice::isKnownIdle() {
+  return !cudaContext->usesOtherStreams && cudaContext->mayWait() && isDone(0);
+}
+
+void CudaDevice::waitFor(StreamHandle stream) {
+  Scope scope(*cudaContext);
+  if (cudaContext->captures.of(toDriver(stream)))
+    CudaContext::throwWaitInCapture();
+  cuda::checkWork(driver.streamSynchronize.unchecked(toDriver(stream)));
+}
+
+bool CudaDevice::isDone(StreamHandle stream) {
+  Scope scope(*cudaContext);
+  return isReady(driver.streamQuery.unchecked(toDriver(stream)));
+}
+
+uint64_t CudaDevice::captureOf(StreamHandle stream) {
+  if (isSameStream(stream, 0))
+    return 0;
+  CudaContext::Current current(*cudaContext);
+  return cudaContext->captures.of(toDriver(stream));
+}
+
+bool CudaDevice::isCaptureUnderway() {
+  if (!cudaContext->captures.mayBeUnderway())
+    return false;
+  Scope scope(*cudaContext);
+  return cudaContext->captures.isUnderway();
+}
+
+void CudaDevice::keepForGraph(StreamHandle stream,
+                              const std::shared_ptr<const void> &object) {
+  CudaContext::Current current(*cudaContext);
+  cudaContext->captures.keep(toDriver(stream), object);
+}
+
+void CudaDevice::order(StreamHandle first, StreamHandle then) {
+  if (isSameStream(first, then))
+    return;
+  uint64_t capture = captureOf(first);
+  if (capture != captureOf(then))
+    return;
+  CudaEvent event(*cudaContext, /*timed=*/false);
+  event.record(first);
+  event.delay(then);
+  if (!capture)
+    errors.delay(then, errors.record(first));
+}
+
+double CudaDevice::time(const std::function<void()> &work) {
+  Scope scope(*cudaContext);
+  std::unique_ptr<Event> start = createEvent(/*timed=*/true);
+  std::unique_ptr<Event> stop = createEvent(/*timed=*/true);
+  start->record(0);
+  work();
+  stop->record(0);
+  synchronize();
+  return start->secondsUntil(*stop);
+}

@@ -1,0 +1,135 @@
+#include "kjit/Host/Core/Launch.h"
+
+#include "llvm/ADT/SmallVector.h"
+
+#include <algorithm>
+#include <bit>
+
+using namespace kjit;
+
+using Wide = ByteRange::Wide;
+
+namespace {
+/// The memory of an array that has elements.
+struct Footprint {
+  ByteRange bytes;
+  bool mayBeWritten;
+};
+} // namespace
+
+static bool areDisjoint(llvm::ArrayRef<Footprint> arrays) {
+  for (size_t i = 0; i < arrays.size(); ++i)
+    for (const Footprint &earlier : arrays.take_front(i))
+      if ((arrays[i].mayBeWritten || earlier.mayBeWritten) &&
+          arrays[i].bytes.begin < earlier.bytes.end &&
+          earlier.bytes.begin < arrays[i].bytes.end)
+        return false;
+  return true;
+}
+
+/// Captured arrays count as further arguments.
+static void addExtents(LaunchFacts &facts, const KernelInfo &kernel,
+                       std::span<const Argument> arguments) {
+  facts.smallArrays = facts.disjointArrays = true;
+  llvm::SmallVector<Footprint, 32> footprints;
+  auto add = [&](const ArrayView &array, bool mayBeWritten) {
+    int64_t count = 1;
+    bool isEmpty = false;
+    for (int64_t extent : array.shape) {
+      count *= std::max<int64_t>(extent, 1);
+      isEmpty |= extent == 0;
+    }
+    ByteRange range = array.byteRange();
+    facts.smallArrays &= count <= LaunchFacts::smallCount &&
+                         range.end - range.begin <= LaunchFacts::smallSpan;
+    if (!isEmpty)
+      footprints.push_back({range, mayBeWritten});
+  };
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    if (const auto *array = std::get_if<ArrayView>(&arguments[i]))
+      add(*array, kernel.parameters[i].mayBeWritten);
+    else if (isPointer(kernel.parameters[i].type)) // It may reach any memory.
+      facts.disjointArrays = false;
+  }
+  for (const auto &[array, mayBeWritten] : kernel.captures)
+    add({array->address, array->element, array->shape, array->strides,
+         array->record},
+        mayBeWritten);
+  facts.disjointArrays &= areDisjoint(footprints);
+}
+
+static void addGeometry(LaunchFacts &facts, const UsefulFacts &useful,
+                        const LaunchConfig &config) {
+  facts.smallGrid = true;
+  // Such a launch will be refused, which needs no variant of its own.
+  if (!config.grid.isWithin(LaunchLimits::grid) ||
+      !LaunchLimits::allowsBlock(config.block))
+    return;
+  std::array grid = config.grid.axes();
+  std::array block = config.block.axes();
+  for (size_t axis = 0; axis < 3; ++axis)
+    facts.smallGrid &= grid[axis] * block[axis] <= LaunchFacts::smallCount;
+  if (useful.block)
+    facts.block = {uint16_t(block[0]), uint16_t(block[1]), uint16_t(block[2])};
+  if (!useful.largeGrid)
+    return;
+  facts.largeGrid = Wide(config.grid.volume()) * config.block.volume() >=
+                    LaunchFacts::manyThreads;
+  for (size_t axis = 0; axis < 3; ++axis)
+    facts.largeGrid &= block[axis] == 1 || grid[axis] > 1;
+}
+
+/// Those bits of `asked` that stand for an array which passes `test`.
+template <typename Test>
+static uint32_t arraysWhere(uint32_t asked, std::span<const Argument> arguments,
+                            Test test) {
+  uint32_t bits = 0;
+  for (; asked; asked &= asked - 1) {
+    size_t index = std::countr_zero(asked);
+    const auto *array = index < arguments.size()
+                            ? std::get_if<ArrayView>(&arguments[index])
+                            : nullptr;
+    if (array && !array->isRecord && test(*array, index))
+      bits |= 1U << index;
+  }
+  return bits;
+}
+
+static uint8_t constantOf(const LaunchNumber &number,
+                          std::span<const Argument> arguments) {
+  if (number.parameter >= arguments.size())
+    return 0;
+  const Argument &argument = arguments[number.parameter];
+  const auto *scalar = std::get_if<Scalar>(&argument);
+  const auto *array = std::get_if<ArrayView>(&argument);
+  int64_t value = 0;
+  if (scalar && !number.axis && scalar->type().isIntegerOrBool())
+    value = scalar->asSigned();
+  else if (array && number.axis && *number.axis < array->shape.size())
+    value = array->shape[*number.axis];
+  return value >= 1 && value <= LaunchFacts::largestConstant ? value : 0;
+}
+
+LaunchFacts kjit::computeFacts(const KernelInfo &kernel,
+                               const LaunchConfig &config,
+                               std::span<const Argument> arguments) {
+  const UsefulFacts &useful = kernel.usefulFacts;
+  LaunchFacts facts;
+  addExtents(facts, kernel, arguments);
+  addGeometry(facts, useful, config);
+  facts.alignedData = arraysWhere(
+      useful.alignedData, arguments, [](const ArrayView &array, size_t) {
+        return array.data % LaunchFacts::alignment == 0;
+      });
+  facts.alignedRows = arraysWhere(
+      useful.alignedRows, arguments, [&](const ArrayView &array, size_t index) {
+        return kernel.parameters[index].type.layout == Layout::C &&
+               array.shape.size() >= 2 &&
+               array.shape.back() * array.itemBytes() %
+                       LaunchFacts::alignment ==
+                   0;
+      });
+  for (size_t i = 0; i < useful.numberCount; ++i)
+    facts.constants[i] = constantOf(useful.numbers[i], arguments);
+  return facts;
+}

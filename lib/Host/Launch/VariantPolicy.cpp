@@ -1,0 +1,66 @@
+#include "kjit/Host/Launch/VariantPolicy.h"
+
+using namespace kjit;
+
+LaunchFacts kjit::withoutOptionalFacts(const LaunchFacts &facts) {
+  return {.smallArrays = facts.smallArrays,
+          .smallGrid = facts.smallGrid,
+          .disjointArrays = facts.disjointArrays,
+          .maxBlockThreads = facts.maxBlockThreads};
+}
+
+/// Whether the two differ only in optional facts that `weak` leaves out.
+static bool includes(const LaunchFacts &strong, const LaunchFacts &weak) {
+  for (size_t i = 0; i < LaunchFacts::maxConstants; ++i)
+    if (weak.constants[i] && weak.constants[i] != strong.constants[i])
+      return false;
+  return withoutOptionalFacts(strong) == withoutOptionalFacts(weak) &&
+         (!weak.largeGrid || strong.largeGrid) &&
+         (!weak.block[0] || weak.block == strong.block) &&
+         !(weak.alignedData & ~strong.alignedData) &&
+         !(weak.alignedRows & ~strong.alignedRows);
+}
+
+void VariantPolicy::note(const LaunchFacts &facts) {
+  block.note(facts.block);
+  for (size_t i = 0; i < constants.size(); ++i)
+    constants[i].note(facts.constants[i]);
+  alignments.note({facts.alignedData, facts.alignedRows});
+  alwaysAlignedData &= facts.alignedData;
+  alwaysAlignedRows &= facts.alignedRows;
+}
+
+LaunchFacts VariantPolicy::withoutGivenUp(LaunchFacts facts) const {
+  if (tunedVariants >= maxTunedVariants)
+    return withoutOptionalFacts(facts);
+  if (block.isGivenUp)
+    facts.block = {};
+  for (size_t i = 0; i < constants.size(); ++i)
+    if (constants[i].isGivenUp)
+      facts.constants[i] = 0;
+  if (alignments.isGivenUp) {
+    facts.alignedData &= alwaysAlignedData;
+    facts.alignedRows &= alwaysAlignedRows;
+  }
+  return facts;
+}
+
+const LaunchFacts *VariantPolicy::findChosen(const LaunchFacts &facts) const {
+  LaunchFacts wanted = withoutGivenUp(facts);
+  const LaunchFacts *best = nullptr;
+  for (const LaunchFacts &each : chosen)
+    if (includes(facts, each) && includes(each, best ? *best : wanted))
+      best = &each;
+  return best;
+}
+
+LaunchFacts VariantPolicy::choose(const LaunchFacts &facts) {
+  if (std::ranges::find(chosen, facts) != chosen.end())
+    return facts;
+  note(facts);
+  if (const LaunchFacts *earlier = findChosen(facts))
+    return *earlier;
+  const LaunchFacts &added = chosen.emplace_back(withoutGivenUp(facts));
+  tunedVariants += added != withoutOptionalFacts(added);
+  return added;
+}

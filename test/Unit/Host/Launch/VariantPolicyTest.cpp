@@ -1,0 +1,90 @@
+#include "kjit/Host/Launch/VariantPolicy.h"
+
+#include <gtest/gtest.h>
+
+#include <random>
+#include <set>
+
+using namespace kjit;
+
+static LaunchFacts constants(uint8_t first, uint8_t second = 0) {
+  return {.smallArrays = true, .constants = {first, second}};
+}
+
+TEST(VariantPolicy, GivesUpAConstantAtItsThirdValue) {
+  VariantPolicy policy;
+  for (uint8_t value : {3, 5, 3, 5})
+    EXPECT_EQ(policy.choose(constants(value, 9)), constants(value, 9));
+  for (uint8_t value = 6; value <= 64; ++value)
+    EXPECT_EQ(policy.choose(constants(value, 9)), constants(0, 9));
+  EXPECT_EQ(policy.choose(constants(3, 9)), constants(3, 9));
+  EXPECT_EQ(policy.choose(constants(3, 8)), constants(0, 8));
+}
+
+TEST(VariantPolicy, AnUnknownValueIsNoValue) {
+  VariantPolicy policy;
+  for (uint8_t value : {3, 0, 5})
+    EXPECT_EQ(policy.choose(constants(value)), constants(value));
+}
+
+TEST(VariantPolicy, GivesUpTheBlockAtItsThirdSize) {
+  VariantPolicy policy;
+  auto chosen = [&](uint16_t x) {
+    return policy.choose({.block = {x, 1, 1}}).block[0];
+  };
+  EXPECT_EQ(chosen(32), 32);
+  EXPECT_EQ(chosen(64), 64);
+  EXPECT_EQ(chosen(96), 0);
+  EXPECT_EQ(chosen(64), 64);
+}
+
+TEST(VariantPolicy, KeepsTheAlignmentsThatHaveAlwaysHeld) {
+  VariantPolicy policy;
+  auto chosen = [&](uint32_t bits) {
+    return policy.choose({.alignedData = bits}).alignedData;
+  };
+  EXPECT_EQ(chosen(0b1001), 0b1001U);
+  EXPECT_EQ(chosen(0b1111), 0b1111U);
+  EXPECT_EQ(chosen(0b1110), 0b1000U);
+  EXPECT_EQ(chosen(0b1011), 0b1001U);
+  EXPECT_EQ(chosen(0b1111), 0b1111U);
+}
+
+TEST(VariantPolicy, ASmallWarmUpCostsALargeLaunchNothing) {
+  VariantPolicy policy;
+  policy.choose({.alignedData = 1, .block = {1, 1, 1}, .constants = {2}});
+  LaunchFacts real{.largeGrid = true,
+                   .alignedData = 1,
+                   .alignedRows = 1,
+                   .block = {256, 1, 1},
+                   .constants = {16}};
+  EXPECT_EQ(policy.choose(real), real);
+}
+
+TEST(VariantPolicy, IsBoundedAndSaysOnlyWhatHolds) {
+  std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed)
+  for (unsigned values : {2, 3, 64}) {
+    VariantPolicy policy;
+    std::set<LaunchFacts> variants;
+    for (int launch = 0; launch < 2000; ++launch) {
+      LaunchFacts facts{.disjointArrays = bool(random() % 2),
+                        .largeGrid = bool(random() % 2),
+                        .alignedData = uint32_t(random() % values),
+                        .alignedRows = uint32_t(random() % values),
+                        .block = {uint16_t(1 + random() % values), 1, 1}};
+      for (uint8_t &constant : facts.constants)
+        constant = random() % values;
+      LaunchFacts chosen = policy.choose(facts);
+      variants.insert(chosen);
+      ASSERT_EQ(withoutOptionalFacts(chosen), withoutOptionalFacts(facts));
+      ASSERT_LE(chosen.largeGrid, facts.largeGrid);
+      ASSERT_EQ(chosen.alignedData & ~facts.alignedData, 0U);
+      ASSERT_EQ(chosen.alignedRows & ~facts.alignedRows, 0U);
+      ASSERT_TRUE(!chosen.block[0] || chosen.block == facts.block);
+      for (size_t i = 0; i < LaunchFacts::maxConstants; ++i)
+        ASSERT_TRUE(!chosen.constants[i] ||
+                    chosen.constants[i] == facts.constants[i]);
+    }
+    EXPECT_LE(variants.size(), VariantPolicy::maxTunedVariants + 2);
+  }
+}
