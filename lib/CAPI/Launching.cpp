@@ -2,6 +2,7 @@
 #include "Launcher.h"
 
 #include "kjit/Host/Heap.h"
+#include "kjit/Host/Selection.h"
 
 using namespace kjit;
 using namespace kjit::capi;
@@ -46,21 +47,21 @@ kjit_error *kjit_copy(kjit_device *device, void *to, const void *from,
   return guard([&] {
     if (bytes && (!to || !from))
       throwNull(to ? "from" : "to");
-    KJIT_NEED(device).device->enqueueCopy(addressOf(to), addressOf(from), bytes,
-                                          addressOf(stream));
+    KJIT_NEED(device).device->streams().enqueueCopy(
+        addressOf(to), addressOf(from), bytes, addressOf(stream));
   });
 }
 
 kjit_error *kjit_wait(kjit_device *device, void *stream) {
   return guard([&] {
-    KJIT_NEED(device).device->releaseRetired();
-    device->device->synchronizeStream(addressOf(stream));
+    KJIT_NEED(device).device->memory().releaseRetired();
+    device->device->streams().synchronize(addressOf(stream));
   });
 }
 
 void kjit_device_free(kjit_device *device) {
   if (device)
-    device->device->releaseRetired();
+    device->device->memory().releaseRetired();
   delete device;
 }
 

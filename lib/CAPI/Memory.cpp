@@ -45,16 +45,16 @@ private:
 kjit_error *kjit_allocate(kjit_device *device, size_t bytes,
                           kjit_buffer **buffer) {
   return create(buffer, [&] {
-    KJIT_NEED(device).device->releaseRetired();
-    return new kjit_buffer{device->device->allocate(bytes)};
+    KJIT_NEED(device).device->memory().releaseRetired();
+    return new kjit_buffer{device->device->memory().allocate(bytes)};
   });
 }
 
 kjit_error *kjit_allocate_on(kjit_device *device, void *stream, size_t bytes,
                              kjit_buffer **buffer) {
   return create(buffer, [&] {
-    return new kjit_buffer{
-        KJIT_NEED(device).device->allocateOn(addressOf(stream), bytes)};
+    return new kjit_buffer{KJIT_NEED(device).device->memory().allocateOn(
+        addressOf(stream), bytes)};
   });
 }
 
@@ -81,19 +81,21 @@ kjit_error *kjit_resource_create(const kjit_allocator *allocator, void *user,
 kjit_error *kjit_resource_current(kjit_device *device,
                                   kjit_resource **resource) {
   return createResource(
-      resource, [&] { return KJIT_NEED(device).device->memoryResource(); });
+      resource, [&] { return KJIT_NEED(device).device->memory().resource(); });
 }
 
 kjit_error *kjit_resource_direct(kjit_device *device,
                                  kjit_resource **resource) {
-  return createResource(
-      resource, [&] { return KJIT_NEED(device).device->directResource(); });
+  return createResource(resource, [&] {
+    return KJIT_NEED(device).device->memory().directResource();
+  });
 }
 
 kjit_error *kjit_resource_pool(kjit_device *device, kjit_resource *upstream,
                                kjit_resource **resource) {
   return createResource(resource, [&] {
-    return KJIT_NEED(device).device->createPool(KJIT_NEED(upstream).resource);
+    return KJIT_NEED(device).device->memory().createPool(
+        KJIT_NEED(upstream).resource);
   });
 }
 
@@ -134,8 +136,8 @@ void kjit_resource_free(kjit_resource *resource) { delete resource; }
 kjit_error *kjit_device_set_resource(kjit_device *device,
                                      kjit_resource *resource) {
   return guard([&] {
-    KJIT_NEED(device).device->setMemoryResource(resource ? resource->resource
-                                                         : nullptr);
+    KJIT_NEED(device).device->memory().setResource(resource ? resource->resource
+                                                            : nullptr);
   });
 }
 
@@ -143,14 +145,14 @@ kjit_error *kjit_ipc_export(kjit_device *device, const void *data,
                             kjit_ipc_handle *handle) {
   return guard([&] {
     KJIT_NEED(handle) = std::bit_cast<kjit_ipc_handle>(
-        KJIT_NEED(device).device->exportMemory(addressOf(data)));
+        KJIT_NEED(device).device->sharing().exportMemory(addressOf(data)));
   });
 }
 
 kjit_error *kjit_ipc_open(kjit_device *device, const kjit_ipc_handle *handle,
                           size_t bytes, kjit_buffer **buffer) {
   return create(buffer, [&] {
-    return new kjit_buffer{KJIT_NEED(device).device->importMemory(
+    return new kjit_buffer{KJIT_NEED(device).device->sharing().importMemory(
         std::bit_cast<IpcHandle>(KJIT_NEED(handle)), bytes)};
   });
 }

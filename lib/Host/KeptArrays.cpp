@@ -65,15 +65,17 @@ struct KeptArrays::State {
     constexpr int64_t block = 128;
     auto count = std::ssize(values);
     auto onHost = reinterpret_cast<uint64_t>(values.data());
-    Buffer buffer = device->borrowScratch(values.size_bytes());
+    Buffer buffer = device->memory().borrowScratch(values.size_bytes());
     Argument arguments[] = {
         Scalar::ofInt64(int64_t(action)),
         ArrayView::contiguous(buffer.data(), dtype::int64, {count})};
-    device->enqueueCopy(buffer.data(), onHost, values.size_bytes(), 0);
+    device->streams().enqueueCopy(buffer.data(), onHost, values.size_bytes(),
+                                  0);
     actor->launch({{(count + block - 1) / block}, {block}}, arguments);
-    device->enqueueCopy(onHost, buffer.data(), values.size_bytes(), 0);
+    device->streams().enqueueCopy(onHost, buffer.data(), values.size_bytes(),
+                                  0);
     device->waitUntilIdle();
-    device->returnScratch(std::move(buffer));
+    device->memory().returnScratch(std::move(buffer));
   }
 
   std::shared_ptr<Device> device;
@@ -103,9 +105,9 @@ static std::pair<ArrayView, DevicePointer> readRecord(Device &device,
   } found{};
   DevicePointer end = reinterpret_cast<DevicePointer>(heap.units) +
                       heap.numUnits * runtime::heapUnitBytes;
-  device.copyToHost({reinterpret_cast<std::byte *>(&found),
-                     std::min(sizeof found, end - address)},
-                    address);
+  device.memory().copyToHost({reinterpret_cast<std::byte *>(&found),
+                              std::min(sizeof found, end - address)},
+                             address);
   const auto *text = reinterpret_cast<const char *>(&found.record.dtype);
   std::optional<ScalarType> element = ScalarType::fromTypeString(
       {text, strnlen(text, sizeof found.record.dtype)});
@@ -146,7 +148,7 @@ KeptArrays::View KeptArrays::view(int64_t handle) const {
   // A kernel on any stream may still use the view.
   auto retire = [device = state->device,
                  pin = std::shared_ptr<void>(data, unpin)](void *) mutable {
-    device->retire(std::move(pin));
+    device->memory().retire(std::move(pin));
   };
   Buffer reference({data, std::move(retire)}, bytes);
   return {std::move(array), std::move(reference)};
@@ -155,7 +157,7 @@ KeptArrays::View KeptArrays::view(int64_t handle) const {
 HostArray KeptArrays::copy(int64_t handle) const {
   ArrayView array = find(handle);
   HostArray result(array.element, array.shape);
-  state->device->copyToHost(result.bytes(), array.data);
+  state->device->memory().copyToHost(result.bytes(), array.data);
   return result;
 }
 

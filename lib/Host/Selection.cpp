@@ -1,4 +1,6 @@
-#include "kjit/Host/Core/Device.h"
+#include "kjit/Host/Selection.h"
+
+#include "kjit/Cuda/Driver.h"
 #include "kjit/Support/Diagnostics.h"
 #include "kjit/Support/Text.h"
 
@@ -34,5 +36,20 @@ SelectedDevice kjit::selectDevice(DeviceRequest request) {
     if (request == DeviceRequest::Cuda)
       throw;
     return {openCpuDevice(), error.diagnostics().front().message};
+  }
+}
+
+SelectedDevices kjit::selectDevices(DeviceRequest request) {
+  if (request == DeviceRequest::Cpu)
+    return {openCpuDevices()};
+  try {
+    return {openCudaDevices()};
+  } catch (const Error &error) {
+    // A forked child has a GPU, and is better told how to reach it.
+    const Diagnostic &cause = error.diagnostics().front();
+    if (request == DeviceRequest::Cuda ||
+        cause.name.text == cuda::forkedAfterCuda.text)
+      throw;
+    return {openCpuDevices(), cause.message};
   }
 }

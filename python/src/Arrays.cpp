@@ -162,7 +162,7 @@ Loan python::loanOf(nb::handle object) {
 
 void python::checkReachable(const ArrayView &array) {
   if (!array.isEmpty() &&
-      !(array.data && currentDevice()->mayReach(array.data)))
+      !(array.data && currentDevice()->memory().mayReach(array.data)))
     throw nb::value_error("the current device cannot reach the array's memory; "
                           "an array on a GPU needs KJIT_DEVICE=cuda");
 }

@@ -5,7 +5,7 @@
 
 #include "Loans.h"
 
-#include "kjit/Host/Core/Launch.h"
+#include "kjit/Host/Core/LaunchConfig.h"
 
 namespace kjit::python {
 

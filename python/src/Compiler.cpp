@@ -28,7 +28,7 @@ static TargetRequest requestFor(std::optional<std::string_view> arch) {
                         .destination = Destination::PtxFile};
   if (arch)
     return request;
-  if (Target current = currentDevice()->target();
+  if (Target current = currentDevice()->loader().target();
       const auto *gpu = std::get_if<PtxTarget>(&current)) {
     request.gpu = Arch{gpu->arch.number};
     request.driver = std::min(request.driver, cuda::driverVersion());

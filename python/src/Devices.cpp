@@ -4,7 +4,7 @@
 #include "PluginResource.h"
 
 #include "kjit/Cuda/Machine.h"
-#include "kjit/Host/Core/DeviceSet.h"
+#include "kjit/Host/Selection.h"
 #include "kjit/Support/Diagnostics.h"
 
 #include <nanobind/stl/optional.h>
@@ -79,6 +79,14 @@ std::shared_ptr<Device> python::currentDevice() {
   return devicesForWork().current();
 }
 
+/// Python's `Device` has the methods of all the device's parts.
+template <auto Part, typename Class, typename Result, typename... Parameters>
+static auto through(Result (Class::*method)(Parameters...)) {
+  return [method](Device &self, Parameters... arguments) {
+    return ((self.*Part)().*method)(arguments...);
+  };
+}
+
 static void bindDeviceSet(nb::module_ &module) {
   module.def("is_cpu",
              [] { return selection().devices->kind() == DeviceKind::Cpu; });
@@ -123,9 +131,11 @@ static void bindMemory(nb::module_ &module, nb::class_<Device> &device) {
         last = {};
       });
 
-  device.def("allocate", &Device::allocate, WithoutGil())
+  device
+      .def("allocate", through<&Device::memory>(&Memory::allocate),
+           WithoutGil())
       .def(
-          "trim", [](Device &self) { self.memoryResource()->trim(); },
+          "trim", [](Device &self) { self.memory().resource()->trim(); },
           WithoutGil())
       .def(
           "allocate_with",
@@ -133,16 +143,17 @@ static void bindMemory(nb::module_ &module, nb::class_<Device> &device) {
             auto resource =
                 allocate.is_none() ? nullptr : resourceOver(allocate);
             nb::gil_scoped_release release;
-            self.setMemoryResource(std::move(resource));
+            self.memory().setResource(std::move(resource));
           },
           nb::arg().none())
-      .def("allocate_managed", &Device::allocateManaged, WithoutGil())
+      .def("allocate_managed",
+           through<&Device::memory>(&Memory::allocateManaged), WithoutGil())
       .def(
           "allocate_pinned",
           [](Device &self, size_t bytes, bool mapped, bool portable,
              bool writeCombined) {
-            return self.allocatePinned(bytes,
-                                       {mapped, portable, writeCombined});
+            return self.memory().allocatePinned(
+                bytes, {mapped, portable, writeCombined});
           },
           WithoutGil())
       .def(
@@ -152,46 +163,53 @@ static void bindMemory(nb::module_ &module, nb::class_<Device> &device) {
             // Unpinning may be put off, and the pages must stay until then.
             auto held = std::make_shared<Held>(std::move(owner));
             nb::gil_scoped_release release;
-            return self.pin({reinterpret_cast<std::byte *>(address), bytes},
-                            {.mapped = mapped, .owner = std::move(held)});
+            return self.memory().pin(
+                {reinterpret_cast<std::byte *>(address), bytes},
+                {.mapped = mapped, .owner = std::move(held)});
           },
           nb::arg().none(), nb::arg(), nb::arg(), nb::arg())
       .def("retire",
            [](Device &self, nb::object object) {
              auto held = std::make_shared<Held>(std::move(object));
              nb::gil_scoped_release release;
-             self.retire(std::move(held));
+             self.memory().retire(std::move(held));
            })
       .def(
           "release_retired",
           [](Device &self, nb::handle retireMore) {
             nb::gil_scoped_release release;
             if (retireMore.is_none())
-              return self.releaseRetired();
-            self.releaseRetired([&] {
+              return self.memory().releaseRetired();
+            self.memory().releaseRetired([&] {
               nb::gil_scoped_acquire gil;
               retireMore();
             });
           },
           nb::arg().none())
-      .def("mapped_address", &Device::mappedAddress, Yielding())
+      .def("mapped_address", through<&Device::memory>(&Memory::mappedAddress),
+           Yielding())
       .def(
           "memory_info",
           [](Device &self) {
-            MemoryInfo info = self.memoryInfo();
+            MemoryInfo info = self.memory().info();
             return std::pair(info.free, info.total);
           },
           Yielding())
-      .def("copy", &Device::enqueueCopy, WithoutGil())
-      .def("fill", &Device::enqueueFill, WithoutGil());
+      .def("copy", through<&Device::streams>(&Streams::enqueueCopy),
+           WithoutGil())
+      .def("fill", through<&Device::streams>(&Streams::enqueueFill),
+           WithoutGil());
 }
 
 static void bindSharing(nb::class_<Device> &device) {
-  device.def("enable_peer_access", &Device::enablePeerAccess, Yielding())
+  device
+      .def("enable_peer_access",
+           through<&Device::sharing>(&MemorySharing::enablePeerAccess),
+           Yielding())
       .def(
           "allocation_around",
           [](Device &self, DevicePointer address) {
-            auto [start, bytes] = self.allocationAround(address);
+            auto [start, bytes] = self.sharing().allocationAround(address);
             return std::pair(start, start + bytes);
           },
           Yielding())
@@ -199,7 +217,7 @@ static void bindSharing(nb::class_<Device> &device) {
            [](Device &self, DevicePointer address) {
              auto [bytes, offset] = [&] {
                YieldToCallbacks yield;
-               return self.exportMemory(address);
+               return self.sharing().exportMemory(address);
              }();
              return nb::make_tuple(nb::bytes(bytes.data(), bytes.size()),
                                    offset);
@@ -211,7 +229,7 @@ static void bindSharing(nb::class_<Device> &device) {
           throw nb::value_error("an IPC handle has 64 bytes");
         std::copy_n(bytes.c_str(), bytes.size(), handle.bytes.begin());
         YieldToCallbacks yield;
-        return self.importMemory(handle, size);
+        return self.sharing().importMemory(handle, size);
       });
 }
 
@@ -233,7 +251,7 @@ static void addCallback(Device &device, StreamHandle stream,
     // Other threads must know of it before they get the GIL.
     PendingCallback pending;
     nb::gil_scoped_release release;
-    device.addCallback(stream, call);
+    device.streams().addCallback(stream, call);
   }
   function.release();
 }
@@ -255,21 +273,24 @@ static void bindStreams(nb::module_ &module, nb::class_<Device> &device) {
            [](Device &self) {
              YieldToCallbacks yield;
              return droppedWithYield(
-                 std::make_unique<Stream>(self.createStream()));
+                 std::make_unique<Stream>(self.streams().create()));
            })
       .def("create_event",
            [](Device &self, bool timed) {
              YieldToCallbacks yield;
-             return droppedWithYield(self.createEvent(timed));
+             return droppedWithYield(self.streams().createEvent(timed));
            })
       .def("add_callback", addCallback)
-      .def("is_done", &Device::isDone, Yielding())
-      .def("is_known_idle", &Device::isKnownIdle, Yielding())
-      .def("is_capturing", &Device::isCapturing, Yielding())
-      .def("order", &Device::order, Yielding())
+      .def("is_done", through<&Device::streams>(&Streams::isDone), Yielding())
+      .def("is_known_idle", through<&Device::streams>(&Streams::isKnownIdle),
+           Yielding())
+      .def("is_capturing", through<&Device::streams>(&Streams::isCapturing),
+           Yielding())
+      .def("order", through<&Device::streams>(&Streams::order), Yielding())
       .def("wait_until_idle", &Device::waitUntilIdle, WithoutGil())
       .def("synchronize", &Device::synchronize, WithoutGil())
-      .def("synchronize_stream", &Device::synchronizeStream, WithoutGil());
+      .def("synchronize_stream",
+           through<&Device::streams>(&Streams::synchronize), WithoutGil());
 }
 
 void python::bindDevices(nb::module_ &module) {

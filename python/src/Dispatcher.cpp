@@ -124,8 +124,8 @@ public:
     StreamHandle stream = arguments.launch(overload.on(device), config);
     if (waits) {
       nb::gil_scoped_release released;
-      if (!device->isCapturing(stream))
-        device->synchronizeStream(stream);
+      if (!device->streams().isCapturing(stream))
+        device->streams().synchronize(stream);
     }
   }
 

@@ -210,7 +210,7 @@ void LaunchArguments::keepForGraph(Kernel &kernel, StreamHandle stream) const {
   python::keepForGraph(kernel.device(), stream, kept);
   YieldToCallbacks yield;
   for (const KernelInfo::Capture &capture : kernel.info().captures)
-    kernel.device().keepForGraph(stream, capture.array);
+    kernel.device().streams().keepForGraph(stream, capture.array);
 }
 
 StreamHandle LaunchArguments::launch(Kernel &kernel, LaunchConfig config) {
@@ -250,7 +250,7 @@ StreamHandle LaunchArguments::launch(Kernel &kernel, LaunchConfig config) {
     nb::gil_scoped_release release;
     // So that unused kernels go in a program that only ever loads new ones.
     if (!PendingCallback::any())
-      device.releaseRetired();
+      device.memory().releaseRetired();
     kernel.launch(config, arguments);
   }
   if (work.end())

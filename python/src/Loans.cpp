@@ -60,9 +60,9 @@ void LentWork::joinCapture() {
   StreamHandle theirs = joined.loan.currentStream().value_or(0);
   std::vector<ByteRange> ours = ranges();
   YieldToCallbacks yield;
-  if (!device.isCaptureUnderway())
+  if (!device.streams().isCaptureUnderway())
     joined = {};
-  else if (device.captureOf(theirs) == joined.id &&
+  else if (device.streams().captureOf(theirs) == joined.id &&
            std::ranges::any_of(ours,
                                [](auto &range) { return joined.uses(range); }))
     stream = theirs;
@@ -72,7 +72,7 @@ StreamHandle LentWork::begin() {
   for (Lender &lender : lenders) {
     YieldToCallbacks yield;
     if (lender.stream != stream)
-      lender.capture = device.captureOf(lender.stream);
+      lender.capture = device.streams().captureOf(lender.stream);
   }
   if (isDefaultStream(stream))
     joinCapture();
@@ -88,11 +88,12 @@ StreamHandle LentWork::begin() {
     }
     YieldToCallbacks yield;
     if (!lender.capture) {
-      device.order(lender.stream, stream);
+      device.streams().order(lender.stream, stream);
       continue;
     }
     // This draws the stream into the capture.
-    std::unique_ptr<Event> event = device.createEvent(/*timed=*/false);
+    std::unique_ptr<Event> event =
+        device.streams().createEvent(/*timed=*/false);
     event->record(lender.stream);
     event->delay(stream);
   }
@@ -108,9 +109,9 @@ bool LentWork::end() {
     // What a lender does next, freeing the memory too, comes after the work.
     for (const Lender &lender : lenders)
       if (lender.loan.isOrdered)
-        device.order(stream, lender.stream);
-    if (device.isCaptureUnderway())
-      capture = device.captureOf(stream);
+        device.streams().order(stream, lender.stream);
+    if (device.streams().isCaptureUnderway())
+      capture = device.streams().captureOf(stream);
   }
   if (!capture)
     return false;
@@ -131,7 +132,7 @@ void python::keepForGraph(Device &device, StreamHandle stream,
                           nb::object object) {
   auto held = std::make_shared<Held>(std::move(object));
   YieldToCallbacks yield;
-  device.keepForGraph(stream, held);
+  device.streams().keepForGraph(stream, held);
 }
 
 static void startWork(LentWork *self, Device &device, StreamHandle stream,

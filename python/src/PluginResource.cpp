@@ -4,7 +4,7 @@ using namespace kjit;
 using namespace kjit::python;
 
 namespace {
-/// A memory manager knows no streams. `Device::allocate` makes up for that: its
+/// A memory manager knows no streams. `Memory::allocate` makes up for that: its
 /// buffers wait for the device before they are freed.
 class PluginResource final : public MemoryResource {
 public:

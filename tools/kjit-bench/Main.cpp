@@ -60,7 +60,7 @@ private:
 
 static void describe() {
   std::shared_ptr<Device> device = openCudaDevice();
-  auto target = std::get<PtxTarget>(device->target());
+  auto target = std::get<PtxTarget>(device->loader().target());
   print(concat("card: ", device->name(), "\narch: ", target.arch,
                "\nptx: ", target.version,
                "\ncuda: ", cuda::driverVersion().value(), "\n"));
@@ -85,12 +85,13 @@ static PreparedLaunch prepareTwin(const Comparison &comparison,
                                   const PreparedRun &run) {
   std::ostringstream source;
   source << std::ifstream(comparison.twinSource).rdbuf();
-  Arch arch = std::get<PtxTarget>(run.device->target()).arch;
+  Arch arch = std::get<PtxTarget>(run.device->loader().target()).arch;
   std::string cubin =
       cuda::compileCuda(source.str(), comparison.twinSource, arch).cubin;
 
-  PreparedLaunch twin{run.device->loadForeign(cubin, comparison.run.kernel),
-                      comparison.run.config};
+  PreparedLaunch twin{
+      run.device->loader().loadForeign(cubin, comparison.run.kernel),
+      comparison.run.config};
   for (const Argument &argument : run.arguments.values()) {
     const auto *array = std::get_if<ArrayView>(&argument);
     twin.parameters.push_back(array ? array->data
@@ -105,7 +106,7 @@ static PreparedLaunch prepareTwin(const Comparison &comparison,
 static void saveResult(const PreparedRun &run, const PreparedLaunch &kernel,
                        const std::string &path) {
   const auto &output = std::get<ArrayView>(run.arguments.values().back());
-  run.device->fillWithZeros(
+  run.device->memory().fillWithZeros(
       output.data, HostArray::bytesFor(output.element, output.shape).value());
   kernel.launch();
   OutputFile file = std::move(run.arguments.outputs().back());

@@ -2,7 +2,7 @@
 
 #include "Console.h"
 #include "Numbers.h"
-#include "kjit/Host/Core/Launch.h"
+#include "kjit/Host/Core/LaunchConfig.h"
 #include "kjit/Support/Text.h"
 
 #include <algorithm>

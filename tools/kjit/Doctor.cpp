@@ -54,8 +54,8 @@ static Findings examine() {
                     runTrial(device, /*linksCuda=*/false);
                   })};
   if (device && device->kind() == DeviceKind::Cuda) {
-    found.target = std::get<PtxTarget>(device->target());
-    found.reasons = device->targetReasons();
+    found.target = std::get<PtxTarget>(device->loader().target());
+    found.reasons = device->loader().targetReasons();
     found.linking = {true,
                      problemOf([&] { runTrial(device, /*linksCuda=*/true); })};
     return found;

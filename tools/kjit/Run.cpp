@@ -17,7 +17,7 @@ static std::shared_ptr<Device> openDevice(const RunCommand &command) {
     printNote(concat("running on the CPU: ", fallbackReason));
   if (command.verbose) {
     printNote(concat("the device is ", device->name()));
-    printTarget(device->target(), device->targetReasons());
+    printTarget(device->loader().target(), device->loader().targetReasons());
   }
   return device;
 }

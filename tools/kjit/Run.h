@@ -4,6 +4,7 @@
 #include "Arguments.h"
 #include "Input.h"
 #include "kjit/Host/Launch/Kernel.h"
+#include "kjit/Host/Selection.h"
 
 namespace kjit::command {
 

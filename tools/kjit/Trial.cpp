@@ -49,12 +49,13 @@ void command::runTrial(const std::shared_ptr<Device> &device, bool linksCuda) {
                            options));
 
   std::array<double, 64> results{};
-  Buffer buffer = device->allocate(sizeof results);
-  device->fillWithZeros(buffer.data(), sizeof results);
+  Buffer buffer = device->memory().allocate(sizeof results);
+  device->memory().fillWithZeros(buffer.data(), sizeof results);
   Argument array =
       ArrayView::contiguous(buffer.data(), dtype::float64, {results.size()});
   kernel.launch({.grid = {2}, .block = {32}}, {&array, 1});
-  device->copyToHost(std::as_writable_bytes(std::span(results)), buffer.data());
+  device->memory().copyToHost(std::as_writable_bytes(std::span(results)),
+                              buffer.data());
   for (size_t i = 0; i < results.size(); ++i) {
     double expected = std::exp(double(i) / 8);
     if (!(std::abs(results[i] - expected) <= 1e-12 * expected))

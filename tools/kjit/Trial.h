@@ -3,7 +3,7 @@
 #ifndef KJIT_TOOLS_KJIT_TRIAL_H
 #define KJIT_TOOLS_KJIT_TRIAL_H
 
-#include "kjit/Host/Core/Device.h"
+#include "kjit/Host/Selection.h"
 
 namespace kjit::command {
 

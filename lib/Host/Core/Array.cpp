@@ -45,15 +45,16 @@ HostArray::HostArray(ScalarType element, std::vector<int64_t> shape,
 }
 
 DeviceArray::DeviceArray(std::shared_ptr<Device> owner, const HostArray &array)
-    : device(std::move(owner)), buffer(device->allocate(array.bytes().size())),
+    : device(std::move(owner)),
+      buffer(device->memory().allocate(array.bytes().size())),
       order(array.order()),
       whole(ArrayView::contiguous(buffer.data(), array.element(), array.shape(),
                                   order, array.record())) {
-  device->copyToDevice(buffer.data(), array.bytes());
+  device->memory().copyToDevice(buffer.data(), array.bytes());
 }
 
 HostArray DeviceArray::toHost() const {
   HostArray array(whole.element, whole.shape, order, whole.record);
-  device->copyToHost(array.bytes(), buffer.data());
+  device->memory().copyToHost(array.bytes(), buffer.data());
   return array;
 }

@@ -3,10 +3,11 @@
 
 #include "DeviceHeap.h"
 #include "KernelErrors.h"
+#include "MemoryBase.h"
+#include "StreamsBase.h"
 
 #include "kjit/Host/Core/Device.h"
 #include "kjit/Runtime/Context.h"
-#include "kjit/Support/Gates.h"
 
 namespace kjit {
 
@@ -34,33 +35,24 @@ public:
     runtime::U32 moduleId;
   };
 
-  // In DeviceMemory.cpp.
-  std::shared_ptr<MemoryResource> memoryResource() const final;
-  void setMemoryResource(std::shared_ptr<MemoryResource> chosen) final;
-  std::shared_ptr<MemoryResource> directResource() const final {
-    return direct;
-  }
+  /// Marks a thread as waiting for the device, for as long as it lives.
+  struct Waiting {
+    explicit Waiting(DeviceBase &device) : device(device) { ++device.waiters; }
+    Waiting(const Waiting &) = delete;
+    ~Waiting() { --device.waiters; }
 
-  void copyToHost(std::span<std::byte> to, DevicePointer from) final;
-  Buffer borrowScratch(size_t bytes) final;
-  void returnScratch(Buffer buffer) final;
-  void synchronize() final;
-  void synchronizeStream(StreamHandle stream) final;
-  /// Waits for the stream's copies so far, and leaves a `KernelError` to the
-  /// next wait.
-  void finishCopies(StreamHandle stream);
-  std::vector<KernelError> takeKernelErrors() final;
-  Stream createStream() final;
-  std::unique_ptr<Event> createEvent(bool timed) final;
+    DeviceBase &device;
+  };
+
+  MemoryBase &memory() override = 0;
+  StreamsBase &streams() override = 0;
   DeviceHeap &heap() final { return kernelHeap; }
+  void synchronize() final;
+  std::vector<KernelError> takeKernelErrors() final;
+
+  KernelErrors errors{*this};
 
 protected:
-  /// For the constructor, before `startRuntime`.
-  void startResources(std::shared_ptr<MemoryResource> unpooled, bool pools);
-  /// Never 0.
-  DevicePointer takeFrom(MemoryResource &source, size_t bytes,
-                         StreamHandle stream) const;
-
   /// For the constructor. `board` is memory of the host that the device
   /// reaches at `boardOnDevice`.
   void startRuntime(std::shared_ptr<runtime::ErrorBoard> board,
@@ -68,46 +60,23 @@ protected:
 
   /// The most threads that can be alive at once, which sizes the heap.
   virtual size_t residentThreads() const { return 0; }
-  virtual void waitFor(StreamHandle stream) = 0;
-  /// Neither knows of errors.
-  virtual Stream createPlainStream() = 0;
-  virtual std::unique_ptr<Event> createPlainEvent(bool timed) = 0;
-  /// Whether it and the legacy default stream wait for each other.
-  virtual bool isBlocking(StreamHandle stream) = 0;
-  /// Writes at once, whatever the streams are doing or capturing.
-  virtual void writeAside(DevicePointer to,
-                          std::span<const std::byte> from) = 0;
-  /// Copies from an idle device.
-  virtual void read(std::span<std::byte> to, DevicePointer from) = 0;
-
-  [[noreturn]] void throwOutOfMemory(size_t bytes) const;
-
-  KernelErrors errors{*this};
 
 private:
   friend DeviceHeap;
   friend KernelErrors;
-  class CoveringEvent;
-  struct Waiting;
 
   template <typename T>
   void store(DevicePointer to, const T &value) {
-    writeAside(to, std::as_bytes(std::span(&value, 1)));
+    memory().writeAside(to, std::as_bytes(std::span(&value, 1)));
   }
-
-  mutable ForkSafeMutex resourceMutex;
-  std::shared_ptr<MemoryResource> direct;
-  std::shared_ptr<MemoryResource> initialResource;
-  std::shared_ptr<MemoryResource> resource;
 
   Buffer context;
   DeviceHeap kernelHeap{*this};
-
-  ForkSafeMutex mutex;
-  Buffer scratch;
   /// The threads that are in `synchronize` or its like.
   std::atomic<unsigned> waiters = 0;
 };
+
+[[noreturn]] void throwContextLost();
 
 } // namespace kjit
 

@@ -53,7 +53,7 @@ size_t DeviceHeap::defaultBytes() const {
 
 void DeviceHeap::takeBlock(size_t bytes) {
   size_t bitmapBytes = bytes / wordBytes * sizeof(U64);
-  Buffer fresh = device.allocate(bytes + bitmapBytes);
+  Buffer fresh = device.memory().allocate(bytes + bitmapBytes);
   std::scoped_lock lock(mutex);
   if (hasBlock)
     return;
@@ -61,8 +61,9 @@ void DeviceHeap::takeBlock(size_t bytes) {
   // Not by a fill, which a stream that is capturing would forbid.
   std::vector<std::byte> zeros(std::min(bitmapBytes, size_t(1) << 20));
   for (size_t done = 0; done < bitmapBytes; done += zeros.size())
-    device.writeAside(bitmap + done, std::span(zeros).first(std::min(
-                                         zeros.size(), bitmapBytes - done)));
+    device.memory().writeAside(
+        bitmap + done,
+        std::span(zeros).first(std::min(zeros.size(), bitmapBytes - done)));
   block = fresh;
   current = {reinterpret_cast<char *>(block.data()),
              reinterpret_cast<U64 *>(bitmap), bytes / heapUnitBytes};
@@ -163,8 +164,8 @@ size_t DeviceHeap::bytesInUse() {
 size_t DeviceHeap::countBytesInUse() {
   std::scoped_lock lock(mutex);
   std::vector<U64> bitmap(current.numUnits / unitsPerWord);
-  device.read(std::as_writable_bytes(std::span(bitmap)),
-              reinterpret_cast<DevicePointer>(current.bitmap));
+  device.memory().read(std::as_writable_bytes(std::span(bitmap)),
+                       reinterpret_cast<DevicePointer>(current.bitmap));
   size_t units = 0;
   for (U64 word : bitmap)
     units += std::popcount(word);
@@ -186,8 +187,8 @@ bool DeviceHeap::statisticsEnabled() {
 HeapStatistics DeviceHeap::statistics() {
   device.waitUntilIdle();
   HeapCounters counters{};
-  device.read(std::as_writable_bytes(std::span(&counters, 1)),
-              device.context.data() + offsetof(Context, counters));
+  device.memory().read(std::as_writable_bytes(std::span(&counters, 1)),
+                       device.context.data() + offsetof(Context, counters));
   return {counters.allocations, counters.frees,      counters.liveBytes,
           counters.peakBytes,   counters.ownersMade, counters.ownersDestroyed};
 }

@@ -15,7 +15,7 @@ using tickets::streamOf;
 
 KernelErrors::KernelErrors(DeviceBase &device)
     : device(device), order([&device](StreamHandle stream) {
-        return device.isBlocking(stream);
+        return device.streams().isBlocking(stream);
       }) {}
 
 void KernelErrors::start(std::shared_ptr<ErrorBoard> hostBoard) {

@@ -8,7 +8,7 @@
 
 namespace kjit {
 
-/// See `Device::createPool`. The events must not keep the device alive, as the
+/// See `Memory::createPool`. The events must not keep the device alive, as the
 /// device may own the pool.
 std::shared_ptr<MemoryResource>
 makePool(std::shared_ptr<MemoryResource> upstream,

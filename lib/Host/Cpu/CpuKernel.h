@@ -1,7 +1,7 @@
 #ifndef KJIT_LIB_HOST_CPU_CPUKERNEL_H
 #define KJIT_LIB_HOST_CPU_CPUKERNEL_H
 
-#include "kjit/Host/Core/Launch.h"
+#include "kjit/Host/Core/LaunchConfig.h"
 #include "kjit/Runtime/Cpu.h"
 #include "kjit/Support/Diagnostics.h"
 

@@ -1,19 +1,8 @@
 #include "CudaContext.h"
 
-#include "kjit/Host/Core/Device.h"
+#include "Core/DeviceBase.h"
 
 using namespace kjit;
-
-[[noreturn]] static void throwContextLost() {
-  throw Error("context-lost"_diag,
-              "the CUDA context was reset or destroyed, and its memory, "
-              "streams and kernels went with it; make them again");
-}
-
-void Device::checkNotLost() const {
-  if (isLost())
-    throwContextLost();
-}
 
 AllocationId::AllocationId(CUdeviceptr address) : address(address) {
   cuda::Driver::get().pointerGetAttribute(&id, CU_POINTER_ATTRIBUTE_BUFFER_ID,

@@ -14,6 +14,10 @@
 
 namespace kjit {
 
+inline CUstream toDriver(StreamHandle stream) {
+  return reinterpret_cast<CUstream>(stream);
+}
+
 /// Tells an allocation of the driver's from any later one at its address.
 class AllocationId {
 public:
@@ -114,7 +118,14 @@ public:
                          T *) mutable { self->retire(std::move(object)); }};
   }
 
-  // In CudaRetirement.cpp. Those that `Device` also has are described there.
+  /// Owns memory that any of the context's work may use.
+  template <typename Release>
+  std::shared_ptr<void> ownUntilIdle(void *memory,
+                                     const Release &release) const {
+    return ownUntilIdle(own(memory, release));
+  }
+
+  // In CudaRetirement.cpp. The interfaces of a device describe most.
   void retire(std::shared_ptr<const void> object) const;
   static void releaseRetired(const std::function<void()> &retireMore);
   /// Leaves `object` to `releaseRetired`, and calls nothing of the driver's.

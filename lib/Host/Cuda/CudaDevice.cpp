@@ -1,21 +1,15 @@
 #include "CudaDevice.h"
 
-#include "CudaFunction.h"
 #include "CudaStack.h"
 
-#include "kjit/Compiler/Build.h"
-#include "kjit/Cuda/Machine.h"
+#include "kjit/Host/Cuda/Open.h"
 
 using namespace kjit;
 
 CudaDevice::CudaDevice(std::shared_ptr<CudaContext> context)
-    : cudaContext(std::move(context)),
-      request(cuda::requestForGpu(driver.capability(cudaContext->gpu),
-                                  driver.version())),
-      choice(chooseTarget(request)) {
-  Scope scope(*cudaContext);
-  sideStream = makeStream(CU_STREAM_NON_BLOCKING);
-  startMemory();
+    : cudaContext(std::move(context)) {
+  const cuda::Driver &driver = cudaContext->driver;
+  CudaContext::Scope scope(*cudaContext);
   setStackSizeFromEnvironment(driver);
 
   // A failing thread writes straight to the host, so a wait needs no copy.
@@ -29,31 +23,15 @@ CudaDevice::CudaDevice(std::shared_ptr<CudaContext> context)
   startRuntime(std::move(board), onDevice);
 }
 
-std::shared_ptr<Function> CudaDevice::load(const Binary &binary,
-                                           const KernelInfo &kernel) {
-  return load(binary, kernel, {});
-}
-
-std::shared_ptr<Function> CudaDevice::compileAndLoad(const Specialization &code,
-                                                     const KernelInfo &kernel,
-                                                     LaunchFacts facts) {
-  Scope scope(*cudaContext);
-  facts.ownLaunch = true;
-  return load(buildForGpu(code, request, {facts}).binary, kernel,
-              code.linking().inputs);
-}
-
-std::shared_ptr<Function> CudaDevice::load(const Binary &binary,
-                                           const KernelInfo &kernel,
-                                           const LinkInputs &links) {
-  Scope scope(*cudaContext);
-  return cudaContext->ownUntilIdle(std::make_shared<CudaFunction>(
-      shared_from_this(), cudaContext, binary, kernel, links));
-}
-
-std::shared_ptr<Function> CudaDevice::loadForeign(const std::string &code,
-                                                  const std::string &entry) {
-  return load({.code = code}, {.name = entry, .entry = entry});
+double CudaDevice::time(const std::function<void()> &work) {
+  CudaContext::Scope scope(*cudaContext);
+  std::unique_ptr<Event> start = cudaStreams.createEvent(/*timed=*/true);
+  std::unique_ptr<Event> stop = cudaStreams.createEvent(/*timed=*/true);
+  start->record(0);
+  work();
+  stop->record(0);
+  synchronize();
+  return start->secondsUntil(*stop);
 }
 
 std::shared_ptr<Device> kjit::openCudaDevice() {

@@ -1,4 +1,6 @@
-#include "CudaDevice.h"
+#include "CudaMemory.h"
+
+#include "Core/Pool.h"
 
 using namespace kjit;
 
@@ -35,7 +37,10 @@ private:
 };
 } // namespace
 
-void CudaDevice::startMemory() {
+CudaMemory::CudaMemory(DeviceBase &device, std::shared_ptr<CudaContext> context,
+                       CudaStreams &streams)
+    : MemoryBase(device), cudaContext(std::move(context)), streams(streams),
+      sideStream(streams.makeStream(CU_STREAM_NON_BLOCKING)) {
   int gpus = 0;
   driver.deviceGetCount(&gpus);
   hasPeers = gpus > 1;
@@ -44,36 +49,43 @@ void CudaDevice::startMemory() {
                  !pools || std::string_view(pools) != "0");
 }
 
+std::shared_ptr<MemoryResource>
+CudaMemory::createPool(std::shared_ptr<MemoryResource> upstream) const {
+  return makePool(std::move(upstream), [context = cudaContext] {
+    return makeCudaEvent(*context, /*timed=*/false);
+  });
+}
+
 template <typename Release>
-Buffer CudaDevice::adopt(CUresult result, const char *function, void *memory,
+Buffer CudaMemory::adopt(CUresult result, const char *function, void *memory,
                          size_t bytes, const Release &release) {
   if (result == CUDA_ERROR_OUT_OF_MEMORY)
     throwOutOfMemory(bytes);
   if (result != CUDA_SUCCESS)
     cuda::throwDriverError(function, result);
-  return {ownUntilIdle(memory, release), bytes};
+  return {cudaContext->ownUntilIdle(memory, release), bytes};
 }
 
-Buffer CudaDevice::allocate(size_t bytes) {
+Buffer CudaMemory::allocate(size_t bytes) {
   Scope scope(*cudaContext);
-  std::shared_ptr<MemoryResource> source = memoryResource();
+  std::shared_ptr<MemoryResource> source = resource();
   Stream side(sideStream);
   size_t size = std::max<size_t>(bytes, 1);
   DevicePointer address = takeFrom(*source, size, side.handle());
   std::shared_ptr<void> memory =
-      ownUntilIdle(reinterpret_cast<void *>(address), [=](void *) {
+      cudaContext->ownUntilIdle(reinterpret_cast<void *>(address), [=](void *) {
         source->deallocate(address, size, side.handle());
       });
-  waitFor(side.handle());
+  streams.waitFor(side.handle());
   return {std::move(memory), bytes};
 }
 
-Buffer CudaDevice::allocateOn(StreamHandle stream, size_t bytes) {
+Buffer CudaMemory::allocateOn(StreamHandle stream, size_t bytes) {
   Scope scope(*cudaContext);
-  if (isCapturing(stream))
+  if (streams.isCapturing(stream))
     throw Error("allocation-in-capture"_diag,
                 "a graph cannot capture an allocation; make it beforehand");
-  std::shared_ptr<MemoryResource> source = memoryResource();
+  std::shared_ptr<MemoryResource> source = resource();
   size_t size = std::max<size_t>(bytes, 1);
   DevicePointer address = takeFrom(*source, size, stream);
   auto free = [=, context = cudaContext,
@@ -92,7 +104,7 @@ Buffer CudaDevice::allocateOn(StreamHandle stream, size_t bytes) {
   return {{reinterpret_cast<void *>(address), free}, bytes};
 }
 
-Buffer CudaDevice::allocateManaged(size_t bytes, bool attachGlobally) {
+Buffer CudaMemory::allocateManaged(size_t bytes, bool attachGlobally) {
   Scope scope(*cudaContext);
   CUdeviceptr address = 0;
   CUresult result = driver.memAllocManaged.unchecked(
@@ -103,7 +115,7 @@ Buffer CudaDevice::allocateManaged(size_t bytes, bool attachGlobally) {
                [&api = driver, address](void *) { api.memFree(address); });
 }
 
-Buffer CudaDevice::allocatePinned(size_t bytes, PinOptions options) {
+Buffer CudaMemory::allocatePinned(size_t bytes, PinOptions options) {
   Scope scope(*cudaContext);
   void *memory = nullptr;
   CUresult result = driver.memHostAlloc.unchecked(
@@ -115,7 +127,7 @@ Buffer CudaDevice::allocatePinned(size_t bytes, PinOptions options) {
                driver.memFreeHost);
 }
 
-Buffer CudaDevice::pin(std::span<std::byte> memory, PinOptions options) {
+Buffer CudaMemory::pin(std::span<std::byte> memory, PinOptions options) {
   if (memory.empty())
     return {};
   Scope scope(*cudaContext);
@@ -130,7 +142,7 @@ Buffer CudaDevice::pin(std::span<std::byte> memory, PinOptions options) {
                });
 }
 
-DevicePointer CudaDevice::mappedAddress(const Buffer &pinned) {
+DevicePointer CudaMemory::mappedAddress(const Buffer &pinned) {
   Scope scope(*cudaContext);
   CUdeviceptr address = 0;
   if (pinned.data())
@@ -139,14 +151,14 @@ DevicePointer CudaDevice::mappedAddress(const Buffer &pinned) {
   return address;
 }
 
-MemoryInfo CudaDevice::memoryInfo() {
+MemoryInfo CudaMemory::info() {
   Scope scope(*cudaContext);
-  MemoryInfo info;
-  driver.memGetInfo(&info.free, &info.total);
-  return info;
+  MemoryInfo result;
+  driver.memGetInfo(&result.free, &result.total);
+  return result;
 }
 
-DevicePointer CudaDevice::addressForKernels(uint64_t onHost) const {
+DevicePointer CudaMemory::addressForKernels(uint64_t onHost) const {
   Scope scope(*cudaContext);
   // Unlike the call for one attribute, this takes memory that CUDA never saw.
   CUpointer_attribute which = CU_POINTER_ATTRIBUTE_DEVICE_POINTER;
@@ -156,7 +168,7 @@ DevicePointer CudaDevice::addressForKernels(uint64_t onHost) const {
   return address;
 }
 
-std::optional<int> CudaDevice::otherGpuOf(DevicePointer address) const {
+std::optional<int> CudaMemory::otherGpuOf(DevicePointer address) const {
   if (!hasPeers)
     return std::nullopt;
   Scope scope(*cudaContext);
@@ -168,65 +180,33 @@ std::optional<int> CudaDevice::otherGpuOf(DevicePointer address) const {
                                  CU_POINTER_ATTRIBUTE_DEVICE_POINTER};
   void *results[] = {&type, &gpu, &usable};
   driver.pointerGetAttributes(std::size(which), which, results, address);
-  if (type != CU_MEMORYTYPE_DEVICE || gpu == ordinal() || usable)
+  if (type != CU_MEMORYTYPE_DEVICE || gpu == cudaContext->gpu || usable)
     return std::nullopt;
   return gpu;
 }
 
-void CudaDevice::enablePeerAccess(Device &peer) {
-  if (peer.kind() != DeviceKind::Cuda || peer.isLost())
-    throw Error("no-such-device"_diag, "a GPU's peer must be a live GPU");
-  Scope scope(*cudaContext);
-  CUresult result = driver.ctxEnablePeerAccess.unchecked(
-      reinterpret_cast<CUcontext>(peer.contextHandle()), 0);
-  if (result != CUDA_SUCCESS &&
-      result != CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED)
-    cuda::throwDriverError(driver.ctxEnablePeerAccess.name, result);
-}
-
-void CudaDevice::fillWithZeros(DevicePointer to, size_t bytes) {
+void CudaMemory::fillWithZeros(DevicePointer to, size_t bytes) {
   Scope scope(*cudaContext);
   if (bytes)
     driver.memsetD8(to, 0, bytes);
 }
 
-void CudaDevice::copyToDevice(DevicePointer to,
+void CudaMemory::copyToDevice(DevicePointer to,
                               std::span<const std::byte> from) {
   Scope scope(*cudaContext);
   if (!from.empty())
     driver.memcpyHtoD(to, from.data(), from.size());
 }
 
-void CudaDevice::read(std::span<std::byte> to, DevicePointer from) {
+void CudaMemory::read(std::span<std::byte> to, DevicePointer from) {
   Scope scope(*cudaContext);
   if (!to.empty())
     driver.memcpyDtoH(to.data(), from, to.size());
 }
 
-void CudaDevice::writeAside(DevicePointer to, std::span<const std::byte> from) {
+void CudaMemory::writeAside(DevicePointer to, std::span<const std::byte> from) {
   Scope scope(*cudaContext);
   driver.memcpyAsync(to, reinterpret_cast<CUdeviceptr>(from.data()),
                      from.size(), sideStream.get());
   driver.streamSynchronize(sideStream.get());
-}
-
-void CudaDevice::enqueueCopy(uint64_t to, uint64_t from, size_t bytes,
-                             StreamHandle stream) {
-  Scope scope(*cudaContext);
-  // Asking also keeps anything from being freed until a capture has ended.
-  if (!cudaContext->captures.of(toDriver(stream)))
-    errors.queue(stream);
-  if (bytes)
-    cuda::checkWork(driver.memcpyAsync.unchecked(to, from, bytes,
-                                                 cudaContext->queueOn(stream)));
-}
-
-void CudaDevice::enqueueFill(DevicePointer to, uint8_t value, size_t bytes,
-                             StreamHandle stream) {
-  Scope scope(*cudaContext);
-  // Asking also keeps anything from being freed until a capture has ended.
-  if (!cudaContext->captures.of(toDriver(stream)))
-    errors.queue(stream);
-  if (bytes)
-    driver.memsetD8Async(to, value, bytes, cudaContext->queueOn(stream));
 }

@@ -4,8 +4,6 @@
 
 #include "CudaContext.h"
 
-#include "kjit/Host/Core/Device.h"
-
 #include "llvm/Support/SaveAndRestore.h"
 
 #include <algorithm>
@@ -32,14 +30,9 @@ static Queue &queue() {
   return *instance;
 }
 
-static std::atomic<size_t> pendingCallbacks = 0;
 static thread_local bool isInCallback = false;
 static thread_local bool isGathering = false;
 static thread_local bool isReleasing = false;
-
-PendingCallback::PendingCallback() { ++pendingCallbacks; }
-PendingCallback::~PendingCallback() { --pendingCallbacks; }
-bool PendingCallback::any() { return pendingCallbacks != 0; }
 
 void CudaContext::checkNotInCallback() {
   if (isInCallback)
@@ -96,7 +89,7 @@ bool CudaContext::mayRelease() const {
 }
 
 bool CudaContext::mayWait() const {
-  return !isInCallback && !pendingCallbacks && !isAnyStreamCapturing();
+  return !isInCallback && !PendingCallback::any() && !isAnyStreamCapturing();
 }
 
 /// `cuCtxSynchronize` spoils every capture in the context, and nothing tells of

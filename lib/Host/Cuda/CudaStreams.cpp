@@ -1,5 +1,6 @@
-#include "Core/Pool.h"
-#include "CudaDevice.h"
+#include "CudaStreams.h"
+
+#include "Core/DeviceBase.h"
 
 using namespace kjit;
 
@@ -63,74 +64,75 @@ private:
 };
 } // namespace
 
-std::unique_ptr<Event> CudaDevice::createPlainEvent(bool timed) {
-  return std::make_unique<CudaEvent>(*cudaContext, timed);
+std::unique_ptr<Event> kjit::makeCudaEvent(const CudaContext &context,
+                                           bool timed) {
+  return std::make_unique<CudaEvent>(context, timed);
 }
 
-std::shared_ptr<MemoryResource>
-CudaDevice::createPool(std::shared_ptr<MemoryResource> upstream) const {
-  return makePool(std::move(upstream), [context = cudaContext] {
-    return std::make_unique<CudaEvent>(*context, /*timed=*/false);
-  });
+std::unique_ptr<Event> CudaStreams::createPlainEvent(bool timed) {
+  return makeCudaEvent(*cudaContext, timed);
 }
 
-std::shared_ptr<CUstream_st> CudaDevice::makeStream(unsigned flags) const {
+std::shared_ptr<CUstream_st> CudaStreams::makeStream(unsigned flags) const {
   Scope scope(*cudaContext);
   CUstream stream = nullptr;
   driver.streamCreate(&stream, flags);
   return cudaContext->own(stream, driver.streamDestroy);
 }
 
-Stream CudaDevice::createPlainStream() {
+Stream CudaStreams::createPlainStream() {
   return Stream(makeStream(CU_STREAM_DEFAULT));
 }
 
-bool CudaDevice::isBlocking(StreamHandle stream) {
+bool CudaStreams::isBlocking(StreamHandle stream) {
   Scope scope(*cudaContext);
   unsigned flags = 0;
   driver.streamGetFlags(toDriver(stream), &flags);
   return !(flags & CU_STREAM_NON_BLOCKING);
 }
 
-void CudaDevice::waitUntilIdle() { cudaContext->waitUntilIdle(); }
-
-bool CudaDevice::isKnownIdle() {
+bool CudaStreams::isKnownIdle() {
   return !cudaContext->usesOtherStreams && cudaContext->mayWait() && isDone(0);
 }
 
-void CudaDevice::waitFor(StreamHandle stream) {
+void CudaStreams::waitFor(StreamHandle stream) {
   Scope scope(*cudaContext);
   if (cudaContext->captures.of(toDriver(stream)))
     CudaContext::throwWaitInCapture();
   cuda::checkWork(driver.streamSynchronize.unchecked(toDriver(stream)));
 }
 
-bool CudaDevice::isDone(StreamHandle stream) {
+void CudaStreams::finishCopies(StreamHandle stream) {
+  DeviceBase::Waiting waiting(device);
+  waitFor(stream);
+}
+
+bool CudaStreams::isDone(StreamHandle stream) {
   Scope scope(*cudaContext);
   return isReady(driver.streamQuery.unchecked(toDriver(stream)));
 }
 
-uint64_t CudaDevice::captureOf(StreamHandle stream) {
+uint64_t CudaStreams::captureOf(StreamHandle stream) {
   if (isSameStream(stream, 0))
     return 0;
   CudaContext::Current current(*cudaContext);
   return cudaContext->captures.of(toDriver(stream));
 }
 
-bool CudaDevice::isCaptureUnderway() {
+bool CudaStreams::isCaptureUnderway() {
   if (!cudaContext->captures.mayBeUnderway())
     return false;
   Scope scope(*cudaContext);
   return cudaContext->captures.isUnderway();
 }
 
-void CudaDevice::keepForGraph(StreamHandle stream,
-                              const std::shared_ptr<const void> &object) {
+void CudaStreams::keepForGraph(StreamHandle stream,
+                               const std::shared_ptr<const void> &object) {
   CudaContext::Current current(*cudaContext);
   cudaContext->captures.keep(toDriver(stream), object);
 }
 
-void CudaDevice::order(StreamHandle first, StreamHandle then) {
+void CudaStreams::order(StreamHandle first, StreamHandle then) {
   if (isSameStream(first, then))
     return;
   uint64_t capture = captureOf(first);
@@ -140,16 +142,26 @@ void CudaDevice::order(StreamHandle first, StreamHandle then) {
   event.record(first);
   event.delay(then);
   if (!capture)
-    errors.delay(then, errors.record(first));
+    device.errors.delay(then, device.errors.record(first));
 }
 
-double CudaDevice::time(const std::function<void()> &work) {
+void CudaStreams::enqueueCopy(uint64_t to, uint64_t from, size_t bytes,
+                              StreamHandle stream) {
   Scope scope(*cudaContext);
-  std::unique_ptr<Event> start = createEvent(/*timed=*/true);
-  std::unique_ptr<Event> stop = createEvent(/*timed=*/true);
-  start->record(0);
-  work();
-  stop->record(0);
-  synchronize();
-  return start->secondsUntil(*stop);
+  // Asking also keeps anything from being freed until a capture has ended.
+  if (!cudaContext->captures.of(toDriver(stream)))
+    device.errors.queue(stream);
+  if (bytes)
+    cuda::checkWork(driver.memcpyAsync.unchecked(to, from, bytes,
+                                                 cudaContext->queueOn(stream)));
+}
+
+void CudaStreams::enqueueFill(DevicePointer to, uint8_t value, size_t bytes,
+                              StreamHandle stream) {
+  Scope scope(*cudaContext);
+  // Asking also keeps anything from being freed until a capture has ended.
+  if (!cudaContext->captures.of(toDriver(stream)))
+    device.errors.queue(stream);
+  if (bytes)
+    driver.memsetD8Async(to, value, bytes, cudaContext->queueOn(stream));
 }

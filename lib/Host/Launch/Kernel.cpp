@@ -1,6 +1,5 @@
 #include "kjit/Host/Launch/Kernel.h"
 
-#include "Cuda/CudaDevice.h"
 #include "kjit/Support/Text.h"
 
 #include "llvm/ADT/SmallVector.h"
@@ -19,8 +18,7 @@ Kernel::Kernel(std::shared_ptr<Device> device, Specialization specialization,
     : owner(std::move(device)), specialization(std::move(specialization)),
       described(kernelAt(this->specialization, index)),
       isLinked(this->specialization.linking().isNeeded),
-      hasOtherGpus(owner->kind() == DeviceKind::Cuda &&
-                   !static_cast<CudaDevice &>(*owner).isOnlyGpu()) {
+      hasOtherGpus(owner->memory().hasOtherGpus()) {
   for (const KernelInfo::Parameter &parameter : described.parameters)
     numSlots += countSlots(parameter.type);
 }
@@ -37,23 +35,20 @@ const Kernel::Variant *Kernel::variantFor(LaunchFacts facts, bool mayCompile) {
 
 const Kernel::Variant &Kernel::addVariant(const LaunchFacts &facts) {
   std::shared_ptr<Function> function =
-      owner->kind() == DeviceKind::Cuda
-          ? static_cast<CudaDevice &>(*owner).compileAndLoad(specialization,
-                                                             info(), facts)
-          : owner->load(specialization.compile(owner->target(), facts), info());
+      owner->loader().compileAndLoad(specialization, info(), facts);
   FunctionAttributes attributes = function->attributes();
   ++numCompiled;
   variants.push_back({facts, {std::move(function), attributes}});
   return variants.back().second;
 }
 
-static void checkPlaces(const Device &device, const KernelInfo &kernel,
+static void checkPlaces(Device &device, const KernelInfo &kernel,
                         std::span<const Argument> arguments) {
   for (size_t index = 0; index < arguments.size(); ++index) {
     const auto *array = std::get_if<ArrayView>(&arguments[index]);
     if (!array || array->isEmpty())
       continue;
-    if (std::optional<int> gpu = device.otherGpuOf(array->data))
+    if (std::optional<int> gpu = device.memory().otherGpuOf(array->data))
       throw Error("wrong-gpu"_diag, kernel.location,
                   concat("the argument '", kernel.parameters[index].name,
                          "' is on GPU ", *gpu, ", but the launch is on GPU ",

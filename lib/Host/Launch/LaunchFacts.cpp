@@ -1,4 +1,4 @@
-#include "kjit/Host/Core/Launch.h"
+#include "kjit/Host/Launch/Parameters.h"
 
 #include "llvm/ADT/SmallVector.h"
 

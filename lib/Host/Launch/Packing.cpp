@@ -1,5 +1,5 @@
 #include "kjit/ABI/ArraySlots.h"
-#include "kjit/Host/Core/Launch.h"
+#include "kjit/Host/Launch/Parameters.h"
 
 #include <bit>
 #include <cassert>

@@ -1,6 +1,5 @@
 #include "kjit/Host/Launch/Staging.h"
 
-#include "Cuda/CudaDevice.h"
 #include "StagedLayout.h"
 #include "kjit/Host/Core/KernelError.h"
 #include "kjit/Support/Text.h"
@@ -73,14 +72,11 @@ static std::vector<Footprint> footprintsOf(const KernelInfo &kernel,
 }
 
 /// Where kernels find all of a region without a copy, if they can.
-static std::optional<DevicePointer> mappedAddress(Device &device,
+static std::optional<DevicePointer> mappedAddress(const Memory &memory,
                                                   const StagedRegion &region) {
-  if (device.kind() != DeviceKind::Cuda)
-    return region.source;
-  auto &gpu = static_cast<CudaDevice &>(device);
   size_t last = region.bytes - 1;
-  DevicePointer first = gpu.addressForKernels(region.source);
-  if (!first || gpu.addressForKernels(region.source + last) != first + last)
+  DevicePointer first = memory.addressForKernels(region.source);
+  if (!first || memory.addressForKernels(region.source + last) != first + last)
     return std::nullopt;
   return first;
 }
@@ -92,7 +88,8 @@ addressInPlace(Kernel &kernel, const StagedRegion &region,
                std::span<const Footprint> footprints) {
   if (footprints.empty())
     return std::nullopt;
-  std::optional<DevicePointer> mapped = mappedAddress(kernel.device(), region);
+  std::optional<DevicePointer> mapped =
+      mappedAddress(kernel.device().memory(), region);
   ByteRange::Wide begin = mapped.value_or(region.source);
   bool isWritten = std::ranges::any_of(region.arrays, [](const auto &array) {
     return array.parameter->mayBeWritten;
@@ -111,31 +108,31 @@ addressInPlace(Kernel &kernel, const StagedRegion &region,
   return mapped;
 }
 
-static void copyIn(DeviceBase &device, const StagedRegion &region,
+static void copyIn(Streams &streams, const StagedRegion &region,
                    DevicePointer to, StreamHandle stream) {
   if (!region.isRearranged)
-    return device.enqueueCopy(to, region.source, region.bytes, stream);
+    return streams.enqueueCopy(to, region.source, region.bytes, stream);
   // The stream may still be writing the array, if that is pinned.
-  device.finishCopies(stream);
+  streams.finishCopies(stream);
   std::vector<std::byte> image(region.bytes);
   for (const StagedArray &array : region.arrays)
     copyElements(array.staged, addressOf(image) + array.staged.data, array.host,
                  array.host.data);
-  device.enqueueCopy(to, addressOf(image), image.size(), stream);
+  streams.enqueueCopy(to, addressOf(image), image.size(), stream);
 }
 
 /// Writes the array's own elements only: what lies between them may belong to
 /// another thread.
-static void copyBack(DeviceBase &device, const ArrayView &host,
+static void copyBack(Streams &streams, const ArrayView &host,
                      const ArrayView &staged, StreamHandle stream) {
   ByteRange range = staged.byteRange();
   auto first = uint64_t(range.begin);
   auto bytes = size_t(range.end - range.begin);
   if (host.hasLayout(Layout::C) || host.hasLayout(Layout::Fortran))
-    return device.enqueueCopy(host.data, first, bytes, stream);
+    return streams.enqueueCopy(host.data, first, bytes, stream);
   std::vector<std::byte> copy(bytes);
-  device.enqueueCopy(addressOf(copy), first, bytes, stream);
-  device.finishCopies(stream);
+  streams.enqueueCopy(addressOf(copy), first, bytes, stream);
+  streams.finishCopies(stream);
   copyElements(host, host.data, staged,
                addressOf(copy) + (staged.data - first));
 }
@@ -152,10 +149,11 @@ static void pointAt(std::span<Argument> arguments, const StagedRegion &region,
 void kjit::launchWithHostArrays(Kernel &kernel, const LaunchConfig &config,
                                 std::vector<Argument> arguments,
                                 std::span<const size_t> onHost) {
-  auto &device = static_cast<DeviceBase &>(kernel.device());
+  Device &device = kernel.device();
+  Streams &streams = device.streams();
   const KernelInfo &info = kernel.info();
   StreamHandle stream = config.stream;
-  if (device.isCapturing(stream))
+  if (streams.isCapturing(stream))
     throw Error("host-array-in-capture"_diag, info.location,
                 concat("a launch of '", info.name,
                        "' with an array of the host waits, so no graph can "
@@ -182,25 +180,25 @@ void kjit::launchWithHostArrays(Kernel &kernel, const LaunchConfig &config,
       copies.push_back({std::move(region), offset});
     }
   }
-  Buffer buffer = device.borrowScratch(size);
+  Buffer buffer = device.memory().borrowScratch(size);
   for (const auto &[region, offset] : copies)
     pointAt(arguments, region, buffer.data() + offset);
 
   PreparedLaunch prepared = kernel.prepare(config, arguments);
   for (const auto &[region, offset] : copies)
-    copyIn(device, region, buffer.data() + offset, stream);
+    copyIn(streams, region, buffer.data() + offset, stream);
   auto finish = [&] {
     for (const PlacedRegion &copy : copies)
       for (const StagedArray &array : copy.region.arrays)
         if (array.parameter->mayBeWritten)
-          copyBack(device, array.host,
+          copyBack(streams, array.host,
                    std::get<ArrayView>(arguments[array.index]), stream);
-    device.finishCopies(stream);
-    device.returnScratch(std::move(buffer));
+    streams.finishCopies(stream);
+    device.memory().returnScratch(std::move(buffer));
   };
   try {
     prepared.launch();
-    device.synchronizeStream(stream);
+    streams.synchronize(stream);
   } catch (const KernelError &) {
     finish();
     throw;

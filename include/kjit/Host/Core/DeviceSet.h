@@ -46,14 +46,6 @@ protected:
   void checkOrdinal(int ordinal) const;
 };
 
-struct SelectedDevices {
-  std::unique_ptr<DeviceSet> devices;
-  /// Why `Auto` took the CPU, in one line; otherwise empty.
-  std::string fallbackReason;
-};
-
-KJIT_EXPORT SelectedDevices selectDevices(DeviceRequest request);
-
 } // namespace kjit
 
 #endif // KJIT_HOST_CORE_DEVICESET_H

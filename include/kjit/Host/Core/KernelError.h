@@ -1,7 +1,7 @@
 #ifndef KJIT_HOST_CORE_KERNELERROR_H
 #define KJIT_HOST_CORE_KERNELERROR_H
 
-#include "kjit/Host/Core/Launch.h"
+#include "kjit/Host/Core/LaunchConfig.h"
 #include "kjit/Support/Diagnostics.h"
 
 namespace kjit {

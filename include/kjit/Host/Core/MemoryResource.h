@@ -3,7 +3,7 @@
 #ifndef KJIT_HOST_CORE_MEMORYRESOURCE_H
 #define KJIT_HOST_CORE_MEMORYRESOURCE_H
 
-#include "kjit/Host/Core/Launch.h"
+#include "kjit/Host/Core/LaunchConfig.h"
 #include "kjit/Support/Gates.h"
 
 #include <memory>

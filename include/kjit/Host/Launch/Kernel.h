@@ -3,6 +3,7 @@
 
 #include "kjit/Compiler/Specialization.h"
 #include "kjit/Host/Core/Device.h"
+#include "kjit/Host/Launch/Parameters.h"
 #include "kjit/Host/Launch/VariantPolicy.h"
 #include "kjit/Support/Gates.h"
 

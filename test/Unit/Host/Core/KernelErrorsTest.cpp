@@ -1,7 +1,7 @@
 #include "Helpers/Fails.h"
 #include "Helpers/StandInDriver.h"
 
-#include "kjit/Host/Core/Device.h"
+#include "kjit/Host/Selection.h"
 #include "kjit/Runtime/NRT.h"
 
 using namespace kjit;
@@ -25,7 +25,7 @@ struct KernelErrors : testing::Test {
         replay();
     };
     device = openCudaDevice();
-    function = device->load(
+    function = device->loader().load(
         {.code = "entry",
          .errorSites = {{"ValueError", {"code ", "."}, {dtype::int64}}},
          .usesRuntime = true,
@@ -40,7 +40,7 @@ struct KernelErrors : testing::Test {
   /// The message of what the wait throws.
   std::string waitFor(StreamHandle stream) const {
     try {
-      device->synchronizeStream(stream);
+      device->streams().synchronize(stream);
     } catch (const KernelError &error) {
       return error.details().message;
     }
@@ -63,17 +63,17 @@ TEST_F(KernelErrors, StayWithANonBlockingStream) {
   fail(apart, 1);
   EXPECT_EQ(waitFor(0), "");
   fail(0, 2);
-  device->enqueueFill(0, 0, 0, apart);
+  device->streams().enqueueFill(0, 0, 0, apart);
   EXPECT_EQ(waitFor(apart), "code 1.");
   EXPECT_EQ(waitFor(apart), "");
-  device->order(0, apart);
+  device->streams().order(0, apart);
   EXPECT_EQ(waitFor(apart), "code 2.");
 }
 
 TEST_F(KernelErrors, PassFromTheDefaultStreamToABlockingOne) {
-  Stream stream = device->createStream();
+  Stream stream = device->streams().create();
   fail(0, 1);
-  device->enqueueFill(0, 0, 0, stream.handle());
+  device->streams().enqueueFill(0, 0, 0, stream.handle());
   fail(0, 2);
   EXPECT_EQ(waitFor(stream.handle()), "code 1.");
   EXPECT_EQ(waitFor(stream.handle()), "");
@@ -82,9 +82,9 @@ TEST_F(KernelErrors, PassFromTheDefaultStreamToABlockingOne) {
 
 TEST_F(KernelErrors, PassThroughABlockingStreamToTheDefaultOne) {
   StreamHandle apart = nonBlockingStream(0x100);
-  Stream between = device->createStream();
+  Stream between = device->streams().create();
   fail(apart, 1);
-  device->order(apart, between.handle());
+  device->streams().order(apart, between.handle());
   fail(apart, 2);
   EXPECT_EQ(waitFor(0), "code 1.");
   EXPECT_EQ(waitFor(0), "");
@@ -100,7 +100,7 @@ TEST_F(KernelErrors, OfMoreStreamsThanSlotsAllArrive) {
 }
 
 TEST_F(KernelErrors, ComeFromEachReplayOfAGraph) {
-  Stream source = device->createStream();
+  Stream source = device->streams().create();
   standInBeginCapture(reinterpret_cast<CUstream>(source.handle()));
   fail(source.handle(), 1);
   EXPECT_TRUE(standInEndCapture());
@@ -111,21 +111,21 @@ TEST_F(KernelErrors, ComeFromEachReplayOfAGraph) {
     EXPECT_EQ(waitFor(other), "code 1.");
   }
   standInDestroyGraphs();
-  device->releaseRetired();
+  device->memory().releaseRetired();
 }
 
 TEST_F(KernelErrors, AreTrackedWithoutSpoilingAnotherLibrarysCapture) {
   StreamHandle foreign = nonBlockingStream(0x100);
-  std::unique_ptr<Event> event = device->createEvent(/*timed=*/false);
+  std::unique_ptr<Event> event = device->streams().createEvent(/*timed=*/false);
   standInBeginCapture(reinterpret_cast<CUstream>(foreign));
   fail(foreign, 1);
-  device->enqueueFill(0, 0, 0, foreign);
+  device->streams().enqueueFill(0, 0, 0, foreign);
   event->record(foreign);
   event->delay(foreign);
   EXPECT_FAILS(waitFor(foreign), "wait-in-capture", "after the capture");
   EXPECT_TRUE(standInEndCapture());
   standInDestroyGraphs();
-  device->releaseRetired();
+  device->memory().releaseRetired();
 }
 
 TEST_F(KernelErrors, AreLeftForTheEndEvenByALostContext) {

@@ -2,7 +2,7 @@
 #include "Helpers/Sandbox.h"
 #include "Helpers/StandInDriver.h"
 
-#include "kjit/Host/Core/Device.h"
+#include "kjit/Host/Selection.h"
 
 #include <cstring>
 #include <random>
@@ -20,8 +20,9 @@ struct Resources : testing::TestWithParam<std::tuple<DeviceKind, Wrap>> {
     standIn() = {};
     auto [kind, wrap] = GetParam();
     device = kind == DeviceKind::Cuda ? openCudaDevice() : openCpuDevice();
-    below = std::make_shared<StatisticsResource>(device->directResource());
-    device->setMemoryResource(wrap(*device, below));
+    below =
+        std::make_shared<StatisticsResource>(device->memory().directResource());
+    device->memory().setResource(wrap(*device, below));
   }
 
   std::shared_ptr<Device> device;
@@ -44,11 +45,11 @@ struct Pool : testing::Test {
 static const Wrap wrappers[] = {
     [](Device &, Shared upstream) { return upstream; },
     [](Device &device, Shared upstream) {
-      return device.createPool(std::move(upstream));
+      return device.memory().createPool(std::move(upstream));
     },
     [](Device &device, Shared upstream) -> Shared {
       return std::make_shared<LimitingResource>(
-          device.createPool(std::move(upstream)), 512 * mebibyte);
+          device.memory().createPool(std::move(upstream)), 512 * mebibyte);
     }};
 
 INSTANTIATE_TEST_SUITE_P(All, Resources,
@@ -65,8 +66,8 @@ TEST_P(Resources, BlocksAreAlignedAndDisjointAndAllComeBack) {
       continue;
     }
     size_t bytes = random() % (size_t(1) << (random() % 23));
-    Buffer buffer =
-        step % 2 ? device->allocate(bytes) : device->allocateOn(0, bytes);
+    Buffer buffer = step % 2 ? device->memory().allocate(bytes)
+                             : device->memory().allocateOn(0, bytes);
     ASSERT_EQ(buffer.data() % 256, 0U);
     auto [at, isNew] = live.emplace(buffer.data(), buffer);
     ASSERT_TRUE(isNew);
@@ -77,19 +78,20 @@ TEST_P(Resources, BlocksAreAlignedAndDisjointAndAllComeBack) {
                     at->first);
   }
   live.clear();
-  device->memoryResource()->trim();
+  device->memory().resource()->trim();
   EXPECT_GT(below->counts().peakBytes, mebibyte);
   EXPECT_EQ(below->counts().liveBytes, 0U);
   EXPECT_EQ(below->counts().allocations, below->counts().frees);
 }
 
 TEST_P(Resources, TooMuchIsAnError) {
-  EXPECT_FAILS(device->allocate(SIZE_MAX), "out-of-memory", "no room");
-  EXPECT_FAILS(device->allocate(size_t(1) << 62), "out-of-memory", "no room");
+  EXPECT_FAILS(device->memory().allocate(SIZE_MAX), "out-of-memory", "no room");
+  EXPECT_FAILS(device->memory().allocate(size_t(1) << 62), "out-of-memory",
+               "no room");
 }
 
 TEST_P(Resources, ABufferOutlivesItsResourceAndDevice) {
-  Buffer buffer = device->allocate(8);
+  Buffer buffer = device->memory().allocate(8);
   device.reset();
   std::memset(reinterpret_cast<void *>(buffer.data()), 0, 8);
   EXPECT_GT(below->counts().liveBytes, 0U);
@@ -100,64 +102,70 @@ TEST_P(Resources, ABufferOutlivesItsResourceAndDevice) {
 }
 
 TEST_F(Pool, MemoryInUseGoesOnlyToItsOwnStream) {
-  Stream first = device->createStream();
-  Stream second = device->createStream();
+  Stream first = device->streams().create();
+  Stream second = device->streams().create();
   keepTheGpuBusy();
-  DevicePointer used = device->allocateOn(first.handle(), 4 * mebibyte).data();
-  EXPECT_NE(device->allocateOn(second.handle(), 4 * mebibyte).data(), used);
-  EXPECT_EQ(device->allocateOn(first.handle(), 4 * mebibyte).data(), used);
+  DevicePointer used =
+      device->memory().allocateOn(first.handle(), 4 * mebibyte).data();
+  EXPECT_NE(device->memory().allocateOn(second.handle(), 4 * mebibyte).data(),
+            used);
+  EXPECT_EQ(device->memory().allocateOn(first.handle(), 4 * mebibyte).data(),
+            used);
   EXPECT_EQ(standIn().queue.size(), 1U);
 
   device->synchronize();
-  Buffer one = device->allocateOn(0, 4 * mebibyte);
-  Buffer other = device->allocateOn(0, 4 * mebibyte);
+  Buffer one = device->memory().allocateOn(0, 4 * mebibyte);
+  Buffer other = device->memory().allocateOn(0, 4 * mebibyte);
   EXPECT_TRUE(one.data() == used || other.data() == used);
 }
 
 TEST_F(Pool, ABufferWithoutAStreamWaitsForAllWork) {
   keepTheGpuBusy();
-  device->allocate(8);
+  device->memory().allocate(8);
   EXPECT_THAT(standIn().queue, testing::IsEmpty());
 }
 
 TEST_F(Pool, WaitsAndGivesMemoryBackBeforeItFails) {
-  device->setMemoryResource(
-      device->createPool(std::make_shared<LimitingResource>(
-          device->directResource(), 8 * mebibyte)));
+  device->memory().setResource(
+      device->memory().createPool(std::make_shared<LimitingResource>(
+          device->memory().directResource(), 8 * mebibyte)));
   keepTheGpuBusy();
-  device->allocateOn(0, 4 * mebibyte);
-  EXPECT_NO_THROW(device->allocateOn(0, 8 * mebibyte));
-  EXPECT_FAILS(device->allocate(9 * mebibyte), "out-of-memory", "9437184");
+  device->memory().allocateOn(0, 4 * mebibyte);
+  EXPECT_NO_THROW(device->memory().allocateOn(0, 8 * mebibyte));
+  EXPECT_FAILS(device->memory().allocate(9 * mebibyte), "out-of-memory",
+               "9437184");
 }
 
 TEST_F(Pool, KeepsLittleThatIsIdle) {
-  auto below = std::make_shared<StatisticsResource>(device->directResource());
-  device->setMemoryResource(device->createPool(below));
+  auto below =
+      std::make_shared<StatisticsResource>(device->memory().directResource());
+  device->memory().setResource(device->memory().createPool(below));
   for (size_t size : {200, 300, 400, 600})
-    device->allocate(size * mebibyte);
+    device->memory().allocate(size * mebibyte);
   EXPECT_LE(below->counts().liveBytes, 512 * mebibyte);
 }
 
 TEST_F(Pool, CanBeTurnedOff) {
-  EXPECT_NE(device->memoryResource(), device->directResource());
+  EXPECT_NE(device->memory().resource(), device->memory().directResource());
   ScopedVariable off("KJIT_POOL", "0");
   device = openCudaDevice();
-  EXPECT_EQ(device->memoryResource(), device->directResource());
+  EXPECT_EQ(device->memory().resource(), device->memory().directResource());
 }
 
 TEST_F(Pool, RefusesWhatWouldGoWrongLater) {
-  Stream stream = device->createStream();
+  Stream stream = device->streams().create();
   standIn().capturingStream = reinterpret_cast<CUstream>(stream.handle());
-  EXPECT_FAILS(device->allocateOn(stream.handle(), 8), "allocation-in-capture",
-               "beforehand");
+  EXPECT_FAILS(device->memory().allocateOn(stream.handle(), 8),
+               "allocation-in-capture", "beforehand");
   standInEndCapture();
   standInDestroyGraphs();
-  device->releaseRetired();
+  device->memory().releaseRetired();
 
   struct Odd : MemoryResource {
     DevicePointer allocate(size_t, StreamHandle) override { return 8; }
     void deallocate(DevicePointer, size_t, StreamHandle) noexcept override {}
   };
-  device->setMemoryResource(std::make_shared<Odd>());
-  EXPECT_FAILS(device->allocate(8), "misaligned-resource", "256 bytes");
+  device->memory().setResource(std::make_shared<Odd>());
+  EXPECT_FAILS(device->memory().allocate(8), "misaligned-resource",
+               "256 bytes");
 }

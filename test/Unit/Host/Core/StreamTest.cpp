@@ -3,8 +3,8 @@
 #include "Helpers/StandInDriver.h"
 
 #include "kjit/Compiler/Program.h"
-#include "kjit/Host/Core/DeviceSet.h"
 #include "kjit/Host/Launch/Staging.h"
+#include "kjit/Host/Selection.h"
 
 using namespace kjit;
 using testing::Contains;
@@ -17,7 +17,7 @@ struct Streams : testing::Test {
     if (standIn().capturingStream) {
       EXPECT_TRUE(standInEndCapture());
       standInDestroyGraphs();
-      openCudaDevice()->releaseRetired();
+      openCudaDevice()->memory().releaseRetired();
     }
     EXPECT_EQ(standIn().liveObjects, 0);
   }
@@ -26,12 +26,12 @@ struct Streams : testing::Test {
 
 TEST_F(Streams, OrderingNeverWaits) {
   auto device = openCudaDevice();
-  Stream stream = device->createStream();
+  Stream stream = device->streams().create();
   standIn().calls.clear();
-  device->order(0, 1);
-  device->order(stream.handle(), stream.handle());
+  device->streams().order(0, 1);
+  device->streams().order(stream.handle(), stream.handle());
   EXPECT_THAT(standIn().calls, testing::IsEmpty());
-  device->order(0, stream.handle());
+  device->streams().order(0, stream.handle());
   EXPECT_THAT(standIn().calls, Contains("cuStreamWaitEvent"));
   EXPECT_THAT(standIn().calls,
               Not(Contains(testing::HasSubstr("Synchronize"))));
@@ -39,16 +39,16 @@ TEST_F(Streams, OrderingNeverWaits) {
 
 TEST_F(Streams, ACaptureIsLeftUndisturbed) {
   auto device = openCudaDevice();
-  Stream stream = device->createStream();
+  Stream stream = device->streams().create();
   standIn().capturingStream = reinterpret_cast<CUstream>(stream.handle());
   standIn().onLaunch = [](const StandInDriver::Launch &launch) {
     EXPECT_EQ(launch.stream, standIn().capturingStream);
   };
-  EXPECT_TRUE(device->isCapturing(stream.handle()));
+  EXPECT_TRUE(device->streams().isCapturing(stream.handle()));
   standIn().calls.clear();
-  device->order(0, stream.handle());
-  auto function =
-      device->load({.code = "entry", .usesRuntime = true}, {"k", "entry"});
+  device->streams().order(0, stream.handle());
+  auto function = device->loader().load({.code = "entry", .usesRuntime = true},
+                                        {"k", "entry"});
   function->launch({.stream = stream.handle()}, {});
   EXPECT_THAT(standIn().calls, Contains("cuLaunchKernel"));
   for (const char *call :
@@ -108,7 +108,7 @@ TEST_F(Launches, DropGapsThatTheKernelCannotNotice) {
 }
 
 TEST_F(Launches, UseMappedMemoryInPlaceIfTheyAlsoReachItDirectly) {
-  Buffer mapped = device->allocatePinned(16, {.mapped = true});
+  Buffer mapped = device->memory().allocatePinned(16, {.mapped = true});
   arguments = {ArrayView::contiguous(mapped.data(), dtype::int64, {2}),
                ArrayView::contiguous(mapped.data() + 8, dtype::int64, {1})};
   onHost = {0};
@@ -130,7 +130,7 @@ TEST_F(Launches, UseMappedMemoryInPlaceIfTheyAlsoReachItDirectly) {
 }
 
 TEST_F(Launches, WithHostArraysCannotBeCaptured) {
-  Stream stream = device->createStream();
+  Stream stream = device->streams().create();
   standIn().capturingStream = reinterpret_cast<CUstream>(stream.handle());
   Kernel kernel = compile();
   EXPECT_FAILS(launchWithHostArrays(kernel, {.stream = stream.handle()},
@@ -150,7 +150,7 @@ TEST_F(Launches, TakeAVariantThatFitsALargeBlock) {
 }
 
 TEST_F(Launches, CountTheirVariantsAlsoUnderCapture) {
-  Stream stream = device->createStream();
+  Stream stream = device->streams().create();
   standIn().capturingStream = reinterpret_cast<CUstream>(stream.handle());
   Kernel kernel = compile();
   EXPECT_EQ(kernel.suggestedBlockSize(), 256);
@@ -168,8 +168,9 @@ TEST_F(Streams, EveryKindOfMemoryIsReleased) {
   int before = standIn().liveObjects;
   std::array<std::byte, 8> host{};
   {
-    std::array buffers{device->allocatePinned(8, {}),
-                       device->allocateManaged(8, true), device->pin(host, {})};
+    std::array buffers{device->memory().allocatePinned(8, {}),
+                       device->memory().allocateManaged(8, true),
+                       device->memory().pin(host, {})};
     EXPECT_EQ(standIn().liveObjects, before + 3);
   }
   EXPECT_EQ(standIn().liveObjects, before);
@@ -197,7 +198,7 @@ TEST_F(Streams, AForkedChildIsToldToSpawn) {
 
 TEST_F(Streams, AnEventOfTheCpuNeedsATime) {
   auto device = openCpuDevice();
-  auto event = device->createEvent(/*timed=*/false);
+  auto event = device->streams().createEvent(/*timed=*/false);
   event->record(0);
   EXPECT_FAILS(event->secondsUntil(*event), "event-without-time", "timing");
 }

@@ -3,6 +3,7 @@
 #include "kjit/Host/Core/Array.h"
 #include "kjit/Host/Core/KernelError.h"
 #include "kjit/Host/Heap.h"
+#include "kjit/Host/Selection.h"
 
 #include <cstring>
 #include <sys/wait.h>
@@ -33,12 +34,13 @@ struct CpuDevice : testing::Test {
                    {"got ", " and ", "!"},
                    {dtype::int32, dtype::float64},
                    {"k.py", 12, 3, "  raise E"}};
-    return device->load({.code = std::string(testKernelsObject()),
-                         .errorSites = {{"AssertionError", {""}}, site},
-                         .usesRuntime = true,
-                         .usesHeap = entry == "allocates",
-                         .threadsCooperate = entry == "raises"},
-                        {entry, entry});
+    return device->loader().load(
+        {.code = std::string(testKernelsObject()),
+         .errorSites = {{"AssertionError", {""}}, site},
+         .usesRuntime = true,
+         .usesHeap = entry == "allocates",
+         .threadsCooperate = entry == "raises"},
+        {entry, entry});
   }
 
   std::shared_ptr<Device> device = openCpuDevice();
@@ -50,7 +52,7 @@ TEST_F(CpuDevice, RunsAnObjectThatCallsLibm) {
   DeviceArray out(device, HostArray(dtype::float64, {5}));
   load("factorials")->launch({{5}}, Slots{out.view().data});
   EXPECT_THAT(itemsOf<double>(out), ElementsAre(1, 1, 2, 6, 24));
-  device->fillWithZeros(out.view().data + 8, 16);
+  device->memory().fillWithZeros(out.view().data + 8, 16);
   EXPECT_THAT(itemsOf<double>(out), ElementsAre(1, 0, 0, 6, 24));
 }
 
@@ -124,9 +126,11 @@ TEST_F(CpuDevice, WorksInAChildForkedDuringLaunches) {
 
 TEST_F(CpuDevice, RefusesWhatItCannotDo) {
   EXPECT_FAILS(load("absent"), "load-failed", "absent");
-  EXPECT_FAILS(device->load({"not an object"}, {}), "load-failed", "the CPU");
-  EXPECT_FAILS(device->loadForeign(".version 8.0", "k"), "needs-gpu", "'k'");
-  EXPECT_FAILS(device->allocate(size_t(1) << 62), "out-of-memory",
+  EXPECT_FAILS(device->loader().load({"not an object"}, {}), "load-failed",
+               "the CPU");
+  EXPECT_FAILS(device->loader().loadForeign(".version 8.0", "k"), "needs-gpu",
+               "'k'");
+  EXPECT_FAILS(device->memory().allocate(size_t(1) << 62), "out-of-memory",
                "4611686018427387904");
   EXPECT_FAILS(load("factorials")->launch({{}, {2048}}, {}), "launch-size",
                "2048");

@@ -1,7 +1,7 @@
 #include "Helpers/Fails.h"
 #include "Helpers/StandInDriver.h"
 
-#include "kjit/Host/Core/DeviceSet.h"
+#include "kjit/Host/Selection.h"
 
 using namespace kjit;
 using testing::ElementsAre;
@@ -42,7 +42,7 @@ TEST_F(Contexts, AContextOfAnotherLibraryIsUsedAndLeftAsItWas) {
   EXPECT_EQ(devices->current(), adopted);
   devices->push(*devices->open(0));
   EXPECT_NE(devices->current(), adopted);
-  Buffer buffer = adopted->allocate(4 << 20);
+  Buffer buffer = adopted->memory().allocate(4 << 20);
   EXPECT_EQ(standIn().allocations.at(buffer.data()).context, foreign);
   devices->activate(nullptr);
   EXPECT_THAT(standIn().contextStack, ElementsAre(foreign));
@@ -50,14 +50,14 @@ TEST_F(Contexts, AContextOfAnotherLibraryIsUsedAndLeftAsItWas) {
 
 TEST_F(Contexts, AResetLosesTheOldDeviceAndStartsANewOne) {
   std::shared_ptr<Device> old = devices->current();
-  Buffer buffer = old->allocate(8);
-  auto function = old->loadForeign("entry", "entry");
+  Buffer buffer = old->memory().allocate(8);
+  auto function = old->loader().loadForeign("entry", "entry");
   cuDevicePrimaryCtxReset(0);
 
   std::shared_ptr<Device> fresh = devices->current();
   EXPECT_NE(fresh, old);
   EXPECT_EQ(fresh, devices->open(0));
-  EXPECT_NO_THROW(fresh->allocate(8));
+  EXPECT_NO_THROW(fresh->memory().allocate(8));
   EXPECT_FAILS(function->launch({}, {}), "context-lost", "reset or destroyed");
 
   standIn().calls.clear();
@@ -71,7 +71,7 @@ TEST_F(Contexts, AResetLosesTheOldDeviceAndStartsANewOne) {
 }
 
 TEST_F(Contexts, ALaunchAsksOnlyWhichContextIsCurrent) {
-  auto function = devices->current()->loadForeign("entry", "entry");
+  auto function = devices->current()->loader().loadForeign("entry", "entry");
   standIn().calls.clear();
   function->launch({}, {});
   EXPECT_THAT(standIn().calls,
@@ -79,27 +79,32 @@ TEST_F(Contexts, ALaunchAsksOnlyWhichContextIsCurrent) {
 }
 
 TEST_F(Contexts, MemoryOfAnotherGpuIsKnownUnlessItIsAPeers) {
-  Buffer buffer = devices->open(1)->allocate(8);
-  EXPECT_EQ(devices->open(0)->otherGpuOf(buffer.data()), 1);
-  EXPECT_EQ(devices->open(1)->otherGpuOf(buffer.data()), std::nullopt);
-  devices->open(0)->enablePeerAccess(*devices->open(1));
-  EXPECT_EQ(devices->open(0)->otherGpuOf(buffer.data()), std::nullopt);
+  Buffer buffer = devices->open(1)->memory().allocate(8);
+  EXPECT_EQ(devices->open(0)->memory().otherGpuOf(buffer.data()), 1);
+  EXPECT_EQ(devices->open(1)->memory().otherGpuOf(buffer.data()), std::nullopt);
+  devices->open(0)->sharing().enablePeerAccess(*devices->open(1));
+  EXPECT_EQ(devices->open(0)->memory().otherGpuOf(buffer.data()), std::nullopt);
 }
 
 TEST_F(Contexts, AHandleNamesAPlaceInsideThePool) {
   std::shared_ptr<Device> device = devices->open(0);
-  Buffer first = device->allocate(1000);
-  Buffer second = device->allocate(1000);
-  IpcHandle handle = device->exportMemory(second.data() + 16);
+  Buffer first = device->memory().allocate(1000);
+  Buffer second = device->memory().allocate(1000);
+  IpcHandle handle = device->sharing().exportMemory(second.data() + 16);
   EXPECT_EQ(handle.offset,
-            second.data() + 16 - device->allocationAround(first.data()).start);
+            second.data() + 16 -
+                device->sharing().allocationAround(first.data()).start);
 
   int before = standIn().liveObjects;
-  EXPECT_EQ(device->importMemory(handle, 8).data(), second.data() + 16);
+  EXPECT_EQ(device->sharing().importMemory(handle, 8).data(),
+            second.data() + 16);
   // To the stand-in, this makes it another process's.
   handle.bytes.back() = 1;
-  EXPECT_EQ(device->importMemory(handle, 8).data(), second.data() + 16);
-  EXPECT_FAILS(device->importMemory(handle, 2 << 20), "ipc-range", "too few");
+  EXPECT_EQ(device->sharing().importMemory(handle, 8).data(),
+            second.data() + 16);
+  EXPECT_FAILS(device->sharing().importMemory(handle, 2 << 20), "ipc-range",
+               "too few");
   EXPECT_EQ(standIn().liveObjects, before);
-  EXPECT_FAILS(openCpuDevice()->exportMemory(0), "needs-gpu", "share memory");
+  EXPECT_FAILS(openCpuDevice()->sharing().exportMemory(0), "needs-gpu",
+               "share memory");
 }

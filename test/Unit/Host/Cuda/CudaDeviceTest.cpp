@@ -4,6 +4,7 @@
 
 #include "kjit/Host/Core/Array.h"
 #include "kjit/Host/Heap.h"
+#include "kjit/Host/Selection.h"
 #include "kjit/Runtime/NRT.h"
 
 using namespace kjit;
@@ -51,13 +52,14 @@ TEST_F(CudaDevice, TakesItsTargetFromTheDriver) {
   standIn().version = 12020;
   auto device = openCudaDevice();
   EXPECT_EQ(device->name(), "Stand-in GPU");
-  EXPECT_EQ(std::get<PtxTarget>(device->target()), (PtxTarget{{86}, {8, 2}}));
+  EXPECT_EQ(std::get<PtxTarget>(device->loader().target()),
+            (PtxTarget{{86}, {8, 2}}));
 }
 
 TEST_F(CudaDevice, UsesTheCurrentContext) {
   int foreign = 0;
   standIn().contextStack = {reinterpret_cast<CUcontext>(&foreign)};
-  openCudaDevice()->load(plain, kernel)->launch({}, {});
+  openCudaDevice()->loader().load(plain, kernel)->launch({}, {});
   EXPECT_THAT(standIn().calls,
               testing::Each(testing::Not(testing::AnyOf(
                   HasSubstr("PrimaryCtxRetain"), HasSubstr("PushCurrent")))));
@@ -72,13 +74,13 @@ TEST_F(CudaDevice, CopiesArraysBothWays) {
               ElementsAre(std::byte(0), std::byte(7), std::byte(0)));
   HostArray empty(dtype::uint8, {0});
   EXPECT_THAT(DeviceArray(device, empty).toHost().shape(), ElementsAre(0));
-  EXPECT_FAILS(device->allocate(size_t(1) << 40), "out-of-memory",
+  EXPECT_FAILS(device->memory().allocate(size_t(1) << 40), "out-of-memory",
                "Stand-in GPU has no room for 1099511627776");
 }
 
 TEST_F(CudaDevice, ALaunchAndAWaitCostNoCopy) {
   auto device = openCudaDevice();
-  auto function = device->load(raising("ValueError"), kernel);
+  auto function = device->loader().load(raising("ValueError"), kernel);
   standIn().onLaunch = [](const StandInDriver::Launch &launch) {
     EXPECT_THAT(launch.sizes, ElementsAre(1, 2, 3, 4, 5, 6, 7));
     EXPECT_EQ(*static_cast<uint64_t *>(launch.parameters[0]), 1UL << 40);
@@ -97,7 +99,7 @@ TEST_F(CudaDevice, ALaunchAndAWaitCostNoCopy) {
 }
 
 TEST_F(CudaDevice, MergedThreadsNeedFewerBlocks) {
-  auto function = openCudaDevice()->load(
+  auto function = openCudaDevice()->loader().load(
       {.code = "entry", .merging = {.factor = 4, .axis = 1}}, kernel);
   std::vector<unsigned> seen;
   standIn().onLaunch = [&](const StandInDriver::Launch &launch) {
@@ -117,8 +119,8 @@ TEST_F(CudaDevice, MergedThreadsNeedFewerBlocks) {
 TEST_F(CudaDevice, AnErrorOutlivesItsModule) {
   auto device = openCudaDevice();
   raiseInLaunches();
-  auto kept = device->load(raising("IndexError"), kernel);
-  device->load(raising("ValueError"), kernel)->launch({}, {});
+  auto kept = device->loader().load(raising("IndexError"), kernel);
+  device->loader().load(raising("ValueError"), kernel)->launch({}, {});
   EXPECT_FAILS(
       device->synchronize(), "kernel-raised",
       "k.py:9:5: error: ValueError (block (1, 2, 3), thread (4, 5, 6))");
@@ -130,7 +132,7 @@ TEST_F(CudaDevice, AnErrorOutlivesItsModule) {
 TEST_F(CudaDevice, KnowsEachKernelsLimits) {
   standIn().maxThreadsOfKernel = 640;
   standIn().staticSharedBytes = 1024;
-  auto function = openCudaDevice()->load(plain, kernel);
+  auto function = openCudaDevice()->loader().load(plain, kernel);
   EXPECT_FAILS(function->launch({{}, {641}}, {}), "too-many-threads",
                "the limit is 640 with this kernel's registers");
   EXPECT_NO_THROW(function->launch({{}, {}, 47 * 1024 + 1}, {}));
@@ -143,19 +145,20 @@ TEST_F(CudaDevice, TakesTheHeapAtItsFirstUse) {
   auto device = openCudaDevice();
   EXPECT_EQ(device->heap().size(), 528U << 20);
   device->heap().resize(size_t(1) << 40);
-  EXPECT_NO_THROW(device->load(plain, kernel));
-  EXPECT_FAILS(device->load(allocating, kernel), "heap-size", "has no room");
+  EXPECT_NO_THROW(device->loader().load(plain, kernel));
+  EXPECT_FAILS(device->loader().load(allocating, kernel), "heap-size",
+               "has no room");
 }
 
 TEST_F(CudaDevice, TheHeapSizeCanBeChosen) {
   {
     ScopedVariable size("KJIT_HEAP_BYTES", "1G");
-    EXPECT_FAILS(openCudaDevice()->load(allocating, kernel), "heap-size",
-                 "'1G'");
+    EXPECT_FAILS(openCudaDevice()->loader().load(allocating, kernel),
+                 "heap-size", "'1G'");
   }
   ScopedVariable size("KJIT_HEAP_BYTES", "4000");
   auto device = openCudaDevice();
-  device->load(allocating, kernel);
+  device->loader().load(allocating, kernel);
   EXPECT_EQ(device->heap().size(), 4096U);
   device->heap().resize(8192);
   EXPECT_FAILS(device->heap().resize(size_t(1) << 40), "heap-size", "no room");
@@ -165,16 +168,17 @@ TEST_F(CudaDevice, TheHeapSizeCanBeChosen) {
 
 TEST_F(CudaDevice, AHeapInUseStaysAsItIs) {
   standIn().heapIsFixed = true;
-  EXPECT_NO_THROW(openCudaDevice()->load(allocating, kernel));
+  EXPECT_NO_THROW(openCudaDevice()->loader().load(allocating, kernel));
 }
 
 TEST_F(CudaDevice, ExplainsTheDriversRefusals) {
   auto device = openCudaDevice();
-  EXPECT_FAILS(device->load({"bad"}, kernel), "load-failed",
+  EXPECT_FAILS(device->loader().load({"bad"}, kernel), "load-failed",
                "line 1; syntax error");
-  EXPECT_FAILS(device->loadForeign("entry", "other"), "load-failed", "'other'");
+  EXPECT_FAILS(device->loader().loadForeign("entry", "other"), "load-failed",
+               "'other'");
 
-  auto function = device->load(plain, kernel);
+  auto function = device->loader().load(plain, kernel);
   auto failAfterPush = [] {
     standIn().failingCall = standIn().calls.size() + 3;
   };
@@ -190,7 +194,7 @@ TEST_F(CudaDevice, AFailingCallIsAnErrorAndLeaksNothing) {
   auto work = [&] {
     auto device = openCudaDevice();
     DeviceArray array(device, HostArray(dtype::int32, {4}));
-    auto function = device->load(raising("ValueError"), kernel);
+    auto function = device->loader().load(raising("ValueError"), kernel);
     function->launch({{}, {}, 50000}, {});
     array.toHost();
     callsBeforeCleanUp = standIn().calls.size();
@@ -212,7 +216,7 @@ TEST_F(CudaDevice, AFailingCallIsAnErrorAndLeaksNothing) {
 
 TEST_F(CudaDevice, TimesByEvents) {
   auto device = openCudaDevice();
-  auto function = device->loadForeign("entry", "entry");
+  auto function = device->loader().loadForeign("entry", "entry");
   standIn().calls.clear();
   EXPECT_EQ(device->time([&] { function->launch({}, {}); }), 0.25);
   std::erase_if(standIn().calls, [](const std::string &call) {

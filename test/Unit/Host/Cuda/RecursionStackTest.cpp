@@ -5,7 +5,7 @@
 #include "kjit/Compiler/Program.h"
 #include "kjit/Cuda/Linkable.h"
 #include "kjit/Cuda/Linkers.h"
-#include "kjit/Host/Core/Device.h"
+#include "kjit/Host/Selection.h"
 
 #include <map>
 
@@ -50,7 +50,10 @@ def k(n):
 
   void launch(Device &device, StreamHandle stream = 0) const {
     uint64_t depth = 5;
-    device.load(binary, kernel)->launch({.stream = stream}, {&depth, 1});
+    device.loader()
+        .loader()
+        .load(binary, kernel)
+        ->launch({.stream = stream}, {&depth, 1});
   }
 
   Sandbox box;
@@ -91,12 +94,12 @@ TEST_F(DeepRecursion, UsesAChosenStack) {
 TEST_F(DeepRecursion, IsRefusedWithoutRoomForOneCall) {
   standIn().heapBytes = 16;
   auto device = openCudaDevice();
-  Stream stream = device->createStream();
+  Stream stream = device->streams().create();
   standInBeginCapture(reinterpret_cast<CUstream>(stream.handle()));
   EXPECT_FAILS(launch(*device, stream.handle()), "stack-size", "beforehand");
   EXPECT_TRUE(standInEndCapture());
   standInDestroyGraphs();
-  device->releaseRetired();
+  device->memory().releaseRetired();
   standIn().heapIsFixed = true;
   EXPECT_FAILS(launch(*device), "stack-size", "no room");
 }

@@ -1,6 +1,6 @@
 #include "Helpers/Fails.h"
 
-#include "kjit/Host/Core/Launch.h"
+#include "kjit/Host/Launch/Parameters.h"
 #include "kjit/Support/Text.h"
 
 using namespace kjit;

@@ -1,8 +1,10 @@
-#include "CudaDevice.h"
+#include "CudaSharing.h"
 
+#include "kjit/Host/Core/Device.h"
 #include "kjit/Support/Text.h"
 
 #include <bit>
+#include <map>
 
 using namespace kjit;
 
@@ -40,7 +42,18 @@ static Exports &exports() {
   return all;
 }
 
-AddressRange CudaDevice::allocationAround(DevicePointer address) {
+void CudaSharing::enablePeerAccess(Device &peer) {
+  if (peer.kind() != DeviceKind::Cuda || peer.isLost())
+    throw Error("no-such-device"_diag, "a GPU's peer must be a live GPU");
+  Scope scope(*cudaContext);
+  CUresult result = driver.ctxEnablePeerAccess.unchecked(
+      reinterpret_cast<CUcontext>(peer.contextHandle()), 0);
+  if (result != CUDA_SUCCESS &&
+      result != CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED)
+    cuda::throwDriverError(driver.ctxEnablePeerAccess.name, result);
+}
+
+AddressRange CudaSharing::allocationAround(DevicePointer address) {
   Scope scope(*cudaContext);
   CUdeviceptr base = 0;
   size_t bytes = 0;
@@ -48,7 +61,7 @@ AddressRange CudaDevice::allocationAround(DevicePointer address) {
   return {base, bytes};
 }
 
-IpcHandle CudaDevice::exportMemory(DevicePointer address) {
+IpcHandle CudaSharing::exportMemory(DevicePointer address) {
   Scope scope(*cudaContext);
   DevicePointer base = allocationAround(address).start;
   CUipcMemHandle handle{};
@@ -58,7 +71,7 @@ IpcHandle CudaDevice::exportMemory(DevicePointer address) {
   return result;
 }
 
-Buffer CudaDevice::importMemory(const IpcHandle &handle, size_t bytes) {
+Buffer CudaSharing::importMemory(const IpcHandle &handle, size_t bytes) {
   Scope scope(*cudaContext);
   std::shared_ptr<void> mapping;
   CUdeviceptr base = 0;
@@ -67,7 +80,7 @@ Buffer CudaDevice::importMemory(const IpcHandle &handle, size_t bytes) {
   } else {
     driver.ipcOpenMemHandle(&base, std::bit_cast<CUipcMemHandle>(handle.bytes),
                             CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS);
-    mapping = ownUntilIdle(
+    mapping = cudaContext->ownUntilIdle(
         reinterpret_cast<void *>(base),
         [&api = driver, base](void *) { api.ipcCloseMemHandle(base); });
   }

@@ -1,50 +1,12 @@
-#include "kjit/Host/Core/DeviceSet.h"
+#include "CudaDevice.h"
 
-#include "Cuda/CudaDevice.h"
-
-#include "kjit/Support/Text.h"
+#include "kjit/Host/Cuda/Open.h"
 
 #include <cstring>
 
 using namespace kjit;
 
 namespace {
-class CpuDeviceSet final : public DeviceSet {
-public:
-  DeviceKind kind() const override { return DeviceKind::Cpu; }
-  int count() const override { return 1; }
-  DeviceIdentity identity(int ordinal) override {
-    return {open(ordinal)->name()};
-  }
-  std::optional<int> attribute(int ordinal, int which) const override {
-    return std::nullopt;
-  }
-  bool canAccessPeer(int ordinal, int peer) const override { return false; }
-
-  std::shared_ptr<Device> open(int ordinal) override {
-    checkOrdinal(ordinal);
-    return device;
-  }
-  std::shared_ptr<Device> adopt(uintptr_t context) override {
-    if (context != device->contextHandle())
-      throw Error("needs-gpu"_diag, "the CPU device cannot use a CUDA context; "
-                                    "use the CUDA device");
-    return device;
-  }
-  std::shared_ptr<Device> active() override { return depth ? device : nullptr; }
-  void activate(const Device *chosen) override {
-    depth = chosen ? std::max(depth, 1) : std::max(depth - 1, 0);
-  }
-  void push(const Device &chosen) override { ++depth; }
-  std::vector<KernelError> takeKernelErrors() override {
-    return device->takeKernelErrors();
-  }
-
-private:
-  static inline thread_local int depth = 0;
-  std::shared_ptr<Device> device = openCpuDevice();
-};
-
 class CudaDeviceSet final : public DeviceSet {
 public:
   CudaDeviceSet() {
@@ -171,33 +133,6 @@ private:
 };
 } // namespace
 
-void DeviceSet::checkOrdinal(int ordinal) const {
-  if (ordinal < 0 || ordinal >= count())
-    throw Error("no-such-device"_diag,
-                concat("there is no device ", ordinal, ": this process has ",
-                       counted(count(), "device"), ", counted from 0"));
-}
-
-std::shared_ptr<Device> DeviceSet::current() {
-  std::shared_ptr<Device> device = active();
-  if (!device) {
-    device = open(0);
-    activate(device.get());
-  }
-  return device;
-}
-
-SelectedDevices kjit::selectDevices(DeviceRequest request) {
-  if (request == DeviceRequest::Cpu)
-    return {std::make_unique<CpuDeviceSet>()};
-  try {
-    return {std::make_unique<CudaDeviceSet>()};
-  } catch (const Error &error) {
-    // A forked child has a GPU, and is better told how to reach it.
-    const Diagnostic &cause = error.diagnostics().front();
-    if (request == DeviceRequest::Cuda ||
-        cause.name.text == cuda::forkedAfterCuda.text)
-      throw;
-    return {std::make_unique<CpuDeviceSet>(), cause.message};
-  }
+std::unique_ptr<DeviceSet> kjit::openCudaDevices() {
+  return std::make_unique<CudaDeviceSet>();
 }

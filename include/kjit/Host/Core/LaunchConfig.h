@@ -1,7 +1,7 @@
 // What a launch consists of, and the checks that both devices make of it.
 
-#ifndef KJIT_HOST_CORE_LAUNCH_H
-#define KJIT_HOST_CORE_LAUNCH_H
+#ifndef KJIT_HOST_CORE_LAUNCHCONFIG_H
+#define KJIT_HOST_CORE_LAUNCHCONFIG_H
 
 #include "kjit/ABI/KernelInfo.h"
 #include "kjit/Host/Core/Argument.h"
@@ -67,25 +67,6 @@ KJIT_EXPORT void checkCooperativeLaunch(const LaunchConfig &config,
                                         int64_t residentBlocks,
                                         const Location &kernel);
 
-KJIT_EXPORT void checkArgumentCount(const KernelInfo &kernel, size_t count);
-/// Throws `Error` unless the arguments are well formed and fit the parameters.
-KJIT_EXPORT void checkArguments(const KernelInfo &kernel,
-                                std::span<const Argument> arguments);
-
-/// The arguments must have passed `checkArguments`. Of the optional facts, it
-/// gives only those that the kernel finds useful.
-KJIT_EXPORT LaunchFacts computeFacts(const KernelInfo &kernel,
-                                     const LaunchConfig &config,
-                                     std::span<const Argument> arguments);
-
-/// The bits of a number that is not complex, in the low bytes of a slot.
-KJIT_EXPORT uint64_t packScalar(const Scalar &value);
-
-/// The parameter list that `KernelInfo` describes, one item in each slot. There
-/// are as many `slots` as `countSlots` gives for the arguments' types.
-KJIT_EXPORT void packArguments(std::span<const Argument> arguments,
-                               std::span<uint64_t> slots);
-
 } // namespace kjit
 
-#endif // KJIT_HOST_CORE_LAUNCH_H
+#endif // KJIT_HOST_CORE_LAUNCHCONFIG_H
