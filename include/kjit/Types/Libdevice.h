@@ -1,4 +1,4 @@
-// The functions of NVIDIA's libdevice, and what stands for them on the host.
+// The signatures of NVIDIA's libdevice.
 
 #ifndef KJIT_TYPES_LIBDEVICE_H
 #define KJIT_TYPES_LIBDEVICE_H
@@ -17,8 +17,8 @@ struct LibdeviceFunction {
   /// What it returns, and then what it stores through further parameters.
   std::vector<ScalarType> results;
   bool returnsVoid = false;
-  /// It has the C signature of libdevice's function.
-  void (*host)() = nullptr;
+
+  bool operator==(const LibdeviceFunction &) const = default;
 };
 
 /// By name, without libdevice's `__nv_`.

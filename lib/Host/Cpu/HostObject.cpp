@@ -1,5 +1,7 @@
 #include "HostObject.h"
 
+#include "HostLibdevice.h"
+
 #include "kjit/Runtime/Cpu.h"
 #include "kjit/Support/Diagnostics.h"
 #include "kjit/Types/Libdevice.h"
@@ -88,8 +90,8 @@ HostObject::HostObject(std::string_view object, Location location)
   define("kjitCpuAccess", &kjitCpuAccess);
   define("kjitCpuOrder", &kjitCpuOrder);
   if (object.find(hostLibdevicePrefix) != std::string_view::npos)
-    for (const auto &[name, function] : libdeviceFunctions())
-      define(std::string(hostLibdevicePrefix) + name, function.host);
+    for (const auto &[name, function] : hostLibdevice())
+      define(std::string(hostLibdevicePrefix) + name, function);
   session->check(session->code.define(orc::absoluteSymbols(std::move(hooks))));
 
   // By name, because a host that opens libkjit privately need not have them in

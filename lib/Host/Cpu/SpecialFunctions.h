@@ -1,8 +1,8 @@
 // What libdevice has and libm lacks. The spare bits of `long double` absorb the
 // rounding errors.
 
-#ifndef KJIT_LIB_TYPES_SPECIALFUNCTIONS_H
-#define KJIT_LIB_TYPES_SPECIALFUNCTIONS_H
+#ifndef KJIT_LIB_HOST_CPU_SPECIALFUNCTIONS_H
+#define KJIT_LIB_HOST_CPU_SPECIALFUNCTIONS_H
 
 namespace kjit::special {
 
@@ -18,4 +18,4 @@ long double cospi(long double x);
 
 } // namespace kjit::special
 
-#endif // KJIT_LIB_TYPES_SPECIALFUNCTIONS_H
+#endif // KJIT_LIB_HOST_CPU_SPECIALFUNCTIONS_H
