@@ -1,16 +1,8 @@
 #include "kjit/Compiler/Defaults.h"
 
-#include "kjit/Compiler/Specialization.h"
-#include "kjit/Support/Text.h"
-
-#include <cstdlib>
+#include "kjit/Support/Settings.h"
 
 using namespace kjit;
-
-static std::string_view variable(const char *name) {
-  const char *text = std::getenv(name);
-  return text ? text : "";
-}
 
 std::optional<unsigned> kjit::parseOptLevel(std::string_view text) {
   if (text.size() != 1 || text[0] < '0' || text[0] > '3')
@@ -18,20 +10,6 @@ std::optional<unsigned> kjit::parseOptLevel(std::string_view text) {
   return text[0] - '0';
 }
 
-unsigned kjit::defaultOptLevel() {
-  std::string_view text = variable("KJIT_OPT");
-  if (text.empty())
-    return CompileOptions().optLevel;
-  if (std::optional<unsigned> level = parseOptLevel(text))
-    return *level;
-  throw Error("bad-opt-level"_diag,
-              concat("KJIT_OPT is '", text, "'; set it to 0, 1, 2 or 3"));
-}
+unsigned kjit::defaultOptLevel() { return settings::opt.read(parseOptLevel); }
 
-bool kjit::isCheckedByDefault() {
-  std::string_view text = variable("KJIT_CHECKED");
-  if (!text.empty() && text != "0" && text != "1")
-    throw Error("bad-checked-setting"_diag,
-                concat("KJIT_CHECKED is '", text, "'; set it to 0 or 1"));
-  return text == "1";
-}
+bool kjit::isCheckedByDefault() { return settings::checked.isOn(); }

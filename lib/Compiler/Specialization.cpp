@@ -15,6 +15,7 @@
 #include "kjit/Dialect/Transforms/Remarks.h"
 #include "kjit/IRGen/IRGen.h"
 #include "kjit/Support/PreludePath.h"
+#include "kjit/Support/Settings.h"
 #include "kjit/Support/Text.h"
 #include "kjit/Target/Requirement.h"
 
@@ -25,11 +26,6 @@
 
 using namespace kjit;
 using OwnedModule = mlir::OwningOpRef<mlir::ModuleOp>;
-
-static bool isVerifyingWanted() {
-  const char *setting = std::getenv("KJIT_VERIFY");
-  return setting && *setting && setting != std::string_view("0");
-}
 
 struct Specialization::State {
   State(CompileOptions chosen, std::shared_ptr<Workspace> workspace)
@@ -81,7 +77,7 @@ struct Specialization::State {
 
   /// Nothing but the verifier has seen it before the passes.
   bool isUsersIR = false;
-  bool verifiesEachPass = isVerifyingWanted();
+  bool verifiesEachPass = settings::verify.isOn();
 
   std::shared_ptr<Workspace> workspace;
   ForkSafeMutex &mutex = workspace->mutex;

@@ -1,6 +1,7 @@
 #include "kjit/Cuda/Discovery.h"
 
 #include "kjit/Support/Diagnostics.h"
+#include "kjit/Support/Settings.h"
 #include "kjit/Support/Text.h"
 #include "kjit/Target/Tables.h"
 
@@ -39,43 +40,46 @@ static Description describe(Component component) {
   switch (component) {
   case Component::Libdevice:
     return {"libdevice",
-            "KJIT_LIBDEVICE",
+            settings::libdevice.name,
             {"nvvm/libdevice/libdevice.10.bc", "libdevice/libdevice.10.bc"},
             "cuda_nvcc",
             "nvidia-nvvm"};
   case Component::Ptxas:
-    return {
-        "ptxas", "KJIT_PTXAS", {"bin/ptxas"}, "cuda_nvcc", "nvidia-cuda-nvcc"};
+    return {"ptxas",
+            settings::ptxas.name,
+            {"bin/ptxas"},
+            "cuda_nvcc",
+            "nvidia-cuda-nvcc"};
   case Component::Fatbinary:
     return {"fatbinary",
-            "KJIT_FATBINARY",
+            settings::fatbinary.name,
             {"bin/fatbinary"},
             "cuda_nvcc",
             "nvidia-cuda-nvcc"};
   case Component::Nvrtc:
     return {"NVRTC",
-            "KJIT_NVRTC",
+            settings::nvrtc.name,
             {"lib64/libnvrtc.so.*", "lib/libnvrtc.so.*",
              "lib/*-linux-gnu/libnvrtc.so.*"},
             "cuda_nvrtc",
             "nvidia-cuda-nvrtc"};
   case Component::NvJitLink:
     return {"nvJitLink",
-            "KJIT_NVJITLINK",
+            settings::nvJitLink.name,
             {"lib64/libnvJitLink.so.*", "lib/libnvJitLink.so.*",
              "lib/*-linux-gnu/libnvJitLink.so.*"},
             "nvjitlink",
             "nvidia-nvjitlink"};
   case Component::Headers:
     return {"CUDA headers",
-            "KJIT_CUDA_HEADERS",
+            settings::cudaHeaders.name,
             {"include", "targets/*-linux/include"},
             "cuda_runtime",
             "nvidia-cuda-runtime",
             "cuda_fp16.h"};
   case Component::Cccl:
     return {"CCCL headers",
-            "KJIT_CCCL_HEADERS",
+            settings::ccclHeaders.name,
             {"include/cccl", "include", "targets/*-linux/include/cccl",
              "targets/*-linux/include"},
             "cuda_cccl",
@@ -83,7 +87,7 @@ static Description describe(Component component) {
             "cuda/atomic"};
   case Component::Crt:
     return {"crt headers",
-            "KJIT_CRT_HEADERS",
+            settings::crtHeaders.name,
             {"include", "targets/*-linux/include"},
             "cuda_nvcc",
             "nvidia-cuda-crt",
@@ -132,19 +136,19 @@ static std::vector<Root> rootsFor(Component component,
     if (toolkit.parent_path().filename() == "nvidia")
       add(toolkit.parent_path() / describe(component).oldWheelFolder);
   }
-  add(environment.variable("CUDA_HOME"));
-  add(environment.variable("CUDA_PATH"));
+  add(environment.variable(settings::cudaHome.name));
+  add(environment.variable(settings::cudaPath.name));
   // In a wheel, libkjit is in site-packages/kjit/lib.
   if (fs::path package = environment.libraryFolder.parent_path();
       package.filename() == "kjit")
     for (const char *folder : {"cu13", describe(component).oldWheelFolder})
       add(package.parent_path(), concat("nvidia/", folder));
-  addWheels(environment.variable("VIRTUAL_ENV"));
+  addWheels(environment.variable(settings::virtualEnv.name));
   if (!environment.libraryFolder.empty())
     addWheels(environment.libraryFolder.parent_path() / "venv");
-  addWheels(environment.variable("CONDA_PREFIX"));
-  add(environment.variable("CONDA_PREFIX"));
-  if (auto ptxas = ptxasOnPath(environment.variable("PATH")))
+  addWheels(environment.variable(settings::condaPrefix.name));
+  add(environment.variable(settings::condaPrefix.name));
+  if (auto ptxas = ptxasOnPath(environment.variable(settings::path.name)))
     add(component == Component::Ptxas ? *ptxas
                                       : ptxas->parent_path().parent_path());
   for (const char *folder :
@@ -263,9 +267,6 @@ static fs::path folderOfThisLibrary() {
 }
 
 SearchEnvironment SearchEnvironment::ofThisProcess() {
-  auto variable = [](const char *name) -> std::string {
-    const char *value = std::getenv(name);
-    return value ? value : "";
-  };
+  auto variable = [](const char *name) { return settings::named(name).text(); };
   return {variable, folderOfThisLibrary()};
 }

@@ -6,6 +6,7 @@
 #include "kjit/Cuda/Toolkit.h"
 #include "kjit/Support/DiskCache.h"
 #include "kjit/Support/Gates.h"
+#include "kjit/Support/Settings.h"
 #include "kjit/Support/Text.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -98,7 +99,7 @@ std::optional<CudaVersion> cuda::usableNvJitLink() {
   try {
     return nvJitLinkVersion();
   } catch (const Error &) {
-    if (!StringRef(std::getenv("KJIT_NVJITLINK")).empty())
+    if (!settings::nvJitLink.text().empty())
       throw;
     return std::nullopt;
   }

@@ -3,6 +3,7 @@
 #include "kjit/Cuda/Driver.h"
 #include "kjit/Cuda/Ptxas.h"
 #include "kjit/Cuda/Toolkit.h"
+#include "kjit/Support/Settings.h"
 #include "kjit/Support/Text.h"
 
 #include <atomic>
@@ -23,21 +24,21 @@ std::optional<CudaVersion> cuda::driverVersion() {
 }
 
 template <typename T>
-static std::optional<T> readVariable(const char *name,
+static std::optional<T> readVariable(const settings::Text &setting,
                                      T (*parse)(std::string_view)) {
-  const char *text = std::getenv(name);
-  if (!text || !*text)
+  std::string text = setting.text();
+  if (text.empty())
     return std::nullopt;
   try {
     return parse(text);
   } catch (const Error &error) {
     const Diagnostic &cause = error.diagnostics().front();
-    throw Error(cause.name, concat(name, ": ", cause.message));
+    throw Error(cause.name, concat(setting.name, ": ", cause.message));
   }
 }
 
 static std::optional<CudaVersion> namedDriverVersion() {
-  return readVariable("KJIT_DRIVER_VERSION", parseCudaVersion);
+  return readVariable(settings::driverVersion, parseCudaVersion);
 }
 
 std::optional<CudaVersion> cuda::assumedDriverVersion() {
@@ -46,7 +47,7 @@ std::optional<CudaVersion> cuda::assumedDriverVersion() {
 }
 
 std::optional<Arch> cuda::assumedArch() {
-  return readVariable("KJIT_ARCH", parseArch);
+  return readVariable(settings::arch, parseArch);
 }
 
 TargetRequest cuda::requestForGpu(Arch gpu, CudaVersion driver) {

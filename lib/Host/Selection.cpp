@@ -2,29 +2,31 @@
 
 #include "kjit/Cuda/Driver.h"
 #include "kjit/Support/Diagnostics.h"
+#include "kjit/Support/Settings.h"
 #include "kjit/Support/Text.h"
 
 using namespace kjit;
 
-static DeviceRequest parse(std::string_view text, std::string_view source) {
+static std::optional<DeviceRequest> parse(std::string_view text) {
   if (text == "auto")
     return DeviceRequest::Auto;
   if (text == "cuda")
     return DeviceRequest::Cuda;
   if (text == "cpu")
     return DeviceRequest::Cpu;
-  throw Error("unknown-device"_diag,
-              concat("unknown device '", text, "'", source,
-                     "; the choices are auto, cuda and cpu"));
+  return std::nullopt;
 }
 
 DeviceRequest kjit::parseDeviceRequest(std::string_view text) {
-  return parse(text, "");
+  if (std::optional<DeviceRequest> request = parse(text))
+    return *request;
+  throw Error("unknown-device"_diag,
+              concat("unknown device '", text,
+                     "'; the choices are auto, cuda and cpu"));
 }
 
 DeviceRequest kjit::defaultDeviceRequest() {
-  const char *text = std::getenv("KJIT_DEVICE");
-  return text && *text ? parse(text, " in KJIT_DEVICE") : DeviceRequest::Auto;
+  return settings::device.read(parse);
 }
 
 SelectedDevice kjit::selectDevice(DeviceRequest request) {
@@ -33,9 +35,12 @@ SelectedDevice kjit::selectDevice(DeviceRequest request) {
   try {
     return {openCudaDevice()};
   } catch (const Error &error) {
-    if (request == DeviceRequest::Cuda)
+    // A mistyped switch is no reason to leave the GPU.
+    const Diagnostic &cause = error.diagnostics().front();
+    if (request == DeviceRequest::Cuda ||
+        cause.name.text == settings::pool.refusal.text)
       throw;
-    return {openCpuDevice(), error.diagnostics().front().message};
+    return {openCpuDevice(), cause.message};
   }
 }
 

@@ -5,6 +5,7 @@
 #include "kjit/Support/DiskCache.h"
 
 #include "kjit/Support/Diagnostics.h"
+#include "kjit/Support/Settings.h"
 #include "kjit/Support/Text.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -79,10 +80,10 @@ static std::string defaultFolder() {
   auto absolute = [](llvm::StringRef path) {
     return llvm::sys::path::is_absolute(path) ? path.str() : "";
   };
-  if (std::string caches = absolute(std::getenv("XDG_CACHE_HOME"));
+  if (std::string caches = absolute(settings::xdgCacheHome.text());
       !caches.empty())
     return caches + "/kjit";
-  std::string home = absolute(std::getenv("HOME"));
+  std::string home = absolute(settings::home.text());
   passwd entry{}, *user = nullptr;
   std::array<char, 16384> strings;
   if (home.empty() &&
@@ -93,16 +94,11 @@ static std::string defaultFolder() {
 }
 
 DiskCache DiskCache::fromEnvironment() {
-  uint64_t bytes = defaultBytes;
-  llvm::StringRef limit = std::getenv("KJIT_CACHE_BYTES");
-  if (!limit.empty() && limit.getAsInteger(10, bytes))
-    throw Error("cache-size"_diag,
-                concat("KJIT_CACHE_BYTES is '", limit.str(),
-                       "', but it must be a number of bytes"));
-  if (llvm::StringRef(std::getenv("KJIT_CACHE")) == "0" || buildId().empty())
+  uint64_t bytes = *settings::cacheBytes.read();
+  if (!settings::cache.isOn() || buildId().empty())
     return {"", 0};
-  llvm::StringRef named = std::getenv("KJIT_CACHE_DIR");
-  return {named.empty() ? defaultFolder() : named.str(), bytes};
+  std::string named = settings::cacheDir.text();
+  return {named.empty() ? defaultFolder() : named, bytes};
 }
 
 static std::optional<std::string> readEntry(const std::string &path,

@@ -1,6 +1,7 @@
 #include "kjit/Support/Optimisations.h"
 
 #include "kjit/Support/Diagnostics.h"
+#include "kjit/Support/Settings.h"
 #include "kjit/Support/Text.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -31,6 +32,5 @@ OptimisationSet OptimisationSet::parse(std::string_view names) {
 }
 
 OptimisationSet OptimisationSet::disabledByEnvironment() {
-  const char *names = std::getenv("KJIT_DISABLE");
-  return parse(names ? names : "");
+  return parse(settings::disable.text());
 }

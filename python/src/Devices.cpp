@@ -6,6 +6,7 @@
 #include "kjit/Cuda/Machine.h"
 #include "kjit/Host/Selection.h"
 #include "kjit/Support/Diagnostics.h"
+#include "kjit/Support/Settings.h"
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
@@ -39,8 +40,7 @@ static int exportBytes(PyObject *self, Py_buffer *view, int flags) {
 }
 
 static SelectedDevices chooseDevices() {
-  const char *disabled = std::getenv("NUMBA_DISABLE_CUDA");
-  if (disabled && std::string_view(disabled) == "1")
+  if (settings::numbaDisableCuda.read())
     throw Error("no-gpu"_diag,
                 "CUDA is disabled due to setting NUMBA_DISABLE_CUDA=1");
   return selectDevices(defaultDeviceRequest());

@@ -11,8 +11,6 @@ namespace kjit {
 /// share a folder. No fault of the disk is an error: it only costs time.
 class DiskCache {
 public:
-  static constexpr uint64_t defaultBytes = uint64_t(512) << 20;
-
   DiskCache(std::string folder, uint64_t mostBytes)
       : folder(std::move(folder)), mostBytes(mostBytes) {}
 

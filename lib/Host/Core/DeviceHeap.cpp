@@ -1,9 +1,9 @@
 #include "DeviceBase.h"
 
 #include "kjit/Runtime/Kept.h"
+#include "kjit/Support/Settings.h"
 #include "kjit/Support/Text.h"
 
-#include "llvm/ADT/StringRef.h"
 #include "llvm/Support/MathExtras.h"
 
 #include <bit>
@@ -25,15 +25,9 @@ static size_t checkedSize(size_t bytes, std::string_view setting) {
 }
 
 static std::optional<size_t> bytesFromEnvironment() {
-  llvm::StringRef text = std::getenv("KJIT_HEAP_BYTES");
-  if (text.empty())
-    return std::nullopt;
-  size_t bytes = 0;
-  if (text.getAsInteger(10, bytes))
-    throw Error("heap-size"_diag,
-                concat("KJIT_HEAP_BYTES is '", text.str(),
-                       "', but it must be a positive number of bytes"));
-  return checkedSize(bytes, "KJIT_HEAP_BYTES");
+  if (std::optional<uint64_t> bytes = settings::heapBytes.read())
+    return checkedSize(*bytes, settings::heapBytes.name);
+  return std::nullopt;
 }
 
 template <typename Field>

@@ -2,6 +2,8 @@
 
 #include "Core/Pool.h"
 
+#include "kjit/Support/Settings.h"
+
 using namespace kjit;
 
 namespace {
@@ -44,9 +46,8 @@ CudaMemory::CudaMemory(DeviceBase &device, std::shared_ptr<CudaContext> context,
   int gpus = 0;
   driver.deviceGetCount(&gpus);
   hasPeers = gpus > 1;
-  const char *pools = std::getenv("KJIT_POOL");
   startResources(std::make_shared<DriverResource>(cudaContext),
-                 !pools || std::string_view(pools) != "0");
+                 settings::pool.isOn());
 }
 
 std::shared_ptr<MemoryResource>

@@ -1,30 +1,23 @@
 #include "CudaStack.h"
 
 #include "kjit/Cuda/Linkable.h"
+#include "kjit/Support/Settings.h"
 #include "kjit/Support/Text.h"
 
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/StringRef.h"
 #include "llvm/Support/MathExtras.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <mutex>
 
 using namespace kjit;
 
-static llvm::StringRef chosenSize() { return std::getenv("KJIT_STACK_BYTES"); }
-
 void kjit::setStackSizeFromEnvironment(const cuda::Driver &driver) {
-  llvm::StringRef text = chosenSize();
-  size_t bytes = 0;
-  if (!text.empty() && (text.getAsInteger(10, bytes) || bytes == 0 ||
-                        driver.ctxSetLimit.unchecked(CU_LIMIT_STACK_SIZE,
-                                                     bytes) != CUDA_SUCCESS))
-    throw Error("stack-size"_diag,
-                concat("KJIT_STACK_BYTES is '", text.str(),
-                       "', but it must be a positive number of bytes that the "
-                       "GPU can give to each of its threads"));
+  std::optional<uint64_t> bytes = settings::stackBytes.read();
+  if (bytes &&
+      (*bytes == 0 || driver.ctxSetLimit.unchecked(CU_LIMIT_STACK_SIZE,
+                                                   *bytes) != CUDA_SUCCESS))
+    settings::stackBytes.refuse();
 }
 
 RecursionStack::RecursionStack(const Binary &binary, const KernelInfo &kernel)
@@ -43,7 +36,7 @@ RecursionStack::RecursionStack(const Binary &binary, const KernelInfo &kernel)
 }
 
 size_t RecursionStack::chooseBytes(const CudaContext &context) const {
-  if (!chosenSize().empty())
+  if (settings::stackBytes.read())
     return fixedBytes;
   constexpr size_t usualDepth = 256;
   constexpr size_t leastDepth = 4;

@@ -239,6 +239,11 @@ TEST_F(CudaDevice, AutoFallsBackAndSaysWhy) {
   EXPECT_THAT(standIn().calls, testing::IsEmpty());
 }
 
+TEST_F(CudaDevice, ABadSwitchDoesNotChooseTheCpu) {
+  ScopedVariable pool("KJIT_POOL", "off");
+  EXPECT_FAILS(selectDevice(DeviceRequest::Auto), "bad-setting", "KJIT_POOL");
+}
+
 TEST(DeviceRequest, ComesFromTheEnvironment) {
   auto from = [](const char *value) {
     ScopedVariable device("KJIT_DEVICE", value);
@@ -247,5 +252,5 @@ TEST(DeviceRequest, ComesFromTheEnvironment) {
   EXPECT_EQ(from(""), DeviceRequest::Auto);
   EXPECT_EQ(from("cpu"), DeviceRequest::Cpu);
   EXPECT_EQ(parseDeviceRequest("cuda"), DeviceRequest::Cuda);
-  EXPECT_FAILS(from("gpu"), "unknown-device", "'gpu' in KJIT_DEVICE");
+  EXPECT_FAILS(from("gpu"), "unknown-device", "KJIT_DEVICE is 'gpu'");
 }
