@@ -5,7 +5,9 @@
 #include "kjit/Support/Text.h"
 #include "kjit/Target/Tables.h"
 
+#include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Program.h"
 
 #include <dlfcn.h>
 #include <glob.h>
@@ -107,14 +109,15 @@ static bool isFile(const fs::path &path) {
 
 /// Where the first `ptxas` on the PATH really is, past any links.
 static std::optional<fs::path> ptxasOnPath(const std::string &searchPath) {
-  std::istringstream folders(searchPath);
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    std::error_code error;
-    fs::path ptxas = fs::canonical(fs::path(folder) / "ptxas", error);
-    if (!folder.empty() && !error && isFile(ptxas))
-      return ptxas;
-  }
-  return std::nullopt;
+  llvm::SmallVector<llvm::StringRef> folders;
+  // Never empty, which would stand for this process's own PATH.
+  llvm::StringRef(searchPath).split(folders, ':');
+  llvm::ErrorOr<std::string> found =
+      llvm::sys::findProgramByName("ptxas", folders);
+  if (!found)
+    return std::nullopt;
+  std::error_code ignored;
+  return fs::canonical(*found, ignored);
 }
 
 /// The places to look in, in order. A root may also be the file itself.

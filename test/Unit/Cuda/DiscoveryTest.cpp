@@ -28,7 +28,7 @@ TEST_F(Discovery, FollowsTheDocumentedOrder) {
                {"CONDA_PREFIX", box.path("conda")},
                {"PATH", ":" + box.path("none") + ":" + box.path("links")}};
   box.write("links/other");
-  std::filesystem::create_symlink(box.write("opt/bin/ptxas"),
+  std::filesystem::create_symlink(box.script("opt/bin/ptxas", ""),
                                   box.path("links/ptxas"));
 
   std::string wheels = "/lib/python3.12/site-packages/nvidia/";
@@ -74,8 +74,9 @@ TEST_F(Discovery, KnowsDebiansLayout) {
 
 TEST_F(Discovery, TakesPtxasFromAnyFolderOnThePath) {
   box.write("usr/local/cuda/bin/ptxas");
-  std::string ptxas = box.write("tools/ptxas");
-  variables["PATH"] = box.path("tools");
+  box.write("notes/ptxas");
+  std::string ptxas = box.script("tools/ptxas", "");
+  variables["PATH"] = box.path("notes") + ":" + box.path("tools");
   EXPECT_EQ(find(Component::Ptxas), ptxas);
 }
 
