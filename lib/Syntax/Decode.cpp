@@ -1,5 +1,6 @@
 #include "Decode.h"
 
+#include "Encodings.h"
 #include "Unicode.h"
 #include "kjit/Support/Diagnostics.h"
 #include "kjit/Support/Text.h"
@@ -12,7 +13,6 @@
 #include <cstdio>
 #include <iconv.h>
 #include <memory>
-#include <numeric>
 #include <system_error>
 
 using namespace kjit;
@@ -117,8 +117,7 @@ static std::string canonicalEncoding(StringRef name) {
   };
   if (name.empty() || is("utf-8"))
     return "utf-8";
-  if (is("latin-1") || lower == "latin" || is("iso-8859-1") ||
-      is("iso-latin-1"))
+  if (is("latin-1") || is("iso-8859-1") || is("iso-latin-1"))
     return "iso-8859-1";
   return lower;
 }
@@ -131,9 +130,9 @@ struct Converted {
 };
 } // namespace
 
-static std::optional<Converted> convert(const std::string &encoding,
+static std::optional<Converted> convert(const char *encoding,
                                         std::string bytes) {
-  iconv_t handle = iconv_open("UTF-8", encoding.c_str());
+  iconv_t handle = iconv_open("UTF-8", encoding);
   if (handle == iconv_t(-1))
     return std::nullopt;
   std::unique_ptr<void, int (*)(iconv_t)> owner(handle, iconv_close);
@@ -146,15 +145,6 @@ static std::optional<Converted> convert(const std::string &encoding,
   iconv(handle, nullptr, nullptr, &out, &outLeft);
   text.resize(text.size() - outLeft);
   return Converted{std::move(text), bytes.size() - inLeft};
-}
-
-/// An encoding that moves ASCII would change the program: the C library's
-/// Shift JIS, unlike Python's, turns the backslash into a yen sign.
-static bool keepsAscii(const std::string &encoding) {
-  std::string printable('~' - ' ' + 1, ' ');
-  std::iota(printable.begin(), printable.end(), ' ');
-  std::optional<Converted> converted = convert(encoding, printable);
-  return converted && converted->text == printable;
 }
 
 SourceFile ast::decodeFile(std::string name, std::string_view bytes) {
@@ -178,15 +168,14 @@ SourceFile ast::decodeFile(std::string name, std::string_view bytes) {
   };
   if (hasMark)
     throw badEncoding("contradicts the file's UTF-8 byte order mark");
-  // Python and the C library disagree on where names have hyphens.
-  if (!keepsAscii(encoding))
-    std::erase(encoding, '-');
-  if (encoding.empty() || !keepsAscii(encoding))
+  const char *iconvName = findIconvName(encoding);
+  std::optional<Converted> converted =
+      iconvName ? convert(iconvName, text) : std::nullopt;
+  if (!converted)
     throw badEncoding("is unknown or unsupported");
-  Converted converted = convert(encoding, text).value();
-  if (converted.consumed != text.size())
-    rejectByte(name, converted.text, text[converted.consumed], declared);
-  return checked(std::move(name), std::move(converted.text));
+  if (converted->consumed != text.size())
+    rejectByte(name, converted->text, text[converted->consumed], declared);
+  return checked(std::move(name), std::move(converted->text));
 }
 
 SourceFile ast::decodeUtf8(std::string name, std::string_view bytes) {

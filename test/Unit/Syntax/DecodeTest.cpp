@@ -30,11 +30,15 @@ TEST(Decode, CodingLine) {
   EXPECT_EQ(literalIn("#!python\n# fileencoding=cp1252\n'\x80'"),
             R"('\u20ac')");
   EXPECT_EQ(literalIn("# coding: euc_jp\n'\xA4\xA2'"), R"('\u3042')");
+  EXPECT_EQ(literalIn("# coding: Windows_1251\n'\xC0'"), R"('\u0410')");
+  EXPECT_EQ(literalIn("# coding: latin-2\n'\xA1'"), R"('\u0104')");
+  EXPECT_EQ(literalIn("# coding: cp932\n'\\n'"), R"('\n')");
   expectError("x\n# coding: latin-1\n'\xE9'", "3:2 undecodable-source");
   expectError("\n\n# coding: latin-1\n'\xE9'", "4:2 undecodable-source");
   expectError("# coding: ascii\n'\xE9'", "2:2 undecodable-source: byte 0xe9");
   expectError("# coding: klingon\n", "1:11 bad-encoding");
   expectError("# coding: utf-16\n", "1:11 bad-encoding");
+  expectError("# coding: shift_jis\n", "1:11 bad-encoding");
   expectError("# coding: --\n", "1:11 bad-encoding");
 }
 
