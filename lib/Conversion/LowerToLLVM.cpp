@@ -1,6 +1,6 @@
 #include "kjit/Conversion/LowerToLLVM.h"
 
-#include "ForeignAbi.h"
+#include "Common/ForeignAbi.h"
 #include "kjit/Dialect/Analysis/Order.h"
 #include "kjit/Target/Tables.h"
 

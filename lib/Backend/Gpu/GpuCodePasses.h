@@ -1,0 +1,28 @@
+#ifndef KJIT_LIB_BACKEND_GPU_GPUCODEPASSES_H
+#define KJIT_LIB_BACKEND_GPU_GPUCODEPASSES_H
+
+#include "llvm/ADT/StringSet.h"
+#include "llvm/IR/LegacyPassManager.h"
+
+namespace kjit::backend {
+
+/// Takes NVPTX's passes of code generation for another manager. It leaves out
+/// those that give a kernel nothing, and bounds those that take quadratic time.
+class GpuCodePasses : public llvm::legacy::PassManagerBase {
+public:
+  GpuCodePasses(llvm::legacy::PassManagerBase &passes, llvm::Module &module);
+
+  void add(llvm::Pass *pass) override;
+
+private:
+  llvm::legacy::PassManagerBase &passes;
+  llvm::StringSet<> leftOut;
+  bool mayHaveLongBlocks = false;
+  bool hasManyBlocks = false;
+  bool hasSeenValueNumbering = false;
+  bool hasBusyFunctions;
+};
+
+} // namespace kjit::backend
+
+#endif // KJIT_LIB_BACKEND_GPU_GPUCODEPASSES_H

@@ -1,0 +1,243 @@
+// Code that is correct LLVM IR, but comes out wrong on a GPU or on the host.
+
+#include "Ptxas/Shields.h"
+#include "../Common/Stages.h"
+
+#include "llvm/ADT/SCCIterator.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/CallGraph.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/PatternMatch.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+
+/// LLVM 22 turns `x < 0 ? x : 0` into a `min`, which gives -0 for -0. A freeze
+/// hides the pattern, unless its `min` or `max` would give the right zero.
+static void keepSignOfZero(Instruction &instruction) {
+  auto *choice = dyn_cast<SelectInst>(&instruction);
+  auto *test = choice ? dyn_cast<FCmpInst>(choice->getCondition()) : nullptr;
+  if (!test || none_of(choice->operand_values(), match_fn(m_AnyZeroFP())))
+    return;
+  Value *a = nullptr;
+  Value *b = nullptr;
+  SelectPatternFlavor flavor = matchSelectPattern(choice, a, b).Flavor;
+  if (flavor != SPF_FMINNUM && flavor != SPF_FMAXNUM)
+    return;
+  bool holdsForZeros = test->getPredicate() & CmpInst::FCMP_OEQ;
+  Value *forZeros =
+      holdsForZeros ? choice->getTrueValue() : choice->getFalseValue();
+  if (flavor != SPF_FMAXNUM || !match(forZeros, m_PosZeroFP()))
+    choice->setCondition(IRBuilder<>(choice).CreateFreeze(test));
+}
+
+/// A number's bits, in a register that no float instruction has written and
+/// that LLVM knows nothing of.
+static Value *movedBits(IRBuilder<> &builder, Value *number) {
+  unsigned width = number->getType()->getScalarSizeInBits();
+  Type *word = builder.getIntNTy(width);
+  char kind = width == 16 ? 'h' : width == 32 ? 'r' : 'l';
+  CallInst *moved = builder.CreateCall(
+      InlineAsm::get(FunctionType::get(word, word, false),
+                     formatv("mov.b{0} $0, $1;", width).str(),
+                     formatv("={0},{0}", kind).str(), /*hasSideEffects=*/false),
+      builder.CreateBitCast(number, word));
+  moved->setDoesNotAccessMemory();
+  return moved;
+}
+
+/// LLVM 22 turns `count < 64 ? x << count : 0` into PTX's clamping shift, which
+/// sees only the count's low 32 bits. Moving the count hides the pattern.
+static void hideGuardedShift(Instruction &shift) {
+  Value *count = nullptr;
+  if (!match(&shift, m_LogicalShift(m_Value(), m_Value(count))) ||
+      !is_contained({16, 32, 64}, shift.getType()->getScalarSizeInBits()) ||
+      shift.getType()->isVectorTy() || isa<Constant>(count) ||
+      none_of(shift.users(), IsaPred<SelectInst>))
+    return;
+  IRBuilder<> builder(&shift);
+  shift.setOperand(1, movedBits(builder, count));
+}
+
+static bool isSplit(const StoreInst &store) {
+  return store.getAlign().value() * 8 <
+         store.getValueOperand()->getType()->getScalarSizeInBits();
+}
+
+/// Whether a part of the bits may be stored from the register that they are in.
+static bool reachesNarrowStore(Instruction &bits) {
+  SmallSetVector<Value *, 8> reached;
+  reached.insert(&bits);
+  for (size_t next = 0; next < reached.size(); ++next) {
+    Value *value = reached[next];
+    bool isNarrower = value->getType()->getScalarSizeInBits() <
+                      bits.getType()->getScalarSizeInBits();
+    for (User *user : value->users()) {
+      if (auto *store = dyn_cast<StoreInst>(user);
+          store && (isNarrower || isSplit(*store)))
+        return true;
+      if (isa<BitCastInst>(user) ||
+          (user->getType()->isIntOrIntVectorTy() && !isa<CmpInst>(user)))
+        reached.insert(user);
+    }
+  }
+  return false;
+}
+
+/// A float instruction may have written it, whatever its type.
+static bool isWordFromAssembly(const Instruction &instruction) {
+  const auto *part = dyn_cast<ExtractValueInst>(&instruction);
+  const auto *call =
+      dyn_cast<CallInst>(part ? part->getAggregateOperand() : &instruction);
+  return call && call->isInlineAsm() && instruction.getType()->isIntegerTy() &&
+         instruction.getType()->getIntegerBitWidth() >= 16;
+}
+
+/// LLVM keeps floats and integers in the same registers, and stores the low
+/// part of one with a narrow `st`. If a float instruction wrote the register,
+/// ptxas 13.0 converts the number instead: `st.b8` of 11.0 stores 11. That
+/// befalls misaligned floats, and bit casts and results of assembly that are
+/// narrowed.
+static void moveBitsBeforeNarrowStore(Instruction &instruction) {
+  IRBuilder<> builder(&instruction);
+  if (auto *store = dyn_cast<StoreInst>(&instruction)) {
+    Value *value = store->getValueOperand();
+    if (!value->getType()->isFPOrFPVectorTy() || !isSplit(*store))
+      return;
+    auto *vector = dyn_cast<FixedVectorType>(value->getType());
+    Value *bits = vector ? PoisonValue::get(VectorType::getInteger(vector))
+                         : movedBits(builder, value);
+    for (unsigned at = 0; vector && at < vector->getNumElements(); ++at)
+      bits = builder.CreateInsertElement(
+          bits, movedBits(builder, builder.CreateExtractElement(value, at)),
+          at);
+    store->setOperand(0, bits);
+  } else if (isa<BitCastInst>(instruction) &&
+             instruction.getType()->isIntegerTy() &&
+             instruction.getOperand(0)->getType()->isFloatingPointTy() &&
+             reachesNarrowStore(instruction)) {
+    instruction.replaceAllUsesWith(
+        movedBits(builder, instruction.getOperand(0)));
+    instruction.eraseFromParent();
+  } else if (isWordFromAssembly(instruction) &&
+             reachesNarrowStore(instruction)) {
+    builder.SetInsertPoint(instruction.getNextNode());
+    Value *moved = movedBits(builder, &instruction);
+    instruction.replaceUsesWithIf(
+        moved, [&](Use &use) { return use.getUser() != moved; });
+  }
+}
+
+/// ptxas 11.8 to 13.0 can crash as it makes up a calling convention for a
+/// private function that recurses. One whose address is taken gets the standard
+/// one.
+static void takeRecursiveAddresses(Module &module) {
+  SmallVector<Constant *> recursive;
+  CallGraph calls(module);
+  for (auto cycle = scc_begin(&calls); !cycle.isAtEnd(); ++cycle)
+    for (CallGraphNode *node : *cycle)
+      if (cycle.hasCycle() && node->getFunction())
+        recursive.push_back(node->getFunction());
+  if (recursive.empty())
+    return;
+  auto *type = ArrayType::get(recursive[0]->getType(), recursive.size());
+  module.insertGlobalVariable(new GlobalVariable(
+      type, /*isConstant=*/false, GlobalValue::InternalLinkage,
+      ConstantArray::get(type, recursive), "kjit$recursive",
+      GlobalValue::NotThreadLocal, NVPTXAS::ADDRESS_SPACE_GLOBAL));
+}
+
+void kjit::backend::avoidGpuMiscompiles(Module &module, bool isOptimised) {
+  takeRecursiveAddresses(module);
+  for (Function &function : module) {
+    for (Instruction &instruction :
+         make_early_inc_range(instructions(function))) {
+      hideGuardedShift(instruction);
+      keepSignOfZero(instruction);
+      moveBitsBeforeNarrowStore(instruction);
+    }
+    shieldNegations(function, isOptimised);
+    shieldNaNs(function);
+    shieldChosenHalves(function);
+  }
+}
+
+/// What a choice that compares floats gives if one of them is NaN.
+static Value *choiceForNaN(SelectInst &choice) {
+  bool holds = CmpInst::isUnordered(
+      cast<CmpInst>(choice.getCondition())->getPredicate());
+  return holds ? choice.getTrueValue() : choice.getFalseValue();
+}
+
+/// LLVM 22 drops the second of two clamps to one bound, even if only that one
+/// replaces a NaN. Then the second alone gives the result.
+static void skipFirstClamp(SelectInst &second) {
+  Value *clamped = nullptr;
+  Value *bound = nullptr;
+  SelectPatternFlavor flavor =
+      matchSelectPattern(&second, clamped, bound).Flavor;
+  if (flavor != SPF_FMINNUM && flavor != SPF_FMAXNUM)
+    return;
+  if (choiceForNaN(second) == clamped)
+    std::swap(clamped, bound);
+  auto *first = dyn_cast<SelectInst>(clamped);
+  Value *a = nullptr;
+  Value *b = nullptr;
+  if (!first || matchSelectPattern(first, a, b).Flavor != flavor)
+    return;
+  Value *number = choiceForNaN(*first);
+  if (std::minmax(a, b) != std::minmax(number, bound))
+    return;
+  // Others may use the comparison.
+  Instruction *test = cast<Instruction>(second.getCondition())->clone();
+  test->insertBefore(second.getIterator());
+  test->replaceUsesOfWith(first, number);
+  second.setCondition(test);
+  second.replaceUsesOfWith(first, number);
+}
+
+void kjit::backend::avoidWrongCombining(Function &function) {
+  for (Instruction &instruction : instructions(function))
+    if (auto *choice = dyn_cast<SelectInst>(&instruction);
+        choice && choice->getType()->isFloatingPointTy())
+      skipFirstClamp(*choice);
+}
+
+/// With AVX-512, LLVM's scalar `minimumnum` and `maximumnum` give the NaN that
+/// they should skip, if it knows that the other operand is a number.
+static void expandExtreme(IntrinsicInst &call) {
+  IRBuilder<> builder(&call);
+  bool isMax = call.getIntrinsicID() == Intrinsic::maximumnum;
+  Value *a = call.getArgOperand(0);
+  Value *b = call.getArgOperand(1);
+  Value *beats =
+      isMax ? builder.CreateFCmpOGT(a, b) : builder.CreateFCmpOLT(a, b);
+  Value *winner = builder.CreateSelect(beats, a, b);
+  winner = builder.CreateSelect(builder.CreateFCmpUNO(b, b), a, winner);
+  // Equal numbers differ at most in the sign of a zero.
+  Type *bits = builder.getIntNTy(a->getType()->getScalarSizeInBits());
+  Value *aBits = builder.CreateBitCast(a, bits);
+  Value *bBits = builder.CreateBitCast(b, bits);
+  Value *tie = builder.CreateBitCast(isMax ? builder.CreateAnd(aBits, bBits)
+                                           : builder.CreateOr(aBits, bBits),
+                                     a->getType());
+  call.replaceAllUsesWith(
+      builder.CreateSelect(builder.CreateFCmpOEQ(a, b), tie, winner));
+  call.eraseFromParent();
+}
+
+void kjit::backend::avoidHostMiscompiles(Module &module) {
+  for (Function &function : module)
+    if (is_contained({Intrinsic::minimumnum, Intrinsic::maximumnum},
+                     function.getIntrinsicID()) &&
+        !function.getReturnType()->isVectorTy())
+      for (User *call : make_early_inc_range(function.users()))
+        expandExtreme(*cast<IntrinsicInst>(call));
+}
