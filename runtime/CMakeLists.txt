@@ -2,7 +2,6 @@
 # both in the static library kjitRuntimeBitcode.
 
 kjit_find_llvm_tool(KJIT_CLANG clang)
-kjit_find_llvm_tool(KJIT_LLVM_AS llvm-as)
 
 set(flags -std=c++20 -O2 -Wall -Wextra -Wno-missing-field-initializers
   -ffreestanding -nostdinc -fno-exceptions -fno-rtti
@@ -11,17 +10,12 @@ set(flags -std=c++20 -O2 -Wall -Wextra -Wno-missing-field-initializers
 # Sets `variable` to a source that defines `kjit::<name>RuntimeBitcode()`.
 function(kjit_runtime_bitcode variable name)
   set(stem ${CMAKE_CURRENT_BINARY_DIR}/${name})
-  set(script ${CMAKE_CURRENT_SOURCE_DIR}/MakePortable.cmake)
   add_custom_command(OUTPUT ${stem}.bc
     COMMAND ${KJIT_CLANG} ${flags} ${ARGN} -I${CMAKE_CURRENT_SOURCE_DIR}/include
-      -MD -MF ${stem}.d -MT ${stem}.bc -S -emit-llvm -o ${stem}.clang.ll
+      -MD -MF ${stem}.d -MT ${stem}.bc -c -emit-llvm -o ${stem}.bc
       ${CMAKE_CURRENT_SOURCE_DIR}/NRT.cpp
-    COMMAND ${CMAKE_COMMAND} -DINPUT=${stem}.clang.ll -DOUTPUT=${stem}.ll
-      -P ${script}
-    COMMAND ${KJIT_LLVM_AS} ${stem}.ll -o ${stem}.bc
-    DEPENDS NRT.cpp ${script}
+    DEPENDS NRT.cpp
     DEPFILE ${stem}.d
-    BYPRODUCTS ${stem}.clang.ll ${stem}.ll
     COMMENT "Compiling the ${name} runtime to bitcode"
     VERBATIM)
   kjit_embed(source ${name}RuntimeBitcode ${stem}.bc)

@@ -1,3 +1,8 @@
+// This marks in the bitcode the functions that linked code may call.
+#pragma GCC visibility push(protected)
+#include "nrt.cuh"
+#pragma GCC visibility pop
+
 #include "Blocks.h"
 #include "Handles.h"
 

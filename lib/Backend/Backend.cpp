@@ -1,12 +1,10 @@
+// The stages from the LLVM dialect to code. Only here is the platform chosen.
+
 #include "Common/Caching.h"
-#include "Gpu/GpuCodePasses.h"
-#include "Cpu/HostCodePasses.h"
 #include "Common/LargeModules.h"
-#include "Gpu/LineDirectives.h"
-#include "Common/Stages.h"
+#include "Gpu/GpuStages.h"
 #include "kjit/Support/Diagnostics.h"
 #include "kjit/Support/FastMath.h"
-#include "kjit/Support/Text.h"
 
 #include "mlir/IR/BuiltinOps.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
@@ -40,17 +38,19 @@ struct FatalError : std::runtime_error {
 
 /// All that LLVM changes while it compiles one module.
 struct Session {
-  Session(const Target &target, const BackendOptions &options)
-      : options(options),
-        machine(backend::borrowMachine(target, options.optLevel)) {
+  Session(const backend::Platform &platform, const BackendOptions &options)
+      : platform(platform), options(options), processor(platform.processor()),
+        machine(backend::borrowMachine(processor, options.optLevel)) {
     context.setDiagnosticHandlerCallBack(collectErrors, &errors);
     context.setDiscardValueNames(options.output == BackendOutput::Code);
   }
 
   BackendResult generate();
 
+  const backend::Platform &platform;
   BackendOptions options;
   bool isLarge = false;
+  backend::Processor processor;
   backend::Machine machine;
   std::string errors;
   llvm::LLVMContext context;
@@ -70,47 +70,36 @@ static void requireValid(const llvm::Module &module) {
 }
 
 BackendResult Session::generate() {
-  bool isGpu = machine->getTargetTriple().isNVPTX();
   ThreadMerging merging;
   if (isLarge && options.optLevel > 0) {
-    backend::optimiseLinearly(*module, *machine);
+    platform.optimiseLinearly(*module, *machine);
     machine->setOptLevel(llvm::CodeGenOptLevel::None);
   } else {
-    merging = backend::optimise(*module, *machine, options);
+    merging = platform.optimise(*module, *machine, options);
     if (isLarge)
       backend::splitLongBlocks(*module);
   }
-  if (isGpu)
-    backend::avoidGpuMiscompiles(*module, options.optLevel > 0 && !isLarge);
-  else
-    backend::avoidHostMiscompiles(*module);
-  if (!isGpu && options.output == BackendOutput::Code)
-    backend::addAttentionPolls(*module);
-  if (!isGpu || options.verifies)
+  platform.finish(*module, options, options.optLevel > 0 && !isLarge);
+  if (options.verifies || platform.alwaysVerifies())
     requireValid(*module);
 
-  if (options.output == BackendOutput::OptimisedLLVM) {
-    out << *module;
-  } else {
+  bool wantsCode = options.output == BackendOutput::Code;
+  if (wantsCode) {
     passes.add(
         new llvm::TargetLibraryInfoWrapperPass(machine->getTargetTriple()));
-    auto format = isGpu ? llvm::CodeGenFileType::AssemblyFile
-                        : llvm::CodeGenFileType::ObjectFile;
-    backend::LineDirectives withLines(passes, *module);
-    std::optional<backend::GpuCodePasses> forGpu;
-    backend::HostCodePasses forHost(withLines);
-    llvm::legacy::PassManagerBase *taker = &forHost;
-    if (isGpu)
-      taker = &forGpu.emplace(withLines, *module);
-    if (machine->addPassesToEmitFile(*taker, out, nullptr, format))
+    auto format = processor.takesAssembly ? llvm::CodeGenFileType::AssemblyFile
+                                          : llvm::CodeGenFileType::ObjectFile;
+    auto chooser = platform.chooseCodePasses(passes, *module);
+    if (machine->addPassesToEmitFile(*chooser, out, nullptr, format))
       throw InternalError("LLVM cannot generate code for this target");
     passes.run(*module);
+  } else {
+    out << *module;
   }
   if (!errors.empty())
     throw InternalError("LLVM: " + errors);
-  if (isGpu && options.output == BackendOutput::Code)
-    return {backend::avoidGpuMiscompiles(text.str()), merging};
-  return {text.str().str(), merging};
+  return {wantsCode ? platform.finishCode(text.str()) : text.str().str(),
+          merging};
 }
 
 [[noreturn]] static void throwFatalError(void *, const char *reason, bool) {
@@ -119,47 +108,42 @@ BackendResult Session::generate() {
 
 /// Lowering states what it needs of the target, so LLVM should never give up.
 /// If it does, the process that hosts us must still survive.
-static BackendResult generateOrRefuse(std::unique_ptr<Session> session,
-                                      const Target &target) {
+static BackendResult generateOrRefuse(std::unique_ptr<Session> session) {
   static std::once_flag installed;
   std::call_once(installed,
                  [] { llvm::install_fatal_error_handler(throwFatalError); });
   try {
     return session->generate();
   } catch (const FatalError &error) {
+    const backend::Platform &platform = session->platform;
     // LLVM has not cleaned up after itself, so its state is not safe to free.
     llvm::BuryPointer(std::move(session));
-    const auto *gpu = std::get_if<PtxTarget>(&target);
-    if (!gpu)
-      throw InternalError(concat("LLVM: ", error.what()));
-    throw Error("codegen-failed"_diag,
-                concat("LLVM cannot generate this code for ", gpu->arch,
-                       " with PTX ", gpu->version, " (",
-                       llvm::StringRef(error.what()).split('\n').first.str(),
-                       "); try a newer architecture or driver"));
+    platform.refuse(error.what());
+    llvm_unreachable("a refusal throws");
   }
 }
 
 BackendResult kjit::runBackend(mlir::ModuleOp module, const Target &target,
                                const BackendOptions &options,
                                const std::function<void()> &afterReading) {
-  auto session = std::make_unique<Session>(target, options);
+  const auto *gpu = std::get_if<PtxTarget>(&target);
+  std::unique_ptr<backend::Platform> platform =
+      gpu ? backend::makeGpuPlatform(*gpu) : backend::makeCpuPlatform();
+  auto session = std::make_unique<Session>(*platform, options);
   session->module =
       backend::translate(module, *session->machine, session->context);
-  bool flushes = std::holds_alternative<PtxTarget>(target) &&
-                 module->hasAttr(flushesSubnormalsAttribute);
+  bool mayFlushSubnormals = module->hasAttr(flushesSubnormalsAttribute);
   afterReading();
   session->isLarge = backend::isLarge(*session->module);
-  backend::linkLibraries(*session->module);
-  if (flushes)
-    backend::flushSubnormals(*session->module);
+  platform->link(*session->module, mayFlushSubnormals);
   return backend::throughCache(
       *session->module, *session->machine, options,
-      [&] { return generateOrRefuse(std::move(session), target); });
+      [&] { return generateOrRefuse(std::move(session)); });
 }
 
 std::string kjit::runtimeForLinking(const PtxTarget &target) {
-  auto session = std::make_unique<Session>(target, BackendOptions());
+  std::unique_ptr<backend::Platform> gpu = backend::makeGpuPlatform(target);
+  auto session = std::make_unique<Session>(*gpu, BackendOptions());
   session->module = backend::exportRuntime(*session->machine, session->context);
-  return generateOrRefuse(std::move(session), target).code;
+  return generateOrRefuse(std::move(session)).code;
 }

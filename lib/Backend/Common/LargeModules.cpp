@@ -152,7 +152,8 @@ struct UnrollCountedLoops : PassInfoMixin<UnrollCountedLoops> {
 
 } // namespace
 
-void kjit::backend::optimiseLinearly(Module &module, TargetMachine &machine) {
+void kjit::backend::optimiseLinearly(Module &module, TargetMachine &machine,
+                                     StringRef first, StringRef last) {
   PassBuilder builder(&machine);
   auto run = [&](StringRef pipeline,
                  ModulePassManager passes = ModulePassManager()) {
@@ -161,9 +162,8 @@ void kjit::backend::optimiseLinearly(Module &module, TargetMachine &machine) {
     passes.run(module, analyses.modules);
   };
 
-  bool isGpu = machine.getTargetTriple().isNVPTX();
-  if (isGpu)
-    run("nvvm-reflect");
+  if (!first.empty())
+    run(first);
   run("function(sroa,early-cse,simplifycfg),globaldce");
   // Unrolling keeps small arrays in registers, but each loop costs a pass over
   // the function.
@@ -177,7 +177,6 @@ void kjit::backend::optimiseLinearly(Module &module, TargetMachine &machine) {
   }
   inlineLibdevice(module);
   splitLongBlocks(module);
-  if (isGpu)
-    run("globaldce,function(infer-address-spaces,"
-        "separate-const-offset-from-gep,early-cse,adce)");
+  if (!last.empty())
+    run(last);
 }

@@ -4,7 +4,7 @@
 #ifndef KJIT_LIB_BACKEND_COMMON_LARGEMODULES_H
 #define KJIT_LIB_BACKEND_COMMON_LARGEMODULES_H
 
-#include <cstddef>
+#include "llvm/ADT/StringRef.h"
 
 namespace llvm {
 class Module;
@@ -18,8 +18,10 @@ namespace kjit::backend {
 bool isLarge(const llvm::Module &module);
 
 /// Runs only passes that take linear time. Code generation should then not
-/// optimise; on a GPU, ptxas still does.
-void optimiseLinearly(llvm::Module &module, llvm::TargetMachine &machine);
+/// optimise; on a GPU, ptxas still does. A platform's own passes come `first`
+/// and `last`, as `opt` spells them.
+void optimiseLinearly(llvm::Module &module, llvm::TargetMachine &machine,
+                      llvm::StringRef first = {}, llvm::StringRef last = {});
 
 /// With more, a function takes the usual passes but for those that search back
 /// through its blocks from each load.

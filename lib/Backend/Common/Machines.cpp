@@ -1,19 +1,16 @@
 #include "Stages.h"
 #include "kjit/Support/Diagnostics.h"
-#include "kjit/Support/Text.h"
 
-#include "llvm/ADT/StringMap.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
-#include "llvm/TargetParser/Host.h"
-#include "llvm/TargetParser/SubtargetFeature.h"
 
 #include <atomic>
 #include <mutex>
 
 using namespace kjit;
 
+/// All at once, as LLVM's list of them must not grow while a thread reads it.
 static void registerTargets() {
   LLVMInitializeNVPTXTargetInfo();
   LLVMInitializeNVPTXTarget();
@@ -23,27 +20,11 @@ static void registerTargets() {
   llvm::InitializeNativeTargetAsmPrinter();
 }
 
-static std::string hostFeatures() {
-  llvm::SubtargetFeatures features;
-  for (const auto &feature : llvm::sys::getHostCPUFeatures())
-    features.AddFeature(feature.first(), feature.second);
-  if (llvm::Triple(llvm::sys::getProcessTriple()).isX86()) {
-    // Their conversion to bfloat16 flushes subnormal numbers to zero.
-    for (const char *inexact : {"avx512bf16", "avxneconvert"})
-      features.AddFeature(inexact, false);
-    // On Zen 4, loops of wider vectors stream memory more slowly.
-    features.AddFeature("prefer-256-bit");
-  }
-  return features.getString();
-}
-
-static llvm::TargetMachine *createMachine(bool isGpu, llvm::StringRef processor,
-                                          llvm::StringRef features) {
+static llvm::TargetMachine *createMachine(const backend::Processor &processor) {
   static std::once_flag registered;
   std::call_once(registered, registerTargets);
 
-  llvm::Triple triple(isGpu ? "nvptx64-nvidia-cuda"
-                            : llvm::sys::getProcessTriple());
+  llvm::Triple triple(processor.triple);
   std::string problem;
   const llvm::Target *backend =
       llvm::TargetRegistry::lookupTarget(triple, problem);
@@ -53,8 +34,8 @@ static llvm::TargetMachine *createMachine(bool isGpu, llvm::StringRef processor,
   llvm::TargetOptions options;
   // What fuses was decided on the dialect.
   options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
-  options.MCOptions.AsmVerbose = isGpu;
-  return backend->createTargetMachine(triple, processor, features, options,
+  options.MCOptions.AsmVerbose = processor.takesAssembly;
+  return backend->createTargetMachine(triple, processor.name, processor.features, options,
                                       llvm::Reloc::PIC_,
                                       llvm::CodeModel::Small);
 }
@@ -68,21 +49,12 @@ static void keepAsSpare(llvm::TargetMachine *machine) {
   delete (++uses % lifetime == 0 ? machine : spare.exchange(machine));
 }
 
-backend::Machine backend::borrowMachine(const Target &target,
+backend::Machine backend::borrowMachine(const Processor &processor,
                                         unsigned optLevel) {
-  const auto *gpu = std::get_if<PtxTarget>(&target);
-  if (gpu)
-    checkTarget(*gpu);
-  std::string processor =
-      gpu ? concat(gpu->arch) : llvm::sys::getHostCPUName().str();
-  std::string features =
-      gpu ? concat("+ptx", gpu->version.major, gpu->version.minor)
-          : hostFeatures();
-
   std::unique_ptr<llvm::TargetMachine> machine(spare.exchange(nullptr));
-  if (!machine || machine->getTargetCPU() != processor ||
-      machine->getTargetFeatureString() != features)
-    machine.reset(createMachine(gpu != nullptr, processor, features));
+  if (!machine || machine->getTargetCPU() != processor.name ||
+      machine->getTargetFeatureString() != processor.features)
+    machine.reset(createMachine(processor));
   machine->setOptLevel(llvm::CodeGenOpt::getLevel(int(optLevel)).value());
   // Code generation at level 0 leaves this on.
   machine->setFastISel(false);

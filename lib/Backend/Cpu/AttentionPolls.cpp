@@ -1,6 +1,6 @@
 // Lets the CPU device stop a kernel that runs on and on.
 
-#include "../Common/Stages.h"
+#include "CpuStages.h"
 #include "kjit/Runtime/Cpu.h"
 
 #include "llvm/ADT/SetVector.h"

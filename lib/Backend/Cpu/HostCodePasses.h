@@ -1,9 +1,7 @@
 #ifndef KJIT_LIB_BACKEND_CPU_HOSTCODEPASSES_H
 #define KJIT_LIB_BACKEND_CPU_HOSTCODEPASSES_H
 
-#include "llvm/IR/LegacyPassManager.h"
-#include "llvm/Pass.h"
-#include "llvm/PassInfo.h"
+#include "../Common/CodePasses.h"
 
 namespace kjit::backend {
 
@@ -12,13 +10,14 @@ namespace kjit::backend {
 /// mask register which a later instruction both reads and writes.
 class HostCodePasses : public llvm::legacy::PassManagerBase {
 public:
+  static constexpr llvm::StringLiteral leftOut = "x86-compress-evex";
+
   explicit HostCodePasses(llvm::legacy::PassManagerBase &passes)
       : passes(passes) {}
 
   void add(llvm::Pass *pass) override {
     std::unique_ptr<llvm::Pass> offered(pass);
-    const llvm::PassInfo *info = llvm::Pass::lookupPassInfo(pass->getPassID());
-    if (!info || info->getPassArgument() != "x86-compress-evex")
+    if (nameOf(*pass) != leftOut)
       passes.add(offered.release());
   }
 

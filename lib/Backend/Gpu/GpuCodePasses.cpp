@@ -1,13 +1,12 @@
 #include "GpuCodePasses.h"
 
+#include "../Common/CodePasses.h"
 #include "../Common/LargeModules.h"
 
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Pass.h"
-#include "llvm/PassInfo.h"
 #include "llvm/Transforms/Scalar.h"
 
 using namespace llvm;
@@ -24,6 +23,18 @@ static constexpr std::array needless{
     // For what ptxas decides anew.
     "consthoist", "early-tailduplication", "machine-scheduler",
     "nary-reassociate", "slsr", "stack-slot-coloring"};
+
+static constexpr StringLiteral accessWidening = "load-store-vectorizer";
+static constexpr StringLiteral codePreparation = "codegenprepare";
+static constexpr StringLiteral valueNumbering = "gvn";
+static constexpr StringLiteral earlySharing = "early-cse";
+static constexpr StringLiteral globalPlacement = "generic-to-nvvm";
+
+std::vector<StringRef> GpuCodePasses::namedPasses() {
+  std::vector<StringRef> names{accessWidening, codePreparation, valueNumbering, earlySharing, globalPlacement};
+  append_range(names, needless);
+  return names;
+}
 
 /// Accesses merge only behind one that is aligned for more than itself, or in
 /// a local array, whose alignment can be raised.
@@ -63,7 +74,7 @@ struct Step : ModulePass {
 } // namespace
 
 GpuCodePasses::GpuCodePasses(legacy::PassManagerBase &passes, Module &module)
-    : passes(passes), hasBusyFunctions(shortenSearchesOfUses(module)) {
+    : passes(passes, module), hasBusyFunctions(shortenSearchesOfUses(module)) {
   leftOut.insert_range(needless);
   bool mayWiden = false;
   for (const Function &function : module) {
@@ -74,29 +85,28 @@ GpuCodePasses::GpuCodePasses(legacy::PassManagerBase &passes, Module &module)
     mayWiden |= any_of(instructions(function), mayStartWideAccess);
   }
   if (!mayWiden)
-    leftOut.insert("load-store-vectorizer");
+    leftOut.insert(accessWidening);
   // It starts over at each change to the blocks.
   if (hasManyBlocks)
-    leftOut.insert("codegenprepare");
+    leftOut.insert(codePreparation);
 }
 
 void GpuCodePasses::add(Pass *pass) {
   std::unique_ptr<Pass> offered(pass);
-  const PassInfo *info = Pass::lookupPassInfo(pass->getPassID());
-  StringRef name = info ? info->getPassArgument() : "";
+  StringRef name = nameOf(*pass);
   if (leftOut.contains(name))
     return;
   // Of the three that share values, the last does the work of all.
-  if ((name == "gvn" && !std::exchange(hasSeenValueNumbering, true)) ||
-      (name == "early-cse" && hasSeenValueNumbering))
+  if ((name == valueNumbering && !std::exchange(hasSeenValueNumbering, true)) ||
+      (name == earlySharing && hasSeenValueNumbering))
     return;
-  if (name == "gvn" && hasManyBlocks)
+  if (name == valueNumbering && hasManyBlocks)
     return passes.add(createEarlyCSEPass(/*UseMemorySSA=*/true));
   // Value numbering would join blocks that were split any sooner.
-  if (name == "load-store-vectorizer" && mayHaveLongBlocks)
+  if (name == accessWidening && mayHaveLongBlocks)
     passes.add(new Step(splitLongBlocks));
   passes.add(offered.release());
   // This one changes the order of uses.
-  if (name == "generic-to-nvvm" && hasBusyFunctions)
+  if (name == globalPlacement && hasBusyFunctions)
     passes.add(new Step(shortenSearchesOfUses));
 }

@@ -1,8 +1,9 @@
 #ifndef KJIT_LIB_BACKEND_GPU_GPUCODEPASSES_H
 #define KJIT_LIB_BACKEND_GPU_GPUCODEPASSES_H
 
+#include "LineDirectives.h"
+
 #include "llvm/ADT/StringSet.h"
-#include "llvm/IR/LegacyPassManager.h"
 
 namespace kjit::backend {
 
@@ -14,8 +15,11 @@ public:
 
   void add(llvm::Pass *pass) override;
 
+  /// All the passes that it knows by name.
+  static std::vector<llvm::StringRef> namedPasses();
+
 private:
-  llvm::legacy::PassManagerBase &passes;
+  LineDirectives passes;
   llvm::StringSet<> leftOut;
   bool mayHaveLongBlocks = false;
   bool hasManyBlocks = false;

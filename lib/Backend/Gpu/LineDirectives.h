@@ -8,6 +8,7 @@ namespace kjit::backend {
 /// Takes the passes of code generation for another manager. Where a module
 /// wants only line directives, it has kjit write them: LLVM 22 leaves out
 /// `inlined_at`, without which a tool cannot show who called a device function.
+/// Nothing in the IR asks for it, so they are written as text among LLVM's own.
 class LineDirectives : public llvm::legacy::PassManagerBase {
 public:
   LineDirectives(llvm::legacy::PassManagerBase &passes, llvm::Module &module);

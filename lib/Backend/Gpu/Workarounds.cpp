@@ -1,7 +1,7 @@
-// Code that is correct LLVM IR, but comes out wrong on a GPU or on the host.
+// Code that is correct LLVM IR, but comes out wrong on a GPU.
 
 #include "Ptxas/Shields.h"
-#include "../Common/Stages.h"
+#include "GpuStages.h"
 
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/ADT/SetVector.h"
@@ -167,77 +167,4 @@ void kjit::backend::avoidGpuMiscompiles(Module &module, bool isOptimised) {
     shieldNaNs(function);
     shieldChosenHalves(function);
   }
-}
-
-/// What a choice that compares floats gives if one of them is NaN.
-static Value *choiceForNaN(SelectInst &choice) {
-  bool holds = CmpInst::isUnordered(
-      cast<CmpInst>(choice.getCondition())->getPredicate());
-  return holds ? choice.getTrueValue() : choice.getFalseValue();
-}
-
-/// LLVM 22 drops the second of two clamps to one bound, even if only that one
-/// replaces a NaN. Then the second alone gives the result.
-static void skipFirstClamp(SelectInst &second) {
-  Value *clamped = nullptr;
-  Value *bound = nullptr;
-  SelectPatternFlavor flavor =
-      matchSelectPattern(&second, clamped, bound).Flavor;
-  if (flavor != SPF_FMINNUM && flavor != SPF_FMAXNUM)
-    return;
-  if (choiceForNaN(second) == clamped)
-    std::swap(clamped, bound);
-  auto *first = dyn_cast<SelectInst>(clamped);
-  Value *a = nullptr;
-  Value *b = nullptr;
-  if (!first || matchSelectPattern(first, a, b).Flavor != flavor)
-    return;
-  Value *number = choiceForNaN(*first);
-  if (std::minmax(a, b) != std::minmax(number, bound))
-    return;
-  // Others may use the comparison.
-  Instruction *test = cast<Instruction>(second.getCondition())->clone();
-  test->insertBefore(second.getIterator());
-  test->replaceUsesOfWith(first, number);
-  second.setCondition(test);
-  second.replaceUsesOfWith(first, number);
-}
-
-void kjit::backend::avoidWrongCombining(Function &function) {
-  for (Instruction &instruction : instructions(function))
-    if (auto *choice = dyn_cast<SelectInst>(&instruction);
-        choice && choice->getType()->isFloatingPointTy())
-      skipFirstClamp(*choice);
-}
-
-/// With AVX-512, LLVM's scalar `minimumnum` and `maximumnum` give the NaN that
-/// they should skip, if it knows that the other operand is a number.
-static void expandExtreme(IntrinsicInst &call) {
-  IRBuilder<> builder(&call);
-  bool isMax = call.getIntrinsicID() == Intrinsic::maximumnum;
-  Value *a = call.getArgOperand(0);
-  Value *b = call.getArgOperand(1);
-  Value *beats =
-      isMax ? builder.CreateFCmpOGT(a, b) : builder.CreateFCmpOLT(a, b);
-  Value *winner = builder.CreateSelect(beats, a, b);
-  winner = builder.CreateSelect(builder.CreateFCmpUNO(b, b), a, winner);
-  // Equal numbers differ at most in the sign of a zero.
-  Type *bits = builder.getIntNTy(a->getType()->getScalarSizeInBits());
-  Value *aBits = builder.CreateBitCast(a, bits);
-  Value *bBits = builder.CreateBitCast(b, bits);
-  Value *tie = builder.CreateBitCast(isMax ? builder.CreateAnd(aBits, bBits)
-                                           : builder.CreateOr(aBits, bBits),
-                                     a->getType());
-  call.replaceAllUsesWith(
-      builder.CreateSelect(builder.CreateFCmpOEQ(a, b), tie, winner));
-  call.eraseFromParent();
-}
-
-void kjit::backend::avoidHostMiscompiles(Module &module) {
-  for (Function &function : module)
-    if (is_contained({Intrinsic::minimumnum, Intrinsic::maximumnum},
-                     function.getIntrinsicID()) &&
-        !function.getReturnType()->isVectorTy())
-      for (User *call : make_early_inc_range(function.users()))
-        expandExtreme(*cast<IntrinsicInst>(call));
 }

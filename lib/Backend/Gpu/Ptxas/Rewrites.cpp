@@ -1,13 +1,18 @@
 // Instructions that ptxas gets wrong. The code generator chooses them by
-// itself, whatever the IR says, so they are replaced in its output.
+// itself, whatever the IR says: it makes `mul.hi` of a division, `abs` of a
+// choice, and 16-bit instructions of wider ones. Nor does LLVM publish NVPTX's
+// opcodes, which a pass on machine code would need. So they are replaced in
+// the text of its output.
 
-#include "../../Common/Stages.h"
+#include "../GpuStages.h"
+#include "Shields.h"
 
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
+using kjit::backend::shieldInPtx;
 
 /// The instruction on the operands as words. `sign` is "s" or "u".
 static std::string inWords(StringRef name, StringRef sign, bool isBinary) {
@@ -35,10 +40,8 @@ static const StringMap<std::string> &replacements() {
       {"min.u16", inWords("min", "u", true)},
       {"max.u16", inWords("max", "u", true)},
       // It takes these for never negative, though the lowest number stays so.
-      {"abs.s32", "abs.s32 $0, $1; prmt.b32 $0, $0, 0, 0x3210;"},
-      {"abs.s64",
-       "{ .reg .b32 low, high; abs.s64 $0, $1; mov.b64 {low, high}, $0; "
-       "prmt.b32 high, high, 0, 0x3210; mov.b64 $0, {low, high}; }"}};
+      {"abs.s32", shieldInPtx(/*isWide=*/false, "abs.s32")},
+      {"abs.s64", shieldInPtx(/*isWide=*/true, "abs.s64")}};
   return table;
 }
 
