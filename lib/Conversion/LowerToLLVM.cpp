@@ -1,7 +1,6 @@
 #include "kjit/Conversion/LowerToLLVM.h"
 
-#include "Common/ForeignAbi.h"
-#include "kjit/Dialect/Analysis/Order.h"
+#include "Common/Lowering.h"
 #include "kjit/Target/Tables.h"
 
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
@@ -10,44 +9,18 @@
 using namespace kjit;
 using namespace kjit::lowering;
 
-Lowering::Lowering(mlir::ModuleOp module, const Target &target)
-    : e(module, target), facts(kj::factsOf(module)), origins(module) {
-  module.getContext()->loadDialect<LLVM::LLVMDialect>();
-  const auto *gpu = std::get_if<PtxTarget>(&target);
-  platform =
-      gpu ? makeGpuPlatform(e, gpu->arch, binary) : makeCpuPlatform(e, binary);
-  gridBarrier = std::make_unique<GridBarrier>(e, *platform);
-}
-
-mlir::FailureOr<Binary> Lowering::run() {
-  leaveErrorsToCallers(e.module);
-  SmallVector<kj::FuncOp> originals = kj::calleesFirst(e.module);
-  startWatching();
-  gridBarrier->define();
-  for (kj::FuncOp function : originals)
-    if (failed(lowerFunction(function)))
-      return mlir::failure();
-  for (kj::FuncOp function : originals)
-    if (function.isKernel())
-      gridBarrier->track(function, functions[function.getName()]);
-  for (kj::FuncOp function : originals) {
-    if (function.isKernel()) {
-      platform->exportKernel(function, functions[function.getName()]);
-      requireParameterSpace(functions[function.getName()]);
-    } else if (function.getAbi()) {
-      exportFunction(function);
-    }
-    function.erase();
-  }
-  if (!e.unmetRequirements.empty())
-    throw UnmetRequirements(std::move(e.unmetRequirements),
-                            std::get<PtxTarget>(e.target));
-  return std::move(binary);
-}
-
 mlir::FailureOr<Binary> kjit::lowerToLLVM(mlir::ModuleOp module,
                                           const Target &target) {
-  return Lowering(module, target).run();
+  module.getContext()->loadDialect<LLVM::LLVMDialect>();
+  Emitter e(module);
+  Binary binary;
+  const auto *gpu = std::get_if<PtxTarget>(&target);
+  Lowering lowering(e, binary,
+                    gpu ? makeGpuPlatform(e, *gpu, binary)
+                        : makeCpuPlatform(e, binary));
+  if (failed(lowering.run()))
+    return mlir::failure();
+  return binary;
 }
 
 namespace {

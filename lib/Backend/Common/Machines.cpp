@@ -35,9 +35,9 @@ static llvm::TargetMachine *createMachine(const backend::Processor &processor) {
   // What fuses was decided on the dialect.
   options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
   options.MCOptions.AsmVerbose = processor.takesAssembly;
-  return backend->createTargetMachine(triple, processor.name, processor.features, options,
-                                      llvm::Reloc::PIC_,
-                                      llvm::CodeModel::Small);
+  return backend->createTargetMachine(
+      triple, processor.name, processor.features, options, llvm::Reloc::PIC_,
+      llvm::CodeModel::Small);
 }
 
 static std::atomic<llvm::TargetMachine *> spare = nullptr;

@@ -80,8 +80,9 @@ struct PassRunner {
   PassRunner(llvm::TargetMachine &machine, bool vectorises);
 
   /// Runs `passes`, and then LLVM's own for the level.
-  void runStockPipeline(llvm::Module &module, unsigned optLevel,
-                        llvm::ModulePassManager passes = llvm::ModulePassManager());
+  void
+  runStockPipeline(llvm::Module &module, unsigned optLevel,
+                   llvm::ModulePassManager passes = llvm::ModulePassManager());
 
   llvm::PassInstrumentationCallbacks callbacks;
   llvm::PassBuilder builder;

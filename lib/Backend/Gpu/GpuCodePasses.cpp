@@ -31,7 +31,8 @@ static constexpr StringLiteral earlySharing = "early-cse";
 static constexpr StringLiteral globalPlacement = "generic-to-nvvm";
 
 std::vector<StringRef> GpuCodePasses::namedPasses() {
-  std::vector<StringRef> names{accessWidening, codePreparation, valueNumbering, earlySharing, globalPlacement};
+  std::vector<StringRef> names{accessWidening, codePreparation, valueNumbering,
+                               earlySharing, globalPlacement};
   append_range(names, needless);
   return names;
 }

@@ -138,8 +138,7 @@ static SmallVector<Function *> definitions(Module &module) {
 
 static void addInlining(ModulePassManager &passes,
                         const BackendOptions &options) {
-  passes.addPass(
-      onFunctions(options, &Optimiser::prepare));
+  passes.addPass(onFunctions(options, &Optimiser::prepare));
   ModuleInlinerWrapperPass inliner(getInlineParams(/*OptLevel=*/3, 0));
   inliner.getPM().addPass(PostOrderFunctionAttrsPass());
   passes.addPass(std::move(inliner));

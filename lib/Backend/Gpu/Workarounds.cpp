@@ -1,7 +1,7 @@
 // Code that is correct LLVM IR, but comes out wrong on a GPU.
 
-#include "Ptxas/Shields.h"
 #include "GpuStages.h"
+#include "Ptxas/Shields.h"
 
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/ADT/SetVector.h"

@@ -67,8 +67,7 @@ void Lowering::defineStatic(Value array, Value data, ArrayRef<int64_t> shape) {
 Value Lowering::addressOf(Value array, ArrayRef<Value> indices, bool inBounds) {
   kj::ArrayType type = typeOf(array);
   Descriptor view = descriptor(array);
-  // On the CPU, 32 bits would only make the vectoriser test for wrapping.
-  bool isNarrow = platform->runsPtx() && kj::isSmall(type, facts);
+  bool isNarrow = platform->prefersNarrowOffsets() && kj::isSmall(type, facts);
   Type width = isNarrow ? e.getI32Type() : e.getI64Type();
   auto flags = inBounds ? LLVM::IntegerOverflowFlags::nsw
                         : LLVM::IntegerOverflowFlags::none;
@@ -130,20 +129,11 @@ void Lowering::lowerPick(kj::PickOp op) {
 }
 
 void Lowering::lowerTable(kj::TableOp op) {
-  constexpr unsigned constantSpace = 4;
-  constexpr size_t constantMemoryBytes = 65536;
   StringRef bytes = op.getBytes();
   bool isGeneric = op.getType().getSpace() == AddressSpace::Generic;
-  // The emitter adds a byte.
-  size_t needed = llvm::alignTo(bytes.size() + 1, storageAlignment);
-  if (isGeneric && std::holds_alternative<PtxTarget>(e.target) &&
-      constantBytesTaken + needed <= constantMemoryBytes &&
-      inConstantMemory.insert(bytes).second)
-    constantBytesTaken += needed;
   Value data = e.constantBytes(
-      bytes, isGeneric && inConstantMemory.contains(bytes)
-                 ? constantSpace
-                 : platform->addressSpace(AddressSpace::Global));
+      bytes, isGeneric ? platform->tableSpace(bytes)
+                       : platform->addressSpace(AddressSpace::Global));
   if (isGeneric && data.getType() != e.pointerType())
     data = LLVM::AddrSpaceCastOp::create(e, e.pointerType(), data);
   defineStatic(op, data, op.getShape());

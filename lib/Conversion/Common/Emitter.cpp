@@ -3,18 +3,6 @@
 using namespace kjit;
 using namespace kjit::lowering;
 
-bool Emitter::offers(unsigned capability, PtxVersion version) const {
-  const auto *gpu = std::get_if<PtxTarget>(&target);
-  return gpu && Requirement{{}, capability, version}.isMetBy(*gpu);
-}
-
-void Emitter::require(StringRef feature, unsigned capability,
-                      PtxVersion version) {
-  if (std::holds_alternative<PtxTarget>(target) && !offers(capability, version))
-    unmetRequirements.push_back(
-        {feature.str(), capability, version, sourceLocation()});
-}
-
 Location Emitter::sourceLocation() const {
   auto place = getLoc()->findInstanceOf<mlir::FileLineColLoc>();
   if (!place)

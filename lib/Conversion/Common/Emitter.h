@@ -3,7 +3,7 @@
 
 #include "kjit/ABI/PtxLimits.h"
 #include "kjit/Dialect/IR/Ops.h"
-#include "kjit/Target/Requirement.h"
+#include "kjit/Support/Diagnostics.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 
@@ -22,16 +22,10 @@ using mlir::ValueRange;
 /// Builds the LLVM dialect, and declares what it calls.
 class Emitter : public mlir::ImplicitLocOpBuilder {
 public:
-  Emitter(mlir::ModuleOp module, const Target &target)
+  explicit Emitter(mlir::ModuleOp module)
       : ImplicitLocOpBuilder(module.getLoc(), module.getContext()),
-        module(module), target(target) {}
+        module(module) {}
 
-  /// Whether the target is a GPU of at least this compute capability, times
-  /// ten, and this PTX version. It chooses among lowerings.
-  bool offers(unsigned capability, PtxVersion version = {}) const;
-  /// For a feature that has no other lowering. If the GPU target lacks it, the
-  /// module never reaches LLVM, and the error names the current line.
-  void require(StringRef feature, unsigned capability, PtxVersion version = {});
   /// The current line, without its text.
   Location sourceLocation() const;
 
@@ -93,8 +87,6 @@ public:
   Value allocateInFrame(int64_t bytes, unsigned alignment = 0);
 
   mlir::ModuleOp module;
-  const Target target;
-  std::vector<Requirement> unmetRequirements;
 
 private:
   LLVM::LLVMFuncOp declare(StringRef name, Type result,

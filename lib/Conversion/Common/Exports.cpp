@@ -1,7 +1,6 @@
 // Device functions that other compilers' code can call.
 
 #include "ForeignAbi.h"
-#include "kjit/Support/Text.h"
 
 using namespace kjit;
 using namespace kjit::lowering;
@@ -65,25 +64,4 @@ void Lowering::exportFunction(kj::FuncOp function) {
     LLVM::StoreOp::create(e, packed, exported.getArgument(0));
   LLVM::ReturnOp::create(e, isC ? packed
                                 : e.select(succeeded, e.i32(0), e.i32(1)));
-}
-
-void Lowering::requireParameterSpace(LLVM::LLVMFuncOp kernel) {
-  if (!platform->runsPtx())
-    return;
-  uint64_t bytes = 0;
-  for (Type type : kernel.getArgumentTypes()) {
-    uint64_t size = type.isIntOrFloat() ? type.getIntOrFloatBitWidth() / 8
-                                        : sizeof(uint64_t);
-    bytes = llvm::alignTo(bytes, size) + size;
-  }
-  e.setLoc(kernel.getLoc());
-  if (bytes > mostParameterBytes)
-    throw Error("too-many-parameters"_diag, e.sourceLocation(),
-                concat("this kernel's parameters take ", bytes,
-                       " bytes, but a GPU takes at most ", mostParameterBytes,
-                       "; pass fewer arrays, or numbers in an array"));
-  if (bytes > portableParameterBytes)
-    e.require(concat("a parameter list of more than ", portableParameterBytes,
-                     " bytes (this one has ", bytes, ")"),
-              70, {8, 1});
 }

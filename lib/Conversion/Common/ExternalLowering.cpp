@@ -1,8 +1,7 @@
 // Calls of other compilers' code: the other side of Exports.cpp.
 
 #include "ForeignAbi.h"
-#include "kjit/Support/Diagnostics.h"
-#include "kjit/Support/Text.h"
+#include "kjit/ABI/ArraySlots.h"
 
 using namespace kjit;
 using namespace kjit::lowering;
@@ -23,11 +22,17 @@ argumentsOf(Emitter &e, Value input,
   Value size = e.i64(1);
   for (Value extent : array.shape)
     size = LLVM::MulOp::create(e, size, extent);
-  Value null = e.zero(e.pointerType());
-  SmallVector<Value> arguments{null, null, size, e.i64(elementOf(input).bytes),
-                               data};
-  arguments.append(array.shape);
-  arguments.append(array.strides);
+  ArraySlots slots{array.shape.size()};
+  SmallVector<Value> arguments(slots.count());
+  arguments[ArraySlots::memInfo] = arguments[ArraySlots::parent] =
+      e.zero(e.pointerType());
+  arguments[ArraySlots::items] = size;
+  arguments[ArraySlots::itemBytes] = e.i64(elementOf(input).bytes);
+  arguments[ArraySlots::data] = data;
+  for (size_t axis : llvm::seq(slots.rank)) {
+    arguments[slots.extent(axis)] = array.shape[axis];
+    arguments[slots.stride(axis)] = array.strides[axis];
+  }
   return arguments;
 }
 
@@ -38,36 +43,11 @@ Value lowering::extendedForC(Emitter &e, Value lowered, Type type) {
   return e.resize(lowered, e.getI32Type(), type.isSignedInteger());
 }
 
-static Value callLinked(Emitter &e, StringRef name, Type result,
-                        ValueRange arguments) {
-  auto type = LLVM::LLVMFunctionType::get(
-      result ? result : LLVM::LLVMVoidType::get(e.getContext()),
-      llvm::to_vector(arguments.getTypes()));
-  LLVM::LLVMFuncOp earlier = e.external(name);
-  if (earlier ? earlier.getFunctionType() != type
-              : e.module.lookupSymbol(name) != nullptr)
-    throw Error("bad-external"_diag, e.sourceLocation(),
-                concat("the name '", name.str(), "' is taken by ",
-                       earlier ? "a function of another signature"
-                               : "the function that is being compiled",
-                       "; rename one of them"));
-  Value value = e.callExternal(name, result, arguments);
-  // It may hold a barrier, and need not do what libc's namesake does.
-  LLVM::LLVMFuncOp callee = e.external(name);
-  callee.setConvergent(true);
-  callee.setPassthroughAttr(e.getStrArrayAttr({"nobuiltin"}));
-  return value;
-}
-
 SmallVector<Value>
-lowering::lowerExternalCall(Emitter &e, kj::ExternalCallOp op,
+lowering::lowerExternalCall(Emitter &e, Platform &platform,
+                            kj::ExternalCallOp op,
                             ArrayRef<std::variant<Parts, Descriptor>> inputs,
                             ArrayRef<Type> resultTypes) {
-  if (!std::holds_alternative<PtxTarget>(e.target))
-    throw Error("needs-gpu"_diag, e.sourceLocation(),
-                concat("the CPU device cannot call '", op.getCallee().str(),
-                       "', which is code for a GPU; use the CUDA device, or "
-                       "write it as a device function"));
   bool isC = op.getAbi() == kj::Abi::c;
   SmallVector<Value> arguments;
   int32_t index = 0;
@@ -93,13 +73,14 @@ lowering::lowerExternalCall(Emitter &e, kj::ExternalCallOp op,
   SmallVector<Value> results;
   Value packed;
   if (isC) {
-    packed = callLinked(e, op.getCallee(), result, arguments);
+    packed = platform.callLinked(op.getCallee(), result, arguments);
   } else {
     // No part needs over 8 bytes, and Numba stores a pointer for `None`.
     Value slot =
         e.allocateInFrame(8 * std::max<int64_t>(int64_t(valueTypes.size()), 1));
     arguments.insert(arguments.begin(), slot);
-    results.push_back(callLinked(e, op.getCallee(), e.getI32Type(), arguments));
+    results.push_back(
+        platform.callLinked(op.getCallee(), e.getI32Type(), arguments));
     if (result)
       packed = LLVM::LoadOp::create(e, result, slot);
   }

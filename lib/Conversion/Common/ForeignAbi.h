@@ -17,7 +17,7 @@ void leaveErrorsToCallers(mlir::ModuleOp module);
 /// Each input is the parts of a scalar, or an array with its strides. Gives the
 /// parts of the results, whose types are `resultTypes`.
 SmallVector<Value>
-lowerExternalCall(Emitter &e, kj::ExternalCallOp op,
+lowerExternalCall(Emitter &e, Platform &platform, kj::ExternalCallOp op,
                   ArrayRef<std::variant<Parts, Descriptor>> inputs,
                   ArrayRef<Type> resultTypes);
 

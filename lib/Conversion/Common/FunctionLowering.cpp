@@ -2,6 +2,7 @@
 
 #include "ForeignAbi.h"
 #include "PolledLoads.h"
+#include "kjit/ABI/ArraySlots.h"
 #include "kjit/Dialect/Analysis/Order.h"
 #include "kjit/Dialect/Analysis/UsefulFacts.h"
 
@@ -12,6 +13,32 @@ using namespace kjit;
 using namespace kjit::lowering;
 using llvm::dyn_cast;
 using llvm::MutableArrayRef;
+
+Lowering::Lowering(Emitter &e, Binary &binary, std::unique_ptr<Platform> chosen)
+    : e(e), binary(binary), platform(std::move(chosen)),
+      gridBarrier(std::make_unique<GridBarrier>(e, *platform)),
+      facts(kj::factsOf(e.module)), origins(e.module) {}
+
+mlir::LogicalResult Lowering::run() {
+  leaveErrorsToCallers(e.module);
+  SmallVector<kj::FuncOp> originals = kj::calleesFirst(e.module);
+  gridBarrier->define();
+  for (kj::FuncOp function : originals)
+    if (failed(lowerFunction(function)))
+      return mlir::failure();
+  for (kj::FuncOp function : originals)
+    if (function.isKernel())
+      gridBarrier->track(function, functions[function.getName()]);
+  for (kj::FuncOp function : originals) {
+    if (function.isKernel())
+      platform->exportKernel(function, functions[function.getName()]);
+    else if (function.getAbi())
+      exportFunction(function);
+    function.erase();
+  }
+  platform->finish();
+  return mlir::success();
+}
 
 SmallVector<Type> Lowering::partTypes(mlir::TypeRange types) {
   SmallVector<Type> lowered;
@@ -35,12 +62,11 @@ SmallVector<Type> Lowering::partTypes(mlir::TypeRange types) {
 /// Numba's parameter list, as `KernelInfo` describes it.
 SmallVector<Type> Lowering::kernelParameterTypes(mlir::TypeRange types) {
   SmallVector<Type> lowered;
-  Type pointer = e.pointerType();
-  Type count = e.getI64Type();
   for (Type type : types) {
     if (auto array = dyn_cast<kj::ArrayType>(type)) {
-      lowered.append({pointer, pointer, count, count, pointer});
-      lowered.append(2 * array.getRank(), count);
+      for (size_t slot : llvm::seq(ArraySlots{array.getRank()}.count()))
+        lowered.push_back(ArraySlots::isAddress(slot) ? Type(e.pointerType())
+                                                      : e.getI64Type());
     } else if (type.isInteger(1)) {
       lowered.push_back(e.getI8Type());
     } else {
@@ -101,14 +127,18 @@ void Lowering::bindKernelParameters(ValueRange parameters, ValueRange lowered) {
                              : Parts(own);
       continue;
     }
-    size_t dataIndex = own.size() == 1 ? 0 : 4;
-    Value data = own[dataIndex];
+    // What is not a whole array is its address alone.
+    bool isWhole = own.size() > 1;
+    Value given = own[isWhole ? ArraySlots::data : 0];
+    Descriptor view{{}, given};
     if (unsigned space = platform->addressSpace(array.getSpace()))
-      data = LLVM::AddrSpaceCastOp::create(e, e.pointerType(space), data);
-    unsigned rank = array.getRank();
-    Descriptor view{
-        {}, data, own.slice(dataIndex + 1, rank), own.take_back(rank)};
-    applyFacts(e, facts, parameter, own[dataIndex], view.shape);
+      view.data = LLVM::AddrSpaceCastOp::create(e, e.pointerType(space), given);
+    ArraySlots slots{array.getRank()};
+    for (size_t axis : llvm::seq(slots.rank)) {
+      view.shape.push_back(own[slots.extent(axis)]);
+      view.strides.push_back(own[slots.stride(axis)]);
+    }
+    applyFacts(e, facts, parameter, given, view.shape);
     define(parameter, view);
   }
 }
@@ -168,11 +198,11 @@ mlir::LogicalResult Lowering::lowerFunction(kj::FuncOp function) {
     e.setInsertionPointToEnd(blocks[block]);
     for (Operation &op : *block) {
       e.setLoc(op.getLoc());
-      watchBefore(&op);
+      platform->before(&op, *this);
       if (!lowerScalar(&op) && !lowerArray(&op) && !lowerAccess(&op) &&
           !lowerControl(&op) && !lowerThread(&op) && !lowerRuntime(&op))
         return op.emitOpError("should have been expanded before conversion");
-      watchAfter(&op);
+      platform->after(&op, *this);
     }
   }
   return mlir::success();
@@ -199,7 +229,7 @@ bool Lowering::lowerControl(Operation *op) {
       else
         inputs.emplace_back(parts[input]);
     }
-    bind(op->getResults(), lowerExternalCall(e, external, inputs,
+    bind(op->getResults(), lowerExternalCall(e, *platform, external, inputs,
                                              partTypes(op->getResultTypes())));
     return true;
   }

@@ -4,8 +4,6 @@
 
 #include "HalfLowering.h"
 
-#include "kjit/Support/Text.h"
-
 using namespace kjit;
 using namespace kjit::lowering;
 using IntegerTest = LLVM::ICmpPredicate;
@@ -25,44 +23,6 @@ Value lowering::roundToOddSingle(Emitter &e, Value integer, bool isSigned) {
   Value carry =
       LLVM::AddOp::create(e, LLVM::AndOp::create(e, integer, lost), lost);
   return LLVM::AndOp::create(e, LLVM::OrOp::create(e, integer, carry), kept);
-}
-
-/// One instruction without side effects. A register has at least 16 bits.
-static Value instruction(Emitter &e, const std::string &name, Type result,
-                         Value operand) {
-  auto letterOf = [](Type type) {
-    unsigned bits = type.getIntOrFloatBitWidth();
-    return type.isF32() ? 'f' : bits == 16 ? 'h' : bits == 32 ? 'r' : 'l';
-  };
-  return LLVM::InlineAsmOp::create(
-             e, result, operand, name + " $0, $1;",
-             concat('=', letterOf(result), ',', letterOf(operand.getType())),
-             /*has_side_effects=*/false, /*is_align_stack=*/false,
-             LLVM::TailCallKind::None, LLVM::AsmDialectAttr(),
-             mlir::ArrayAttr())
-      .getRes();
-}
-
-Value lowering::convertFloat16(Emitter &e, Value value, ScalarType from,
-                               ScalarType to) {
-  ScalarType integer = from.isFloat() ? to : from;
-  std::string suffix = concat(integer.isSigned() ? 's' : 'u', integer.bits());
-  Type word = e.getIntegerType(std::max(integer.bits(), 16U));
-  if (to.isFloat())
-    return e.bitcast(instruction(e, "cvt.rn.f16." + suffix, e.getI16Type(),
-                                 e.resize(value, word)),
-                     e.getF16Type());
-  Value whole =
-      instruction(e, "cvt.rni." + suffix + ".f16", word, e.bitsOf(value));
-  // The instruction saturates, but gives 0 for NaN only in 32 bits or fewer.
-  if (to.bytes == 8)
-    whole = e.select(LLVM::FCmpOp::create(e, FloatTest::uno, value, value),
-                     e.zero(word), whole);
-  return e.resize(whole, e.registerType(to));
-}
-
-Value lowering::approximateTanh(Emitter &e, Value x) {
-  return instruction(e, "tanh.approx.f32", x.getType(), x);
 }
 
 Value lowering::emulateHalfFma(Emitter &e, Value a, Value b, Value c) {

@@ -3,14 +3,9 @@
 
 #include "GridBarrier.h"
 #include "Platform.h"
-#include "../Cpu/WaitLoops.h"
 #include "kjit/Dialect/Analysis/Origins.h"
-#include "kjit/Runtime/Cpu.h"
 
 namespace kjit::lowering {
-
-/// The LLVM values that stand for one kj value.
-using Parts = SmallVector<Value, 2>;
 
 /// An array, taken apart. Extents and strides are `i64`.
 struct Descriptor {
@@ -25,11 +20,11 @@ struct Descriptor {
 /// Writes an LLVM function for each kj function, in one pass over it. Arrays
 /// and complex numbers become several plain values and never a struct, so
 /// that LLVM has nothing to take apart again.
-class Lowering {
+class Lowering final : LoweredValues {
 public:
-  Lowering(mlir::ModuleOp module, const Target &target);
+  Lowering(Emitter &e, Binary &binary, std::unique_ptr<Platform> chosen);
 
-  mlir::FailureOr<Binary> run();
+  mlir::LogicalResult run();
 
 private:
   // FunctionLowering.cpp
@@ -42,7 +37,7 @@ private:
   void bindKernelParameters(ValueRange parameters, ValueRange lowered);
   /// Distributes `lowered` over the parts of `values`.
   void bind(ValueRange values, ValueRange lowered);
-  SmallVector<Value> flatten(ValueRange values);
+  SmallVector<Value> flatten(ValueRange values) override;
   bool lowerControl(Operation *op);
   void lowerCall(kj::CallOp op);
 
@@ -51,8 +46,6 @@ private:
 
   // Exports.cpp
   void exportFunction(kj::FuncOp function);
-  /// For a kernel whose parameter list is final.
-  void requireParameterSpace(LLVM::LLVMFuncOp kernel);
 
   // ScalarLowering.cpp
   bool lowerScalar(Operation *op);
@@ -75,7 +68,7 @@ private:
 
   // AccessLowering.cpp
   bool lowerAccess(Operation *op);
-  Value elementAddress(Value array, ValueRange indices);
+  Value elementAddress(Value array, ValueRange indices) override;
   void describeAliasing(LLVM::AliasAnalysisOpInterface access, Value array);
   unsigned alignmentOf(Value array);
   void lowerLoad(kj::LoadOp op);
@@ -112,19 +105,8 @@ private:
   // PrintLowering.cpp
   void lowerPrint(kj::PrintOp op);
 
-  // WatchLowering.cpp
-  void startWatching();
-  void watchBefore(Operation *op);
-  void watchAfter(Operation *op);
-  void watchRound(const WaitLoops::Loop &loop);
-  void markSite(Operation *op);
-  void reportAccess(Operation *op);
-  template <typename Access>
-  void reportAccess(Access op, runtime::AccessKind kind, Value stored = {});
-  void reportOrder(runtime::OrderKind kind);
-
-  Emitter e;
-  Binary binary;
+  Emitter &e;
+  Binary &binary;
   std::unique_ptr<Platform> platform;
   std::unique_ptr<GridBarrier> gridBarrier;
   LaunchFacts facts;
@@ -138,26 +120,13 @@ private:
   llvm::DenseSet<Block *> loopBlocks;
   /// The loads by which its loops wait.
   llvm::DenseSet<Operation *> polledLoads;
-  /// The contents of the tables in constant memory, and what they take.
-  llvm::DenseSet<StringRef> inConstantMemory;
-  size_t constantBytesTaken = 0;
   /// One for each origin that is a kernel's parameter.
   SmallVector<mlir::Attribute> aliasScopes;
-
-  /// Only for the host.
-  std::optional<WaitLoops> waitLoops;
-  bool watchesAccesses = false;
-  /// The `CpuThread::site` of each place in the source.
-  llvm::DenseMap<mlir::Attribute, unsigned> watchedSites;
 };
 
-inline ScalarType elementOf(Value array) {
-  return kj::scalarTypeOf(
-      llvm::cast<kj::ArrayType>(array.getType()).getElementType());
-}
-
 /// The language's cast between two real types.
-Value convertScalar(Emitter &e, Value value, ScalarType from, ScalarType to);
+Value convertScalar(Emitter &e, Platform &platform, Value value,
+                    ScalarType from, ScalarType to);
 
 } // namespace kjit::lowering
 

@@ -7,6 +7,24 @@
 
 namespace kjit::lowering {
 
+/// The LLVM values that stand for one kj value.
+using Parts = SmallVector<Value, 2>;
+
+inline ScalarType elementOf(Value array) {
+  return kj::scalarTypeOf(
+      llvm::cast<kj::ArrayType>(array.getType()).getElementType());
+}
+
+/// What the kj values of the current function have become.
+class LoweredValues {
+public:
+  virtual SmallVector<Value> flatten(ValueRange values) = 0;
+  virtual Value elementAddress(Value array, ValueRange indices) = 0;
+
+protected:
+  ~LoweredValues() = default;
+};
+
 /// All that differs between a GPU and the CPU. Values are of the LLVM dialect,
 /// and words are `i32`.
 class Platform {
@@ -26,13 +44,38 @@ public:
   /// The launch's `runtime::Ticket`.
   virtual Value ticket() = 0;
 
-  virtual bool runsPtx() = 0;
+  /// These surround the lowering of each operation.
+  virtual void before(Operation *, LoweredValues &) {}
+  virtual void after(Operation *, LoweredValues &) {}
+  /// Throws if the module has asked for more than the target has.
+  virtual void finish() {}
+
   virtual unsigned addressSpace(AddressSpace space) = 0;
+  /// For constant data that is read through a generic address.
+  virtual unsigned tableSpace(StringRef bytes) = 0;
+  /// Whether offsets that fit 32 bits are best computed in those.
+  virtual bool prefersNarrowOffsets() = 0;
+  /// `array` is the kj value. A load `polls` if a loop may be waiting on it.
+  virtual Value hintedLoad(Value array, Value address, kj::LoadHint hint,
+                           bool polls) = 0;
+  virtual void hintedStore(Value array, Value address, kj::StoreHint hint,
+                           Value value) = 0;
   virtual StringRef atomicScope() = 0;
   virtual Value callMath(StringRef name, ValueRange arguments) = 0;
   /// A fast float32 version of a math function or of "div"; null if there is
   /// none.
   virtual Value approximate(StringRef name, ValueRange arguments) = 0;
+  /// Between float16 and an integer; from float16 it rounds to the nearest.
+  /// Null if there is no such instruction.
+  virtual Value convertFloat16(Value value, ScalarType from, ScalarType to) = 0;
+  /// Whether one instruction computes `a * b + c` in this 16-bit float.
+  virtual bool hasHalfFma(ScalarType type) = 0;
+  virtual std::string libdeviceSymbol(StringRef name) = 0;
+  /// These two are the user's code for a GPU, and may throw.
+  virtual Value inlinePtx(StringRef text, StringRef constraints, Type result,
+                          ValueRange operands) = 0;
+  virtual Value callLinked(StringRef name, Type result,
+                           ValueRange arguments) = 0;
   /// As `printf`. Each value takes 8 bytes.
   virtual void print(Value format, ValueRange values) = 0;
   virtual Value sharedBuffer(StringRef name, int64_t bytes,
@@ -76,8 +119,8 @@ bool contains(Operation *parent) {
 }
 
 /// Each fills in what its device needs to know of `binary`.
-std::unique_ptr<Platform> makeGpuPlatform(Emitter &emitter, Arch arch,
-                                          Binary &binary);
+std::unique_ptr<Platform>
+makeGpuPlatform(Emitter &emitter, const PtxTarget &target, Binary &binary);
 std::unique_ptr<Platform> makeCpuPlatform(Emitter &emitter, Binary &binary);
 
 } // namespace kjit::lowering

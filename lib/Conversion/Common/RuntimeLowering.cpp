@@ -51,7 +51,7 @@ void Lowering::lowerAlloc(kj::AllocOp op) {
 
 Value Lowering::widened(Value value) {
   ScalarType type = kj::scalarTypeOf(value.getType());
-  return convertScalar(e, scalar(value), type,
+  return convertScalar(e, *platform, scalar(value), type,
                        type.isFloat() ? dtype::float64 : dtype::int64);
 }
 

@@ -11,19 +11,21 @@ using namespace kjit::lowering;
 using IntegerTest = LLVM::ICmpPredicate;
 using FloatTest = LLVM::FCmpPredicate;
 
-Value lowering::convertScalar(Emitter &e, Value value, ScalarType from,
-                              ScalarType to) {
+Value lowering::convertScalar(Emitter &e, Platform &platform, Value value,
+                              ScalarType from, ScalarType to) {
   Type type = e.registerType(to);
   if (from == to)
     return value;
   auto throughSingle = [&](Value exact) {
-    return convertScalar(e, convertScalar(e, exact, from, dtype::float32),
-                         dtype::float32, to);
+    return convertScalar(
+        e, platform, convertScalar(e, platform, exact, from, dtype::float32),
+        dtype::float32, to);
   };
   if (from.isHalf() && to != dtype::float32)
     return throughSingle(value);
-  if (to == dtype::float16 && from.isInteger() && e.offers(50))
-    return convertFloat16(e, value, from, to);
+  if (to == dtype::float16 && from.isInteger())
+    if (Value direct = platform.convertFloat16(value, from, to))
+      return direct;
   // An integer that float32 would round is beyond float16 anyway.
   if (to.isHalf() && !from.isFloat())
     return throughSingle(to.isBrainFloat && from.bytes > 2
@@ -49,13 +51,14 @@ Value lowering::convertScalar(Emitter &e, Value value, ScalarType from,
 }
 
 /// Applies `compute` to halves as float32, and to other floats as they are.
-static Value inSingleOrWider(Emitter &e, SmallVector<Value> inputs,
+static Value inSingleOrWider(Emitter &e, Platform &platform,
+                             SmallVector<Value> inputs,
                              llvm::function_ref<Value(ValueRange)> compute) {
   ScalarType type = kj::scalarTypeOf(inputs[0].getType());
   ScalarType wide = type.isHalf() ? dtype::float32 : type;
   for (Value &input : inputs)
-    input = convertScalar(e, input, type, wide);
-  return convertScalar(e, compute(inputs), wide, type);
+    input = convertScalar(e, platform, input, type, wide);
+  return convertScalar(e, platform, compute(inputs), wide, type);
 }
 
 static Value lowerMath(Emitter &e, Platform &platform, kj::MathOp math,
@@ -63,10 +66,8 @@ static Value lowerMath(Emitter &e, Platform &platform, kj::MathOp math,
   StringRef name = math.getFunction();
   if (name == "fabs" || name == "copysign")
     return e.intrinsic(name, math.getType(), inputs);
-  return inSingleOrWider(e, inputs, [&](ValueRange wide) {
+  return inSingleOrWider(e, platform, inputs, [&](ValueRange wide) {
     Type type = wide[0].getType();
-    if (math.getApproximate() && name == "tanh" && type.isF32() && e.offers(75))
-      return approximateTanh(e, wide[0]);
     if (math.getApproximate())
       if (Value fast = platform.approximate(name, wide))
         return fast;
@@ -76,8 +77,8 @@ static Value lowerMath(Emitter &e, Platform &platform, kj::MathOp math,
   });
 }
 
-static Value lowerFloatBinary(Emitter &e, BinaryKind kind, Value lhs,
-                              Value rhs) {
+static Value lowerFloatBinary(Emitter &e, Platform &platform, BinaryKind kind,
+                              Value lhs, Value rhs) {
   switch (kind) {
   case BinaryKind::Add:
     return LLVM::FAddOp::create(e, lhs, rhs);
@@ -87,7 +88,7 @@ static Value lowerFloatBinary(Emitter &e, BinaryKind kind, Value lhs,
     return LLVM::FMulOp::create(e, lhs, rhs);
   case BinaryKind::Min:
   case BinaryKind::Max:
-    return inSingleOrWider(e, {lhs, rhs}, [&](ValueRange wide) {
+    return inSingleOrWider(e, platform, {lhs, rhs}, [&](ValueRange wide) {
       return e.intrinsic(kind == BinaryKind::Min ? "minimumnum" : "maximumnum",
                          wide[0].getType(), wide);
     });
@@ -239,11 +240,12 @@ bool Lowering::lowerScalar(Operation *op) {
           .Case([&](kj::CastOp cast) -> Parts {
             if (auto rounding = cast.getInput().getDefiningOp<kj::MathOp>();
                 rounding && rounding.getFunction() == "rint" &&
-                rounding.getType().isF16() && typeOf(cast).isInteger() &&
-                e.offers(50))
-              return {convertFloat16(e, scalar(rounding.getInputs()[0]),
-                                     dtype::float16, typeOf(cast))};
-            return {convertScalar(e, scalar(cast.getInput()),
+                rounding.getType().isF16() && typeOf(cast).isInteger())
+              if (Value direct =
+                      platform->convertFloat16(scalar(rounding.getInputs()[0]),
+                                               dtype::float16, typeOf(cast)))
+                return {direct};
+            return {convertScalar(e, *platform, scalar(cast.getInput()),
                                   typeOf(cast.getInput()), typeOf(cast))};
           })
           .Case([&](kj::BitcastOp cast) -> Parts {
@@ -262,9 +264,10 @@ bool Lowering::lowerScalar(Operation *op) {
             ScalarType type = typeOf(binary.getLhs());
             Value lhs = scalar(binary.getLhs());
             Value rhs = scalar(binary.getRhs());
-            return {type.isFloat()
-                        ? lowerFloatBinary(e, binary.getKind(), lhs, rhs)
-                        : lowerIntegerBinary(e, binary, type, lhs, rhs)};
+            return {
+                type.isFloat()
+                    ? lowerFloatBinary(e, *platform, binary.getKind(), lhs, rhs)
+                    : lowerIntegerBinary(e, binary, type, lhs, rhs)};
           })
           .Case([&](kj::NegOp neg) -> Parts {
             return {LLVM::FNegOp::create(e, scalar(neg.getInput()))};
@@ -275,7 +278,7 @@ bool Lowering::lowerScalar(Operation *op) {
           .Case([&](kj::FmaOp fma) -> Parts {
             SmallVector<Value> x = flatten(fma->getOperands());
             ScalarType type = typeOf(fma);
-            if (type.isHalf() && !e.offers(type.isBrainFloat ? 80 : 53))
+            if (type.isHalf() && !platform->hasHalfFma(type))
               return {emulateHalfFma(e, x[0], x[1], x[2])};
             return {e.intrinsic("fma", fma.getType(), x)};
           })

@@ -1,8 +1,9 @@
 // On the CPU each function takes a `CpuThread` in place of special registers.
 
 #include "BlockBorders.h"
-#include "../Common/Platform.h"
-#include "kjit/Runtime/Cpu.h"
+#include "Watcher.h"
+#include "kjit/Support/Text.h"
+#include "kjit/Types/Libdevice.h"
 
 #include "llvm/Support/MathExtras.h"
 
@@ -70,7 +71,6 @@ public:
     LLVM::ReturnOp::create(e, ValueRange());
   }
 
-  bool runsPtx() override { return false; }
   Value stackHasRoom() override {
     probesStack = true;
     return e.compare(LLVM::ICmpPredicate::ugt,
@@ -82,7 +82,34 @@ public:
     return field(offsetof(CpuThread, ticket), e.getI64Type());
   }
 
+  void before(Operation *op, LoweredValues &values) override {
+    watcher.before(op, values);
+  }
+  void after(Operation *op, LoweredValues &values) override {
+    watcher.after(op, values);
+  }
+
   unsigned addressSpace(AddressSpace) override { return 0; }
+  unsigned tableSpace(StringRef) override { return 0; }
+  /// They would only make the vectoriser test for wrapping.
+  bool prefersNarrowOffsets() override { return false; }
+
+  Value hintedLoad(Value array, Value address, kj::LoadHint,
+                   bool polls) override {
+    ScalarType element = elementOf(array);
+    Value loaded = LLVM::LoadOp::create(e, e.registerType(element), address,
+                                        element.bytes, /*isVolatile=*/true);
+    if (polls)
+      afterPoll();
+    return loaded;
+  }
+
+  void hintedStore(Value array, Value address, kj::StoreHint,
+                   Value value) override {
+    LLVM::StoreOp::create(e, value, address, elementOf(array).bytes,
+                          /*isVolatile=*/true);
+  }
+
   StringRef atomicScope() override { return {}; }
 
   /// LLVM must not rewrite the call, or levels could round differently.
@@ -93,6 +120,25 @@ public:
   }
 
   Value approximate(StringRef, ValueRange) override { return {}; }
+  Value convertFloat16(Value, ScalarType, ScalarType) override { return {}; }
+  bool hasHalfFma(ScalarType) override { return false; }
+
+  std::string libdeviceSymbol(StringRef name) override {
+    return concat(hostLibdevicePrefix, name.str());
+  }
+
+  Value inlinePtx(StringRef, StringRef, Type, ValueRange) override {
+    throw Error("needs-gpu"_diag, e.sourceLocation(),
+                "the CPU device cannot run PTX; use the CUDA device, or write "
+                "this in Python");
+  }
+
+  Value callLinked(StringRef name, Type, ValueRange) override {
+    throw Error("needs-gpu"_diag, e.sourceLocation(),
+                concat("the CPU device cannot call '", name.str(),
+                       "', which is code for a GPU; use the CUDA device, or "
+                       "write it as a device function"));
+  }
 
   /// Straight to the descriptor, so that nothing is left in C's buffer.
   void print(Value format, ValueRange values) override {
@@ -265,6 +311,7 @@ private:
   Binary &binary;
   bool joinsBlocks;
   Value thread;
+  Watcher watcher{e, *this, binary, thread};
   unsigned activeMaskSites = 0;
   bool probesStack = false;
   llvm::StringMap<uint64_t> sharedOffsets;

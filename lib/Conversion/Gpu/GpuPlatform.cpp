@@ -1,6 +1,8 @@
-#include "../Common/Platform.h"
+#include "Assembly.h"
+#include "GpuLimits.h"
 #include "kjit/Dialect/IR/Facts.h"
 #include "kjit/Runtime/Context.h"
+#include "kjit/Support/Text.h"
 
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 
@@ -8,45 +10,23 @@ using namespace kjit;
 using namespace kjit::lowering;
 namespace NVVM = mlir::NVVM;
 
-/// A linker keeps only the kernel itself within its limits, and must be told
-/// what they leave to the functions that it calls.
-static unsigned registerLimitOf(LLVM::LLVMFuncOp kernel) {
-  auto limit = [&](StringRef name, uint64_t otherwise) {
-    auto given = kernel->getAttrOfType<mlir::IntegerAttr>(name);
-    return given ? uint64_t(given.getInt()) : otherwise;
-  };
-  constexpr uint64_t fewest = 24;
-  constexpr uint64_t most = 255;
-  uint64_t registers = limit(NVVM::NVVMDialect::getMaxnregAttrName(), most);
-  if (auto threads = kernel->getAttrOfType<mlir::DenseI32ArrayAttr>(
-          NVVM::NVVMDialect::getMaxntidAttrName())) {
-    // Each quarter of a multiprocessor has 512 for a lane, and gives them out
-    // in eights.
-    uint64_t warps = llvm::divideCeil(threads[0], 32) *
-                     limit(NVVM::NVVMDialect::getMinctasmAttrName(), 1);
-    registers = std::min(registers,
-                         llvm::alignDown(512 / llvm::divideCeil(warps, 4), 8));
-  }
-  return registers >= most ? 0 : std::max(registers, fewest);
-}
-
 namespace {
 
 class GpuPlatform final : public Platform {
 public:
-  GpuPlatform(Emitter &e, Arch arch, Binary &binary)
-      : e(e), binary(binary), hasClusters(arch.number >= 90) {
+  GpuPlatform(Emitter &e, const PtxTarget &target, Binary &binary)
+      : e(e), binary(binary), limits(e, target) {
     e.getContext()->loadDialect<NVVM::NVVMDialect>();
     // An aligned barrier needs the whole warp, and a thread that has failed, or
     // is leaving a grid's barrier, may still be on its way out. Before sm_70
     // there is no other kind.
     warpsStayWhole =
-        arch.number < 70 || !(contains<kj::ReportOp>(e.module) ||
-                              contains<kj::GridBarrierOp>(e.module));
+        !limits.offers(70) || !(contains<kj::ReportOp>(e.module) ||
+                                contains<kj::GridBarrierOp>(e.module));
     if (kj::factsOf(e.module).ownLaunch) {
       binary.takesTicket = contains<kj::ReportOp>(e.module);
       checksStack = contains<kj::StackHasRoomOp>(e.module);
-      binary.recursion.readsStackPointer = e.offers(52);
+      binary.recursion.readsStackPointer = limits.offers(52);
     }
   }
 
@@ -72,7 +52,7 @@ public:
       kernel->setAttr(NVVM::NVVMDialect::getMaxntidAttrName(),
                       e.getDenseI32ArrayAttr(int32_t(threads)));
     for (mlir::NamedAttribute limit : original->getDialectAttrs())
-      if (hasClusters ||
+      if (limits.offers(90) ||
           limit.getName() != NVVM::NVVMDialect::getClusterMaxBlocksAttrName())
         kernel->setAttr(limit.getName(), limit.getValue());
     kernel.setLinkage(LLVM::Linkage::External);
@@ -81,11 +61,12 @@ public:
     moveHiddenParametersLast(kernel);
     if (checksStack)
       binary.recursion.maxRegisters = registerLimitOf(kernel);
+    limits.requireParameterSpace(kernel);
   }
 
   std::string kernelSymbol(StringRef name) override { return name.str(); }
 
-  bool runsPtx() override { return true; }
+  void finish() override { limits.throwUnmetRequirements(); }
 
   Value stackHasRoom() override {
     if (!checksStack)
@@ -110,10 +91,32 @@ public:
                : 0;
   }
 
+  unsigned tableSpace(StringRef bytes) override {
+    return unsigned(limits.placeInConstantMemory(bytes)
+                        ? NVVM::NVVMMemorySpace::Constant
+                        : NVVM::NVVMMemorySpace::Global);
+  }
+
+  bool prefersNarrowOffsets() override { return true; }
+
+  Value hintedLoad(Value array, Value address, kj::LoadHint hint,
+                   bool polls) override {
+    Value loaded = loadWithHint(e, array, address, stringifyEnum(hint));
+    // To `ptxas` it is a weak load, which would be moved out of the loop.
+    if (polls)
+      fence(kj::FenceScope::block);
+    return loaded;
+  }
+
+  void hintedStore(Value array, Value address, kj::StoreHint hint,
+                   Value value) override {
+    storeWithHint(e, array, address, stringifyEnum(hint), value);
+  }
+
   StringRef atomicScope() override { return "device"; }
 
   Value callMath(StringRef name, ValueRange arguments) override {
-    return e.callExternal(("__nv_" + name).str(), arguments[0].getType(),
+    return e.callExternal(libdeviceSymbol(name), arguments[0].getType(),
                           arguments);
   }
 
@@ -121,12 +124,52 @@ public:
     Type type = arguments[0].getType();
     if (!type.isF32())
       return {};
+    if (name == "tanh" && limits.offers(75))
+      return approximateTanh(e, arguments[0]);
     if (name == "div" || name == "sqrt")
       return e.intrinsic("nvvm." + name + ".approx.ftz.f", type, arguments);
     if (llvm::is_contained(
             {"sin", "cos", "tan", "exp", "log", "log2", "log10", "pow"}, name))
       return callMath(("fast_" + name + "f").str(), arguments);
     return {};
+  }
+
+  Value convertFloat16(Value value, ScalarType from, ScalarType to) override {
+    return lowering::convertFloat16(e, value, from, to);
+  }
+
+  bool hasHalfFma(ScalarType type) override {
+    return limits.offers(type.isBrainFloat ? 80 : 53);
+  }
+
+  std::string libdeviceSymbol(StringRef name) override {
+    return ("__nv_" + name).str();
+  }
+
+  Value inlinePtx(StringRef text, StringRef constraints, Type result,
+                  ValueRange operands) override {
+    return assembly(e, text, constraints, result, operands,
+                    /*hasSideEffects=*/true);
+  }
+
+  Value callLinked(StringRef name, Type result, ValueRange arguments) override {
+    auto type = LLVM::LLVMFunctionType::get(
+        result ? result : LLVM::LLVMVoidType::get(e.getContext()),
+        llvm::to_vector(arguments.getTypes()));
+    LLVM::LLVMFuncOp earlier = e.external(name);
+    if (earlier ? earlier.getFunctionType() != type
+                : e.module.lookupSymbol(name) != nullptr)
+      throw Error("bad-external"_diag, e.sourceLocation(),
+                  concat("the name '", name.str(), "' is taken by ",
+                         earlier ? "a function of another signature"
+                                 : "the function that is being compiled",
+                         "; rename one of them"));
+    Value value = e.callExternal(name, result, arguments);
+    // It may hold a barrier, and need not do what libc's namesake does.
+    LLVM::LLVMFuncOp callee = e.external(name);
+    callee.setConvergent(true);
+    callee.setPassthroughAttr(e.getStrArrayAttr({"nobuiltin"}));
+    return value;
   }
 
   void print(Value format, ValueRange values) override {
@@ -209,7 +252,7 @@ public:
   }
 
   Value match(kj::MatchKind kind, Value mask, Value bits) override {
-    if (!e.offers(70))
+    if (!limits.offers(70))
       return {};
     StringRef type = bits.getType().isInteger(64) ? "i64" : "i32";
     Type word = e.getI32Type();
@@ -241,7 +284,7 @@ public:
 
   /// PTX lets a sleep take no time, which is all that older GPUs can do.
   void sleep(Value nanoseconds) override {
-    if (e.offers(70))
+    if (limits.offers(70))
       e.intrinsic("nvvm.nanosleep", {}, nanoseconds);
   }
 
@@ -332,17 +375,18 @@ private:
 
   Emitter &e;
   Binary &binary;
+  GpuLimits limits;
   LLVM::LLVMFuncOp current;
   ValueRange hidden;
   bool checksStack = false;
-  bool hasClusters;
   bool warpsStayWhole;
   llvm::StringMap<LLVM::GlobalOp> globals;
 };
 
 } // namespace
 
-std::unique_ptr<Platform> lowering::makeGpuPlatform(Emitter &emitter, Arch arch,
+std::unique_ptr<Platform> lowering::makeGpuPlatform(Emitter &emitter,
+                                                    const PtxTarget &target,
                                                     Binary &binary) {
-  return std::make_unique<GpuPlatform>(emitter, arch, binary);
+  return std::make_unique<GpuPlatform>(emitter, target, binary);
 }

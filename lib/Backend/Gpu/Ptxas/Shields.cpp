@@ -33,8 +33,8 @@ void kjit::backend::shield(Use &operand) {
   Type *whole = isWide ? bits : builder.getInt32Ty();
   CallInst *same = builder.CreateCall(
       InlineAsm::get(FunctionType::get(whole, whole, false),
-                     shieldInPtx(isWide),
-                     isWide ? "=l,l" : "=r,r", /*hasSideEffects=*/false),
+                     shieldInPtx(isWide), isWide ? "=l,l" : "=r,r",
+                     /*hasSideEffects=*/false),
       builder.CreateSExt(builder.CreateBitCast(operand, bits), whole));
   same->setDoesNotAccessMemory();
   Value *copy = builder.CreateBitCast(builder.CreateTrunc(same, bits),

@@ -1,8 +1,5 @@
-// What host code tells the CPU device, so that it can report deadlocks and, in
-// checked mode, faults in the use of shared memory.
+#include "Watcher.h"
 
-#include "../Common/Lowering.h"
-#include "kjit/Runtime/Cpu.h"
 #include "kjit/Support/CheckedMode.h"
 
 using namespace kjit;
@@ -28,10 +25,10 @@ static void choose(Emitter &e, Value condition,
   e.setInsertionPointToEnd(done);
 }
 
-void Lowering::startWatching() {
-  if (platform->runsPtx())
-    return;
-  waitLoops.emplace(e.module);
+Watcher::Watcher(Emitter &e, Platform &platform, Binary &binary,
+                 const Value &thread)
+    : e(e), platform(platform), binary(binary), thread(thread),
+      waitLoops(e.module) {
   binary.watchesSharedMemory = e.module->hasAttr(checkedAttribute);
   watchesAccesses =
       binary.watchesSharedMemory && (contains<kj::SharedOp>(e.module) ||
@@ -39,7 +36,7 @@ void Lowering::startWatching() {
   binary.threadsCooperate |= watchesAccesses;
 }
 
-void Lowering::markSite(Operation *op) {
+void Watcher::markSite(Operation *op) {
   auto place = op->getLoc()->findInstanceOf<mlir::FileLineColLoc>();
   unsigned &site = watchedSites[place];
   if (place && !site) {
@@ -49,45 +46,44 @@ void Lowering::markSite(Operation *op) {
     site = binary.errorSites.size();
   }
   LLVM::StoreOp::create(
-      e, e.i32(site),
-      e.offsetBytes(hiddenArguments[0], e.i64(offsetof(CpuThread, site))));
+      e, e.i32(site), e.offsetBytes(thread, e.i64(offsetof(CpuThread, site))));
 }
 
 template <typename Access>
-void Lowering::reportAccess(Access op, AccessKind kind, Value stored) {
+void Watcher::reportAccess(Access op, LoweredValues &values, AccessKind kind,
+                           Value stored) {
   AddressSpace space = op.getArray().getType().getSpace();
   if (space != AddressSpace::Shared && space != AddressSpace::Generic)
     return;
   markSite(op);
   ScalarType element = elementOf(op.getArray());
   int64_t bytes = element.part().bytes;
-  Value first = elementAddress(op.getArray(), op.getIndices());
+  Value first = values.elementAddress(op.getArray(), op.getIndices());
   for (int64_t part = 0; part * bytes < element.bytes; ++part) {
-    Value bits = stored ? e.bitsOf(parts[stored][part]) : e.i64(0);
+    Value bits = stored ? e.bitsOf(values.flatten(stored)[part]) : e.i64(0);
     e.callExternal("kjitCpuAccess", {},
-                   {hiddenArguments[0], e.i32(int64_t(kind)),
+                   {thread, e.i32(int64_t(kind)),
                     e.offsetBytes(first, e.i64(part * bytes)), e.i32(bytes),
                     e.resize(bits, e.getI64Type())});
   }
 }
 
-void Lowering::reportOrder(OrderKind kind) {
-  e.callExternal("kjitCpuOrder", {},
-                 {hiddenArguments[0], e.i32(int64_t(kind))});
+void Watcher::reportOrder(OrderKind kind) {
+  e.callExternal("kjitCpuOrder", {}, {thread, e.i32(int64_t(kind))});
 }
 
-void Lowering::reportAccess(Operation *op) {
+void Watcher::reportAccess(Operation *op, LoweredValues &values) {
   using enum AccessKind;
   if (auto load = dyn_cast<kj::LoadOp>(op))
-    reportAccess(load, Read);
+    reportAccess(load, values, Read);
   else if (auto hinted = dyn_cast<kj::HintedLoadOp>(op))
-    reportAccess(hinted, isVolatileLoad(op) ? AtomicRead : Read);
+    reportAccess(hinted, values, isVolatileLoad(op) ? AtomicRead : Read);
   else if (auto store = dyn_cast<kj::StoreOp>(op))
-    reportAccess(store, Write, store.getValue());
+    reportAccess(store, values, Write, store.getValue());
   else if (auto through = dyn_cast<kj::HintedStoreOp>(op))
-    reportAccess(through, Write, through.getValue());
+    reportAccess(through, values, Write, through.getValue());
   else if (auto atomic = dyn_cast<kj::AtomicOp>(op))
-    reportAccess(atomic,
+    reportAccess(atomic, values,
                  atomic.getKind() == kj::AtomicKind::exchange && op->use_empty()
                      ? AtomicWrite
                      : AtomicUpdate);
@@ -95,9 +91,9 @@ void Lowering::reportAccess(Operation *op) {
     reportOrder(OrderKind::Release);
 }
 
-void Lowering::watchRound(const WaitLoops::Loop &loop) {
+void Watcher::watchRound(const WaitLoops::Loop &loop, LoweredValues &values) {
   Value hasChanged = e.zero(e.getI1Type());
-  for (Value part : flatten(loop.state)) {
+  for (Value part : values.flatten(loop.state)) {
     Type word = e.getI64Type();
     Value now = isa<LLVM::LLVMPointerType>(part.getType())
                     ? LLVM::PtrToIntOp::create(e, word, part)
@@ -111,42 +107,41 @@ void Lowering::watchRound(const WaitLoops::Loop &loop) {
         e, hasChanged, e.compare(LLVM::ICmpPredicate::ne, now, before));
   }
   choose(
-      e, hasChanged, [&] { platform->endWait(); },
+      e, hasChanged, [&] { platform.endWait(); },
       [&] {
         markSite(loop.test);
-        platform->startRoundOfWait();
+        platform.startRoundOfWait();
       });
 }
 
-void Lowering::watchBefore(Operation *op) {
-  if (!waitLoops)
-    return;
+void Watcher::before(Operation *op, LoweredValues &values) {
   if (Block *block = op->getBlock(); op == &block->front()) {
-    if (waitLoops->isExit(block))
-      platform->endWait();
-    if (const WaitLoops::Loop *loop = waitLoops->startingAt(block))
-      watchRound(*loop);
+    if (waitLoops.isExit(block))
+      platform.endWait();
+    if (const WaitLoops::Loop *loop = waitLoops.startingAt(block))
+      watchRound(*loop, values);
   }
-  if (waitLoops->mayRunWithin(op) && !waitLoops->isQuiet(op))
-    platform->endWait();
+  if (waitLoops.mayRunWithin(op) && !waitLoops.isQuiet(op))
+    platform.endWait();
   if (isa<kj::BarrierOp, kj::BarrierTallyOp, kj::GridBarrierOp, kj::SyncWarpOp,
           kj::ShuffleOp, kj::VoteOp, kj::MatchOp>(op))
     markSite(op);
   if (watchesAccesses)
-    reportAccess(op);
+    reportAccess(op, values);
 }
 
-void Lowering::watchAfter(Operation *op) {
+void Watcher::after(Operation *op, LoweredValues &values) {
   auto atomic = dyn_cast<kj::AtomicOp>(op);
   if (watchesAccesses && (atomic || isVolatileLoad(op)) && !op->use_empty())
     reportOrder(OrderKind::Acquire);
-  if (!atomic || !waitLoops || !waitLoops->mayRunWithin(op))
+  if (!atomic || !waitLoops.mayRunWithin(op))
     return;
-  Value old = e.bitsOf(scalar(atomic));
+  Value old = e.bitsOf(values.flatten(atomic.getResult())[0]);
   Value now = LLVM::LoadOp::create(
-      e, old.getType(), elementAddress(atomic.getArray(), atomic.getIndices()),
+      e, old.getType(),
+      values.elementAddress(atomic.getArray(), atomic.getIndices()),
       elementOf(atomic.getArray()).bytes, /*isVolatile=*/true);
   choose(
       e, e.compare(LLVM::ICmpPredicate::ne, old, now),
-      [&] { platform->endWait(); }, [] {});
+      [&] { platform.endWait(); }, [] {});
 }
