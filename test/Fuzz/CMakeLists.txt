@@ -15,9 +15,9 @@ set(command ${PROJECT_SOURCE_DIR}/tools/kjit)
 file(GLOB parsers CONFIGURE_DEPENDS ${lib}/Syntax/*.cpp ${command}/Npy*.cpp)
 foreach(name
     Host/Core/Array Sema/CompoundTypes Sema/Effort Sema/Promotion Sema/Type
-    Sema/Names/Classes
-    Sema/Names/ConstantCalls Sema/Names/Constants Sema/Names/PythonNumbers
-    Sema/Names/RecordLayouts Sema/Names/Signatures Sema/Names/TypeConstructors
+    Sema/Constants/Calls Sema/Constants/Classes Sema/Constants/PythonNumbers
+    Sema/Constants/RecordLayouts Sema/Names/ClassDefinitions
+    Sema/Names/Evaluator Sema/Names/Signatures Sema/Names/TypeConstructors
     Types/Arithmetic Types/Compound Support/Diagnostics Types/Scalar
     Types/ScalarType Types/Signature Support/Source Support/Spelling
     Types/Time)

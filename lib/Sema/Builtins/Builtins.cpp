@@ -1,7 +1,7 @@
 #include "Builtins/Builtins.h"
 
-#include "Names/Libraries.h"
-#include "Names/TypeConstructors.h"
+#include "Constants/Libraries.h"
+#include "Constants/RecordLayouts.h"
 #include "Values/ArrayExpressions.h"
 #include "Values/Indexing.h"
 #include "kjit/Sema/BuiltinPaths.h"

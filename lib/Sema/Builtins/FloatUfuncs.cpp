@@ -1,7 +1,7 @@
 // NumPy's elementwise functions of floats and complex numbers.
 
 #include "Builtins/UfuncRules.h"
-#include "Names/Libraries.h"
+#include "Constants/Libraries.h"
 #include "Promotion.h"
 #include "Values/ArrayExpressions.h"
 #include "Values/Casts.h"

@@ -3,7 +3,7 @@
 // would check is checked here.
 
 #include "Builtins/Builtins.h"
-#include "Names/Libraries.h"
+#include "Constants/Libraries.h"
 #include "Values/Pointers.h"
 
 #include "llvm/ADT/StringExtras.h"

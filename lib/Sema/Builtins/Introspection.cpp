@@ -1,7 +1,7 @@
 // `isinstance` and its kin, whose answers are known at compile time.
 
 #include "Builtins/Builtins.h"
-#include "Names/Libraries.h"
+#include "Constants/Libraries.h"
 #include "Values/Optionals.h"
 
 #include "llvm/ADT/STLExtras.h"

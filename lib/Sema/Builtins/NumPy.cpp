@@ -1,7 +1,7 @@
 // The limits of NumPy's types.
 
 #include "Builtins/Builtins.h"
-#include "Names/Libraries.h"
+#include "Constants/Libraries.h"
 
 using namespace kjit;
 using namespace kjit::sema;

@@ -1,8 +1,8 @@
 // Python's builtins on numbers, and the attributes of numbers.
 
 #include "Builtins/Scalars.h"
-#include "Names/Constants.h"
-#include "Names/Libraries.h"
+#include "Constants/Calls.h"
+#include "Constants/Libraries.h"
 #include "Promotion.h"
 #include "Values/ArrayExpressions.h"
 #include "Values/Casts.h"

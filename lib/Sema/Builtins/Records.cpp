@@ -3,7 +3,7 @@
 
 #include "Values/Records.h"
 #include "Builtins/Builtins.h"
-#include "Names/TypeConstructors.h"
+#include "Constants/RecordLayouts.h"
 #include "Values/ArrayExpressions.h"
 #include "Values/Indexing.h"
 #include "Values/Pointers.h"

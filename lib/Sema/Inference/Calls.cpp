@@ -2,8 +2,8 @@
 
 #include "Builtins/Builtins.h"
 #include "Inference/FunctionTyper.h"
-#include "Names/Constants.h"
-#include "Names/Libraries.h"
+#include "Names/Evaluator.h"
+#include "Names/Members.h"
 #include "Values/Iterators.h"
 #include "Values/Optionals.h"
 

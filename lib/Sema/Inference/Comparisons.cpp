@@ -1,8 +1,8 @@
 // Comparisons that may branch, or that ask what a value is.
 
 #include "Builtins/Builtins.h"
+#include "Constants/Libraries.h"
 #include "Inference/FunctionTyper.h"
-#include "Names/Libraries.h"
 #include "Values/Operators.h"
 #include "Values/Optionals.h"
 

@@ -1,8 +1,8 @@
 #include "Builtins/Builtins.h"
+#include "Constants/Classes.h"
 #include "Inference/FunctionTyper.h"
-#include "Names/Classes.h"
-#include "Names/Constants.h"
-#include "Names/Libraries.h"
+#include "Names/Evaluator.h"
+#include "Names/Members.h"
 #include "Nesting.h"
 #include "Values/Captures.h"
 #include "Values/Casts.h"
@@ -135,11 +135,17 @@ Value FunctionTyper::admit(Type type) {
          type.is(Kind::List)          ? "; make it a tuple"
          : type.is(Kind::WideInteger) ? "; write it as a float"
                                       : "");
-  const Builtin *builtin =
-      type.is(Kind::Library) ? findBuiltin(type.text) : nullptr;
-  if (builtin && builtin->isProperty)
-    return callBuiltin(*this, *builtin, {});
+  if (type.is(Kind::Library))
+    if (std::optional<Value> property = readProperty(type.text))
+      return *property;
   return {std::move(type)};
+}
+
+std::optional<Value> FunctionTyper::readProperty(std::string_view path) {
+  const Builtin *builtin = findBuiltin(path);
+  if (!builtin || !builtin->isProperty)
+    return std::nullopt;
+  return callBuiltin(*this, *builtin, {});
 }
 
 Value FunctionTyper::visit(const ast::Name &name) {
@@ -155,9 +161,18 @@ Value FunctionTyper::visit(const ast::Attribute &attribute) {
   return attributeOf(evaluate(*attribute.value), attribute.attr);
 }
 
+/// As in NumPy's `recarray`, an array's own attributes hide its fields.
+static bool hidesField(const Type &object, std::string_view name) {
+  const Builtin *own = object.is(Kind::RecordArray)
+                           ? findBuiltin(concat("records.", name))
+                           : nullptr;
+  return own && own->isProperty;
+}
+
 Value FunctionTyper::attributeOf(const Value &object, std::string_view name) {
-  if (std::optional<Value> field = compoundAttribute(*this, object, name))
-    return *field;
+  if (!hidesField(object.type, name))
+    if (std::optional<Value> field = compoundAttribute(*this, object, name))
+      return *field;
   if (std::optional<Type> member = resolveMember(object.type, name, where)) {
     const std::string &path = member->text;
     if (member->is(Kind::Library) && !findBuiltin(path) &&

@@ -20,6 +20,7 @@ public:
   Value callPrelude(std::string_view name, Values arguments) override;
   Value callValue(const Value &callee, Arguments arguments) override;
   Value attributeOf(const Value &object, std::string_view name) override;
+  std::optional<Value> readProperty(std::string_view path) override;
   Value branch(const Value &condition, llvm::function_ref<Value()> ifTrue,
                llvm::function_ref<Value()> ifFalse) override;
   Value fold(const Value &iterable, std::string_view step, const Value &state,

@@ -1,7 +1,8 @@
 #include "Names/Bindings.h"
 
+#include "Constants/Libraries.h"
 #include "Effort.h"
-#include "Names/Libraries.h"
+#include "Names/Members.h"
 #include "Names/Scopes.h"
 
 #include "llvm/ADT/STLExtras.h"

@@ -1,7 +1,7 @@
 #include "Names/Changes.h"
 
+#include "Constants/Libraries.h"
 #include "Effort.h"
-#include "Names/Libraries.h"
 #include "Names/TypeConstructors.h"
 #include "kjit/Types/Compound.h"
 

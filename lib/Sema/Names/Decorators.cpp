@@ -1,10 +1,10 @@
 #include "Names/Decorators.h"
 
-#include "Names/Constants.h"
+#include "Names/Evaluator.h"
 #include "Names/Externals.h"
-#include "Names/Libraries.h"
 #include "kjit/Sema/Signatures.h"
 #include "kjit/Support/Diagnostics.h"
+#include "kjit/Support/Spelling.h"
 #include "kjit/Support/Text.h"
 
 #include "llvm/ADT/STLExtras.h"

@@ -1,6 +1,6 @@
 #include "Names/Externals.h"
 
-#include "Names/Constants.h"
+#include "Names/Evaluator.h"
 #include "kjit/Sema/External.h"
 #include "kjit/Sema/Signatures.h"
 #include "kjit/Support/Diagnostics.h"

@@ -1,7 +1,9 @@
 #include "kjit/Sema/Signatures.h"
 
-#include "Names/Constants.h"
-#include "Names/Libraries.h"
+#include "CompoundTypes.h"
+#include "Constants/Libraries.h"
+#include "Names/Evaluator.h"
+#include "Names/Members.h"
 #include "Names/TypeConstructors.h"
 #include "kjit/Support/Diagnostics.h"
 #include "kjit/Support/Text.h"

@@ -1,9 +1,10 @@
 // Which statement a name comes from. A name gets the value that Python would
 // give it, or is refused.
 
+#include "Constants/Libraries.h"
 #include "Effort.h"
-#include "Names/Constants.h"
-#include "Names/Libraries.h"
+#include "Names/Evaluator.h"
+#include "Names/Members.h"
 #include "Names/SourceModule.h"
 #include "Names/TypeConstructors.h"
 #include "kjit/Support/Text.h"

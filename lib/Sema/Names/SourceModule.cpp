@@ -2,11 +2,11 @@
 
 #include "Names/SourceModule.h"
 
-#include "Names/Classes.h"
-#include "Names/Constants.h"
+#include "Constants/PythonNumbers.h"
+#include "Names/ClassDefinitions.h"
 #include "Names/Decorators.h"
-#include "Names/Libraries.h"
-#include "Names/PythonNumbers.h"
+#include "Names/Evaluator.h"
+#include "Names/Members.h"
 #include "Nesting.h"
 
 #include "llvm/ADT/TypeSwitch.h"

@@ -2,8 +2,8 @@
 
 #include "kjit/Sema/SourceModules.h"
 
+#include "Constants/Libraries.h"
 #include "Effort.h"
-#include "Names/Libraries.h"
 #include "Names/SourceModule.h"
 #include "kjit/Support/Text.h"
 

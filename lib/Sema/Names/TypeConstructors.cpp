@@ -1,8 +1,9 @@
 #include "Names/TypeConstructors.h"
 
-#include "Names/Classes.h"
-#include "Names/Constants.h"
-#include "Names/Libraries.h"
+#include "Constants/Classes.h"
+#include "Constants/Libraries.h"
+#include "Constants/RecordLayouts.h"
+#include "Names/Evaluator.h"
 #include "Nesting.h"
 #include "kjit/Sema/Limits.h"
 #include "kjit/Support/Text.h"
@@ -259,29 +260,4 @@ std::optional<Type> sema::typeConstructorNamed(std::string_view name) {
     if (constructor.path.substr(constructor.path.find('.') + 1) == name)
       return libraryAt(constructor.path);
   return std::nullopt;
-}
-
-void sema::addCompoundTypes(llvm::StringMap<Type> &members) {
-  const std::pair<const char *, ScalarType> namesInC[] = {
-      {"char", dtype::int8},      {"short", dtype::int16},
-      {"int", dtype::int32},      {"long", dtype::int64},
-      {"longlong", dtype::int64}, {"uchar", dtype::uint8},
-      {"ushort", dtype::uint16},  {"uint", dtype::uint32},
-      {"ulong", dtype::uint64},   {"ulonglong", dtype::uint64},
-      {"float", dtype::float32},  {"double", dtype::float64}};
-  for (auto [name, element] : namesInC) {
-    for (unsigned count = 1; count <= 4; ++count) {
-      Type vector = specOf(ParameterType::of(vectorOf(element, count)));
-      members[concat("numba.cuda.", name, count)] = vector;
-      members["numba.cuda." + vector.compound->name] = vector;
-      members["numba." + vector.compound->name] = vector;
-    }
-  }
-  members["numba.voidptr"] =
-      specOf(ParameterType::of(Compound{Compound::Kind::Pointer}));
-  for (const char *module : {"numba.cuda.", "numba.np.numpy_support.",
-                             "numba.cuda.np.numpy_support."})
-    for (const char *name : {"carray", "farray", "from_dtype"})
-      members[concat(module, name)] =
-          Type::ofText(Kind::Library, concat("numba.", name));
 }

@@ -64,6 +64,8 @@ public:
   /// Calls a function, or anything else that a kernel can call.
   virtual Value callValue(const Value &callee, Arguments arguments) = 0;
   virtual Value attributeOf(const Value &object, std::string_view name) = 0;
+  /// Nothing unless `path` is a library's property: "numba.cuda.threadIdx.x".
+  virtual std::optional<Value> readProperty(std::string_view path) = 0;
   /// Runs one of two functions as `condition` says, and joins their values.
   /// Within an array expression, the condition must be constant.
   virtual Value branch(const Value &condition,

@@ -1,8 +1,7 @@
 #include "Values/Compounds.h"
 
-#include "Builtins/Builtins.h"
-#include "Names/Classes.h"
-#include "Names/PythonNumbers.h"
+#include "Constants/Classes.h"
+#include "Constants/PythonNumbers.h"
 #include "Values/FixedStrings.h"
 #include "Values/Indexing.h"
 #include "Values/Operators.h"
@@ -27,17 +26,11 @@ static Value valueOfMember(const Value &member) {
   return number;
 }
 
-/// As in NumPy's `recarray`, an array's own attributes hide its fields.
-static bool isHidden(const Type &records, std::string_view name) {
-  const Builtin *own = findBuiltin(concat("records.", name));
-  return records.is(Kind::RecordArray) && own && own->isProperty;
-}
-
 std::optional<Value> sema::compoundAttribute(Builder &b, const Value &object,
                                              std::string_view name) {
   const Type &type = object.type;
   if (holdsRecords(type))
-    return isHidden(type, name) ? std::nullopt : getField(b, object, name);
+    return getField(b, object, name);
   if (isMember(type) && name == "value")
     return valueOfMember(object);
   if (type.is(Kind::Pointer) && name == "data")

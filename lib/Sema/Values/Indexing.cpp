@@ -1,6 +1,6 @@
 #include "Values/Indexing.h"
 
-#include "Names/Constants.h"
+#include "Constants/Calls.h"
 #include "Values/AdvancedIndexing.h"
 #include "Values/ArrayExpressions.h"
 #include "Values/BoundsChecks.h"

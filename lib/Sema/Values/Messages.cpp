@@ -1,6 +1,6 @@
 #include "Values/Messages.h"
 
-#include "Builtins/Builtins.h"
+#include "Values/Arguments.h"
 #include "Values/Optionals.h"
 #include "kjit/Runtime/Context.h"
 
@@ -13,10 +13,10 @@ using Kind = Type::Kind;
 /// The `x`, `y` and `z` of `cuda.threadIdx` and its kin; otherwise nothing.
 static Values axesOf(Builder &b, const Type &type) {
   Values axes;
-  for (const char *axis : {".x", ".y", ".z"})
-    if (const Builtin *read =
-            type.is(Kind::Library) ? findBuiltin(type.text + axis) : nullptr)
-      axes.push_back(callBuiltin(b, *read, {}));
+  if (type.is(Kind::Library))
+    for (const char *axis : {".x", ".y", ".z"})
+      if (std::optional<Value> position = b.readProperty(type.text + axis))
+        axes.push_back(*position);
   return axes;
 }
 

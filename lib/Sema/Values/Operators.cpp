@@ -2,7 +2,7 @@
 
 #include "Values/Operators.h"
 
-#include "Names/PythonNumbers.h"
+#include "Constants/PythonNumbers.h"
 #include "Values/ArrayExpressions.h"
 #include "Values/Compounds.h"
 

@@ -1,11 +1,11 @@
 #include "Values/Records.h"
 
-#include "Names/Libraries.h"
 #include "Values/ArrayExpressions.h"
 #include "Values/FixedStrings.h"
 #include "Values/Indexing.h"
 #include "Values/Reinterpret.h"
 #include "kjit/Sema/Limits.h"
+#include "kjit/Support/Spelling.h"
 
 #include "llvm/ADT/STLExtras.h"
 

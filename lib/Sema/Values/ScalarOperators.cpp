@@ -1,4 +1,4 @@
-#include "Names/PythonNumbers.h"
+#include "Constants/PythonNumbers.h"
 #include "Promotion.h"
 #include "Values/Casts.h"
 #include "Values/Elementary.h"

@@ -1,7 +1,6 @@
-// Where a record's fields lie, from NumPy's descriptions and from Numba's.
+#include "Constants/RecordLayouts.h"
 
-#include "Names/Libraries.h"
-#include "Names/TypeConstructors.h"
+#include "Constants/Libraries.h"
 #include "kjit/Sema/Limits.h"
 #include "kjit/Support/Diagnostics.h"
 #include "kjit/Support/Text.h"

@@ -1,10 +1,6 @@
-#include "Names/Libraries.h"
+#include "Constants/Libraries.h"
 
-#include "Builtins/Builtins.h"
-#include "Effort.h"
-#include "Names/Classes.h"
-#include "Names/TypeConstructors.h"
-#include "kjit/Support/Diagnostics.h"
+#include "kjit/Sema/CompoundObjects.h"
 #include "kjit/Support/Text.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -51,6 +47,32 @@ static void addTypes(Members &members) {
   members["numba.boolean"] = Type::ofDType(dtype::boolean);
   for (const char *name : {"numba.void", "numba.none"})
     members[name] = Type::ofText(Type::Kind::Library, "numba.void");
+}
+
+/// The vector types, `voidptr`, and the aliases of what takes a pointer.
+static void addCompoundTypes(Members &members) {
+  const std::pair<const char *, ScalarType> namesInC[] = {
+      {"char", dtype::int8},      {"short", dtype::int16},
+      {"int", dtype::int32},      {"long", dtype::int64},
+      {"longlong", dtype::int64}, {"uchar", dtype::uint8},
+      {"ushort", dtype::uint16},  {"uint", dtype::uint32},
+      {"ulong", dtype::uint64},   {"ulonglong", dtype::uint64},
+      {"float", dtype::float32},  {"double", dtype::float64}};
+  for (auto [name, element] : namesInC) {
+    for (unsigned count = 1; count <= 4; ++count) {
+      Type vector = specOf(ParameterType::of(vectorOf(element, count)));
+      members[concat("numba.cuda.", name, count)] = vector;
+      members["numba.cuda." + vector.compound->name] = vector;
+      members["numba." + vector.compound->name] = vector;
+    }
+  }
+  members["numba.voidptr"] =
+      specOf(ParameterType::of(Compound{Compound::Kind::Pointer}));
+  for (const char *module : {"numba.cuda.", "numba.np.numpy_support.",
+                             "numba.cuda.np.numpy_support."})
+    for (const char *name : {"carray", "farray", "from_dtype"})
+      members[concat(module, name)] =
+          Type::ofText(Type::Kind::Library, concat("numba.", name));
 }
 
 /// `digits` and `maxExponent` are as in `std::numeric_limits`.
@@ -186,72 +208,17 @@ Type sema::libraryAt(std::string_view path) {
   return libraryMember(libraryAt(path.substr(0, dot)), path.substr(dot + 1));
 }
 
-std::optional<Type> sema::knownMember(const Type &library,
-                                      std::string_view name) {
-  std::string path = concat(library.text, ".", name);
-  if (knownValues().contains(path) ||
-      llvm::is_contained(builtinsUnder(library.text), name))
-    return valueAt(path);
-  return std::nullopt;
+bool sema::hasKnownValue(const Type &library, std::string_view name) {
+  return knownValues().contains(concat(library.text, ".", name));
 }
 
-static std::vector<std::string> membersOf(const Type &library) {
-  std::set<std::string> values;
+std::vector<std::string> sema::knownValuesOf(const Type &library) {
+  std::set<std::string> names;
   std::string prefix = library.text + ".";
   for (llvm::StringRef path : knownValues().keys())
     if (path.consume_front(prefix))
-      values.insert(path.split('.').first.str());
-  std::vector<std::string> names = builtinsUnder(library.text);
-  llvm::append_range(names, values);
-  return names;
-}
-
-std::string sema::suggestMember(const Type &missing) {
-  auto [library, name] = llvm::StringRef(missing.text).rsplit('.');
-  return suggestion(
-      name, membersOf(Type::ofText(Type::Kind::Library, library.str())));
-}
-
-Type sema::resolveGlobal(
-    Resolver &resolver, std::string_view name, SourceRange use,
-    llvm::function_ref<std::vector<std::string>()> locals) {
-  if (std::optional<Type> value = resolver.lookup(name, use))
-    return *value;
-  Type builtins = libraryAt("builtins");
-  if (std::optional<Type> value = knownMember(builtins, name))
-    return *value;
-  // Python has these, so they are unsupported rather than unknown.
-  for (const char *other :
-       {"bin", "bytes", "chr", "dict", "filter", "format", "hash", "hex",
-        "input", "list", "map", "open", "ord", "repr", "set", "sorted", "str"})
-    if (name == other)
-      return libraryMember(builtins, name);
-
-  std::vector<std::string> known =
-      locals ? locals() : std::vector<std::string>();
-  llvm::append_range(known, resolver.names());
-  llvm::append_range(known, membersOf(builtins));
-  llvm::append_range(known, std::array{"True", "False", "None"});
-  effort::spend(known.size() / 4, use);
-  throw Error(
-      "unknown-name"_diag, use,
-      concat("name '", name, "' is not defined", suggestion(name, known)));
-}
-
-std::optional<Type> sema::resolveMember(const Type &object,
-                                        std::string_view name,
-                                        SourceRange use) {
-  if (object.is(Type::Kind::Library))
-    return libraryMember(object, name);
-  if (!object.is(Type::Kind::Module))
-    return constantMember(object, name, use);
-  if (std::optional<Type> member = object.module->lookup(name, use))
-    return member;
-  std::vector<std::string> known = object.module->names();
-  effort::spend(known.size() / 4, use);
-  throw Error("unknown-attribute"_diag, use,
-              concat(object, " has no attribute '", name, "'",
-                     suggestion(name, known)));
+      names.insert(path.split('.').first.str());
+  return {names.begin(), names.end()};
 }
 
 std::optional<ScalarType> sema::asDType(const Type &value) {

@@ -1,8 +1,8 @@
 // Arithmetic as CPython and NumPy do it, for what Python computes before a
 // kernel is compiled: module constants, and expressions of literals alone.
 
-#ifndef KJIT_LIB_SEMA_NAMES_PYTHONNUMBERS_H
-#define KJIT_LIB_SEMA_NAMES_PYTHONNUMBERS_H
+#ifndef KJIT_LIB_SEMA_CONSTANTS_PYTHONNUMBERS_H
+#define KJIT_LIB_SEMA_CONSTANTS_PYTHONNUMBERS_H
 
 #include "kjit/Sema/Type.h"
 #include "kjit/Syntax/AST.h"
@@ -37,4 +37,4 @@ std::optional<Comparison> comparisonOf(ast::CmpOperator op);
 
 } // namespace kjit::sema::python
 
-#endif // KJIT_LIB_SEMA_NAMES_PYTHONNUMBERS_H
+#endif // KJIT_LIB_SEMA_CONSTANTS_PYTHONNUMBERS_H

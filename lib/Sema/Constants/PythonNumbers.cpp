@@ -1,6 +1,5 @@
-#include "Names/PythonNumbers.h"
+#include "Constants/PythonNumbers.h"
 
-#include "Names/Libraries.h"
 #include "Promotion.h"
 
 #include <cmath>

@@ -1,9 +1,11 @@
-#include "Names/Constants.h"
+#include "Names/Evaluator.h"
 
-#include "Names/Classes.h"
+#include "Constants/Calls.h"
+#include "Constants/Classes.h"
+#include "Constants/PythonNumbers.h"
+#include "Names/ClassDefinitions.h"
 #include "Names/Externals.h"
-#include "Names/Libraries.h"
-#include "Names/PythonNumbers.h"
+#include "Names/Members.h"
 #include "Names/TypeConstructors.h"
 #include "Nesting.h"
 
@@ -20,32 +22,6 @@ bool sema::isLiteralArithmetic(const ast::Expr &expr) {
   if (const auto *unary = llvm::dyn_cast<ast::UnaryOp>(&expr))
     return isLiteralArithmetic(*unary->operand);
   return llvm::isa<ast::Constant>(expr);
-}
-
-std::optional<std::vector<size_t>> sema::sliceIndices(const Type &slice,
-                                                      size_t size) {
-  for (const Type &part : slice.items)
-    if (!part.is(Kind::None) && !python::asInteger(part))
-      return std::nullopt;
-  WideInt step = python::asInteger(slice.items[2]).value_or(1);
-  if (step == 0)
-    return std::nullopt;
-  WideInt extent = size;
-  step = std::clamp(step, -extent - 1, extent + 1);
-  WideInt lowest = step < 0 ? -1 : 0;
-  auto bound = [&](const Type &part, bool atHighEnd) {
-    std::optional<WideInt> given = python::asInteger(part);
-    if (!given)
-      return atHighEnd ? extent + lowest : lowest;
-    return std::clamp(*given < 0 ? *given + extent : *given, lowest,
-                      extent + lowest);
-  };
-  std::vector<size_t> indices;
-  WideInt end = bound(slice.items[1], step > 0);
-  for (WideInt at = bound(slice.items[0], step < 0);
-       step > 0 ? at < end : at > end; at += step)
-    indices.push_back(size_t(at));
-  return indices;
 }
 
 /// `float32[:, ::1]`.

@@ -1,10 +1,9 @@
 // The classes that a kernel can use as values: enums and named tuples.
 
-#ifndef KJIT_LIB_SEMA_NAMES_CLASSES_H
-#define KJIT_LIB_SEMA_NAMES_CLASSES_H
+#ifndef KJIT_LIB_SEMA_CONSTANTS_CLASSES_H
+#define KJIT_LIB_SEMA_CONSTANTS_CLASSES_H
 
 #include "CompoundTypes.h"
-#include "kjit/Sema/Resolver.h"
 
 namespace kjit::sema {
 
@@ -25,16 +24,7 @@ Type namedTupleClass(std::string name, const std::vector<std::string> &fields,
 /// type's size.
 std::optional<Type> constantMember(const Type &object, std::string_view name,
                                    SourceRange use);
-/// Calls a named tuple's class at module level. Nothing if it is another
-/// callee, or Python would raise.
-std::optional<Type> constructConstant(const Type &named, const ast::Call &call,
-                                      Resolver &resolver);
-
-/// A file's `class` statement. Nothing unless it makes an enum or a named
-/// tuple.
-std::optional<Type> evaluateClass(const ast::ClassDef &definition,
-                                  Resolver &resolver);
 
 } // namespace kjit::sema
 
-#endif // KJIT_LIB_SEMA_NAMES_CLASSES_H
+#endif // KJIT_LIB_SEMA_CONSTANTS_CLASSES_H

@@ -1,8 +1,7 @@
-// The calls that a module constant may be made of.
+#include "Constants/Calls.h"
 
-#include "Names/Constants.h"
-#include "Names/Libraries.h"
-#include "Names/PythonNumbers.h"
+#include "Constants/Libraries.h"
+#include "Constants/PythonNumbers.h"
 #include "kjit/Support/Text.h"
 #include "kjit/Types/MathFunctions.h"
 #include "kjit/Types/Time.h"
@@ -156,4 +155,30 @@ std::optional<Type> sema::callConstant(const Type &callee,
                               true);
   }
   return arguments.size() == 1 ? callUnary(name, arguments[0]) : std::nullopt;
+}
+
+std::optional<std::vector<size_t>> sema::sliceIndices(const Type &slice,
+                                                      size_t size) {
+  for (const Type &part : slice.items)
+    if (!part.is(Kind::None) && !python::asInteger(part))
+      return std::nullopt;
+  WideInt step = python::asInteger(slice.items[2]).value_or(1);
+  if (step == 0)
+    return std::nullopt;
+  WideInt extent = size;
+  step = std::clamp(step, -extent - 1, extent + 1);
+  WideInt lowest = step < 0 ? -1 : 0;
+  auto bound = [&](const Type &part, bool atHighEnd) {
+    std::optional<WideInt> given = python::asInteger(part);
+    if (!given)
+      return atHighEnd ? extent + lowest : lowest;
+    return std::clamp(*given < 0 ? *given + extent : *given, lowest,
+                      extent + lowest);
+  };
+  std::vector<size_t> indices;
+  WideInt end = bound(slice.items[1], step > 0);
+  for (WideInt at = bound(slice.items[0], step < 0);
+       step > 0 ? at < end : at > end; at += step)
+    indices.push_back(size_t(at));
+  return indices;
 }

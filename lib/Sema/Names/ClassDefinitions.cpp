@@ -1,9 +1,9 @@
-#include "Names/Classes.h"
+#include "Names/ClassDefinitions.h"
 
+#include "Constants/Classes.h"
+#include "Constants/PythonNumbers.h"
 #include "Effort.h"
-#include "Names/Constants.h"
-#include "Names/Libraries.h"
-#include "Names/PythonNumbers.h"
+#include "Names/Evaluator.h"
 #include "kjit/Support/Diagnostics.h"
 #include "kjit/Support/Text.h"
 
@@ -15,77 +15,6 @@ using namespace kjit;
 using namespace kjit::sema;
 using llvm::dyn_cast;
 using Kind = Type::Kind;
-
-Type sema::memberType(const CompoundRef &enumClass, Type value) {
-  Type member = enumClass->kind == Compound::Kind::IntEnum
-                    ? std::move(value)
-                    : Type::ofItems(Kind::Enum, {std::move(value)});
-  member.compound = enumClass;
-  return member;
-}
-
-Type sema::instanceOf(const Compound &type, std::vector<Type> items,
-                      SourceRange where) {
-  if (type.isEnum())
-    return memberType(classOf(type), std::move(items.at(0)));
-  Type tuple = checkedItems(Kind::Tuple, std::move(items), where);
-  tuple.compound = classOf(type);
-  return tuple;
-}
-
-Type sema::classWith(const Compound &type, std::vector<Type> items) {
-  Type result = Type::ofItems(Kind::Class, std::move(items));
-  result.compound = classOf(type);
-  return result;
-}
-
-Type sema::enumMember(const Type &enumClass, std::string_view name,
-                      SourceRange use) {
-  std::vector<std::string> names;
-  for (const Type &pair : enumClass.items) {
-    if (pair.items[0].text == name)
-      return pair.items[1];
-    names.push_back(pair.items[0].text);
-  }
-  throw Error("unknown-attribute"_diag, use,
-              concat(enumClass, " has no member '", name, "'",
-                     suggestion(name, names)));
-}
-
-Type sema::namedTupleClass(std::string name,
-                           const std::vector<std::string> &fields,
-                           std::vector<Type> defaults, SourceRange where) {
-  effort::spend(effort::toScan(fields.size() * fields.size()), where);
-  Compound tuple{Compound::Kind::Tuple, std::move(name)};
-  for (const std::string &field : fields) {
-    if (field.empty() || tuple.findField(field))
-      throw Error("bad-type"_diag, where,
-                  "each field of a named tuple needs a name of its own");
-    tuple.fields.push_back({field});
-  }
-  if (defaults.size() > fields.size() || tuple.name.empty())
-    throw Error("bad-type"_diag, where,
-                "a named tuple needs a name, and no more defaults than fields");
-  return classWith(tuple, std::move(defaults));
-}
-
-std::optional<Type> sema::constantMember(const Type &object,
-                                         std::string_view name,
-                                         SourceRange use) {
-  if (isEnumClass(object))
-    return enumMember(object, name, use);
-  if (object.is(Kind::Enum) && name == "value" && !object.countRegisters())
-    return object.items[0];
-  if (object.constant && object.compound && name == "value")
-    return Type::ofConstant(*object.constant, object.weak);
-  if (object.is(Kind::CompoundSpec) && object.compound->isInMemory() &&
-      name == "itemsize")
-    return python::integer(object.compound->bytes);
-  if (!object.is(Kind::Tuple) || !object.compound || object.countRegisters())
-    return std::nullopt;
-  std::optional<size_t> field = object.compound->findField(name);
-  return field ? std::optional(object.items[*field]) : std::nullopt;
-}
 
 std::optional<Type> sema::constructConstant(const Type &named,
                                             const ast::Call &call,
