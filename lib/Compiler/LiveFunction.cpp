@@ -111,7 +111,7 @@ private:
       Object chosen =
           onCallersStack([&] { return live.choose(arguments, keywords); });
       const sema::Function *function =
-          importer.import(chosen, name, use).function;
+          importer.import(chosen, name, use).function();
       if (!function)
         throw InternalError("an overload set chose no function");
       return *choices.emplace_back(Choice{arguments, keywords, function})
@@ -151,7 +151,7 @@ private:
     case Object::Kind::None:
       return {};
     case Object::Kind::Ellipsis:
-      return {.kind = Type::Kind::Ellipsis};
+      return Type::of(Type::Kind::Ellipsis);
     case Object::Kind::PythonNumber:
     case Object::Kind::NumPyScalar:
       return Type::ofConstant(object.number,
@@ -169,25 +169,24 @@ private:
     case Object::Kind::Type:
       return sema::specOf(object.type);
     case Object::Kind::Array:
-      return {.kind = Type::Kind::ConstantArray, .table = object.array};
+      return Type::of(Type::Kind::ConstantArray,
+                      sema::ConstantArrayInfo{object.array});
     case Object::Kind::Library:
       return sema::libraryAt(object.text);
     case Object::Kind::ExceptionClass:
       return Type::ofText(Type::Kind::ExceptionClass, object.text);
     case Object::Kind::Namespace:
-      return {.kind = Type::Kind::Module,
-              .text = object.text,
-              .module = import(object.members)};
+      return Type::ofModule(object.text, *import(object.members));
     case Object::Kind::Function:
-      return {.kind = Type::Kind::Function,
-              .function = &import(object.function)};
+      return Type::ofFunction(import(object.function));
     case Object::Kind::Overloads:
-      return {.kind = Type::Kind::Overloads,
-              .text = object.text,
-              .overloads = &overloadSets
-                                .try_emplace(object.overloads, *this,
-                                             *object.overloads, object.text)
-                                .first->second};
+      return Type::of(
+          Type::Kind::Overloads,
+          sema::OverloadsInfo{object.text,
+                              &overloadSets
+                                   .try_emplace(object.overloads, *this,
+                                                *object.overloads, object.text)
+                                   .first->second});
     case Object::Kind::External: {
       const auto &[signature, abi, cooperative, links] = *object.external;
       return sema::typeOfExternal({object.text,

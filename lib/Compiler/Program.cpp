@@ -22,8 +22,8 @@ parseDefines(std::span<const Define> defines) {
 }
 
 static bool isKernel(const sema::Type &value) {
-  return value.is(sema::Type::Kind::Function) && value.function->isJitted &&
-         !value.function->isDevice;
+  return value.is(sema::Type::Kind::Function) && value.function()->isJitted &&
+         !value.function()->isDevice;
 }
 
 struct Program::State {
@@ -47,7 +47,7 @@ struct Program::State {
       try {
         sema::Type value =
             modules.globals().lookup(name, {}).value_or(sema::Type());
-        if (isKernel(value) && !value.function->returnsValue())
+        if (isKernel(value) && !value.function()->returnsValue())
           names.push_back(name);
       } catch (const Error &) {
         // Whoever asks for this kernel hears why it cannot be had.
@@ -61,9 +61,9 @@ struct Program::State {
     std::optional<sema::Type> value =
         modules.globals().lookup(ast::normalisedName(name), {});
     if (value && isKernel(*value))
-      return *value->function;
+      return *value->function();
     if (value && value->is(sema::Type::Kind::Function))
-      throw Error("not-a-kernel"_diag, value->function->where(),
+      throw Error("not-a-kernel"_diag, value->function()->where(),
                   concat("'", name,
                          "' is not a kernel; it needs @cuda.jit, "
                          "without device=True"));

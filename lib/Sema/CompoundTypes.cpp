@@ -17,19 +17,15 @@ CompoundRef sema::classOf(Compound compound) {
 }
 
 Type sema::recordsType(Kind kind, CompoundRef record, Type firstBytes) {
-  Type type = Type::ofItems(kind, {std::move(firstBytes)});
-  type.compound = std::move(record);
-  return type;
+  return Type::of(kind, LayoutInfo{std::move(record)}, {std::move(firstBytes)});
 }
 
 static Type ofPointer(const CompoundRef &pointer) {
   ScalarType element = dtype::uint8;
   if (!pointer->fields.empty() && !pointer->fields[0].type.compound)
     element = pointer->fields[0].type.element;
-  Type type = Type::ofItems(
-      Kind::Pointer, {Type::ofArray(element, {.space = AddressSpace::Global})});
-  type.compound = pointer;
-  return type;
+  return Type::of(Kind::Pointer, LayoutInfo{pointer},
+                  {Type::ofArray(element, {.space = AddressSpace::Global})});
 }
 
 Type sema::ofCompoundParameter(const ParameterType &parameter) {
@@ -45,20 +41,22 @@ Type sema::ofCompoundParameter(const ParameterType &parameter) {
         Type::ofArray(dtype::uint8, {rank, rank ? Layout::Strided : Layout::C,
                                      AddressSpace::Global}));
   }
-  Type type{.kind = compound.isEnum() ? Kind::Enum : Kind::Tuple};
+  std::vector<Type> items;
+  items.reserve(compound.fields.size());
   for (const Compound::Field &field : compound.fields)
-    type.items.push_back(Type::ofParameter(field.type));
-  if (compound.kind == Compound::Kind::IntEnum)
-    type = Type::ofScalar(type.items[0].element);
-  type.compound = classOf(compound);
-  return type;
+    items.push_back(Type::ofParameter(field.type));
+  Type plain = compound.kind == Compound::Kind::IntEnum
+                   ? Type::ofScalar(items[0].element())
+                   : Type::ofItems(compound.isEnum() ? Kind::Enum : Kind::Tuple,
+                                   std::move(items));
+  return plain.withClass(classOf(compound));
 }
 
 /// A tuple or an enum's member, whose class has no types.
 static std::optional<ParameterType> withItems(const Type &value,
                                               const std::vector<Type> &items) {
   Compound compound =
-      value.compound ? *value.compound : Compound{Compound::Kind::Tuple};
+      value.compound() ? *value.compound() : Compound{Compound::Kind::Tuple};
   compound.fields.resize(items.size());
   if (compound.isEnum())
     compound.fields[0].name = "value";
@@ -72,24 +70,26 @@ static std::optional<ParameterType> withItems(const Type &value,
 }
 
 std::optional<ParameterType> sema::toParameterType(const Type &value) {
-  switch (value.kind) {
+  switch (value.kind()) {
   case Kind::None:
     return ParameterType::of(Compound());
   case Kind::Scalar:
-    return value.compound ? withItems(value, {Type::ofScalar(value.element)})
-                          : ParameterType{value.element};
+    return value.compound()
+               ? withItems(value, {Type::ofScalar(value.element())})
+               : ParameterType{value.element()};
   case Kind::Array:
-    return ParameterType{value.element, value.array.rank, value.array.layout};
+    return ParameterType{value.element(), value.array().rank,
+                         value.array().layout};
   case Kind::Tuple:
   case Kind::Enum:
-    return withItems(value, value.items);
+    return withItems(value, value.items());
   case Kind::Record:
   case Kind::Pointer:
   case Kind::FixedString:
-    return ParameterType::of(value.compound);
+    return ParameterType::of(value.compound());
   case Kind::RecordArray: {
-    ParameterType array = toParameterType(value.items[0]).value();
-    array.compound = value.compound;
+    ParameterType array = toParameterType(value.items()[0]).value();
+    array.compound = value.compound();
     return array;
   }
   default:
@@ -98,26 +98,17 @@ std::optional<ParameterType> sema::toParameterType(const Type &value) {
 }
 
 std::optional<ParameterType> sema::specifiedType(const Type &spec) {
-  if (spec.is(Kind::DType))
-    return ParameterType{spec.element};
-  if (spec.is(Kind::CompoundSpec))
-    return ParameterType::of(spec.compound);
   if (spec.isLibrary("numba.void"))
     return ParameterType::of(Compound());
-  if (!spec.is(Kind::ArraySpec))
-    return std::nullopt;
-  return ParameterType{spec.compound ? dtype::uint8 : spec.element,
-                       spec.array.rank, spec.array.layout, spec.compound};
+  const auto *info = spec.as<SpecInfo>();
+  return info ? std::optional(info->type) : std::nullopt;
 }
 
 Type sema::specOf(const ParameterType &type) {
-  Type spec{.kind = type.rank       ? Kind::ArraySpec
-                    : type.compound ? Kind::CompoundSpec
-                                    : Kind::DType,
-            .element = type.element,
-            .array = {type.rank.value_or(0), type.layout}};
-  spec.compound = type.compound;
-  return spec;
+  return Type::of(type.rank       ? Kind::ArraySpec
+                  : type.compound ? Kind::CompoundSpec
+                                  : Kind::DType,
+                  SpecInfo{type});
 }
 
 /// The whole layout of a record would bury a message.
@@ -132,15 +123,15 @@ static std::string briefly(const Compound &compound) {
 }
 
 std::string sema::describeCompound(const Type &type) {
-  const Compound &compound = *type.compound;
-  switch (type.kind) {
+  const Compound &compound = *type.compound();
+  switch (type.kind()) {
   case Kind::Scalar:
   case Kind::Enum:
     return concat("a member of '", compound.name, "'");
   case Kind::Tuple:
     return compound.kind == Compound::Kind::Vector
                ? compound.name
-               : concat(compound.name, "(", join(type.items), ")");
+               : concat(compound.name, "(", join(type.items()), ")");
   case Kind::RecordArray:
     return concat("an array of ", briefly(compound));
   case Kind::Class:

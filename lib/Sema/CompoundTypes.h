@@ -28,7 +28,7 @@ inline bool holdsRecords(const Type &type) {
 
 /// A vector is one too.
 inline bool isNamedTuple(const Type &type) {
-  return type.is(Type::Kind::Tuple) && type.compound;
+  return type.is(Type::Kind::Tuple) && type.compound();
 }
 
 /// In words for a message, for a type that has a `compound`.

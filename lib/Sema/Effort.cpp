@@ -16,6 +16,7 @@ struct Exhausted : std::exception {
 };
 } // namespace
 
+static constexpr size_t bytesInStep = 208;
 static constexpr size_t copiesInStep = 8;
 
 /// Nothing outside `effort::limit`.
@@ -48,8 +49,8 @@ void effort::spend(size_t steps, SourceRange where) {
 }
 
 size_t effort::toKeep(const Type &type) {
-  size_t steps = 1 + type.text.size() / sizeof(Type);
-  for (const Type &item : type.items)
+  size_t steps = 1 + type.text().size() / bytesInStep;
+  for (const Type &item : type.items())
     steps += toKeep(item);
   return steps;
 }
@@ -57,8 +58,8 @@ size_t effort::toKeep(const Type &type) {
 /// Taking a value apart copies each part once for each level above it. A long
 /// text counts in full, since messages and instructions keep it.
 static size_t copiesToRead(const Type &type, size_t depth) {
-  size_t copies = depth + type.text.size() * copiesInStep / sizeof(Type);
-  for (const Type &item : type.items)
+  size_t copies = depth + type.text().size() * copiesInStep / bytesInStep;
+  for (const Type &item : type.items())
     copies += copiesToRead(item, depth + 1);
   return copies;
 }

@@ -15,7 +15,7 @@ namespace kjit::sema::effort {
 /// then becomes an `Error`.
 void limit(llvm::function_ref<void()> work);
 
-/// A step stands for about a microsecond, or for the memory of one `Type`.
+/// A step stands for about a microsecond, or for the memory of one new type.
 void spend(size_t steps, SourceRange where);
 /// For where nothing may be thrown. The next `spend` will notice.
 void owe(size_t steps);

@@ -66,10 +66,10 @@ ScalarType sema::arithmeticType(ScalarType a, ScalarType b) {
 }
 
 ScalarType sema::numpyCommonType(const Type &a, const Type &b) {
-  if (a.weak == b.weak || a.element.isTime() || b.element.isTime())
-    return commonType(a.element, b.element);
-  ScalarType weak = a.weak ? a.element : b.element;
-  ScalarType strong = a.weak ? b.element : a.element;
+  if (a.weak() == b.weak() || a.element().isTime() || b.element().isTime())
+    return commonType(a.element(), b.element());
+  ScalarType weak = a.weak() ? a.element() : b.element();
+  ScalarType strong = a.weak() ? b.element() : a.element();
   if (weak.kind <= strong.kind || (weak.isInteger() && strong.isInteger()))
     return strong;
   if (weak.isComplex())
@@ -90,12 +90,12 @@ ScalarType sema::numpyOperatorType(ast::Operator op, const Type &a,
 
 std::optional<ScalarType> sema::adoptedType(const Type &literal,
                                             const Type &other) {
-  if (!literal.weak || !literal.constant || other.weak ||
-      other.element.isTime())
+  if (!literal.weak() || !literal.constant() || other.weak() ||
+      other.element().isTime())
     return std::nullopt;
   ScalarType type = numpyCommonType(literal, other);
   if (type.isInteger() &&
-      toWide(literal.constant->cast(type)) != toWide(*literal.constant))
+      toWide(literal.constant()->cast(type)) != toWide(*literal.constant()))
     return std::nullopt;
   return type;
 }

@@ -15,6 +15,7 @@ set(command ${PROJECT_SOURCE_DIR}/tools/kjit)
 file(GLOB parsers CONFIGURE_DEPENDS ${lib}/Syntax/*.cpp ${command}/Npy*.cpp)
 foreach(name
     Host/Core/Array Sema/CompoundTypes Sema/Effort Sema/Promotion Sema/Type
+    Sema/TypeStorage
     Sema/Constants/Calls Sema/Constants/Classes Sema/Constants/PythonNumbers
     Sema/Constants/RecordLayouts Sema/Names/ClassDefinitions
     Sema/Names/Evaluator Sema/Names/Signatures Sema/Names/TypeConstructors

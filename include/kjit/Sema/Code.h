@@ -7,7 +7,10 @@
 #define KJIT_SEMA_CODE_H
 
 #include "kjit/ABI/FunctionOptions.h"
-#include "kjit/Sema/Type.h"
+#include "kjit/Sema/ArrayTraits.h"
+#include "kjit/Support/Source.h"
+#include "kjit/Types/Arithmetic.h"
+#include "kjit/Types/ConstantArray.h"
 
 #include "llvm/ADT/SmallVector.h"
 

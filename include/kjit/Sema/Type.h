@@ -1,48 +1,30 @@
 #ifndef KJIT_SEMA_TYPE_H
 #define KJIT_SEMA_TYPE_H
 
+#include "kjit/Sema/TypeInfo.h"
 #include "kjit/Support/Source.h"
-#include "kjit/Types/Arithmetic.h"
-#include "kjit/Types/ArrayLayout.h"
-#include "kjit/Types/ConstantArray.h"
 
-#include <memory>
-#include <optional>
-#include <string>
-#include <vector>
+#include "llvm/ADT/Hashing.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
+#include "llvm/Support/Compiler.h"
 
 namespace kjit::sema {
-
-struct External;
-struct Function;
-class Overloads;
-class Resolver;
-
-struct ArrayTraits {
-  unsigned rank = 0;
-  Layout layout = Layout::C;
-  AddressSpace space = AddressSpace::Generic;
-  /// Whether it may have an owner whose references are counted.
-  bool owned = false;
-  bool readOnly = false;
-  /// It may view a packed record's field, whose address is any.
-  bool unaligned = false;
-  /// It may view a captured array whose values were kept, but not its bytes.
-  bool wasSwapped = false;
-
-  bool operator==(const ArrayTraits &) const = default;
-};
 
 /// All that is known of a value at compile time. Only arrays, and scalars that
 /// are not constant, leave anything to run time; so a type without those is a
 /// whole value, and that is what a module's names resolve to.
-struct Type {
+///
+/// It is a handle to a kind, a `TypeInfo` and items, which never change. Each
+/// such triple is stored once, for as long as any thread has a handle to it, so
+/// to copy or compare types takes the same time whatever their size.
+class Type {
+public:
   enum class Kind : uint8_t {
     None,
     Ellipsis,
     Scalar,
     Array,
-    /// These hold `items`.
+    /// These hold items.
     Tuple,
     Range,
     Slice,
@@ -58,7 +40,7 @@ struct Type {
     Unrolled,
     /// A bool that is false for `None`, and the value otherwise.
     Optional,
-    /// The inner `function`: a tuple of its defaults and, once it has left the
+    /// An inner function: a tuple of its defaults and, once it has left the
     /// function that defines it, one of its captures.
     Closure,
     /// A captured variable that has no value.
@@ -67,9 +49,9 @@ struct Type {
     Generator,
     /// The pieces of an f-string.
     Text,
-    /// The arguments of an exception of the class `text`.
+    /// The arguments of an exception of the class `text()`.
     Exception,
-    /// The builtin `text`, or else `overloads`, bound to its one item.
+    /// A builtin, or a user's overloads, bound to its one item.
     Method,
     /// One record or fixed-size string in memory, and an array of them. The one
     /// item is an array of uint8 that views the first byte of each.
@@ -83,7 +65,7 @@ struct Type {
     FixedString,
     String,
     Bytes,
-    /// A member of a library, by its canonical path in `text`: "numpy.empty".
+    /// A member of a library, by its canonical path: "numpy.empty".
     Library,
     ExceptionClass,
     Function,
@@ -108,63 +90,115 @@ struct Type {
     Signature,
   };
 
-  Kind kind = Kind::None;
-  /// Of a scalar, an array, a dtype or an array spec.
-  ScalarType element;
-  /// Python would hold the scalar as `int`, `float` or `complex`, so in an
-  /// array expression it takes the array's type.
-  bool weak = false;
-  std::optional<Scalar> constant;
-  ArrayTraits array;
-  WideInt wideInteger = 0;
-  std::string text;
-  const Function *function = nullptr;
-  Overloads *overloads = nullptr;
-  std::shared_ptr<const External> external;
-  Resolver *module = nullptr;
-  std::shared_ptr<const ConstantArray> table;
-  std::vector<Type> items;
-  /// The type of a record, a pointer or a spec; the class of a named tuple, a
-  /// vector or an enum's member.
-  CompoundRef compound;
+  /// `None`.
+  Type() = default;
 
+  static Type of(Kind kind, TypeInfo info, std::vector<Type> items = {});
+  static Type of(Kind kind) { return ofItems(kind, {}); }
+  static Type ofItems(Kind kind, std::vector<Type> items);
   static Type ofScalar(ScalarType element, bool weak = false);
   static Type ofConstant(const Scalar &value, bool weak);
   static Type ofArray(ScalarType element, ArrayTraits traits);
   static Type ofDType(ScalarType element);
   static Type ofText(Kind kind, std::string text);
-  static Type ofItems(Kind kind, std::vector<Type> items);
+  /// These do not keep what they refer to alive.
+  static Type ofFunction(const Function &function);
+  static Type ofModule(std::string name, Resolver &members);
   /// As a kernel sees one of its parameters.
   static Type ofParameter(const ParameterType &parameter);
 
-  bool is(Kind other) const { return kind == other; }
+  Kind kind() const;
+  const TypeInfo &info() const LLVM_LIFETIME_BOUND;
+  const std::vector<Type> &items() const LLVM_LIFETIME_BOUND;
+  /// Null if it has other info.
+  template <typename Info>
+  const Info *as() const LLVM_LIFETIME_BOUND {
+    return std::get_if<Info>(&info());
+  }
+
+  // What several kinds have. For the other kinds, each is empty.
+  /// Of a scalar, an array, a dtype or an array spec.
+  ScalarType element() const;
+  bool weak() const;
+  std::optional<Scalar> constant() const;
+  /// Of an array or an array spec.
+  ArrayTraits array() const;
+  /// A string's value, or else the type's name or path.
+  const std::string &text() const LLVM_LIFETIME_BOUND;
+  const Function *function() const;
+  Overloads *overloads() const;
+  /// The type of a record, a pointer or a spec; the class of a named tuple, a
+  /// vector or an enum's member.
+  const CompoundRef &compound() const LLVM_LIFETIME_BOUND;
+
+  bool is(Kind other) const { return kind() == other; }
   bool isScalar() const { return is(Kind::Scalar); }
   bool isArray() const { return is(Kind::Array); }
-  bool isInteger() const { return isScalar() && element.isInteger(); }
+  bool isInteger() const { return isScalar() && element().isInteger(); }
   bool isLibrary(std::string_view path) const {
-    return is(Kind::Library) && text == path;
+    return is(Kind::Library) && text() == path;
   }
   /// Whether this very type, rather than its items, takes a register.
-  bool hasRegister() const { return isArray() || (isScalar() && !constant); }
+  bool hasRegister() const { return isArray() || (isScalar() && !constant()); }
 
   size_t countRegisters() const;
   /// This type and those within it.
   size_t countParts() const;
+  /// How deep its items nest.
+  unsigned depth() const;
   /// The value of a constant integer that fits int64.
   std::optional<int64_t> constantInteger() const;
   /// The truth of a value that is known at compile time.
   std::optional<bool> constantTruth() const;
 
+  Type withItems(std::vector<Type> others) const;
+  Type mapItems(llvm::function_ref<Type(const Type &)> replace) const;
+  /// Any type but a scalar stays as it is.
+  Type withWeak(bool isWeak) const;
+  /// A tuple, an enum's member or a scalar, of another class or of none.
+  Type withClass(CompoundRef names) const;
+  /// An array with one trait changed.
+  template <typename Trait>
+  Type with(Trait ArrayTraits::*trait, Trait value) const {
+    ArrayTraits traits = array();
+    traits.*trait = value;
+    return ofArray(element(), traits);
+  }
+  /// With every array in the generic address space.
+  Type inAnySpace() const;
   /// With every scalar left to run time.
   Type withoutConstants() const;
   /// With only what Numba's types tell apart.
   Type asNumbaSees() const;
   ValueType toValueType() const;
 
-  bool operator==(const Type &) const = default;
+  bool operator==(const Type &other) const {
+    return storage == other.storage || identity() == other.identity();
+  }
+  /// It differs from run to run, so nothing may be ordered by it.
+  // NOLINTNEXTLINE(readability-identifier-naming)
+  friend llvm::hash_code hash_value(const Type &type) {
+    return llvm::hash_value(type.identity());
+  }
+
+  /// How many the process holds, for tests.
+  static size_t countStored();
+
+private:
+  struct Key;
+  struct Storage;
+  class Table;
+
+  const Storage &stored() const;
+  const Storage *identity() const;
+
+  /// Null for `None`.
+  std::shared_ptr<const Storage> storage;
 };
 
-/// `Type::ofItems`, within the limit on a tuple's length.
+/// Refuses a type beyond the limits on a tuple's length and depth.
+void checkItems(const Type &type, SourceRange where);
+/// `Type::ofItems`, within those limits.
 Type checkedItems(Type::Kind kind, std::vector<Type> items, SourceRange where);
 
 /// In words for a message: "float32", "int32[:, ::1]", "the module 'numpy'".

@@ -35,7 +35,7 @@ static void addAxisMoves(BuiltinTable &table) {
   for (const char *name : {"transpose", "permute_dims"})
     addFunction(table, name, "a, axes=", transpose);
   table.function("array.transpose", "a, *axes", [](Call &call) {
-    if (call[1].type.items.empty())
+    if (call[1].type.items().empty())
       return transposed(call.b, call[0]);
     unwrapStar(call, 1);
     return transpose(call);
@@ -76,10 +76,8 @@ static void addAxisMoves(BuiltinTable &table) {
                              b.tuple({countArgument(call, "axis1", 0),
                                       countArgument(call, "axis2", 1)}),
                              array.rank());
-        Value view =
-            diagonalOf(b, array, countArgument(call, "offset", 0), axes);
-        view.type.array.readOnly = true;
-        return view;
+        return diagonalOf(b, array, countArgument(call, "offset", 0), axes)
+            .asReadOnly();
       });
 }
 
@@ -119,7 +117,7 @@ static Value squeeze(Call &call) {
     b.check(equals(b, extent, 1), "ValueError",
             Message() << "cannot squeeze out an axis of " << extent);
     Value zero = Value::integer(0);
-    Values index{zero, Value{{.kind = Kind::Ellipsis}}};
+    Values index{zero, Value{Type::of(Kind::Ellipsis)}};
     if (std::optional<int64_t> known = axis.type.constantInteger())
       index.insert(index.begin(), *known, b.tuple(Values(3), Kind::Slice));
     else
@@ -132,7 +130,7 @@ static Value squeeze(Call &call) {
 static void addShapeChanges(BuiltinTable &table) {
   addFunction(table, "reshape", "a, shape, order=, copy=", reshape);
   table.function("array.reshape", "a, *shape, order=, copy=", [](Call &call) {
-    if (call[1].type.items.empty())
+    if (call[1].type.items().empty())
       call.refuse(1, "a shape");
     unwrapStar(call, 1);
     return reshape(call);
@@ -147,7 +145,8 @@ static void addShapeChanges(BuiltinTable &table) {
   addFunction(table, "expand_dims", "a, axis", [](Call &call) {
     Builder &b = call.b;
     Value array = arrayArgument(call, 0);
-    size_t added = call[1].type.is(Kind::Tuple) ? call[1].type.items.size() : 1;
+    size_t added =
+        call[1].type.is(Kind::Tuple) ? call[1].type.items().size() : 1;
     for (const Value &axis :
          ascending(b, axesOf(b, call[1], array.rank() + added)))
       array = withNewAxis(b, array, axis);
@@ -176,8 +175,7 @@ static Value complexPart(Builder &b, const Value &value, bool isImaginary) {
   Value zeros = generateArray(b, shapeOf(b, value), [&](const Values &) {
     return b.cast(Value::integer(0), value.element());
   });
-  zeros.type.array.readOnly = true;
-  return zeros;
+  return zeros.asReadOnly();
 }
 
 static void addTypeChanges(BuiltinTable &table) {

@@ -82,7 +82,7 @@ static void addWriters(BuiltinTable &table) {
   });
   addFunction(table, "copyto", "dst, src, casting=, where=", [](Call &call) {
     Value source = numericArgument(call, 1);
-    if (source.type.weak)
+    if (source.type.weak())
       source = castScalars(call.b, {source},
                            numpyCommonType(source.type, call.array(0).type))[0];
     writeOutput(call, call.array(0), source);

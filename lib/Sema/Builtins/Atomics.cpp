@@ -22,7 +22,7 @@ static Value atomic(Call &call, std::string_view kind, const Value &index,
     call.refuse(0, "an array of uint32 or uint64");
   requireWritable(b, call[0]);
   requireAligned(b, call[0]);
-  if (call[0].type.array.space == AddressSpace::Local)
+  if (call[0].type.array().space == AddressSpace::Local)
     b.fail("atomic-on-local"_diag, "a GPU has no atomics on local arrays, and "
                                    "no other thread sees one; assign to it");
   // numba-cuda casts a lone index, such as a bin that `math.floor` gave.

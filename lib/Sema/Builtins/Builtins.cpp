@@ -92,7 +92,7 @@ Value sema::callBuiltin(Builder &b, const Builtin &builtin,
   // float64.
   if (b.function.options.numpyPromotion && result.type.isScalar() &&
       result.element().part() == dtype::float32)
-    result.type.weak = false;
+    return result.withWeak(false);
   return result;
 }
 
@@ -165,8 +165,8 @@ ParameterType Call::item(size_t index) const {
   if (std::optional<ParameterType> type = asItemType(given))
     return *type;
   if (given.is(Type::Kind::String))
-    b.fail("bad-argument"_diag, "Invalid NumPy dtype specified: '", given.text,
-           "'");
+    b.fail("bad-argument"_diag, "Invalid NumPy dtype specified: '",
+           given.text(), "'");
   return {dtype(index)};
 }
 

@@ -34,7 +34,7 @@ static Value createLike(Call &call, const std::optional<Value> &fill) {
   size_t index = call.indexOf("shape");
   Values shape = call.has(index) ? call.shape(index) : shapeOf(call.b, like);
   Layout layout =
-      shape.size() == like.rank() ? like.type.array.layout : Layout::C;
+      shape.size() == like.rank() ? like.type.array().layout : Layout::C;
   return createArray(call.b, shape, dtypeArgument(call, like.element()),
                      orderArgument(call, 'K', layout), fill);
 }
@@ -215,9 +215,9 @@ static Value converted(Call &call, std::optional<bool> copy) {
     element = call.dtype(1);
   Value array = isNew ? arrayOf(b, call[0], element) : call[0];
 
-  Layout own = array.type.array.layout;
+  Layout own = array.type.array().layout;
   Layout layout = orderArgument(call, 'K', own);
-  const std::string &asked = call[call.indexOf("order")].type.text;
+  const std::string &asked = call[call.indexOf("order")].type.text();
   bool suits = element.value_or(array.element()) == array.element() &&
                (own == layout || (asked != "C" && asked != "F") ||
                 (own == Layout::C && array.rank() < 2));
@@ -265,7 +265,7 @@ static void addCopies(BuiltinTable &table) {
                      Value array = arrayArgument(call, 0);
                      return copyArray(call.b, array, array.element(),
                                       orderArgument(call, isMethod ? 'C' : 'K',
-                                                    array.type.array.layout));
+                                                    array.type.array().layout));
                    });
 }
 

@@ -81,7 +81,7 @@ static void addExtreme(BuiltinTable &table, const std::string &name,
     if (given.size() != 1 && call.isGiven(2))
       call.refuse(0, "one iterable, to go with a default");
     const Value &iterable = given.size() == 1 ? given[0] : call[0];
-    const std::vector<Type> &items = iterable.type.items;
+    const std::vector<Type> &items = iterable.type.items();
     if (given.empty() || iterable.type.isScalar() ||
         (iterable.type.is(Kind::Tuple) && !items.empty() && !call.has(1) &&
          llvm::all_of(items, std::mem_fn(&Type::isScalar))))

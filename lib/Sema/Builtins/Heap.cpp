@@ -34,7 +34,7 @@ static Value handleOf(Call &call) {
 
 static Value keep(Call &call) {
   Builder &b = call.b;
-  const ArrayTraits &traits = call.array(0).type.array;
+  const ArrayTraits &traits = call.array(0).type.array();
   if (!traits.owned || traits.layout != Layout::C || traits.readOnly ||
       traits.unaligned)
     b.fail("cannot-keep"_diag,
@@ -60,8 +60,8 @@ static Value view(Call &call) {
     call.refuse(2, concat("a constant from 0 to ", limits::arrayRank));
 
   Values results = b.emit(code::Kept{typeStringOf(element)}, handle,
-                          Type{.kind = Type::Kind::Tuple,
-                               .items = {heapArrayType(element, *rank), int64}})
+                          Type::ofItems(Type::Kind::Tuple,
+                                        {heapArrayType(element, *rank), int64}))
                        .items();
   refuseStale(b, results[1], handle);
   refuseStatus(b, results[1], KeptStatus::WrongType, "TypeError",

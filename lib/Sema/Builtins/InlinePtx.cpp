@@ -76,7 +76,7 @@ Value Statement::input(const RegisterClass &kind, const Value &operand) {
     return operand;
   if (type.is(Type::Kind::Pointer) && kind.letter == 'l')
     return pointeeOf(operand);
-  if (type.isScalar() && kind.takes(type.element))
+  if (type.isScalar() && kind.takes(type.element()))
     return operand;
   // A constant is narrowed only if it keeps its value.
   if (std::optional<int64_t> value = type.constantInteger();
@@ -84,7 +84,7 @@ Value Statement::input(const RegisterClass &kind, const Value &operand) {
       (llvm::isIntN(kind.plain.bits(), *value) ||
        llvm::isUIntN(kind.plain.bits(), *value)))
     return b.cast(operand, kind.plain);
-  if (type.constant && type.weak && !type.element.isComplex() &&
+  if (type.constant() && type.weak() && !type.element().isComplex() &&
       kind.plain.isFloat())
     return b.cast(operand, kind.plain);
   refuse("is ", type, ", but '", kind.letter, "' takes ", kind.holds,
@@ -95,7 +95,7 @@ void Statement::addOperand(const Value &constraint, const Value &operand) {
   if (!constraint.type.is(Type::Kind::String))
     refuse("needs a string such as 'r' or '=f' before it, not ",
            constraint.type);
-  llvm::StringRef letter = constraint.type.text;
+  llvm::StringRef letter = constraint.type.text();
   if (letter == "n") {
     std::optional<int64_t> value = operand.type.constantInteger();
     if (!value)
@@ -109,7 +109,7 @@ void Statement::addOperand(const Value &constraint, const Value &operand) {
     return letter == llvm::StringRef(&candidate.letter, 1);
   });
   if (kind == std::end(registerClasses))
-    refuse("has the constraint '", constraint.type.text,
+    refuse("has the constraint '", constraint.type.text(),
            "'; use one of b h r l f d, after '=' or '+' for a result, or n");
 
   Reference reference{.isResult = isWritten || isUpdated};
@@ -184,7 +184,7 @@ void sema::addInlinePtxBuiltins(BuiltinTable &table) {
     Statement statement(call.b);
     for (size_t index = 0; index < operands.size(); index += 2)
       statement.addOperand(operands[index], operands[index + 1]);
-    return statement.emit(call[0].type.text);
+    return statement.emit(call[0].type.text());
   });
   table.function("builtins.breakpoint", "",
                  [](Call &call) { return Statement(call.b).emit("brkpt;"); });

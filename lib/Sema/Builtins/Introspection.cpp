@@ -25,7 +25,7 @@ static bool hasKind(const Type &type) {
 
 template <auto... Tests>
 static bool isNumber(const Type &type) {
-  return type.isScalar() && ((type.element.*Tests)() || ...);
+  return type.isScalar() && ((type.element().*Tests)() || ...);
 }
 
 /// `type(x)` is the first that holds `x`.
@@ -56,11 +56,11 @@ static constexpr Family families[] = {
 
 static bool isInstance(Call &call, const Type &type, const Type &family) {
   if (family.is(Kind::Tuple))
-    return llvm::count_if(family.items, [&](const Type &other) {
+    return llvm::count_if(family.items(), [&](const Type &other) {
       return isInstance(call, type, other);
     });
   if (family.is(Kind::Class))
-    return !type.is(Kind::Class) && type.compound == family.compound;
+    return !type.is(Kind::Class) && type.compound() == family.compound();
   for (const Family &known : families)
     if (family.isLibrary(known.path))
       return known.holds(type);
@@ -68,15 +68,15 @@ static bool isInstance(Call &call, const Type &type, const Type &family) {
   std::optional<ScalarType> element = asDType(family);
   if (!element || family.is(Kind::String))
     call.refuse(1, "a class of numbers, tuples or arrays, or a tuple of those");
-  return type.isScalar() && type.element == *element;
+  return type.isScalar() && type.element() == *element;
 }
 
 static Value typeOf(Call &call) {
   const Type &type = call[0].type;
-  if (type.isScalar() && !type.compound)
-    return {Type::ofDType(type.element)};
+  if (type.isScalar() && !type.compound())
+    return {Type::ofDType(type.element())};
   for (const Family &family : families)
-    if (family.holds(type) && !type.compound)
+    if (family.holds(type) && !type.compound())
       return {Type::ofText(Kind::Library, family.path)};
   call.refuse(0, "a number, an array, a plain tuple, a string or None");
 }
@@ -85,7 +85,7 @@ static std::optional<Value> findAttribute(Call &call, bool mayBeAbsent) {
   if (!call[1].type.is(Kind::String))
     call.refuse(1, "a constant string");
   try {
-    return call.b.attributeOf(call[0], call[1].type.text);
+    return call.b.attributeOf(call[0], call[1].type.text());
   } catch (const Error &error) {
     if (!mayBeAbsent || error.diagnostics().front().name.text !=
                             ("unknown-attribute"_diag).text)
@@ -124,11 +124,11 @@ void sema::addIntrospectionBuiltins(BuiltinTable &table) {
     const Type &type = call[0].type;
     return Value::boolean(
         type.is(Kind::Library)
-            ? findBuiltin(type.text) != nullptr
+            ? findBuiltin(type.text()) != nullptr
             : llvm::is_contained({Kind::Function, Kind::Closure,
                                   Kind::Overloads, Kind::Method, Kind::DType,
                                   Kind::Class, Kind::ExceptionClass},
-                                 type.kind));
+                                 type.kind()));
   });
 }
 
@@ -139,6 +139,6 @@ bool sema::isFamilyOfValues(const Type &type) {
 }
 
 bool sema::isUnknownMember(const Type &type) {
-  return type.is(Kind::Library) && !findBuiltin(type.text) &&
-         builtinsUnder(type.text).empty() && !isFamilyOfValues(type);
+  return type.is(Kind::Library) && !findBuiltin(type.text()) &&
+         builtinsUnder(type.text()).empty() && !isFamilyOfValues(type);
 }

@@ -16,7 +16,7 @@ using namespace kjit::sema;
 
 static Values partsOf(Call &call) {
   const Type &type = call[0].type;
-  if (!type.is(Type::Kind::Tuple) || type.items.empty() || !isArrayLike(type))
+  if (!type.is(Type::Kind::Tuple) || type.items().empty() || !isArrayLike(type))
     call.refuse(0, "a tuple or a list of arrays");
   Values parts = call[0].items();
   for (Value &part : parts)

@@ -137,11 +137,11 @@ static Value norm(Call &call) {
     call.b.fail("bad-axis"_diag, "a norm is taken over one axis or two");
   const Type &ord = call[1].type;
   if (!call.has(1) ||
-      (numAxes == 2 && ord.is(Type::Kind::String) && ord.text == "fro"))
+      (numAxes == 2 && ord.is(Type::Kind::String) && ord.text() == "fro"))
     return vectorNorm(lanes, 2);
-  if (!call.real(1).type.constant)
+  if (!call.real(1).type.constant())
     call.refuse(1, "known at compile time");
-  double order = ord.constant->cast(dtype::float64).real();
+  double order = ord.constant()->cast(dtype::float64).real();
   return numAxes == 1 ? vectorNorm(lanes, order) : matrixNorm(call, order);
 }
 

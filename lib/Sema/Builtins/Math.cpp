@@ -23,13 +23,12 @@ static void define(BuiltinTable &table, const std::string &path,
   table.function(path, parameters, [=](Call &call) {
     Value result = emit(call);
     // As a Python float, it would take a literal beside it to float64.
-    auto weaken = [&](Type &type) {
-      type.weak = !call.b.function.options.numpyPromotion ||
-                  !type.element.isInexact() || type.element.part().bytes == 8;
+    auto weaken = [&](const Type &type) {
+      return type.withWeak(!call.b.function.options.numpyPromotion ||
+                           !type.element().isInexact() ||
+                           type.element().part().bytes == 8);
     };
-    if (result.type.isScalar())
-      weaken(result.type);
-    llvm::for_each(result.type.items, weaken);
+    result.type = weaken(result.type).mapItems(weaken);
     return result;
   });
 }

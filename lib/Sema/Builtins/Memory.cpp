@@ -102,15 +102,14 @@ static const code::Instruction *definitionOf(const Builder &b,
 static Value constantArray(Call &call) {
   const Value &given = call[0];
   Value array = holdsRecords(given.type) ? firstBytesOf(given) : call.array(0);
-  if (!array.type.array.readOnly)
+  if (!array.type.array().readOnly)
     call.refuse(0, "a NumPy array that the kernel captures");
   const code::Instruction *source = definitionOf(call.b, array.registers[0]);
   const auto *table =
       source ? std::get_if<code::Table>(&source->operation) : nullptr;
   if (!table)
     return given;
-  array.type.array.space = AddressSpace::Generic;
-  return call.b.emit(*table, {}, array.type);
+  return call.b.emit(*table, {}, array.type.inAnySpace());
 }
 
 void sema::addMemoryBuiltins(BuiltinTable &table) {

@@ -52,9 +52,9 @@ bool sema::flagArgument(Call &call, std::string_view name, bool otherwise) {
   size_t index = call.indexOf(name);
   if (!call.has(index))
     return otherwise;
-  if (!call.integer(index).type.constant)
+  if (!call.integer(index).type.constant())
     call.refuse(index, "True or False, known at compile time");
-  return call[index].type.constant->isTrue();
+  return call[index].type.constant()->isTrue();
 }
 
 Value sema::countArgument(Call &call, std::string_view name,
@@ -73,7 +73,7 @@ Layout sema::orderArgument(Call &call, char otherwise,
                            std::optional<Layout> like) {
   size_t index = call.indexOf("order");
   const Type &given = call[index].type;
-  std::string order = given.is(Type::Kind::String) ? given.text
+  std::string order = given.is(Type::Kind::String) ? given.text()
                       : call.has(index)            ? ""
                                                    : std::string(1, otherwise);
   if (order == "C" || order == "F")

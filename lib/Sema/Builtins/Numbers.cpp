@@ -35,7 +35,7 @@ static Value extreme(Call &call, Comparison beats) {
   for (const Value &other : llvm::drop_begin(values)) {
     ScalarType type = commonType(best.element(), other.element());
     if (b.function.options.numpyPromotion && !type.isTime())
-      type = joinTypes(best.type, other.type, true)->type.element;
+      type = joinTypes(best.type, other.type, true)->type.element();
     best = promote(b, best, type);
     Value rival = promote(b, other, type);
     best = skipsNaN ? b.binary(beats == Comparison::Lt ? Min : Max, best, rival)
@@ -82,7 +82,7 @@ static Value roundNumber(Call &call) {
   if (!call.has(1))
     return toPythonInteger(b, b.math("rint", x));
   return roundToDigits(b, x, b.cast(call.real(1), dtype::int64))
-      .withWeak(x.type.weak);
+      .withWeak(x.type.weak());
 }
 
 static Value makeComplex(Call &call) {

@@ -60,10 +60,11 @@ static Values outputsOf(Call &call, unsigned arity, unsigned numOutputs) {
 static bool castsFreely(Call &call) {
   size_t index = call.indexOf("casting");
   const Type &rule = call[index].type;
-  if (call.has(index) && (!rule.is(Kind::String) ||
-                          (rule.text != "same_kind" && rule.text != "unsafe")))
+  if (call.has(index) &&
+      (!rule.is(Kind::String) ||
+       (rule.text() != "same_kind" && rule.text() != "unsafe")))
     call.refuse(index, "'same_kind' or 'unsafe'");
-  return rule.text == "unsafe";
+  return rule.text() == "unsafe";
 }
 
 void sema::writeOutput(Call &call, const Value &out, const Value &result) {

@@ -24,7 +24,7 @@ static void printLine(Builder &b, const Message &line) {
 static std::string textOption(Call &call, size_t index, const char *otherwise) {
   if (call.has(index) && !call[index].type.is(Kind::String))
     call.refuse(index, "a string");
-  return call.has(index) ? call[index].type.text : otherwise;
+  return call.has(index) ? call[index].type.text() : otherwise;
 }
 
 void sema::addPrintBuiltin(BuiltinTable &table) {

@@ -71,7 +71,7 @@ static void addSequences(BuiltinTable &table) {
       return length->withWeak(true);
     const Type &type = call[0].type;
     if (!type.is(Kind::Tuple) && !type.is(Kind::Range) &&
-        !type.is(Kind::Flat) && !type.array.rank)
+        !type.is(Kind::Flat) && !type.array().rank)
       call.refuse(0, "an array, a tuple or a range");
     return lengthOf(call.b, call[0]).withWeak(true);
   });

@@ -7,12 +7,12 @@ using namespace kjit;
 using namespace kjit::sema;
 
 static bool holdsStates(const Type &type) {
-  if (!type.is(Type::Kind::RecordArray) || type.items[0].array.rank != 1)
+  if (!type.is(Type::Kind::RecordArray) || type.items()[0].array().rank != 1)
     return false;
   return llvm::all_of(std::array{"s0", "s1"}, [&](const char *name) {
-    std::optional<size_t> field = type.compound->findField(name);
-    return field && type.compound->fields[*field].shape.empty() &&
-           type.compound->fields[*field].type == ParameterType{dtype::uint64};
+    std::optional<size_t> field = type.compound()->findField(name);
+    return field && type.compound()->fields[*field].shape.empty() &&
+           type.compound()->fields[*field].type == ParameterType{dtype::uint64};
   });
 }
 

@@ -19,18 +19,18 @@ static void addAttributes(BuiltinTable &table) {
                          {{firstBytesOf(call[0])}});
     });
   table.property("records.T", "self", [](Call &call) {
-    return asRecords(call[0].type.kind, call[0].type.compound,
+    return asRecords(call[0].type.kind(), call[0].type.compound(),
                      transposed(call.b, firstBytesOf(call[0])));
   });
   table.property("records.dtype", "self", [](Call &call) {
-    return Value{specOf(ParameterType::of(call[0].type.compound))};
+    return Value{specOf(ParameterType::of(call[0].type.compound()))};
   });
   table.property("records.itemsize", "self", [](Call &call) {
-    return Value::integer(call[0].type.compound->bytes);
+    return Value::integer(call[0].type.compound()->bytes);
   });
   table.property("records.nbytes", "self", [](Call &call) {
     return call.b.binary(BinaryKind::Mul, sizeOf(call.b, firstBytesOf(call[0])),
-                         Value::integer(call[0].type.compound->bytes));
+                         Value::integer(call[0].type.compound()->bytes));
   });
 }
 
@@ -39,16 +39,16 @@ static Value copyOf(Builder &b, const Value &records) {
   Value storage = generateArray(b, shapeOf(b, words), [&](const Values &at) {
     return loadElement(b, words, at);
   });
-  Value copy = recordsIn(b, storage, records.type.compound,
+  Value copy = recordsIn(b, storage, records.type.compound(),
                          shapeOf(b, firstBytesOf(records)));
-  copy.type.kind = records.type.kind;
-  return copy;
+  return asRecords(records.type.kind(), records.type.compound(),
+                   firstBytesOf(copy));
 }
 
 static Value arrayAtPointer(Call &call, Layout order) {
   if (!call[0].type.is(Kind::Pointer))
     call.refuse(0, "a pointer");
-  const std::vector<Compound::Field> &target = call[0].type.compound->fields;
+  const std::vector<Compound::Field> &target = call[0].type.compound()->fields;
   if (target.empty() && !call.has(2))
     call.refuse(2, "a type, since the pointer is a voidptr");
   ParameterType item = call.has(2) ? call.item(2) : target[0].type;
@@ -69,7 +69,7 @@ static void addPointers(BuiltinTable &table) {
                    [](Call &call) { return pointerTo(call.b, call[0]); });
   table.function("cffi.FFI.from_buffer", "python_buffer", [](Call &call) {
     if (!holdsRecords(call[0].type) &&
-        call.array(0).type.array.layout == Layout::Strided)
+        call.array(0).type.array().layout == Layout::Strided)
       call.refuse(0, "a contiguous array");
     return pointerTo(call.b, call[0]);
   });
@@ -92,7 +92,7 @@ static void extendCreation(BuiltinTable &table, const std::string &path,
     if (call.has(1))
       record = asItemType(call[1].type).value_or(ParameterType()).compound;
     else if (isLike && holdsRecords(call[0].type))
-      record = call[0].type.compound;
+      record = call[0].type.compound();
     if (!record)
       return plain(call);
     for (size_t option = 2; option < count; ++option)

@@ -50,7 +50,7 @@ static Value where(Call &call) {
 /// A Python integer beyond the type's end on its own side limits nothing.
 static Value withinRange(Builder &b, const Value &bound, ScalarType type,
                          bool isUpper) {
-  if (!bound.type.isInteger() || !bound.type.weak || !type.isInteger())
+  if (!bound.type.isInteger() || !bound.type.weak() || !type.isInteger())
     return bound;
   ScalarType own = bound.element();
   WideInt end = isUpper ? std::min(highestOf(type), highestOf(own))
@@ -77,12 +77,12 @@ static Value clip(Call &call) {
         b, numericArgument(call, index), operands[0].element(), isUpper));
     beats.push_back(isUpper ? Comparison::Lt : Comparison::Gt);
     common = Type::ofScalar(numpyCommonType(common, bound.type),
-                            common.weak && bound.type.weak);
+                            common.weak() && bound.type.weak());
   }
   requireOrdered(b, Value{common});
   return mapElements(
-      b, castScalars(b, operands, common.element), [&](const Values &given) {
-        Values x = castScalars(b, given, common.element);
+      b, castScalars(b, operands, common.element()), [&](const Values &given) {
+        Values x = castScalars(b, given, common.element());
         for (auto [comparison, bound] : llvm::zip(beats, llvm::drop_begin(x)))
           x[0] = pickExtreme(b, comparison, x[0], bound, /*nanWins=*/true);
         return x[0];
@@ -99,7 +99,7 @@ static Value indexArgument(Call &call) {
 static Value take(Call &call) {
   Builder &b = call.b;
   auto [array, axis] = alongAxis(call);
-  if (!axis.type.constant)
+  if (!axis.type.constant())
     call.refuse(2, "known at compile time");
   Values index(*axis.type.constantInteger(),
                b.tuple(Values(3), Type::Kind::Slice));

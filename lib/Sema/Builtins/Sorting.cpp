@@ -149,7 +149,7 @@ static Value searchsorted(Call &call) {
   requireOrdered(b, wanted);
   const Type &side = call[2].type;
   if (call.has(2) && (!side.is(Type::Kind::String) ||
-                      (side.text != "left" && side.text != "right")))
+                      (side.text() != "left" && side.text() != "right")))
     call.refuse(2, "'left' or 'right'");
   if (call.has(3)) {
     requireRank(call, 3, call.array(3), 1, 1);
@@ -157,7 +157,7 @@ static Value searchsorted(Call &call) {
   }
   return mapElements(b, {wanted}, [&](const Values &x) {
     return b.callPrelude("sorting.search",
-                         {array, x[0], Value::boolean(side.text == "right")});
+                         {array, x[0], Value::boolean(side.text() == "right")});
   });
 }
 

@@ -30,7 +30,7 @@ static void convertAsNumbaCuda(Call &call, unsigned arity, bool needsFloats) {
   bool areScalars = operands[0].type.isScalar() && operands[1].type.isScalar();
   // It takes arrays only together with an output.
   bool hasOutput =
-      !call[arity].type.items.empty() || call.has(call.indexOf("out"));
+      !call[arity].type.items().empty() || call.has(call.indexOf("out"));
   if (b.function.options.numpyPromotion || !(areScalars || hasOutput) ||
       llvm::any_of(operands, [](const Value &x) {
         return x.element().isHalf() || x.element().isTime();
@@ -69,17 +69,17 @@ ScalarType sema::loopType(Call &call, unsigned arity, Domain domain) {
   ScalarType type = numpyCommonType(first, last);
   if (domain == Integer && type.isFloat())
     call.refuse(arity - 1,
-                concat("an integer that shares a type with ", first.element));
+                concat("an integer that shares a type with ", first.element()));
   if (domain != Inexact && domain != Float)
     return type.isBool() && domain != Any ? dtype::int8 : type;
   if (type.isInexact())
     return type;
   // Each operand widens on its own: int8 with uint8 needs no int16.
   ScalarType least = dtype::float16;
-  if (first.weak != last.weak)
+  if (first.weak() != last.weak())
     return commonType(type, least);
-  return commonType(commonType(first.element, least),
-                    commonType(last.element, least));
+  return commonType(commonType(first.element(), least),
+                    commonType(last.element(), least));
 }
 
 Value sema::mapAs(Call &call, unsigned arity, ScalarType type,

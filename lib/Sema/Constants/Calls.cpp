@@ -20,25 +20,25 @@ using Arguments = std::vector<Type>;
 static std::optional<Type> constantTime(ScalarType type,
                                         const Arguments &args) {
   if (args.size() > 1) {
-    std::optional<TimeUnit> unit = timeUnitOf(args[1].text);
+    std::optional<TimeUnit> unit = timeUnitOf(args[1].text());
     if (args.size() > 2 || !args[1].is(Kind::String) || !unit)
       return std::nullopt;
     type = type.withUnit(*unit);
   }
   std::optional<Scalar> time;
   if (args[0].is(Kind::String))
-    time = parseTime(args[0].text, type);
+    time = parseTime(args[0].text(), type);
   else if (std::optional<int64_t> count = args[0].constantInteger())
     time = Scalar::ofInteger(type, *count);
   return time ? std::optional(Type::ofConstant(*time, false)) : std::nullopt;
 }
 
 static std::optional<Type> callType(const Type &callee, const Arguments &args) {
-  if (callee.is(Kind::DType) && callee.element.isTime() && !args.empty() &&
-      (args[0].constant || args[0].is(Kind::String)))
-    return constantTime(callee.element, args);
-  if (callee.is(Kind::DType) && args.size() == 1 && args[0].constant)
-    return Type::ofConstant(args[0].constant->cast(callee.element), false);
+  if (callee.is(Kind::DType) && callee.element().isTime() && !args.empty() &&
+      (args[0].constant() || args[0].is(Kind::String)))
+    return constantTime(callee.element(), args);
+  if (callee.is(Kind::DType) && args.size() == 1 && args[0].constant())
+    return Type::ofConstant(args[0].constant()->cast(callee.element()), false);
   Arguments items{callee.isLibrary("numba.void") ? Type() : callee};
   llvm::append_range(items, args);
   return Type::ofItems(Kind::Signature, std::move(items));
@@ -52,7 +52,7 @@ static std::optional<Type> callMath(const MathFunction &function, bool isNumpy,
   for (auto [input, argument] : llvm::zip(inputs, args)) {
     std::optional<double> real = python::asReal(argument);
     // NumPy's float32 routines round in their own way.
-    if (!real || (isNumpy && argument.element.bytes < 8))
+    if (!real || (isNumpy && argument.element().bytes < 8))
       return std::nullopt;
     input = *real;
   }
@@ -68,8 +68,8 @@ static std::optional<Type> callMath(const MathFunction &function, bool isNumpy,
 static std::optional<Type> extreme(ast::CmpOperator beats,
                                    const Arguments &args) {
   if (args.size() == 1)
-    return args[0].is(Kind::Tuple) && args[0].items.size() > 1
-               ? extreme(beats, args[0].items)
+    return args[0].is(Kind::Tuple) && args[0].items().size() > 1
+               ? extreme(beats, args[0].items())
                : std::nullopt;
   std::optional<Type> best;
   for (const Type &value : args) {
@@ -98,12 +98,12 @@ static std::optional<Type> callUnary(std::string_view name, const Type &value) {
   std::optional<WideInt> whole = python::asInteger(value);
   std::optional<double> real = python::asReal(value);
   if (name == "len" && value.is(Kind::Tuple))
-    return python::integer(value.items.size());
+    return python::integer(value.items().size());
   if (name == "bool" && value.constantTruth())
     return python::boolean(*value.constantTruth());
   if (name == "float" && value.is(Kind::String))
-    return parseSpecialFloat(value.text);
-  if (std::optional<TimeUnit> unit = timeUnitOf(value.text);
+    return parseSpecialFloat(value.text());
+  if (std::optional<TimeUnit> unit = timeUnitOf(value.text());
       unit && value.is(Kind::String)) {
     if (name == "numba.NPDatetime")
       return Type::ofDType(dtype::datetime64.withUnit(*unit));
@@ -136,7 +136,7 @@ std::optional<Type> sema::callConstant(const Type &callee,
   if (!callee.is(Kind::Library))
     return std::nullopt;
 
-  std::string_view name = displayName(callee.text);
+  std::string_view name = displayName(callee.text());
   for (const MathFunction &function : mathFunctions()) {
     bool isNumpy = name == concat("numpy.", function.numpyName);
     if (isNumpy || name == concat("math.", function.mathName))
@@ -159,10 +159,10 @@ std::optional<Type> sema::callConstant(const Type &callee,
 
 std::optional<std::vector<size_t>> sema::sliceIndices(const Type &slice,
                                                       size_t size) {
-  for (const Type &part : slice.items)
+  for (const Type &part : slice.items())
     if (!part.is(Kind::None) && !python::asInteger(part))
       return std::nullopt;
-  WideInt step = python::asInteger(slice.items[2]).value_or(1);
+  WideInt step = python::asInteger(slice.items()[2]).value_or(1);
   if (step == 0)
     return std::nullopt;
   WideInt extent = size;
@@ -176,8 +176,8 @@ std::optional<std::vector<size_t>> sema::sliceIndices(const Type &slice,
                       extent + lowest);
   };
   std::vector<size_t> indices;
-  WideInt end = bound(slice.items[1], step > 0);
-  for (WideInt at = bound(slice.items[0], step < 0);
+  WideInt end = bound(slice.items()[1], step > 0);
+  for (WideInt at = bound(slice.items()[0], step < 0);
        step > 0 ? at < end : at > end; at += step)
     indices.push_back(size_t(at));
   return indices;

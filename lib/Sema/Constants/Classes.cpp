@@ -11,35 +11,31 @@ using namespace kjit::sema;
 using Kind = Type::Kind;
 
 Type sema::memberType(const CompoundRef &enumClass, Type value) {
-  Type member = enumClass->kind == Compound::Kind::IntEnum
+  Type member = enumClass->kind == Compound::Kind::IntEnum && value.isScalar()
                     ? std::move(value)
                     : Type::ofItems(Kind::Enum, {std::move(value)});
-  member.compound = enumClass;
-  return member;
+  return member.withClass(enumClass);
 }
 
 Type sema::instanceOf(const Compound &type, std::vector<Type> items,
                       SourceRange where) {
   if (type.isEnum())
     return memberType(classOf(type), std::move(items.at(0)));
-  Type tuple = checkedItems(Kind::Tuple, std::move(items), where);
-  tuple.compound = classOf(type);
-  return tuple;
+  return checkedItems(Kind::Tuple, std::move(items), where)
+      .withClass(classOf(type));
 }
 
 Type sema::classWith(const Compound &type, std::vector<Type> items) {
-  Type result = Type::ofItems(Kind::Class, std::move(items));
-  result.compound = classOf(type);
-  return result;
+  return Type::of(Kind::Class, ClassInfo{classOf(type)}, std::move(items));
 }
 
 Type sema::enumMember(const Type &enumClass, std::string_view name,
                       SourceRange use) {
   std::vector<std::string> names;
-  for (const Type &pair : enumClass.items) {
-    if (pair.items[0].text == name)
-      return pair.items[1];
-    names.push_back(pair.items[0].text);
+  for (const Type &pair : enumClass.items()) {
+    if (pair.items()[0].text() == name)
+      return pair.items()[1];
+    names.push_back(pair.items()[0].text());
   }
   throw Error("unknown-attribute"_diag, use,
               concat(enumClass, " has no member '", name, "'",
@@ -69,14 +65,14 @@ std::optional<Type> sema::constantMember(const Type &object,
   if (isEnumClass(object))
     return enumMember(object, name, use);
   if (object.is(Kind::Enum) && name == "value" && !object.countRegisters())
-    return object.items[0];
-  if (object.constant && object.compound && name == "value")
-    return Type::ofConstant(*object.constant, object.weak);
-  if (object.is(Kind::CompoundSpec) && object.compound->isInMemory() &&
+    return object.items()[0];
+  if (object.constant() && object.compound() && name == "value")
+    return Type::ofConstant(*object.constant(), object.weak());
+  if (object.is(Kind::CompoundSpec) && object.compound()->isInMemory() &&
       name == "itemsize")
-    return python::integer(object.compound->bytes);
-  if (!object.is(Kind::Tuple) || !object.compound || object.countRegisters())
+    return python::integer(object.compound()->bytes);
+  if (!object.is(Kind::Tuple) || !object.compound() || object.countRegisters())
     return std::nullopt;
-  std::optional<size_t> field = object.compound->findField(name);
-  return field ? std::optional(object.items[*field]) : std::nullopt;
+  std::optional<size_t> field = object.compound()->findField(name);
+  return field ? std::optional(object.items()[*field]) : std::nullopt;
 }

@@ -8,7 +8,7 @@
 namespace kjit::sema {
 
 inline bool isEnumClass(const Type &type) {
-  return type.is(Type::Kind::Class) && type.compound->isEnum();
+  return type.is(Type::Kind::Class) && type.compound()->isEnum();
 }
 
 /// The member of an enum that has `value`.

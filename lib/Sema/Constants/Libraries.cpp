@@ -62,8 +62,8 @@ static void addCompoundTypes(Members &members) {
     for (unsigned count = 1; count <= 4; ++count) {
       Type vector = specOf(ParameterType::of(vectorOf(element, count)));
       members[concat("numba.cuda.", name, count)] = vector;
-      members["numba.cuda." + vector.compound->name] = vector;
-      members["numba." + vector.compound->name] = vector;
+      members["numba.cuda." + vector.compound()->name] = vector;
+      members["numba." + vector.compound()->name] = vector;
     }
   }
   members["numba.voidptr"] =
@@ -89,7 +89,7 @@ static void addFloatLimits(Members &members, ScalarType type, int digits,
       {"tiny", tiny},
       {"smallest_normal", tiny},
       {"smallest_subnormal", tiny * eps}};
-  std::string prefix = limitsOf(type).text + ".";
+  std::string prefix = limitsOf(type).text() + ".";
   for (auto [name, value] : values)
     members[prefix + name] =
         Type::ofConstant(Scalar::ofFloat(type, value), /*weak=*/false);
@@ -124,7 +124,7 @@ static void addConstants(Members &members) {
   members["numpy.True_"] = Type::ofConstant(Scalar::ofBool(true), false);
   members["numpy.False_"] = Type::ofConstant(Scalar::ofBool(false), false);
   members["numpy.newaxis"] = Type();
-  members["builtins.Ellipsis"] = Type{.kind = Type::Kind::Ellipsis};
+  members["builtins.Ellipsis"] = Type::of(Type::Kind::Ellipsis);
   members["numba.cuda.warpsize"] =
       Type::ofConstant(Scalar::ofInteger(dtype::int32, 32), true);
 
@@ -134,9 +134,9 @@ static void addConstants(Members &members) {
   addFloatLimits(members, dtype::float64, 53, 1024);
   for (ScalarType type : dtype::all) {
     if (type.isInteger()) {
-      members[limitsOf(type).text + ".min"] = integer(lowestOf(type));
-      members[limitsOf(type).text + ".max"] = integer(highestOf(type));
-      members[limitsOf(type).text + ".bits"] = integer(type.bits());
+      members[limitsOf(type).text() + ".min"] = integer(lowestOf(type));
+      members[limitsOf(type).text() + ".max"] = integer(highestOf(type));
+      members[limitsOf(type).text() + ".bits"] = integer(type.bits());
     }
   }
 }
@@ -198,7 +198,7 @@ static Type valueAt(std::string path) {
 }
 
 Type sema::libraryMember(const Type &library, std::string_view name) {
-  return valueAt(concat(library.text, ".", name));
+  return valueAt(concat(library.text(), ".", name));
 }
 
 Type sema::libraryAt(std::string_view path) {
@@ -209,12 +209,12 @@ Type sema::libraryAt(std::string_view path) {
 }
 
 bool sema::hasKnownValue(const Type &library, std::string_view name) {
-  return knownValues().contains(concat(library.text, ".", name));
+  return knownValues().contains(concat(library.text(), ".", name));
 }
 
 std::vector<std::string> sema::knownValuesOf(const Type &library) {
   std::set<std::string> names;
-  std::string prefix = library.text + ".";
+  std::string prefix = library.text() + ".";
   for (llvm::StringRef path : knownValues().keys())
     if (path.consume_front(prefix))
       names.insert(path.split('.').first.str());
@@ -223,10 +223,10 @@ std::vector<std::string> sema::knownValuesOf(const Type &library) {
 
 std::optional<ScalarType> sema::asDType(const Type &value) {
   if (value.is(Type::Kind::DType))
-    return value.element;
+    return value.element();
   if (!value.is(Type::Kind::String) && !value.is(Type::Kind::Library))
     return std::nullopt;
-  std::string_view name = displayName(value.text);
+  std::string_view name = displayName(value.text());
   const std::pair<const char *, ScalarType> pythonTypes[] = {
       {"int", dtype::int64},
       {"float", dtype::float64},

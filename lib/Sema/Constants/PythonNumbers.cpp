@@ -10,7 +10,7 @@ using namespace kjit::sema;
 using enum ast::Operator;
 
 bool python::isNumber(const Type &value) {
-  return (value.constant && !value.element.isTime()) ||
+  return (value.constant() && !value.element().isTime()) ||
          value.is(Type::Kind::WideInteger);
 }
 
@@ -18,10 +18,7 @@ Type python::integer(WideInt value) {
   for (ScalarType type : {dtype::int64, dtype::uint64})
     if (value >= lowestOf(type) && value <= highestOf(type))
       return Type::ofConstant(Scalar::ofInteger(type, int64_t(value)), true);
-  return {.kind = Type::Kind::WideInteger,
-          .element = dtype::int64,
-          .weak = true,
-          .wideInteger = value};
+  return Type::of(Type::Kind::WideInteger, WideIntegerInfo{value});
 }
 
 Type python::real(double value) {
@@ -33,18 +30,18 @@ Type python::boolean(bool value) {
 }
 
 std::optional<WideInt> python::asInteger(const Type &value) {
-  if (value.is(Type::Kind::WideInteger))
-    return value.wideInteger;
-  if (value.constant && value.element.isIntegerOrBool())
-    return toWide(*value.constant);
+  if (const auto *wide = value.as<WideIntegerInfo>())
+    return wide->value;
+  if (value.constant() && value.element().isIntegerOrBool())
+    return toWide(*value.constant());
   return std::nullopt;
 }
 
 std::optional<double> python::asReal(const Type &value) {
   if (std::optional<WideInt> whole = asInteger(value))
     return double(*whole);
-  if (value.constant && value.element.isFloat())
-    return value.constant->real();
+  if (value.constant() && value.element().isFloat())
+    return value.constant()->real();
   return std::nullopt;
 }
 
@@ -157,7 +154,7 @@ static std::optional<double> onReals(ast::Operator op, double a, double b) {
 static std::complex<double> asComplex(const Type &value) {
   if (std::optional<double> real = python::asReal(value))
     return *real;
-  return {value.constant->real(), value.constant->imag()};
+  return {value.constant()->real(), value.constant()->imag()};
 }
 
 /// Two Python numbers, or two NumPy scalars of one type.
@@ -165,11 +162,11 @@ static std::optional<Type> exactly(ast::Operator op, const Type &lhs,
                                    const Type &rhs) {
   std::optional<WideInt> a = python::asInteger(lhs);
   std::optional<WideInt> b = python::asInteger(rhs);
-  if (a && b && op != Div && !(op == Pow && *b < 0 && lhs.weak)) {
+  if (a && b && op != Div && !(op == Pow && *b < 0 && lhs.weak())) {
     std::optional<WideInt> result = onIntegers(op, *a, *b);
     if (!result)
       return std::nullopt;
-    bool staysBool = lhs.element.isBool() && rhs.element.isBool() &&
+    bool staysBool = lhs.element().isBool() && rhs.element().isBool() &&
                      (op == BitAnd || op == BitOr || op == BitXor);
     return staysBool ? python::boolean(*result != 0) : python::integer(*result);
   }
@@ -187,10 +184,11 @@ static std::optional<Type> exactly(ast::Operator op, const Type &lhs,
 }
 
 static Type asNumpyScalar(const Type &value, ScalarType type) {
-  Scalar scalar = value.constant ? *value.constant
+  const auto *wide = value.as<WideIntegerInfo>();
+  Scalar scalar = !wide ? *value.constant()
                   : type.isInteger()
-                      ? Scalar::ofInt64(int64_t(value.wideInteger))
-                      : *python::real(double(value.wideInteger)).constant;
+                      ? Scalar::ofInt64(int64_t(wide->value))
+                      : Scalar::ofFloat(dtype::float64, double(wide->value));
   return Type::ofConstant(scalar.cast(type), false);
 }
 
@@ -198,7 +196,7 @@ std::optional<Type> python::binary(ast::Operator op, const Type &lhs,
                                    const Type &rhs) {
   if (!isNumber(lhs) || !isNumber(rhs))
     return std::nullopt;
-  if (lhs.weak && rhs.weak)
+  if (lhs.weak() && rhs.weak())
     return exactly(op, lhs, rhs);
   ScalarType type = numpyOperatorType(op, lhs, rhs);
   Type a = asNumpyScalar(lhs, type);
@@ -216,7 +214,7 @@ std::optional<Type> python::unary(ast::UnaryOperator op, const Type &operand) {
     std::optional<bool> truth = operand.constantTruth();
     return truth ? std::optional(boolean(!*truth)) : std::nullopt;
   }
-  if (!isNumber(operand) || (operand.element.isBool() && !operand.weak))
+  if (!isNumber(operand) || (operand.element().isBool() && !operand.weak()))
     return std::nullopt;
   std::optional<WideInt> whole = asInteger(operand);
   if (!whole) {
@@ -224,14 +222,14 @@ std::optional<Type> python::unary(ast::UnaryOperator op, const Type &operand) {
       return std::nullopt;
     return op == ast::UnaryOperator::UAdd
                ? operand
-               : Type::ofConstant(negate(*operand.constant), operand.weak);
+               : Type::ofConstant(negate(*operand.constant()), operand.weak());
   }
   if (op != ast::UnaryOperator::UAdd)
     whole = onIntegers(Sub, op == ast::UnaryOperator::Invert ? -1 : 0, *whole);
   if (!whole)
     return std::nullopt;
-  return operand.weak ? integer(*whole)
-                      : asNumpyScalar(integer(*whole), operand.element);
+  return operand.weak() ? integer(*whole)
+                        : asNumpyScalar(integer(*whole), operand.element());
 }
 
 static std::optional<bool> compareNumbers(Comparison comparison,
@@ -247,11 +245,11 @@ static std::optional<bool> compareNumbers(Comparison comparison,
   // Python does not round an int to compare it with a float. That matters only
   // where rounding would make the two equal.
   std::optional<double> real = python::asReal(lhs);
-  if (lhs.weak && rhs.weak && (a || b) && real == python::asReal(rhs))
+  if (lhs.weak() && rhs.weak() && (a || b) && real == python::asReal(rhs))
     if (std::optional<Type> whole = python::truncate(*real))
       return compareNumbers(comparison, a ? lhs : *whole, b ? rhs : *whole);
-  return evaluate(comparison, *asNumpyScalar(lhs, type).constant,
-                  *asNumpyScalar(rhs, type).constant);
+  return evaluate(comparison, *asNumpyScalar(lhs, type).constant(),
+                  *asNumpyScalar(rhs, type).constant());
 }
 
 /// Nothing for objects that kjit knows only by their path.
@@ -265,13 +263,13 @@ static std::optional<bool> areEqual(const Type &lhs, const Type &rhs) {
     if (side->is(Kind::Library) || side->is(Kind::DType) ||
         side->countRegisters())
       return std::nullopt;
-  if (lhs.kind != rhs.kind || lhs.items.size() != rhs.items.size() ||
-      (!lhs.is(Kind::Tuple) && lhs.compound != rhs.compound))
+  if (lhs.kind() != rhs.kind() || lhs.items().size() != rhs.items().size() ||
+      (!lhs.is(Kind::Tuple) && lhs.compound() != rhs.compound()))
     return false;
-  if (lhs.items.empty())
+  if (lhs.items().empty())
     return lhs == rhs;
-  for (size_t index = 0; index < lhs.items.size(); ++index)
-    if (auto equal = areEqual(lhs.items[index], rhs.items[index]);
+  for (size_t index = 0; index < lhs.items().size(); ++index)
+    if (auto equal = areEqual(lhs.items()[index], rhs.items()[index]);
         equal != true)
       return equal;
   return true;
@@ -291,11 +289,11 @@ std::optional<bool> python::compare(ast::CmpOperator op, const Type &lhs,
     bool withNone = lhs.is(Type::Kind::None) || rhs.is(Type::Kind::None);
     if (withNone && !lhs.is(Type::Kind::Library) &&
         !rhs.is(Type::Kind::Library))
-      holds = lhs.kind == rhs.kind;
+      holds = lhs.kind() == rhs.kind();
   } else if ((op == In || op == NotIn) &&
              (rhs.is(Type::Kind::Tuple) || rhs.is(Type::Kind::List))) {
     holds = false;
-    for (const Type &item : rhs.items)
+    for (const Type &item : rhs.items())
       if (holds == false)
         holds = areEqual(lhs, item);
   }

@@ -66,31 +66,29 @@ static std::optional<int64_t> lengthAfter(char code, llvm::StringRef text) {
 }
 
 std::optional<ParameterType> sema::asItemType(const Type &value) {
-  if (value.is(Kind::CompoundSpec) && value.compound->isInMemory())
-    return ParameterType::of(value.compound);
+  if (value.is(Kind::CompoundSpec) && value.compound()->isInMemory())
+    return ParameterType::of(value.compound());
   if (std::optional<ScalarType> number = asDType(value))
     return ParameterType{*number};
   if (!value.is(Kind::String))
     return std::nullopt;
-  if (std::optional<int64_t> length = lengthAfter('S', value.text))
+  if (std::optional<int64_t> length = lengthAfter('S', value.text()))
     return stringType(Compound::Kind::Bytes, *length, {});
-  if (std::optional<int64_t> length = lengthAfter('U', value.text))
+  if (std::optional<int64_t> length = lengthAfter('U', value.text()))
     return stringType(Compound::Kind::Unicode, *length, {});
-  std::string code = llvm::StringRef(value.text).ltrim("<|=").str();
-  if (code == value.text)
+  std::string code = llvm::StringRef(value.text()).ltrim("<|=").str();
+  if (code == value.text())
     return code == "?" ? std::optional(ParameterType{dtype::boolean})
                        : std::nullopt;
   return asItemType(Type::ofText(Kind::String, code));
 }
 
-static bool isDict(const Type &value) {
-  return value.is(Kind::List) && value.text == dictMark;
-}
+static bool isDict(const Type &value) { return value.as<DictInfo>(); }
 
 static const Type *entryOf(const Type &dict, std::string_view key) {
-  for (const Type &pair : llvm::reverse(dict.items))
-    if (pair.items[0].is(Kind::String) && pair.items[0].text == key)
-      return &pair.items[1];
+  for (const Type &pair : llvm::reverse(dict.items()))
+    if (pair.items()[0].is(Kind::String) && pair.items()[0].text() == key)
+      return &pair.items()[1];
   return nullptr;
 }
 
@@ -117,16 +115,16 @@ static Field fieldOf(const Type &name, const Type &format, bool align,
                      SourceRange where) {
   if (!name.is(Kind::String))
     refuse(where, "a field's name must be a string, not ", name);
-  if (!format.is(Kind::Tuple) || format.items.size() != 2)
-    return {name.text, numpyType(format, align, where)};
-  Field field = fieldOf(name, format.items[0], align, where);
-  const Type &shape = format.items[1];
+  if (!format.is(Kind::Tuple) || format.items().size() != 2)
+    return {name.text(), numpyType(format, align, where)};
+  Field field = fieldOf(name, format.items()[0], align, where);
+  const Type &shape = format.items()[1];
   std::vector<Type> extents =
-      shape.is(Kind::Tuple) ? shape.items : std::vector{shape};
+      shape.is(Kind::Tuple) ? shape.items() : std::vector{shape};
   for (const Type &extent : llvm::reverse(extents))
     field.shape.insert(field.shape.begin(), sizeIn(extent, where));
   if (field.shape.size() >= limits::arrayRank)
-    refuse(where, "the field '", name.text, "' has too many dimensions");
+    refuse(where, "the field '", name.text(), "' has too many dimensions");
   return field;
 }
 
@@ -180,14 +178,14 @@ struct RecordBuilder {
 
 static ParameterType fromList(const Type &list, bool align, SourceRange where) {
   RecordBuilder builder(align);
-  for (const Type &entry : list.items) {
-    const std::vector<Type> &parts = entry.items;
+  for (const Type &entry : list.items()) {
+    const std::vector<Type> &parts = entry.items();
     if (!entry.is(Kind::Tuple) || parts.size() < 2 || parts.size() > 3)
       refuse(where, "a field is (name, type) or (name, type, shape), not ",
              entry);
     // So a .npy file spells a gap.
-    if (std::optional<int64_t> gap = lengthAfter('V', parts[1].text);
-        gap && parts[0].text.empty()) {
+    if (std::optional<int64_t> gap = lengthAfter('V', parts[1].text());
+        gap && parts[0].text().empty()) {
       builder.record.bytes += *gap;
       continue;
     }
@@ -204,16 +202,16 @@ static ParameterType fromDict(const Type &dict, bool align, SourceRange where) {
   const Type *formats = entryOf(dict, "formats");
   const Type *offsets = entryOf(dict, "offsets");
   const Type *bytes = entryOf(dict, "itemsize");
-  if (!names || !formats || names->items.size() != formats->items.size() ||
-      (offsets && offsets->items.size() != names->items.size()))
+  if (!names || !formats || names->items().size() != formats->items().size() ||
+      (offsets && offsets->items().size() != names->items().size()))
     refuse(where, "a dtype's dict needs 'names', as many 'formats', and as "
                   "many 'offsets' if it has any");
   if (const Type *aligned = entryOf(dict, "aligned"))
     align |= aligned->constantTruth().value_or(false);
   RecordBuilder builder(align);
-  for (auto [index, name] : llvm::enumerate(names->items))
-    builder.add(fieldOf(name, formats->items[index], align, where),
-                offsets ? std::optional(sizeIn(offsets->items[index], where))
+  for (auto [index, name] : llvm::enumerate(names->items()))
+    builder.add(fieldOf(name, formats->items()[index], align, where),
+                offsets ? std::optional(sizeIn(offsets->items()[index], where))
                         : std::nullopt);
   return builder.finish(where, bytes ? std::optional(sizeIn(*bytes, where))
                                      : std::nullopt);
@@ -227,7 +225,7 @@ ParameterType sema::numpyType(const Type &description, bool align,
   std::optional<ParameterType> type = asItemType(description);
   if (!type)
     refuse(where, "kernels have no dtype ",
-           description.is(Kind::String) ? concat("'", description.text, "'")
+           description.is(Kind::String) ? concat("'", description.text(), "'")
                                         : concat("like ", description));
   return *type;
 }
@@ -235,13 +233,13 @@ ParameterType sema::numpyType(const Type &description, bool align,
 ParameterType sema::numbaRecord(const Type &fields, int64_t bytes,
                                 bool isAligned, SourceRange where) {
   RecordBuilder builder(isAligned);
-  for (const Type &entry : fields.items) {
-    bool isPair = entry.items.size() == 2 && isDict(entry.items[1]);
-    const Type *type = isPair ? entryOf(entry.items[1], "type") : nullptr;
-    const Type *offset = isPair ? entryOf(entry.items[1], "offset") : nullptr;
+  for (const Type &entry : fields.items()) {
+    bool isPair = entry.items().size() == 2 && isDict(entry.items()[1]);
+    const Type *type = isPair ? entryOf(entry.items()[1], "type") : nullptr;
+    const Type *offset = isPair ? entryOf(entry.items()[1], "offset") : nullptr;
     if (!type || !offset)
       refuse(where, "a field is (name, {'type': T, 'offset': N})");
-    builder.add(fieldOf(entry.items[0], *type, isAligned, where),
+    builder.add(fieldOf(entry.items()[0], *type, isAligned, where),
                 sizeIn(*offset, where));
   }
   return builder.finish(where, bytes);

@@ -20,8 +20,6 @@ ParameterType stringType(Compound::Kind kind, int64_t length,
 /// Refuses a type of too many parts.
 ParameterType checkedType(Compound compound, SourceRange where);
 
-inline constexpr std::string_view dictMark = "dict";
-
 } // namespace kjit::sema
 
 #endif // KJIT_LIB_SEMA_CONSTANTS_RECORDLAYOUTS_H

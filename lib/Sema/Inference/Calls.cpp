@@ -29,7 +29,7 @@ Values FunctionTyper::evaluateArguments(const Type &callee,
   // These use up all of a list, and keep none of it.
   bool takesList = callee.is(Kind::Library) &&
                    llvm::is_contained({"sum", "min", "max", "tuple"},
-                                      displayName(callee.text));
+                                      displayName(callee.text()));
   if (!takesList || arguments.empty() ||
       !llvm::isa<ast::List, ast::ListComp>(arguments[0]))
     return evaluateAll(arguments);
@@ -42,7 +42,7 @@ Values FunctionTyper::evaluateArguments(const Type &callee,
 
 Value FunctionTyper::callFunction(const Value &callee,
                                   const Arguments &arguments) {
-  const Function &target = *callee.type.function;
+  const Function &target = *callee.type.function();
   if (!target.isJitted)
     fail("not-a-device-function"_diag, "'", target.name(),
          "' is a host function; decorate it with @cuda.jit(device=True)");
@@ -83,7 +83,7 @@ Value FunctionTyper::callOverloads(Overloads &callee,
   bool hasOptional = false;
   auto add = [&](const Value &value) {
     types.push_back(value.type.toValueType());
-    if (value.type.weak && value.type.constantInteger())
+    if (value.type.weak() && value.type.constantInteger())
       types.back().text = concat(*value.type.constantInteger());
     hasOptional |= value.type.is(Kind::Optional);
   };
@@ -92,9 +92,9 @@ Value FunctionTyper::callOverloads(Overloads &callee,
     add(value);
     keywords.emplace_back(keyword);
   }
-  Value chosen{{.kind = Kind::Function}};
+  Value chosen;
   try {
-    chosen.type.function = &callee.choose(types, keywords, where);
+    chosen.type = Type::ofFunction(callee.choose(types, keywords, where));
   } catch (const Error &) {
     if (!hasOptional)
       throw;
@@ -113,7 +113,7 @@ Value FunctionTyper::callLibrary(const Type &callee,
   size_t numBlocks = function.blocks.size();
   size_t numInstructions = function.blocks[block].instructions.size();
   try {
-    const Builtin *builtin = findBuiltin(callee.text);
+    const Builtin *builtin = findBuiltin(callee.text());
     if (!builtin)
       fail("unsupported-function"_diag, callee, " is not available in a kernel",
            suggestMember(callee));
@@ -123,13 +123,13 @@ Value FunctionTyper::callLibrary(const Type &callee,
   } catch (const Error &error) {
     // As in Numba, an overload gets only what the builtin refuses.
     std::optional<Type> extension =
-        callee.is(Kind::Library) ? extensionAt(callee.text) : std::nullopt;
-    if (!extension || !extension->overloads)
+        callee.is(Kind::Library) ? extensionAt(callee.text()) : std::nullopt;
+    if (!extension || !extension->overloads())
       throw;
     function.blocks.resize(numBlocks);
     function.blocks[start.block].instructions.resize(numInstructions);
     flow.resume({start});
-    return callOverloads(*extension->overloads, arguments);
+    return callOverloads(*extension->overloads(), arguments);
   }
 }
 
@@ -137,15 +137,13 @@ std::optional<Value> FunctionTyper::extendedAttribute(const Value &object,
                                                       std::string_view name) {
   for (std::string_view role : {"attribute", "method"}) {
     std::optional<Type> extension = extensionAt(concat("<", role, ">.", name));
-    if (!extension || !extension->overloads ||
-        !extension->overloads->isFor(object.type.toValueType()))
+    if (!extension || !extension->overloads() ||
+        !extension->overloads()->isFor(object.type.toValueType()))
       continue;
     if (role == "attribute")
-      return callOverloads(*extension->overloads, {{object}});
-    Value method = tuple({object}, Kind::Method);
-    method.type.text = name;
-    method.type.overloads = extension->overloads;
-    return method;
+      return callOverloads(*extension->overloads(), {{object}});
+    return tuple({object}, Kind::Method,
+                 OverloadsInfo{std::string(name), extension->overloads()});
   }
   return std::nullopt;
 }

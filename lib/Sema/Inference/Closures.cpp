@@ -21,7 +21,7 @@ using namespace kjit::sema;
 using Kind = Type::Kind;
 
 static bool isOpen(const Type &type) {
-  return type.is(Kind::Closure) && type.items.size() == 1;
+  return type.is(Kind::Closure) && type.items().size() == 1;
 }
 
 Value FunctionTyper::makeClosure(const ast::Node &node) {
@@ -32,9 +32,7 @@ Value FunctionTyper::makeClosure(const ast::Node &node) {
     for (const ast::Expr *expr : group)
       if (expr)
         defaults.push_back(withLastingIterators(*this, evaluateOrNone(*expr)));
-  Value closure = tuple({tuple(defaults)}, Kind::Closure);
-  closure.type.function = &inner;
-  return closure;
+  return tuple({tuple(defaults)}, Kind::Closure, FunctionInfo{&inner});
 }
 
 void FunctionTyper::visit(const ast::FunctionDef &definition) {
@@ -78,10 +76,10 @@ Values FunctionTyper::capturesOf(const Function &inner,
            "' as an argument");
     const Variable *variable = flow.variables[slots.find(name)->second];
     Value value = variable ? readSlot(*variable, concat("'", name, "'"))
-                           : Value{{.kind = Kind::Unbound}};
+                           : Value{Type::of(Kind::Unbound)};
     // In its own body, a function that calls itself is open too.
     auto closeOther = [&](const Value &other) { return close(other, callee); };
-    captures.push_back(isOpen(value.type) && value.type.function == &inner
+    captures.push_back(isOpen(value.type) && value.type.function() == &inner
                            ? value.mapItems(closeOther)
                            : closeOther(value));
   }
@@ -95,39 +93,37 @@ Value FunctionTyper::close(const Value &value, const Function *callee) {
       value.mapItems([&](const Value &item) { return close(item, callee); });
   if (!isOpen(value.type))
     return closed;
-  const Function &inner = *value.type.function;
+  const Function &inner = *value.type.function();
   if (!inner.assignedCaptures.empty())
     fail("unsupported-nonlocal"_diag, "'", inner.name(), "' assigns '",
          inner.assignedCaptures.front(),
          "' as nonlocal, so only the function that defines it can call it; "
          "keep the state in a cuda.local.array");
-  closed = tuple({closed.items()[0], tuple(capturesOf(inner, callee))},
-                 Kind::Closure);
-  closed.type.function = &inner;
-  return closed;
+  return tuple({closed.items()[0], tuple(capturesOf(inner, callee))},
+               Kind::Closure, FunctionInfo{&inner});
 }
 
 void FunctionTyper::refuseStaleClosures(const Type &result) {
-  for (const Type &item : result.items)
+  for (const Type &item : result.items())
     refuseStaleClosures(item);
   if (!result.is(Kind::Closure) || isOpen(result))
     return;
-  const Function *outer = result.function;
+  const Function *outer = result.function();
   while (outer && outer != instance.function)
     outer = outer->enclosing;
   if (!outer)
     return;
   Names changing = reassignedNamesOf(*instance.function->definition);
-  for (std::string_view name : result.function->captures)
+  for (std::string_view name : result.function()->captures)
     if (changing.contains(name))
-      fail("unsupported"_diag, "this call returns '", result.function->name(),
+      fail("unsupported"_diag, "this call returns '", result.function()->name(),
            "', which would miss a later assignment to '", name,
            "'; assign that once, outside any loop, or make it a default");
 }
 
 Value FunctionTyper::callClosure(const Value &closure, Values arguments,
                                  Constants constants) {
-  const Function &callee = *closure.type.function;
+  const Function &callee = *closure.type.function();
   for (Value &argument : arguments)
     argument = close(argument, &callee);
   llvm::append_range(arguments, isOpen(closure.type)
@@ -153,9 +149,9 @@ Value FunctionTyper::fold(const Value &iterable, std::string_view step,
     parts = iterable.items();
   } else {
     requireIterable(*this, iterable);
-    parts[0] = tuple({tuple({})}, Kind::Closure);
-    parts[0].type.function =
-        &specializer.inner.plainFold(*instance.function, where);
+    const Function &loop =
+        specializer.inner.plainFold(*instance.function, where);
+    parts[0] = tuple({tuple({})}, Kind::Closure, FunctionInfo{&loop});
   }
   auto builtin = [](std::string path) {
     return Value{Type::ofText(Kind::Library, std::move(path))};

@@ -57,7 +57,7 @@ Value FunctionTyper::compareValues(ast::CmpOperator op, const Value &lhs,
                          (left.type.isArray() || right.type.isArray());
     if (hasNone && !isElementwise && !isUnknownMember(left.type) &&
         !isUnknownMember(right.type))
-      return holdsIf(Value::boolean(left.type.kind == right.type.kind));
+      return holdsIf(Value::boolean(left.type.kind() == right.type.kind()));
     if (std::optional<Type> identity = identityOf(left.type))
       if (std::optional<Type> other = identityOf(right.type))
         return holdsIf(Value::boolean(identity == other));
@@ -70,7 +70,7 @@ Value FunctionTyper::compareValues(ast::CmpOperator op, const Value &lhs,
   };
   if (isSearch && right.type.is(Kind::Tuple) &&
       (identityOf(left.type) || mayBeNone(left.type) ||
-       llvm::any_of(right.type.items, mayBeNone))) {
+       llvm::any_of(right.type.items(), mayBeNone))) {
     Value found = Value::boolean(false);
     for (const Value &item : right.items())
       found = binary(BinaryKind::Or, found,

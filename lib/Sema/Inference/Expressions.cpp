@@ -120,15 +120,15 @@ Values FunctionTyper::evaluateAll(ast::Exprs exprs) {
 }
 
 Value FunctionTyper::admit(Type type) {
-  if (type.table)
-    return capturedValue(*this, type.table);
+  if (const auto *captured = type.as<ConstantArrayInfo>())
+    return capturedValue(*this, captured->array);
   if (type.is(Kind::Tuple) || type.is(Kind::Enum)) {
     Values items;
-    for (Type &item : type.items)
-      items.push_back(admit(std::move(item)));
-    return withClass(tuple(items, type.kind), type.compound);
+    for (const Type &item : type.items())
+      items.push_back(admit(item));
+    return tuple(items, type.kind(), type.info());
   }
-  if (type.kind >= Kind::List)
+  if (type.kind() >= Kind::List)
     fail(type.is(Kind::WideInteger) ? "integer-too-large"_diag
                                     : "unsupported"_diag,
          "a kernel cannot use ", type,
@@ -136,7 +136,7 @@ Value FunctionTyper::admit(Type type) {
          : type.is(Kind::WideInteger) ? "; write it as a float"
                                       : "");
   if (type.is(Kind::Library))
-    if (std::optional<Value> property = readProperty(type.text))
+    if (std::optional<Value> property = readProperty(type.text()))
       return *property;
   return {std::move(type)};
 }
@@ -174,7 +174,7 @@ Value FunctionTyper::attributeOf(const Value &object, std::string_view name) {
     if (std::optional<Value> field = compoundAttribute(*this, object, name))
       return *field;
   if (std::optional<Type> member = resolveMember(object.type, name, where)) {
-    const std::string &path = member->text;
+    const std::string &path = member->text();
     if (member->is(Kind::Library) && !findBuiltin(path) &&
         builtinsUnder(path).empty() && !isFamilyOfValues(*member)) {
       if (std::optional<Type> extension = extensionAt(path))
@@ -188,7 +188,7 @@ Value FunctionTyper::attributeOf(const Value &object, std::string_view name) {
   if (object.type.is(Kind::DType) && name == "type")
     return object;
 
-  if (object.type.array.wasSwapped &&
+  if (object.type.array().wasSwapped &&
       llvm::is_contained({"view", "dtype", "ctypes"}, name))
     fail("unsupported"_diag,
          "this captured array has the other byte order, so "
@@ -211,9 +211,7 @@ Value FunctionTyper::attributeOf(const Value &object, std::string_view name) {
          "' in a kernel", suggestion(name, builtinsUnder(owner)));
   if (builtin->isProperty)
     return callBuiltin(*this, *builtin, {{object}});
-  Value method = tuple({object}, Kind::Method);
-  method.type.text = builtin->path;
-  return method;
+  return tuple({object}, Kind::Method, TextInfo{builtin->path});
 }
 
 Value FunctionTyper::visit(const ast::Subscript &subscript) {
@@ -265,8 +263,8 @@ Value FunctionTyper::visit(const ast::Call &node) {
   // NumPy's functions read a list, and keep none of it.
   bool takesLists =
       (callee.type.is(Kind::Library) || callee.type.is(Kind::Method)) &&
-      (callee.type.text.starts_with("numpy.") ||
-       callee.type.text.starts_with("array."));
+      (callee.type.text().starts_with("numpy.") ||
+       callee.type.text().starts_with("array."));
   Arguments arguments{takesLists ? evaluateNests(node.args)
                                  : evaluateArguments(callee.type, node.args)};
   for (const ast::Keyword *keyword : node.keywords) {
@@ -287,14 +285,14 @@ Value FunctionTyper::callValue(const Value &callee, Arguments arguments) {
   if (type.is(Kind::Method))
     arguments.positional.insert(arguments.positional.begin(),
                                 callee.items()[0]);
-  if (type.function)
+  if (type.function())
     return callFunction(callee, arguments);
-  if (type.overloads)
-    return callOverloads(*type.overloads, arguments);
+  if (type.overloads())
+    return callOverloads(*type.overloads(), arguments);
   if (type.is(Kind::Method) || type.is(Kind::Library))
     return callLibrary(type, arguments);
   if (type.is(Kind::ExceptionClass))
-    return makeException(*this, type.text, arguments);
+    return makeException(*this, type.text(), arguments);
 
   // A named tuple may hold what may be None.
   if (!type.is(Kind::Class) || isEnumClass(type))
@@ -302,8 +300,8 @@ Value FunctionTyper::callValue(const Value &callee, Arguments arguments) {
   if (std::optional<Value> made = constructCompound(*this, type, arguments))
     return *made;
   if (type.is(Kind::DType))
-    return callDType(*this, type.element, arguments);
-  if (type.is(Kind::External))
-    return callExternal(*this, *type.external, arguments);
+    return callDType(*this, type.element(), arguments);
+  if (const auto *declared = type.as<ExternalInfo>())
+    return callExternal(*this, *declared->external, arguments);
   fail("not-callable"_diag, type, " cannot be called");
 }

@@ -96,24 +96,17 @@ static void checkMemory(const Instance &kernel) {
 
 static bool isExportable(const Type &result) {
   return result.is(Type::Kind::Tuple) || result.is(Type::Kind::Enum)
-             ? llvm::all_of(result.items, isExportable)
+             ? llvm::all_of(result.items(), isExportable)
              : result.isScalar() || result.is(Type::Kind::None);
 }
 
-static void forgetAddressSpaces(Type &type) {
-  type.array.space = AddressSpace::Generic;
-  for (Type &item : type.items)
-    forgetAddressSpaces(item);
-}
-
 /// Each register of a parameter is one of its leaves; `leaf` counts them.
-static void weaken(Type &type, const WeakLeaves &weak, size_t &leaf) {
-  if (type.hasRegister()) {
-    type.weak |= type.isScalar() && leaf < weak.size() && weak[leaf];
-    ++leaf;
-  }
-  for (Type &item : type.items)
-    weaken(item, weak, leaf);
+static Type weakened(const Type &type, const WeakLeaves &weak, size_t &leaf) {
+  if (!type.hasRegister())
+    return type.mapItems(
+        [&](const Type &item) { return weakened(item, weak, leaf); });
+  size_t own = leaf++;
+  return type.withWeak(own < weak.size() && weak[own]);
 }
 
 KernelInfo Specializer::inferKernel(const KernelToInfer &kernel,
@@ -153,11 +146,9 @@ KernelInfo Specializer::inferKernel(const KernelToInfer &kernel,
                            limits::arrayRank));
       info.parameters.push_back({leaf.name, leaf.type});
     }
-    Type &seen = instance.parameters.emplace_back(Type::ofParameter(type));
-    weaken(seen, kernel.weak, firstLeaf);
+    Type seen = weakened(Type::ofParameter(type), kernel.weak, firstLeaf);
     // Another compiler's code may pass any memory.
-    if (!isKernel)
-      forgetAddressSpaces(seen);
+    instance.parameters.push_back(isKernel ? seen : seen.inAnySpace());
   }
   {
     // What was found stands even if the effort runs out.

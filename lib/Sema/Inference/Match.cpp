@@ -54,7 +54,7 @@ void FunctionTyper::match(const ast::Pattern &pattern, const Value &subject,
   } else if (const auto *single = dyn_cast<ast::MatchSingleton>(&pattern)) {
     const bool *truth = std::get_if<bool>(&single->value);
     Type type = payloadOf(subject).type;
-    require(truth && !(type.isScalar() && type.element.isBool())
+    require(truth && !(type.isScalar() && type.element().isBool())
                 ? Value::boolean(false)
                 : compareValues(ast::CmpOperator::Is, subject,
                                 truth ? Value::boolean(*truth) : Value()));

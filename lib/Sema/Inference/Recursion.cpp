@@ -23,7 +23,7 @@ bool Instance::awaitsResult() const {
 /// What is plain without typing the body.
 static std::optional<Type> obviousResult(const Instance &instance) {
   if (instance.declaredResult && instance.declaredResult->is(Kind::DType))
-    return Type::ofScalar(instance.declaredResult->element);
+    return Type::ofScalar(instance.declaredResult->element());
   if (!instance.function->returnsValue() &&
       instance.function->assignedCaptures.empty())
     return Type();

@@ -63,7 +63,7 @@ std::vector<Parameter> sema::parametersOf(const Function &function) {
 }
 
 std::optional<Type> sema::declaredResultOf(const Type &signature) {
-  const Type &result = signature.items.front();
+  const Type &result = signature.items().front();
   return result.is(Kind::Ellipsis) ? std::nullopt : std::optional(result);
 }
 
@@ -71,14 +71,14 @@ std::optional<Type> sema::declaredResultOf(const Type &signature) {
 static std::optional<size_t> conversionCost(const Values &arguments,
                                             const Type &signature) {
   llvm::ArrayRef<Type> parameters =
-      llvm::ArrayRef(signature.items).drop_front();
+      llvm::ArrayRef(signature.items()).drop_front();
   if (parameters.size() != arguments.size())
     return std::nullopt;
   size_t cost = 0;
   for (auto [argument, parameter] : llvm::zip(arguments, parameters)) {
     ScalarType from = argument.element();
-    ScalarType to = parameter.element;
-    if (parameter.compound) {
+    ScalarType to = parameter.element();
+    if (parameter.compound()) {
       if (!fitsCompoundSpec(argument.type, parameter))
         return std::nullopt;
       cost += toParameterType(argument.type) != specifiedType(parameter);
@@ -90,10 +90,10 @@ static std::optional<size_t> conversionCost(const Values &arguments,
               : commonType(from, to) == to ? 1
                                            : arguments.size() + 1;
     } else if (!argument.type.isArray() || from != to ||
-               argument.rank() != parameter.array.rank ||
+               argument.rank() != parameter.array().rank ||
                !llvm::is_contained(
-                   {argument.type.array.layout, Layout::Strided},
-                   parameter.array.layout)) {
+                   {argument.type.array().layout, Layout::Strided},
+                   parameter.array().layout)) {
       return std::nullopt;
     }
   }
@@ -117,11 +117,11 @@ static std::optional<Type> applySignature(Builder &b, const Function &callee,
     b.fail("signature-mismatch"_diag, "no signature of '", callee.name(),
            "' takes ", b.tuple(arguments).type);
   for (auto [argument, parameter] :
-       llvm::zip(arguments, llvm::drop_begin(best->items)))
-    if (parameter.compound)
+       llvm::zip(arguments, llvm::drop_begin(best->items())))
+    if (parameter.compound())
       argument = convertToCompoundSpec(b, argument, parameter);
     else if (parameter.is(Kind::DType))
-      argument = b.cast(argument, parameter.element).withWeak(false);
+      argument = b.cast(argument, parameter.element()).withWeak(false);
   return declaredResultOf(*best);
 }
 
@@ -183,13 +183,13 @@ Value Specializer::call(Builder &b, Findings &findings, const Function &callee,
   Type exact = b.tuple(arguments).type;
   Type general =
       constants == Constants::Keep ? exact : exact.withoutConstants();
-  Instance *instance = &instantiate(callee, general.items, declaredResult, b);
+  Instance *instance = &instantiate(callee, general.items(), declaredResult, b);
   if (!instance->isBeingTyped && instance->findings.hasErrors() &&
       exact != general) {
     // The choice may rest on what the first assumed.
     findings.assumes.insert(instance->findings.assumes.begin(),
                             instance->findings.assumes.end());
-    Instance &retry = instantiate(callee, exact.items, declaredResult, b);
+    Instance &retry = instantiate(callee, exact.items(), declaredResult, b);
     // Constants that only unroll a recursion would hide the real fault.
     if (!runaways.contains(&callee) || !retry.findings.hasErrors())
       instance = &retry;
@@ -199,8 +199,10 @@ Value Specializer::call(Builder &b, Findings &findings, const Function &callee,
     instance->isRecursive = true;
     findings.assumes.insert(instance);
   } else {
-    general.items.resize(general.items.size() - callee.captures.size());
-    inherit(findings, *instance, b.where, general);
+    inherit(
+        findings, *instance, b.where,
+        general.withItems(
+            llvm::ArrayRef(general.items()).drop_back(callee.captures.size())));
   }
   if (instance->isBeingTyped ? !instance->assumedResult
                              : instance->awaitsResult())
@@ -237,15 +239,6 @@ static void blame(Instance &library, SourceRange call) {
         library.blamed = instruction.where = call;
 }
 
-static size_t hashOf(llvm::ArrayRef<Type> types) {
-  size_t hash = 0;
-  for (const Type &type : types)
-    hash = llvm::hash_combine(
-        hash, type.kind, type.element.kind, type.element.bytes, type.array.rank,
-        type.constantInteger().value_or(0), hashOf(type.items));
-  return hash;
-}
-
 Instance &Specializer::instantiate(const Function &function,
                                    std::vector<Type> parameters,
                                    std::optional<Type> declaredResult,
@@ -260,7 +253,7 @@ Instance &Specializer::instantiate(const Function &function,
   std::pair<const code::Function *, const char *> call{
       &caller.function, caller.where.text().data()};
   effort::spend(effort::toScan(byFunction[&function].size()), caller.where);
-  size_t hash = hashOf(parameters);
+  size_t hash = llvm::hash_combine_range(parameters);
   for (Instance *instance : byFunction[&function])
     if (instance->hash == hash && instance->fastmath == fastmath &&
         instance->boundscheck == boundscheck &&
@@ -307,7 +300,7 @@ std::string Specializer::sharedBufferName(const Instance &instance,
                                           int64_t bytes) {
   SharedBuffer buffer{
       std::to_address(declaration.text().begin()),
-      Type::ofItems(Kind::Tuple, instance.parameters).asNumbaSees().items,
+      Type::ofItems(Kind::Tuple, instance.parameters).asNumbaSees().items(),
       bytes, instance.function->enclosing ? &instance : nullptr};
   size_t index = llvm::find(sharedBuffers, buffer) - sharedBuffers.begin();
   if (index == sharedBuffers.size())

@@ -162,20 +162,20 @@ void FunctionTyper::returnValue(Value value) {
          "; store it in an array argument");
   if (const std::optional<Type> &declared = instance.declaredResult) {
     value = requirePresent(*this, value);
-    bool fits = declared->compound ? fitsCompoundSpec(value.type, *declared)
+    bool fits = declared->compound() ? fitsCompoundSpec(value.type, *declared)
                 : declared->is(Kind::DType) ? value.type.isScalar()
                 : declared->is(Kind::ArraySpec)
                     ? value.type.isArray() &&
-                          value.element() == declared->element &&
-                          value.rank() == declared->array.rank
+                          value.element() == declared->element() &&
+                          value.rank() == declared->array().rank
                     : value.type.is(Kind::None);
     if (!fits)
       fail("signature-mismatch"_diag, "this returns ", value.type,
            ", but the signature says ", *declared);
-    if (declared->compound)
+    if (declared->compound())
       value = convertToCompoundSpec(*this, value, *declared);
     else if (value.type.isScalar())
-      value = cast(value, declared->element).withWeak(false);
+      value = cast(value, declared->element()).withWeak(false);
   }
   value = close(withLastingIterators(*this, value));
   // Nothing else outlives a return.
@@ -221,7 +221,7 @@ void FunctionTyper::raiseValue(const Value &exception) {
          "only an exception or its class can be raised, not ", type);
   untilPathEnds([&] {
     forEachPresence(*this, exception, [&](const Value &known) {
-      raise(type.text, errorMessage(*this, known.items()));
+      raise(type.text(), errorMessage(*this, known.items()));
       flow.suspend();
     });
   });

@@ -74,7 +74,7 @@ void FunctionTyper::finish() {
   for (auto [name, variable] :
        llvm::zip_equal(instance.function->assignedCaptures, flow.variables))
     all.push_back(variable ? readSlot(*variable, concat("'", name, "'"))
-                           : Value{{.kind = Type::Kind::Unbound}});
+                           : Value{Type::of(Type::Kind::Unbound)});
   if (!all.empty()) {
     all.push_back(result);
     result = tuple(all);
@@ -201,9 +201,8 @@ Value FunctionTyper::resumeWithValue(Paths paths, std::string_view subject) {
 Value FunctionTyper::callPrelude(std::string_view name, Values arguments) {
   // The weakness of the arguments would only multiply the instances.
   for (Value &argument : arguments)
-    argument.type.weak = false;
-  Value callee{{.kind = Type::Kind::Function,
-                .function = &specializer.prelude->function(name)}};
+    argument = argument.withWeak(false);
+  Value callee{Type::ofFunction(specializer.prelude->function(name))};
   return callFunction(callee, {std::move(arguments)});
 }
 

@@ -90,13 +90,13 @@ Writes Changes::writesToClass(const HostCode &home) const {
 
 static bool dependsOn(const Type &value, std::string_view attribute) {
   if (value.is(Kind::Library))
-    return libraryMember(value, attribute).constant.has_value();
+    return libraryMember(value, attribute).constant().has_value();
   if (value.is(Kind::CompoundSpec))
     return attribute == "names";
   return llvm::is_contained({"__code__", "__defaults__", "__kwdefaults__",
                              "__new__", "py_func"},
                             attribute) ||
-         (value.is(Kind::Class) && value.compound->findField(attribute));
+         (value.is(Kind::Class) && value.compound()->findField(attribute));
 }
 
 std::optional<SourceRange> Changes::ofObject(const Type &value,

@@ -21,15 +21,15 @@ std::optional<Type> sema::constructConstant(const Type &named,
                                             Resolver &resolver) {
   if (!named.is(Kind::Class) || isEnumClass(named))
     return std::nullopt;
-  size_t count = named.compound->fields.size();
+  size_t count = named.compound()->fields.size();
   std::vector<std::optional<Type>> given(count);
-  std::ranges::copy_backward(named.items, given.end());
+  std::ranges::copy_backward(named.items(), given.end());
   if (call.args.size() > count)
     return std::nullopt;
   for (auto [item, argument] : llvm::zip(given, call.args))
     item = evaluateConstant(*argument, resolver);
   for (const ast::Keyword *keyword : call.keywords) {
-    std::optional<size_t> field = named.compound->findField(keyword->arg);
+    std::optional<size_t> field = named.compound()->findField(keyword->arg);
     if (!field || *field < call.args.size())
       return std::nullopt;
     given[*field] = evaluateConstant(*keyword->value, resolver);
@@ -40,7 +40,7 @@ std::optional<Type> sema::constructConstant(const Type &named,
       return std::nullopt;
     items.push_back(std::move(*item));
   }
-  return instanceOf(*named.compound, std::move(items), call.range);
+  return instanceOf(*named.compound(), std::move(items), call.range);
 }
 
 namespace {
@@ -94,9 +94,9 @@ static Type evaluateEnum(const ast::ClassDef &definition, Compound::Kind kind,
                          Resolver &resolver) {
   // Another file may have a class of this name.
   std::filesystem::path file = definition.range.file->path();
-  Type type{.kind = Kind::Class};
-  type.compound =
+  CompoundRef enumClass =
       Compound{kind, concat(file.stem().string(), ".", definition.name)};
+  std::vector<Type> members;
   ClassScope scope(resolver);
   for (const ast::Stmt *statement : definition.body) {
     const auto *assign = dyn_cast<ast::Assign>(statement);
@@ -112,11 +112,11 @@ static Type evaluateEnum(const ast::ClassDef &definition, Compound::Kind kind,
       throw Error("bad-type"_diag, assign->range,
                   concat("an IntEnum's member cannot be ", value));
     scope.values.emplace_back(name->id, value);
-    type.items.push_back(Type::ofItems(
+    members.push_back(Type::ofItems(
         Kind::Tuple, {Type::ofText(Kind::String, std::string(name->id)),
-                      memberType(type.compound, value)}));
+                      memberType(enumClass, value)}));
   }
-  return type;
+  return Type::of(Kind::Class, ClassInfo{enumClass}, std::move(members));
 }
 
 static Type evaluateNamedTuple(const ast::ClassDef &definition,

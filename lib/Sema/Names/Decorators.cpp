@@ -23,7 +23,7 @@ static Type evaluateCallee(const ast::Expr &expr, Resolver &resolver) {
 
 /// A kernel under `cuda.jti` must get an error rather than be passed over.
 static std::string suggestJit(const Type &callee) {
-  llvm::StringRef name = callee.text;
+  llvm::StringRef name = callee.text();
   return callee.is(Type::Kind::Library) && name.consume_front("numba.cuda.")
              ? suggestion(name, {"jit"})
              : "";
@@ -49,7 +49,7 @@ bool sema::isCudaJit(const ast::Expr &decorator, Resolver &resolver) {
 static void readLimits(const Type &value, std::span<unsigned> limits,
                        const ast::Keyword &option) {
   std::vector<Type> items =
-      value.is(Type::Kind::Tuple) ? value.items : std::vector{value};
+      value.is(Type::Kind::Tuple) ? value.items() : std::vector{value};
   for (auto [index, item] : llvm::enumerate(items)) {
     int64_t limit = item.constantInteger().value_or(0);
     if (index >= limits.size() || limit <= 0 || limit > INT32_MAX)
@@ -95,14 +95,14 @@ static void applyOption(Function &function, const ast::Keyword &option,
     options.lineinfo = true;
   else if (option.arg == "inline" || option.arg == "forceinline")
     options.alwaysInline |=
-        value.isScalar() ? isSet == true : value.text == "always";
+        value.isScalar() ? isSet == true : value.text() == "always";
   else if (isSet && option.arg == "lto")
     options.lto = true;
   else if (isSet && option.arg == "fastmath")
     options.fastmath = true;
   else if (option.arg == "promotion" &&
-           (value.text == "numpy" || value.text == "numba"))
-    options.numpyPromotion = value.text == "numpy";
+           (value.text() == "numpy" || value.text() == "numba"))
+    options.numpyPromotion = value.text() == "numpy";
   else if (option.arg == "max_registers")
     readLimits(value, {&options.maxRegisters, 1}, option);
   else if (option.arg == "launch_bounds")
@@ -156,6 +156,6 @@ std::optional<Function> sema::decoratedByCall(const ast::Expr &value,
   if (!target.is(Type::Kind::Function))
     return std::nullopt;
   if (llvm::isa<ast::Call>(call->func))
-    return decorate(*target.function, *call->func, resolver);
-  return applyJit(*target.function, value, call, nullptr, resolver);
+    return decorate(*target.function(), *call->func, resolver);
+  return applyJit(*target.function(), value, call, nullptr, resolver);
 }

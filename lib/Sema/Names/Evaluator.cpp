@@ -25,29 +25,29 @@ bool sema::isLiteralArithmetic(const ast::Expr &expr) {
 }
 
 /// `float32[:, ::1]`.
-static Type arraySpec(ScalarType element, const Type &index,
+static Type arraySpec(ParameterType array, const Type &index,
                       SourceRange where) {
   std::vector<Type> axes =
-      index.is(Kind::Tuple) ? index.items : std::vector{index};
-  ArrayTraits traits{unsigned(axes.size()),
-                     axes.empty() ? Layout::C : Layout::Strided};
+      index.is(Kind::Tuple) ? index.items() : std::vector{index};
+  array.rank = axes.size();
+  array.layout = axes.empty() ? Layout::C : Layout::Strided;
   for (size_t axis = 0; axis < axes.size(); ++axis) {
-    const std::vector<Type> &parts = axes[axis].items;
+    const std::vector<Type> &parts = axes[axis].items();
     bool isWhole = axes[axis].is(Kind::Slice) && parts[0].is(Kind::None) &&
                    parts[1].is(Kind::None);
     if (isWhole && parts[2].is(Kind::None) && axis < limits::arrayRank)
       continue;
     bool isLast = axis + 1 == axes.size();
     if (!isWhole || parts[2].constantInteger() != 1 || (axis != 0 && !isLast) ||
-        traits.layout != Layout::Strided || axis >= limits::arrayRank)
+        array.layout != Layout::Strided || axis >= limits::arrayRank)
       throw Error("bad-signature"_diag, where,
                   concat("an array type has ':' for each of at most ",
                          limits::arrayRank,
                          " axes, or '::1' for a contiguous first or last one, "
                          "as in float32[:, ::1]"));
-    traits.layout = isLast ? Layout::C : Layout::Fortran;
+    array.layout = isLast ? Layout::C : Layout::Fortran;
   }
-  return {.kind = Kind::ArraySpec, .element = element, .array = traits};
+  return specOf(array);
 }
 
 [[noreturn]] static void refuseInteger(SourceRange where) {
@@ -77,7 +77,7 @@ public:
                          " cannot be evaluated without running the program"));
     effort::spend(effort::toRead(*value), expr.range);
     if (value->is(Type::Kind::Signature) || value->is(Type::Kind::Slice))
-      return checkedItems(value->kind, std::move(value->items), expr.range);
+      checkItems(*value, expr.range);
     return std::move(*value);
   }
 
@@ -110,9 +110,9 @@ private:
       return Type::ofText(Kind::String, std::string(string->text));
     if (const auto *bytes = std::get_if<ast::Bytes>(&literal))
       return Type::ofText(Kind::Bytes, std::string(bytes->data));
-    return Type{.kind = std::holds_alternative<ast::None>(literal)
-                            ? Kind::None
-                            : Kind::Ellipsis};
+    return Type::of(std::holds_alternative<ast::None>(literal)
+                        ? Kind::None
+                        : Kind::Ellipsis);
   }
 
   std::optional<Type> visit(const ast::Name &node) {
@@ -139,29 +139,25 @@ private:
   std::optional<Type> visit(const ast::Subscript &node) {
     Type object = evaluate(*node.value);
     Type index = evaluate(*node.slice);
-    if (object.is(Kind::DType))
-      return arraySpec(object.element, index, node.slice->range);
-    if (object.is(Kind::CompoundSpec) && object.compound->isInMemory()) {
-      Type array = arraySpec(dtype::uint8, index, node.slice->range);
-      array.compound = object.compound;
-      return array;
-    }
+    if (object.is(Kind::DType) ||
+        (object.is(Kind::CompoundSpec) && object.compound()->isInMemory()))
+      return arraySpec(object.as<SpecInfo>()->type, index, node.slice->range);
     if (isEnumClass(object) && index.is(Kind::String))
-      return enumMember(object, index.text, node.range);
+      return enumMember(object, index.text(), node.range);
     // A list may have changed since it was made.
     if (!object.is(Kind::Tuple))
       return std::nullopt;
-    auto size = int64_t(object.items.size());
+    auto size = int64_t(object.items().size());
     if (auto at = index.constantInteger(); at && *at >= -size && *at < size)
-      return object.items[*at < 0 ? *at + size : *at];
+      return object.items()[*at < 0 ? *at + size : *at];
     auto indices =
         index.is(Kind::Slice) ? sliceIndices(index, size) : std::nullopt;
     if (!indices)
       return std::nullopt;
-    Type part{.kind = Kind::Tuple};
+    std::vector<Type> part;
     for (size_t at : *indices)
-      part.items.push_back(object.items[at]);
-    return part;
+      part.push_back(object.items()[at]);
+    return Type::ofItems(Kind::Tuple, std::move(part));
   }
 
   std::optional<Type> visit(const ast::UnaryOp &node) {
@@ -171,7 +167,7 @@ private:
   static std::optional<Type> onNumbers(const ast::BinOp &node, const Type &lhs,
                                        const Type &rhs) {
     std::optional<Type> result = python::binary(node.op, lhs, rhs);
-    if (!result && lhs.weak && rhs.weak && python::asInteger(lhs) &&
+    if (!result && lhs.weak() && rhs.weak() && python::asInteger(lhs) &&
         python::asInteger(rhs) > 0 && node.op != ast::Operator::MatMult)
       refuseInteger(node.range);
     return result;
@@ -183,8 +179,9 @@ private:
     if (node.op != ast::Operator::Add || !lhs.is(Kind::Tuple) ||
         !rhs.is(Kind::Tuple))
       return onNumbers(node, lhs, rhs);
-    llvm::append_range(lhs.items, rhs.items);
-    return checkedItems(Kind::Tuple, std::move(lhs.items), node.range);
+    std::vector<Type> items = lhs.items();
+    llvm::append_range(items, rhs.items());
+    return checkedItems(Kind::Tuple, std::move(items), node.range);
   }
 
   std::optional<Type> visit(const ast::BoolOp &node) {

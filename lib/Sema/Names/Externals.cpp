@@ -45,7 +45,7 @@ static std::string textOf(const ast::Expr &expr, Resolver &resolver) {
   Type value = evaluateConstant(expr, resolver);
   if (!value.is(Kind::String))
     refuse(expr.range, concat("this must be a string, not ", value));
-  return value.text;
+  return value.text();
 }
 
 /// Python would look in the working folder. Failing that, the file may lie
@@ -64,11 +64,12 @@ static LinkInput readFile(const fs::path &path, SourceRange where) {
 
 static void addLinks(const Type &value, SourceRange where, LinkInputs &links) {
   if (value.is(Kind::String)) {
-    links.push_back(std::make_shared<LinkInput>(readFile(value.text, where)));
-  } else if (value.is(Kind::External) && !value.external->isFunction()) {
-    llvm::append_range(links, value.external->links);
+    links.push_back(std::make_shared<LinkInput>(readFile(value.text(), where)));
+  } else if (const auto *code = value.as<ExternalInfo>();
+             code && !code->external->isFunction()) {
+    llvm::append_range(links, code->external->links);
   } else if (value.is(Kind::List) || value.is(Kind::Tuple)) {
-    for (const Type &item : value.items)
+    for (const Type &item : value.items())
       addLinks(item, where, links);
   } else if (!value.is(Kind::None)) {
     refuse(where,
@@ -98,7 +99,7 @@ static Type declareDevice(const ast::Call &call, Resolver &resolver) {
   External external{textOf(*arguments[0], resolver)};
   std::vector<Type> signatures = signaturesIn(
       evaluateConstant(*arguments[1], resolver), arguments[1]->range);
-  if (signatures.size() != 1 || signatures[0].items[0].is(Kind::Ellipsis))
+  if (signatures.size() != 1 || signatures[0].items()[0].is(Kind::Ellipsis))
     refuse(arguments[1]->range,
            "this must be one signature with a result, such as "
            "'float32(float32)' or 'void(int32)'");

@@ -13,19 +13,19 @@ using namespace kjit::sema;
 std::optional<Type> sema::knownMember(const Type &library,
                                       std::string_view name) {
   if (hasKnownValue(library, name) ||
-      llvm::is_contained(builtinsUnder(library.text), name))
+      llvm::is_contained(builtinsUnder(library.text()), name))
     return libraryMember(library, name);
   return std::nullopt;
 }
 
 static std::vector<std::string> membersOf(const Type &library) {
-  std::vector<std::string> names = builtinsUnder(library.text);
+  std::vector<std::string> names = builtinsUnder(library.text());
   llvm::append_range(names, knownValuesOf(library));
   return names;
 }
 
 std::string sema::suggestMember(const Type &missing) {
-  auto [library, name] = llvm::StringRef(missing.text).rsplit('.');
+  auto [library, name] = llvm::StringRef(missing.text()).rsplit('.');
   return suggestion(
       name, membersOf(Type::ofText(Type::Kind::Library, library.str())));
 }
@@ -61,11 +61,12 @@ std::optional<Type> sema::resolveMember(const Type &object,
                                         SourceRange use) {
   if (object.is(Type::Kind::Library))
     return libraryMember(object, name);
-  if (!object.is(Type::Kind::Module))
+  const auto *module = object.as<ModuleInfo>();
+  if (!module)
     return constantMember(object, name, use);
-  if (std::optional<Type> member = object.module->lookup(name, use))
+  if (std::optional<Type> member = module->members->lookup(name, use))
     return member;
-  std::vector<std::string> known = object.module->names();
+  std::vector<std::string> known = module->members->names();
   effort::spend(known.size() / 4, use);
   throw Error("unknown-attribute"_diag, use,
               concat(object, " has no attribute '", name, "'",

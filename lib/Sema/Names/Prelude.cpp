@@ -31,9 +31,9 @@ const Function &Prelude::function(std::string_view path) {
                  .first;
   std::optional<Type> found =
       module->second.globals().lookup(path.substr(name.size() + 1), {});
-  if (!found || !found->function)
+  if (!found || !found->function())
     throw InternalError(concat("the prelude has no function '", path, "'"));
-  return *found->function;
+  return *found->function();
 }
 
 bool Prelude::holds(const Function &function) {

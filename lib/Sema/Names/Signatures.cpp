@@ -45,25 +45,24 @@ static bool isParameterType(const Type &type) {
 }
 
 /// A tuple of types gives the parameters, and leaves the result open.
-static Type checkedSignature(Type value, SourceRange where) {
-  if (value.is(Kind::Tuple)) {
-    value.kind = Kind::Signature;
-    value.items.insert(value.items.begin(), Type{.kind = Kind::Ellipsis});
-  }
-  if (!value.is(Kind::Signature))
+static Type checkedSignature(const Type &value, SourceRange where) {
+  std::vector<Type> items = value.items();
+  if (value.is(Kind::Tuple))
+    items.insert(items.begin(), Type::of(Kind::Ellipsis));
+  else if (!value.is(Kind::Signature))
     throw Error("bad-signature"_diag, where,
                 concat("expected a signature such as void(float32, "
                        "float32[::1]), but this is ",
                        value));
-  for (size_t index = 1; index < value.items.size(); ++index)
-    if (value.items[index].isLibrary("numba.void"))
-      value.items[index] = specOf(ParameterType::of(Compound()));
-    else if (!isParameterType(value.items[index]))
+  for (size_t index = 1; index < items.size(); ++index)
+    if (items[index].isLibrary("numba.void"))
+      items[index] = specOf(ParameterType::of(Compound()));
+    else if (!isParameterType(items[index]))
       throw Error("bad-signature"_diag, where,
                   concat("parameter ", index,
                          " of the signature must be a type, not ",
-                         value.items[index]));
-  return value;
+                         items[index]));
+  return Type::ofItems(Kind::Signature, std::move(items));
 }
 
 static std::unique_ptr<ast::Tree> parseText(std::string_view text) {
@@ -77,7 +76,7 @@ static Type evaluateSignature(const std::unique_ptr<ast::Tree> &tree) {
   if (isParameterType(value) &&
       tree->file.text().find('(') != std::string::npos)
     value = Type::ofItems(Kind::Tuple, {value});
-  return checkedSignature(std::move(value), tree->expression->range);
+  return checkedSignature(value, tree->expression->range);
 }
 
 Type sema::parseAnySignature(std::string_view text) {
@@ -89,7 +88,7 @@ std::vector<Type> sema::signaturesIn(const Type &argument, SourceRange where) {
     return {};
   if (argument.is(Kind::List)) {
     std::vector<Type> all;
-    for (const Type &item : argument.items)
+    for (const Type &item : argument.items())
       for (Type &signature : signaturesIn(item, where))
         all.push_back(std::move(signature));
     return all;
@@ -97,7 +96,7 @@ std::vector<Type> sema::signaturesIn(const Type &argument, SourceRange where) {
   if (!argument.is(Kind::String))
     return {checkedSignature(argument, where)};
   try {
-    return {parseAnySignature(argument.text)};
+    return {parseAnySignature(argument.text())};
   } catch (const Error &error) {
     throw Error("bad-signature"_diag, where,
                 "in this signature: " + error.diagnostics().front().message);
@@ -105,13 +104,13 @@ std::vector<Type> sema::signaturesIn(const Type &argument, SourceRange where) {
 }
 
 static Signature toKernelSignature(const Type &signature, SourceRange where) {
-  if (isParameterType(signature.items.front()))
+  if (isParameterType(signature.items().front()))
     throw Error("bad-signature"_diag, where,
                 concat("a kernel returns nothing, so its signature starts with "
                        "void, not ",
-                       *specifiedType(signature.items.front())));
+                       *specifiedType(signature.items().front())));
   Signature parameters;
-  for (const Type &item : llvm::ArrayRef(signature.items).drop_front())
+  for (const Type &item : llvm::ArrayRef(signature.items()).drop_front())
     parameters.push_back(specifiedType(item).value());
   return parameters;
 }
@@ -129,7 +128,7 @@ static std::optional<ParameterType> annotatedType(const ast::Arg &parameter,
   try {
     Type type = evaluateConstant(*parameter.annotation, resolver);
     if (type.is(Kind::String))
-      type = parseAnySignature(concat("(", type.text, ",)")).items[1];
+      type = parseAnySignature(concat("(", type.text(), ",)")).items()[1];
     if (isParameterType(type))
       return specifiedType(type);
     std::optional<ScalarType> scalar = asDType(type);

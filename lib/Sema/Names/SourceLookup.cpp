@@ -159,7 +159,7 @@ static bool importsLibrary(const ast::ImportFrom &from) {
 static bool sharesList(const Type &value, const Binding &binding) {
   const auto *assign = dyn_cast<ast::Assign>(binding.statement);
   return !value.is(Kind::Class) &&
-         (llvm::any_of(value.items, holdsList) ||
+         (llvm::any_of(value.items(), holdsList) ||
           (value.is(Kind::List) && assign && assign->targets.size() > 1));
 }
 
@@ -182,7 +182,7 @@ SourceModule::Found SourceModule::findBound(Binding &binding,
   bool isDefinition =
       llvm::is_contained({Kind::Class, Kind::ExceptionClass, Kind::External,
                           Kind::Function, Kind::Library, Kind::Module},
-                         value.kind) ||
+                         value.kind()) ||
       (from && importsLibrary(*from));
   return {std::move(value), binding.target->range, true, isDefinition};
 }
@@ -209,9 +209,9 @@ SourceModule::Found SourceModule::findImported(Binding &wildcard,
     return unknown;
   }
   const Type &source = *wildcard.value;
-  if (source.is(Kind::Module)) {
+  if (const auto *module = source.as<ModuleInfo>()) {
     Found found =
-        static_cast<SourceModule *>(source.module)->findExported(name, use);
+        static_cast<SourceModule *>(module->members)->findExported(name, use);
     found.where = from.range;
     return found;
   }
@@ -235,8 +235,8 @@ SourceModule::Found SourceModule::findExported(std::string_view name,
     if (!hasList)
       isListed = !name.starts_with('_');
     else if (list.isSure && !list.doubt)
-      isListed = llvm::any_of(list.value->items, [&](const Type &item) {
-        return item.is(Kind::String) && item.text == name;
+      isListed = llvm::any_of(list.value->items(), [&](const Type &item) {
+        return item.is(Kind::String) && item.text() == name;
       });
   } catch (const Error &) {
     effort::owe(effort::toFail);

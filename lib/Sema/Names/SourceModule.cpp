@@ -112,10 +112,10 @@ Type SourceModule::evaluateAssigned(const ast::Expr &value,
   Type result =
       function ? keep(std::move(*function)) : evaluateConstant(*part, before);
   for (auto [index, length] : unpacking) {
-    if (!result.is(Kind::Tuple) || result.items.size() != length)
+    if (!result.is(Kind::Tuple) || result.items().size() != length)
       throw Error("not-constant"_diag, part->range,
                   concat("this is not a tuple of ", counted(length, "item")));
-    result = Type(result.items[index]);
+    result = Type(result.items()[index]);
   }
   return result;
 }
@@ -145,9 +145,8 @@ Type SourceModule::evaluateClassDef(const ast::ClassDef &definition,
     if (evaluateConstant(*base, before).is(Kind::ExceptionClass))
       return Type::ofText(Kind::ExceptionClass, std::string(definition.name));
   if (isNamespace(definition))
-    return {.kind = Kind::Module,
-            .text = std::string(definition.name),
-            .module = &classes.emplace_back(*this, definition)};
+    return Type::ofModule(std::string(definition.name),
+                          classes.emplace_back(*this, definition));
   if (std::optional<Type> type = evaluateClass(definition, before))
     return *type;
   throw Error(
@@ -158,8 +157,7 @@ Type SourceModule::evaluateClassDef(const ast::ClassDef &definition,
 }
 
 Type SourceModule::keep(Function function) {
-  return {.kind = Kind::Function,
-          .function = &functions.emplace_back(std::move(function))};
+  return Type::ofFunction(functions.emplace_back(std::move(function)));
 }
 
 bool SourceModule::mayBeJitted(std::string_view name) {

@@ -12,7 +12,7 @@
 
 using namespace kjit;
 using namespace kjit::sema;
-using Kind = Type::Kind;
+
 namespace fs = std::filesystem;
 
 /// Two spellings of a path are one module.
@@ -26,7 +26,7 @@ static std::string_view topLevelOf(std::string_view dottedName) {
 }
 
 static Type moduleValue(SourceModule *module, const fs::path &path) {
-  return {.kind = Kind::Module, .text = path.filename(), .module = module};
+  return Type::ofModule(path.filename(), *module);
 }
 
 std::optional<Type> SourceModule::submodule(std::string_view name) {

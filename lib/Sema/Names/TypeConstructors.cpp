@@ -17,7 +17,7 @@ using llvm::dyn_cast;
 using Kind = Type::Kind;
 
 bool sema::holdsList(const Type &type) {
-  return type.is(Kind::List) || llvm::any_of(type.items, holdsList);
+  return type.is(Kind::List) || llvm::any_of(type.items(), holdsList);
 }
 
 /// Lists and dicts count only where they are written out: one that has a name
@@ -25,10 +25,10 @@ bool sema::holdsList(const Type &type) {
 static Type evaluateDisplay(const ast::Expr &expr, Resolver &resolver) {
   NestingGuard guard(expr.range);
   auto all = [&](Kind kind, ast::Exprs exprs) {
-    Type display{.kind = kind};
+    std::vector<Type> items;
     for (const ast::Expr *item : exprs)
-      display.items.push_back(evaluateDisplay(*item, resolver));
-    return display;
+      items.push_back(evaluateDisplay(*item, resolver));
+    return Type::ofItems(kind, std::move(items));
   };
   if (const auto *tuple = dyn_cast<ast::Tuple>(&expr))
     return all(Kind::Tuple, tuple->elts);
@@ -36,10 +36,10 @@ static Type evaluateDisplay(const ast::Expr &expr, Resolver &resolver) {
     return all(Kind::List, list->elts);
   if (const auto *dict = dyn_cast<ast::Dict>(&expr);
       dict && !llvm::is_contained(dict->keys, nullptr)) {
-    Type pairs = Type::ofText(Kind::List, std::string(dictMark));
+    std::vector<Type> pairs;
     for (auto [key, value] : llvm::zip(dict->keys, dict->values))
-      pairs.items.push_back(all(Kind::Tuple, {key, value}));
-    return pairs;
+      pairs.push_back(all(Kind::Tuple, {key, value}));
+    return Type::of(Kind::List, DictInfo{}, std::move(pairs));
   }
   Type value = evaluateConstant(expr, resolver);
   effort::spend(effort::toKeep(value), expr.range);
@@ -70,12 +70,12 @@ struct Given {
   const std::string &text(size_t index) const {
     if (!values[index].is(Kind::String))
       refuse(index, "a string");
-    return values[index].text;
+    return values[index].text();
   }
   const std::vector<Type> &sequence(size_t index) const {
     if (!values[index].is(Kind::Tuple) && !values[index].is(Kind::List))
       refuse(index, "a tuple or a list");
-    return values[index].items;
+    return values[index].items();
   }
   ParameterType type(size_t index) const {
     std::optional<ParameterType> known = specifiedType(values[index]);
@@ -119,10 +119,10 @@ static Type tupleOf(const Given &given, const std::vector<ParameterType> &types,
   if (classIndex) {
     const Type &named = given.values[*classIndex];
     if (!named.is(Kind::Class) || isEnumClass(named) ||
-        named.compound->fields.size() != types.size())
+        named.compound()->fields.size() != types.size())
       given.refuse(*classIndex, concat("a named tuple's class with ",
                                        counted(types.size(), "field")));
-    tuple = *named.compound;
+    tuple = *named.compound();
   }
   tuple.fields.resize(types.size());
   for (auto [field, type] : llvm::zip(tuple.fields, types))
@@ -134,7 +134,7 @@ static Type tupleOf(const Given &given, const std::vector<ParameterType> &types,
 static Type memberOf(const Given &given, Compound::Kind kind) {
   const Type &named = given.values[0];
   Compound member =
-      isEnumClass(named) ? *named.compound : Compound{kind, given.text(0)};
+      isEnumClass(named) ? *named.compound() : Compound{kind, given.text(0)};
   ParameterType value = given.type(1);
   bool isInteger = !value.compound && !value.rank && value.element.isInteger();
   if (member.kind == Compound::Kind::IntEnum && !isInteger)
@@ -180,7 +180,7 @@ static Type namedTuple(const Given &given) {
     fields.assign(words.begin(), words.end());
   } else {
     for (const Type &field : given.sequence(1))
-      fields.push_back(field.is(Kind::String) ? field.text : "");
+      fields.push_back(field.is(Kind::String) ? field.text() : "");
   }
   return namedTupleClass(given.text(0), fields,
                          given.values[2].is(Kind::None) ? std::vector<Type>()

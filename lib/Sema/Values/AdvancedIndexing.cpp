@@ -26,14 +26,14 @@ static bool isMask(const Value &value) {
 
 /// In a variable, `.flat` has a cursor round it.
 static bool isFlatIterator(const Type &type) {
-  return (type.is(Kind::Iterator) ? type.items.front() : type).is(Kind::Flat);
+  return (type.is(Kind::Iterator) ? type.items().front() : type).is(Kind::Flat);
 }
 
 bool sema::selectsCopy(const Type &object, const Type &index) {
   if (isFlatIterator(object))
     return true;
   return object.isArray() &&
-         (index.is(Kind::Tuple) ? llvm::any_of(index.items, isSequence)
+         (index.is(Kind::Tuple) ? llvm::any_of(index.items(), isSequence)
                                 : index.isArray());
 }
 
@@ -132,7 +132,7 @@ private:
   Value checkedIndexer(const Value &item) {
     if (!isSequence(item.type))
       return item;
-    Value array = item.type.is(Kind::Tuple) && item.type.items.empty()
+    Value array = item.type.is(Kind::Tuple) && item.type.items().empty()
                       ? arrayOf(b, item, dtype::int64)
                       : asArray(b, item);
     if (!array.element().isIntegerOrBool() || (isMask(array) && !array.rank()))
@@ -242,7 +242,7 @@ static void fillMasked(Builder &b, const Value &array, const Value &mask,
   shape.resize(mask.rank());
   checkSameShape(b, shapeOf(b, mask), shape, maskMismatch, "IndexError");
   Values padding(array.rank() - mask.rank() + 1);
-  padding.front().type.kind = Kind::Ellipsis;
+  padding.front() = {Type::of(Kind::Ellipsis)};
   assignWhere(b, array, number, getItem(b, mask, b.tuple(padding)));
 }
 

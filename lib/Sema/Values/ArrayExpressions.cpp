@@ -30,7 +30,7 @@ Value sema::generateArray(Builder &b, const Values &shape,
                           ElementFunction elementAt) {
   auto [body, element] = b.emitBody(indexTypes(shape.size()), elementAt);
   return b.emit(code::Materialize{body}, shape,
-                heapArrayType(element.element, shape.size()));
+                heapArrayType(element.element(), shape.size()));
 }
 
 Value sema::generateElements(Builder &b, const Values &shape,
@@ -101,9 +101,9 @@ static void assignBroadcast(Builder &b, const Value &destination,
 
 void sema::assignElements(Builder &b, const Value &destination,
                           const Value &source) {
-  if (!source.type.is(Type::Kind::Tuple) || source.type.items.empty() ||
+  if (!source.type.is(Type::Kind::Tuple) || source.type.items().empty() ||
       !destination.rank() ||
-      !llvm::all_of(source.type.items, std::mem_fn(&Type::isScalar)))
+      !llvm::all_of(source.type.items(), std::mem_fn(&Type::isScalar)))
     return assignBroadcast(b, destination, source, nullptr);
 
   // A tuple of numbers needs no array of its own.
@@ -153,7 +153,7 @@ Values sema::castScalars(Builder &b, Values operands, ScalarType type) {
     if (!operand.type.isScalar())
       continue;
     Value narrowed = b.cast(operand, type);
-    if (operand.type.weak && operand.element().isInteger() &&
+    if (operand.type.weak() && operand.element().isInteger() &&
         type.isInteger() && commonType(operand.element(), type) != type)
       b.check(scalarCompare(b, Comparison::Eq, operand, narrowed),
               "OverflowError",
@@ -172,7 +172,7 @@ struct Ufunc {
       : op(op), type(numpyOperatorType(op, lhs.type, rhs.type)),
         isSquare(op == ast::Operator::Pow && rhs.type.constantInteger() == 2) {
     // NumPy takes `a ** 2` for `np.square(a)`.
-    if (isSquare && rhs.type.weak)
+    if (isSquare && rhs.type.weak())
       type = numpyOperatorType(op, lhs.type, lhs.type);
     if (op == ast::Operator::Sub && type.isBool())
       b.fail("bad-operands"_diag, "bool arrays cannot be subtracted; use '^'");

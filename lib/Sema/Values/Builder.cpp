@@ -14,7 +14,7 @@ using namespace kjit::sema;
 Values Value::items() const {
   Values items;
   const code::Register *next = registers.begin();
-  for (const Type &item : type.items) {
+  for (const Type &item : type.items()) {
     const code::Register *end = next + item.countRegisters();
     items.push_back({item, {next, end}});
     next = end;
@@ -23,21 +23,20 @@ Values Value::items() const {
 }
 
 Value Value::mapItems(llvm::function_ref<Value(const Value &)> replace) const {
-  if (type.items.empty())
+  if (type.items().empty())
     return *this;
-  Value whole{type};
-  for (auto [item, itemType] : llvm::zip(items(), whole.type.items)) {
+  std::vector<Type> types;
+  code::Registers all;
+  for (const Value &item : items()) {
     Value replaced = replace(item);
-    itemType = std::move(replaced.type);
-    whole.registers.append(replaced.registers);
+    types.push_back(std::move(replaced.type));
+    all.append(replaced.registers);
   }
-  return whole;
+  return {type.withItems(std::move(types)), std::move(all)};
 }
 
-Value Value::withWeak(bool weak) const {
-  Value value = *this;
-  value.type.weak = weak;
-  return value;
+Value Value::asReadOnly() const {
+  return {type.with(&ArrayTraits::readOnly, true), registers};
 }
 
 Message &Message::operator<<(std::string_view piece) {
@@ -47,9 +46,9 @@ Message &Message::operator<<(std::string_view piece) {
 
 Message &Message::operator<<(const Value &value) {
   if (value.type.is(Type::Kind::String))
-    return *this << value.type.text;
-  if (value.type.constant)
-    return *this << concat(*value.type.constant);
+    return *this << value.type.text();
+  if (value.type.constant())
+    return *this << concat(*value.type.constant());
   values.push_back(value);
   text.emplace_back();
   return *this;
@@ -64,11 +63,11 @@ code::Registers Builder::newRegisters(const Type &type) {
   code::Registers registers;
   if (type.hasRegister()) {
     registers.push_back(function.registers.size());
-    function.registers.push_back({type.element, type.isArray()
-                                                    ? std::optional(type.array)
-                                                    : std::nullopt});
+    function.registers.push_back(
+        {type.element(),
+         type.isArray() ? std::optional(type.array()) : std::nullopt});
   }
-  for (const Type &item : type.items)
+  for (const Type &item : type.items())
     registers.append(newRegisters(item));
   return registers;
 }
@@ -80,7 +79,7 @@ Value Builder::addArguments(code::BlockId to, const Type &type) {
 }
 
 void Builder::appendOperands(const Value &value, code::Registers &operands) {
-  if (const std::optional<Scalar> &constant = value.type.constant)
+  if (const std::optional<Scalar> &constant = value.type.constant())
     operands.append(
         emit(code::Constant{*constant}, {}, Type::ofScalar(value.element()))
             .registers);
@@ -117,20 +116,27 @@ Builder::emitBody(llvm::ArrayRef<Type> arguments,
 }
 
 Value Builder::tuple(const Values &items, Type::Kind kind) const {
+  return tuple(items, kind, {});
+}
+
+Value Builder::tuple(const Values &items, Type::Kind kind,
+                     TypeInfo info) const {
   std::vector<Type> types;
   code::Registers registers;
   for (const Value &item : items) {
     types.push_back(item.type);
     registers.append(item.registers);
   }
-  return {checkedItems(kind, std::move(types), where), std::move(registers)};
+  Type type = Type::of(kind, std::move(info), std::move(types));
+  checkItems(type, where);
+  return {std::move(type), std::move(registers)};
 }
 
 Value Builder::zero(const Type &type, std::string_view unboundName) {
   Value value{type};
   if (type.hasRegister())
     return emit(code::Zero{std::string(unboundName)}, {}, type);
-  for (const Type &item : type.items)
+  for (const Type &item : type.items())
     value.registers.append(zero(item, unboundName).registers);
   return value;
 }
@@ -143,11 +149,12 @@ Value Builder::convert(const Value &value, const Type &type) {
   if (type.is(Type::Kind::Optional) && !value.type.is(Type::Kind::Optional))
     return value.type.is(Type::Kind::None)
                ? zero(type)
-               : convert(tuple({Value::boolean(true), value}, type.kind), type);
+               : convert(tuple({Value::boolean(true), value}, type.kind()),
+                         type);
   Value converted{type};
   if (type.isScalar())
-    appendOperands(promote(*this, value, type.element), converted.registers);
-  for (auto [item, itemType] : llvm::zip_equal(value.items(), type.items))
+    appendOperands(promote(*this, value, type.element()), converted.registers);
+  for (auto [item, itemType] : llvm::zip_equal(value.items(), type.items()))
     converted.registers.append(convert(item, itemType).registers);
   return converted;
 }
@@ -165,21 +172,21 @@ Value Builder::cast(const Value &value, ScalarType to) {
   if (from.isComplex() && !to.isComplex())
     fail("complex-to-real"_diag, "cannot convert ", from, " to ", to,
          "; take .real, .imag or abs() first");
-  if (value.type.constant)
-    return Value::constant(value.type.constant->cast(to), value.type.weak);
+  if (value.type.constant())
+    return Value::constant(value.type.constant()->cast(to), value.type.weak());
   if (to.isComplex()) {
     Value realPart = cast(real(value), to.part());
     return complex(realPart, cast(imag(value), to.part()));
   }
-  return emit(code::Cast{}, value, Type::ofScalar(to, value.type.weak));
+  return emit(code::Cast{}, value, Type::ofScalar(to, value.type.weak()));
 }
 
 Value Builder::binary(BinaryKind kind, const Value &lhs, const Value &rhs) {
   assert(lhs.element() == rhs.element());
-  bool weak = lhs.type.weak && rhs.type.weak;
-  if (lhs.type.constant && rhs.type.constant)
+  bool weak = lhs.type.weak() && rhs.type.weak();
+  if (lhs.type.constant() && rhs.type.constant())
     return Value::constant(
-        evaluate(kind, *lhs.type.constant, *rhs.type.constant), weak);
+        evaluate(kind, *lhs.type.constant(), *rhs.type.constant()), weak);
   return emit(code::Binary{kind}, {lhs, rhs},
               Type::ofScalar(lhs.element(), weak));
 }
@@ -187,17 +194,18 @@ Value Builder::binary(BinaryKind kind, const Value &lhs, const Value &rhs) {
 Value Builder::compare(Comparison comparison, const Value &lhs,
                        const Value &rhs) {
   assert(lhs.element() == rhs.element());
-  if (lhs.type.constant && rhs.type.constant)
+  if (lhs.type.constant() && rhs.type.constant())
     return Value::boolean(
-        evaluate(comparison, *lhs.type.constant, *rhs.type.constant));
-  return emit(code::Cmp{comparison}, {lhs, rhs},
-              Type::ofScalar(dtype::boolean, lhs.type.weak && rhs.type.weak));
+        evaluate(comparison, *lhs.type.constant(), *rhs.type.constant()));
+  return emit(
+      code::Cmp{comparison}, {lhs, rhs},
+      Type::ofScalar(dtype::boolean, lhs.type.weak() && rhs.type.weak()));
 }
 
 Value Builder::select(const Value &condition, const Value &ifTrue,
                       const Value &ifFalse) {
   assert(ifTrue.element() == ifFalse.element());
-  bool weak = ifTrue.type.weak && ifFalse.type.weak;
+  bool weak = ifTrue.type.weak() && ifFalse.type.weak();
   if (std::optional<bool> truth = condition.type.constantTruth())
     return (*truth ? ifTrue : ifFalse).withWeak(weak);
   return emit(code::Select{}, {condition, ifTrue, ifFalse},
@@ -209,8 +217,8 @@ Value Builder::logicalNot(const Value &condition) {
 }
 
 Value Builder::negateFloat(const Value &value) {
-  if (value.type.constant)
-    return Value::constant(negate(*value.type.constant), value.type.weak);
+  if (value.type.constant())
+    return Value::constant(negate(*value.type.constant()), value.type.weak());
   return emit(code::Neg{}, value, value.type);
 }
 
@@ -220,10 +228,10 @@ Value Builder::math(std::string_view name, llvm::ArrayRef<Value> inputs) {
 
 Value Builder::complex(const Value &real, const Value &imag) {
   ScalarType type = complexOf(real.element());
-  bool weak = real.type.weak && imag.type.weak;
-  if (real.type.constant && imag.type.constant)
-    return Value::constant(Scalar::ofFloat(type, real.type.constant->real(),
-                                           imag.type.constant->real()),
+  bool weak = real.type.weak() && imag.type.weak();
+  if (real.type.constant() && imag.type.constant())
+    return Value::constant(Scalar::ofFloat(type, real.type.constant()->real(),
+                                           imag.type.constant()->real()),
                            weak);
   return emit(code::Complex{}, {real, imag}, Type::ofScalar(type, weak));
 }
@@ -232,18 +240,19 @@ Value Builder::real(const Value &value) {
   ScalarType part = value.element().part();
   if (!value.element().isComplex())
     return value;
-  if (value.type.constant)
-    return Value::constant(value.type.constant->cast(part), value.type.weak);
-  return emit(code::Real{}, value, Type::ofScalar(part, value.type.weak));
+  if (value.type.constant())
+    return Value::constant(value.type.constant()->cast(part),
+                           value.type.weak());
+  return emit(code::Real{}, value, Type::ofScalar(part, value.type.weak()));
 }
 
 Value Builder::imag(const Value &value) {
   ScalarType part = value.element().part();
-  if (value.element().isComplex() && !value.type.constant)
-    return emit(code::Imag{}, value, Type::ofScalar(part, value.type.weak));
-  double known = value.type.constant ? value.type.constant->imag() : 0;
+  if (value.element().isComplex() && !value.type.constant())
+    return emit(code::Imag{}, value, Type::ofScalar(part, value.type.weak()));
+  double known = value.type.constant() ? value.type.constant()->imag() : 0;
   return Value::constant(Scalar::ofFloat(dtype::float64, known).cast(part),
-                         value.type.weak);
+                         value.type.weak());
 }
 
 void Builder::check(const Value &condition, std::string exception,

@@ -2,6 +2,7 @@
 #define KJIT_LIB_SEMA_VALUES_BUILDER_H
 
 #include "kjit/Sema/Code.h"
+#include "kjit/Sema/Type.h"
 #include "kjit/Support/Diagnostics.h"
 #include "kjit/Support/Text.h"
 
@@ -28,12 +29,14 @@ struct Value {
     return constant(Scalar::ofBool(value), true);
   }
 
-  ScalarType element() const { return type.element; }
-  unsigned rank() const { return type.array.rank; }
+  ScalarType element() const { return type.element(); }
+  unsigned rank() const { return type.array().rank; }
   std::vector<Value> items() const;
   /// The same value, with each item replaced.
   Value mapItems(llvm::function_ref<Value(const Value &)> replace) const;
-  Value withWeak(bool weak) const;
+  Value withWeak(bool weak) const { return {type.withWeak(weak), registers}; }
+  /// The same array, for a write to it to be refused.
+  Value asReadOnly() const;
 
   bool operator==(const Value &) const = default;
 };
@@ -104,6 +107,7 @@ public:
            llvm::function_ref<Value(const Values &)> body);
 
   Value tuple(const Values &items, Type::Kind kind = Type::Kind::Tuple) const;
+  Value tuple(const Values &items, Type::Kind kind, TypeInfo info) const;
   /// With a name, it stands in for that variable where it has no value.
   Value zero(const Type &type, std::string_view unboundName = {});
   /// `type` is the join of the value's type with others.

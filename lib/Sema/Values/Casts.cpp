@@ -15,7 +15,7 @@ static Value makeTime(Builder &b, ScalarType type, const Arguments &arguments) {
       arguments);
   const Value &x = *given[0];
   if (given[1]) {
-    std::optional<TimeUnit> unit = timeUnitOf(given[1]->type.text);
+    std::optional<TimeUnit> unit = timeUnitOf(given[1]->type.text());
     if (!unit || !given[1]->type.is(Type::Kind::String))
       b.fail("bad-argument"_diag, "the unit of ", type,
              "() must be one of 'Y', 'M', 'W', 'D', 'h', 'm', 's', 'ms', 'us', "
@@ -23,9 +23,9 @@ static Value makeTime(Builder &b, ScalarType type, const Arguments &arguments) {
     type = type.withUnit(*unit);
   }
   if (x.type.is(Type::Kind::String)) {
-    if (std::optional<Scalar> time = parseTime(x.type.text, type))
+    if (std::optional<Scalar> time = parseTime(x.type.text(), type))
       return Value::constant(*time);
-    b.fail("bad-argument"_diag, "cannot read '", x.type.text, "' as ", type,
+    b.fail("bad-argument"_diag, "cannot read '", x.type.text(), "' as ", type,
            "; write it as in '2005-02-25T03:30' or 'NaT'");
   }
   if (x.type.isInteger())
@@ -72,7 +72,7 @@ Value sema::bitcast(Builder &b, const Value &value, ScalarType to) {
   assert(value.element().bytes == to.bytes && !to.isComplex() && !to.isBool());
   if (value.element() == to)
     return value;
-  if (const std::optional<Scalar> &constant = value.type.constant) {
+  if (const std::optional<Scalar> &constant = value.type.constant()) {
     // A constant does not keep every NaN's bits.
     Scalar folded = Scalar::ofBits(to, constant->bits());
     if (!std::isnan(folded.real()))

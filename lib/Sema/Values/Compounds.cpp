@@ -15,15 +15,13 @@ using namespace kjit::sema;
 using Kind = Type::Kind;
 
 static bool isMember(const Type &type) {
-  return type.is(Kind::Enum) || (type.isScalar() && type.compound);
+  return type.is(Kind::Enum) || (type.isScalar() && type.compound());
 }
 
 static Value valueOfMember(const Value &member) {
   if (member.type.is(Kind::Enum))
     return member.items()[0];
-  Value number = member;
-  number.type.compound = {};
-  return number;
+  return withClass(member, {});
 }
 
 std::optional<Value> sema::compoundAttribute(Builder &b, const Value &object,
@@ -37,7 +35,7 @@ std::optional<Value> sema::compoundAttribute(Builder &b, const Value &object,
     return b.emit(code::Address{}, pointeeOf(object),
                   Type::ofScalar(dtype::uint64));
   std::optional<size_t> field =
-      isNamedTuple(type) ? type.compound->findField(name) : std::nullopt;
+      isNamedTuple(type) ? type.compound()->findField(name) : std::nullopt;
   return field ? std::optional(object.items()[*field]) : std::nullopt;
 }
 
@@ -59,7 +57,7 @@ std::optional<Value> sema::compoundItem(Builder &b, const Value &object,
   if (object.type.is(Kind::Pointer))
     return getItem(b, arrayAtIndex(b, object, index), b.tuple({}));
   if (isEnumClass(object.type) && index.type.is(Kind::String))
-    return Value{enumMember(object.type, index.type.text, b.where)};
+    return Value{enumMember(object.type, index.type.text(), b.where)};
   return std::nullopt;
 }
 
@@ -78,7 +76,7 @@ std::optional<Value> sema::compoundLength(Builder &b, const Value &object) {
   if (isString(object.type))
     return stringLength(b, object);
   if (object.type.is(Kind::Record))
-    return Value::integer(int64_t(object.type.compound->fields.size()));
+    return Value::integer(int64_t(object.type.compound()->fields.size()));
   if (object.type.is(Kind::RecordArray) && firstBytesOf(object).rank() > 0)
     return extentOf(b, firstBytesOf(object), 0);
   return std::nullopt;
@@ -98,21 +96,21 @@ std::optional<Value> sema::compareCompounds(Builder &b, ast::CmpOperator op,
       !(isIdentity || (isPlain && (op == Eq || op == NotEq))))
     return std::nullopt;
   bool wantsSame = op == Is || op == Eq;
-  if (lhs.type.compound != rhs.type.compound)
+  if (lhs.type.compound() != rhs.type.compound())
     return Value::boolean(!wantsSame);
   return applyComparison(b, wantsSame ? Eq : NotEq, valueOfMember(lhs),
                          valueOfMember(rhs));
 }
 
 Value sema::withClass(Value tuple, CompoundRef type) {
-  tuple.type.compound = std::move(type);
+  tuple.type = tuple.type.withClass(std::move(type));
   return tuple;
 }
 
 static Value makeNamedTuple(Builder &b, const Type &type,
                             const Arguments &arguments) {
-  const std::vector<Compound::Field> &fields = type.compound->fields;
-  size_t required = fields.size() - type.items.size();
+  const std::vector<Compound::Field> &fields = type.compound()->fields;
+  size_t required = fields.size() - type.items().size();
   std::vector<Parameter> parameters;
   parameters.reserve(fields.size());
   for (const Compound::Field &field : fields)
@@ -120,10 +118,10 @@ static Value makeNamedTuple(Builder &b, const Type &type,
         {field.name, Parameter::Kind::Ordinary, parameters.size() >= required});
   Values items;
   for (std::optional<Value> &given :
-       bindArguments(b, type.compound->name, parameters, arguments))
+       bindArguments(b, type.compound()->name, parameters, arguments))
     items.push_back(given ? *given
-                          : Value{type.items[items.size() - required]});
-  return withClass(b.tuple(items), type.compound);
+                          : Value{type.items()[items.size() - required]});
+  return withClass(b.tuple(items), type.compound());
 }
 
 static Value makeVector(Builder &b, const Compound &vector,
@@ -131,7 +129,7 @@ static Value makeVector(Builder &b, const Compound &vector,
   Values numbers;
   for (const Value &argument : arguments.positional) {
     bool isVector = isNamedTuple(argument.type) &&
-                    argument.type.compound->kind == Compound::Kind::Vector;
+                    argument.type.compound()->kind == Compound::Kind::Vector;
     llvm::append_range(numbers, isVector ? argument.items() : Values{argument});
   }
   if (numbers.size() != vector.fields.size() || !arguments.keywords.empty() ||
@@ -147,12 +145,12 @@ static Value makeVector(Builder &b, const Compound &vector,
 /// `Color(2)`.
 static Value findMember(Builder &b, const Type &type,
                         const Arguments &arguments) {
-  Value value =
-      *bindArguments(b, type.compound->name, Parameter{"value"}, arguments)[0];
+  Value value = *bindArguments(b, type.compound()->name, Parameter{"value"},
+                               arguments)[0];
   Value isKnown = Value::boolean(false);
   std::optional<Value> found;
-  for (const Type &pair : type.items) {
-    Value member{pair.items[1]};
+  for (const Type &pair : type.items()) {
+    Value member{pair.items()[1]};
     Value own = valueOfMember(member);
     Value matches =
         truthOf(b, applyComparison(b, ast::CmpOperator::Eq, value, own));
@@ -169,8 +167,8 @@ static Value findMember(Builder &b, const Type &type,
   if (!found)
     b.fail("bad-argument"_diag, type, " has no member with this value");
   b.check(isKnown, "ValueError",
-          Message() << "the value is not a valid " << type.compound->name);
-  return {memberType(type.compound, found->type), found->registers};
+          Message() << "the value is not a valid " << type.compound()->name);
+  return {memberType(type.compound(), found->type), found->registers};
 }
 
 std::optional<Value> sema::constructCompound(Builder &b, const Type &callee,
@@ -179,47 +177,48 @@ std::optional<Value> sema::constructCompound(Builder &b, const Type &callee,
     return isEnumClass(callee) ? findMember(b, callee, arguments)
                                : makeNamedTuple(b, callee, arguments);
   if (callee.is(Kind::CompoundSpec) &&
-      callee.compound->kind == Compound::Kind::Vector)
-    return makeVector(b, *callee.compound, arguments);
+      callee.compound()->kind == Compound::Kind::Vector)
+    return makeVector(b, *callee.compound(), arguments);
   return std::nullopt;
 }
 
 /// `wanted` is as a kernel sees a parameter.
 static bool fits(const Type &value, const Type &wanted) {
-  if (value.kind != wanted.kind || value.items.size() != wanted.items.size())
+  if (value.kind() != wanted.kind() ||
+      value.items().size() != wanted.items().size())
     return false;
-  if (value.is(Kind::Pointer) && wanted.compound->fields.empty())
+  if (value.is(Kind::Pointer) && wanted.compound()->fields.empty())
     return true;
-  if (wanted.compound && value.compound != wanted.compound)
+  if (wanted.compound() && value.compound() != wanted.compound())
     return false;
   if (value.isScalar())
-    return wanted.element.isComplex() || !value.element.isComplex();
+    return wanted.element().isComplex() || !value.element().isComplex();
   if (value.isArray())
-    return value.element == wanted.element &&
-           value.array.rank == wanted.array.rank &&
-           llvm::is_contained({value.array.layout, Layout::Strided},
-                              wanted.array.layout);
-  return llvm::equal(value.items, wanted.items, fits);
+    return value.element() == wanted.element() &&
+           value.array().rank == wanted.array().rank &&
+           llvm::is_contained({value.array().layout, Layout::Strided},
+                              wanted.array().layout);
+  return llvm::equal(value.items(), wanted.items(), fits);
 }
 
 static Value convertNumbers(Builder &b, const Value &value,
                             const Type &wanted) {
   if (value.type.isScalar())
-    return withClass(b.cast(value, wanted.element).withWeak(false),
-                     wanted.compound);
+    return withClass(b.cast(value, wanted.element()).withWeak(false),
+                     wanted.compound());
   if (!value.type.is(Kind::Tuple))
     return value;
   Values items = value.items();
-  for (auto [item, type] : llvm::zip(items, wanted.items))
+  for (auto [item, type] : llvm::zip(items, wanted.items()))
     item = convertNumbers(b, item, type);
-  return withClass(b.tuple(items), wanted.compound);
+  return withClass(b.tuple(items), wanted.compound());
 }
 
 bool sema::fitsCompoundSpec(const Type &value, const Type &spec) {
   Type wanted = Type::ofParameter(specifiedType(spec).value());
   // A string that has been read is no longer in memory.
   if (value.is(Kind::FixedString))
-    return wanted.is(Kind::Record) && value.compound == wanted.compound;
+    return wanted.is(Kind::Record) && value.compound() == wanted.compound();
   return fits(value, wanted);
 }
 

@@ -10,12 +10,6 @@ using namespace kjit;
 using namespace kjit::sema;
 using Kind = Type::Kind;
 
-Type sema::typeOfExternal(External external) {
-  return {.kind = Kind::External,
-          .text = external.name,
-          .external = std::make_shared<External>(std::move(external))};
-}
-
 static bool isSymbol(llvm::StringRef name) {
   return !name.empty() && name != "_" && name != "$" &&
          !llvm::isDigit(name.front()) && llvm::all_of(name, [](char character) {
@@ -27,16 +21,17 @@ static bool isSymbol(llvm::StringRef name) {
 static std::optional<Value> convertTo(Builder &b, const Value &value,
                                       const Type &spec) {
   const Type &type = value.type;
-  if (spec.compound)
+  if (spec.compound())
     return fitsCompoundSpec(type, spec)
                ? std::optional(convertToCompoundSpec(b, value, spec))
                : std::nullopt;
   if (spec.is(Kind::DType) && type.isScalar())
-    return b.cast(value, spec.element);
+    return b.cast(value, spec.element());
   if (spec.is(Kind::ArraySpec) && type.isArray() &&
-      type.element == spec.element && type.array.rank == spec.array.rank &&
-      llvm::is_contained({type.array.layout, Layout::Strided},
-                         spec.array.layout))
+      type.element() == spec.element() &&
+      type.array().rank == spec.array().rank &&
+      llvm::is_contained({type.array().layout, Layout::Strided},
+                         spec.array().layout))
     return value;
   return std::nullopt;
 }
@@ -63,17 +58,18 @@ static bool isNumber(const Type &type) {
 
 /// C lays out a struct within a struct otherwise than their parts in a row.
 static bool isNested(const Type &type) {
-  return type.is(Kind::Tuple) && llvm::any_of(type.items, [](const Type &item) {
+  return type.is(Kind::Tuple) &&
+         llvm::any_of(type.items(), [](const Type &item) {
            return item.is(Kind::Tuple) || item.isArray();
          });
 }
 
 static Type resultOf(Builder &b, const External &callee) {
-  const Type &spec = callee.signature.items.front();
+  const Type &spec = callee.signature.items().front();
   std::optional<ParameterType> declared = specifiedType(spec);
   Type result = declared ? Type::ofParameter(*declared) : spec;
   if (!result.is(Kind::None) && !isNumber(result) &&
-      !(result.is(Kind::Tuple) && llvm::all_of(result.items, isNumber)))
+      !(result.is(Kind::Tuple) && llvm::all_of(result.items(), isNumber)))
     b.fail("unsupported"_diag, "'", callee.name, "' cannot return ", spec,
            "; an external function returns nothing, a number or a tuple of "
            "them, and may fill an array that it is given");
@@ -102,7 +98,7 @@ Value sema::callExternal(Builder &b, const External &callee,
     b.fail("bad-external"_diag, "'", callee.name,
            "' is not a symbol; give the name of an extern \"C\" function, or "
            "the mangled name of another");
-  auto parameters = llvm::ArrayRef(callee.signature.items).drop_front();
+  auto parameters = llvm::ArrayRef(callee.signature.items()).drop_front();
   if (!arguments.keywords.empty() ||
       arguments.positional.size() != parameters.size())
     b.fail("signature-mismatch"_diag, "'", callee.name, "' takes ",

@@ -18,8 +18,8 @@ bool sema::isString(const Type &type) {
 }
 
 static bool isBytes(const Type &type) {
-  return type.compound ? type.compound->kind == Compound::Kind::Bytes
-                       : type.is(Kind::Bytes);
+  return type.compound() ? type.compound()->kind == Compound::Kind::Bytes
+                         : type.is(Kind::Bytes);
 }
 
 static Value unitOf(const Type &string, uint32_t code) {
@@ -32,7 +32,7 @@ static Values unitsOf(const Value &string) {
   if (string.type.is(Kind::FixedString))
     return string.items();
   std::vector<uint32_t> codes;
-  for (char byte : string.type.text) {
+  for (char byte : string.type.text()) {
     auto bits = uint8_t(byte);
     if (isBytes(string.type))
       codes.push_back(bits);
@@ -49,7 +49,7 @@ static Values unitsOf(const Value &string) {
 
 static int64_t capacityOf(Builder &b, const Value &place) {
   constexpr int64_t longest = 1024;
-  const Compound &string = *place.type.compound;
+  const Compound &string = *place.type.compound();
   int64_t capacity = string.bytes / wordOf(string).bytes;
   if (capacity > longest)
     b.fail("unsupported"_diag, "a kernel can read and write strings of up to ",
@@ -63,9 +63,7 @@ Value sema::loadString(Builder &b, const Value &place) {
   Values units(capacityOf(b, place));
   for (auto [index, unit] : llvm::enumerate(units))
     unit = loadElement(b, words, {Value::integer(int64_t(index))});
-  Value string = b.tuple(units, Kind::FixedString);
-  string.type.compound = place.type.compound;
-  return string;
+  return b.tuple(units, Kind::FixedString, LayoutInfo{place.type.compound()});
 }
 
 void sema::storeString(Builder &b, const Value &place, const Value &string) {

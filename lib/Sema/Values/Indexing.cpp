@@ -17,7 +17,7 @@ using Kind = Type::Kind;
 static const Type indexType = Type::ofScalar(dtype::int64, /*weak=*/true);
 
 void sema::requireWritable(Builder &b, const Value &array) {
-  if (array.type.array.readOnly)
+  if (array.type.array().readOnly)
     b.fail("read-only-array"_diag,
            "this array may be read-only, as captured arrays, broadcasts and "
            "diagonals are; change a .copy(), or an argument of the kernel");
@@ -49,10 +49,10 @@ Value sema::asCount(Builder &b, const Value &value, std::string_view role) {
 }
 
 static Type viewType(const Value &array, unsigned rank, Layout layout) {
-  Type type = array.type;
-  type.array.rank = rank;
-  type.array.layout = layout;
-  return type;
+  ArrayTraits traits = array.type.array();
+  traits.rank = rank;
+  traits.layout = layout;
+  return Type::ofArray(array.element(), traits);
 }
 
 static bool mayBeNegative(const Value &index) {
@@ -77,7 +77,8 @@ static Value positionOn(Builder &b, const Value &array, unsigned axis,
 
 static Value pick(Builder &b, const Value &array, unsigned axis,
                   const Value &position) {
-  Layout layout = layoutAfterPick(array.type.array.layout, array.rank(), axis);
+  Layout layout =
+      layoutAfterPick(array.type.array().layout, array.rank(), axis);
   return b.emit(code::Pick{axis}, {array, position},
                 viewType(array, array.rank() - 1, layout));
 }
@@ -108,7 +109,7 @@ static Value slice(Builder &b, const Value &array, unsigned axis,
   if (!unitStep)
     operands.push_back(step);
   Layout layout =
-      layoutAfterSlice(array.type.array.layout, array.rank(), axis, unitStep);
+      layoutAfterSlice(array.type.array().layout, array.rank(), axis, unitStep);
   return b.emit(code::Slice{axis}, operands,
                 viewType(array, array.rank(), layout));
 }
@@ -196,7 +197,7 @@ Value sema::itemAt(Builder &b, const Value &array, const Value &position) {
 }
 
 Value sema::transposed(Builder &b, const Value &array) {
-  Layout layout = layoutAfterTranspose(array.type.array.layout, array.rank());
+  Layout layout = layoutAfterTranspose(array.type.array().layout, array.rank());
   return b.emit(code::Transpose{}, array,
                 viewType(array, array.rank(), layout));
 }
@@ -207,9 +208,9 @@ Value sema::selectItem(Builder &b, const Values &items, const Value &position) {
     if (std::optional<Value> item = branchToItem(b, items, position))
       return *item;
   for (const Value &item : items)
-    if (item.type.kind != first.kind || item.element() != first.element ||
-        item.type.items.size() != first.items.size() ||
-        (!first.isScalar() && item.type.compound != first.compound) ||
+    if (item.type.kind() != first.kind() || item.element() != first.element() ||
+        item.type.items().size() != first.items().size() ||
+        (!first.isScalar() && item.type.compound() != first.compound()) ||
         !(first.isScalar() || first.is(Kind::Tuple)))
       b.fail("mixed-tuple"_diag,
              "to choose a tuple's item at run time, all must be numbers of one "
@@ -217,14 +218,14 @@ Value sema::selectItem(Builder &b, const Values &items, const Value &position) {
              first, " and ", item.type, "; use constant indices");
 
   if (first.is(Kind::Tuple)) {
-    std::vector<Values> columns(first.items.size());
+    std::vector<Values> columns(first.items().size());
     for (const Value &item : items)
       for (auto [column, part] : llvm::zip(columns, item.items()))
         column.push_back(part);
     Values chosen;
     for (const Values &column : columns)
       chosen.push_back(selectItem(b, column, position));
-    return withClass(b.tuple(chosen), first.compound);
+    return withClass(b.tuple(chosen), first.compound());
   }
   Value chosen = items.front();
   for (size_t index = 1; index < items.size(); ++index)

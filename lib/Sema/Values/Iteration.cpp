@@ -106,7 +106,7 @@ Value sema::lengthOf(Builder &b, const Value &iterable) {
 
 Value sema::itemOf(Builder &b, const Value &iterable, const Value &position) {
   Values items = iterable.items();
-  switch (iterable.type.kind) {
+  switch (iterable.type.kind()) {
   case Kind::Array:
     return itemAt(b, iterable, position);
   case Kind::Flat:
@@ -178,7 +178,7 @@ Value Iteration::item(const Value &counter) {
   if (taken.item)
     return taken.item();
   if (iterable.type.is(Kind::Range))
-    return b.cast(counter, iterable.type.items[0].element).withWeak(true);
+    return b.cast(counter, iterable.type.items()[0].element()).withWeak(true);
   return itemOf(b, iterable, counter);
 }
 

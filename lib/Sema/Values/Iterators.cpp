@@ -32,7 +32,7 @@ Value sema::withLastingIterators(Builder &b, const Value &value) {
 
 bool sema::hasCursor(const Type &iterable) {
   return iterable.is(Kind::Iterator) ||
-         (isIterator(iterable) && llvm::any_of(iterable.items, hasCursor));
+         (isIterator(iterable) && llvm::any_of(iterable.items(), hasCursor));
 }
 
 /// A cursor moves only if the step `isWanted`: `zip` stops at the first of its

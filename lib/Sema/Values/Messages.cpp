@@ -15,7 +15,7 @@ static Values axesOf(Builder &b, const Type &type) {
   Values axes;
   if (type.is(Kind::Library))
     for (const char *axis : {".x", ".y", ".z"})
-      if (std::optional<Value> position = b.readProperty(type.text + axis))
+      if (std::optional<Value> position = b.readProperty(type.text() + axis))
         axes.push_back(*position);
   return axes;
 }
@@ -25,7 +25,7 @@ static void append(Builder &b, Message &message, const Value &value,
   const Type &type = value.type;
   if (type.is(Kind::Tuple)) {
     appendValues(b, message << "(", value.items(), ", ", use);
-    message << (type.items.size() == 1 ? ",)" : ")");
+    message << (type.items().size() == 1 ? ",)" : ")");
   } else if (type.is(Kind::Text)) {
     appendValues(b, message, value.items(), "", use);
   } else if (type.is(Kind::None)) {
@@ -33,9 +33,9 @@ static void append(Builder &b, Message &message, const Value &value,
   } else if (type.is(Kind::String)) {
     message << value;
   } else if (type.isScalar() &&
-             (type.element.isIntegerOrBool() || type.element.isFloat())) {
+             (type.element().isIntegerOrBool() || type.element().isFloat())) {
     // A constant float must print as any other does.
-    message << (type.element.isFloat() && use == TextUse::Print
+    message << (type.element().isFloat() && use == TextUse::Print
                     ? b.convert(value, type.withoutConstants())
                     : value);
   } else if (Values axes = axesOf(b, type); !axes.empty()) {
@@ -94,9 +94,8 @@ Value sema::makeException(Builder &b, std::string name,
   if (!arguments.keywords.empty())
     b.fail("bad-exception"_diag,
            "in a kernel, an exception takes only positional arguments");
-  Value exception = b.tuple(arguments.positional, Kind::Exception);
-  exception.type.text = std::move(name);
-  return exception;
+  return b.tuple(arguments.positional, Kind::Exception,
+                 TextInfo{std::move(name)});
 }
 
 Message sema::errorMessage(Builder &b, const Values &arguments) {

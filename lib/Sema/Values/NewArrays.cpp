@@ -31,15 +31,16 @@ Value sema::copyArray(Builder &b, const Value &array, ScalarType element,
 
 bool sema::isArrayLike(const Type &type) {
   return type.isScalar() || type.isArray() ||
-         (type.is(Type::Kind::Tuple) && llvm::all_of(type.items, isArrayLike));
+         (type.is(Type::Kind::Tuple) &&
+          llvm::all_of(type.items(), isArrayLike));
 }
 
 /// Nothing for an empty nest. No number is weak here.
 static std::optional<ScalarType> elementOfNest(const Type &type) {
   if (!type.is(Type::Kind::Tuple))
-    return type.element;
+    return type.element();
   std::optional<ScalarType> common;
-  for (const Type &item : type.items)
+  for (const Type &item : type.items())
     if (std::optional<ScalarType> element = elementOfNest(item))
       common = commonType(common.value_or(*element), *element);
   return common;
@@ -56,7 +57,8 @@ static Values shapeOfNest(Builder &b, const Value &nest) {
     else
       checkSameShape(b, shape, own, "the rows of an array differ in shape");
   }
-  shape.insert(shape.begin(), Value::integer(int64_t(nest.type.items.size())));
+  shape.insert(shape.begin(),
+               Value::integer(int64_t(nest.type.items().size())));
   return shape;
 }
 

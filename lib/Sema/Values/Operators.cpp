@@ -27,7 +27,7 @@ static bool arePlainScalars(const Builder &b, const Value &lhs,
                             const Value &rhs) {
   return lhs.type.isScalar() && rhs.type.isScalar() &&
          (!b.function.options.numpyPromotion ||
-          (lhs.type.weak && rhs.type.weak));
+          (lhs.type.weak() && rhs.type.weak()));
 }
 
 Value sema::applyBinary(Builder &b, ast::Operator op, const Value &lhs,

@@ -11,12 +11,11 @@ Value sema::pointerTo(Builder &b, const Value &memory) {
   Value array = holdsRecords(memory.type) ? firstBytesOf(memory) : memory;
   Value first =
       reinterpretContiguous(b, array, array.element(), Value::integer(0), {});
-  Value pointer = b.tuple({first}, Type::Kind::Pointer);
+
   ParameterType item{.element = array.element(),
-                     .compound = memory.type.compound};
-  pointer.type.compound =
-      Compound{.kind = Compound::Kind::Pointer, .fields = {{.type = item}}};
-  return pointer;
+                     .compound = memory.type.compound()};
+  Compound pointer{.kind = Compound::Kind::Pointer, .fields = {{.type = item}}};
+  return b.tuple({first}, Type::Kind::Pointer, LayoutInfo{pointer});
 }
 
 static Value arrayFrom(Builder &b, const Value &first, const Value &offset,
@@ -37,14 +36,13 @@ Value sema::arrayAt(Builder &b, const Value &pointer, const ParameterType &item,
                     const Values &shape, Layout order) {
   // An array in another space would be taken to be as small as the arguments.
   Value first = pointeeOf(pointer);
-  Type anywhere = first.type;
-  anywhere.array.space = AddressSpace::Generic;
+  Type anywhere = first.type.inAnySpace();
   return arrayFrom(b, b.convert(first, anywhere), Value::integer(0), item,
                    shape, order);
 }
 
 Value sema::arrayAtIndex(Builder &b, const Value &pointer, const Value &index) {
-  const std::vector<Compound::Field> &target = pointer.type.compound->fields;
+  const std::vector<Compound::Field> &target = pointer.type.compound()->fields;
   if (target.empty())
     b.fail("not-subscriptable"_diag, "a voidptr cannot be indexed; give it a "
                                      "type with carray(pointer, shape, dtype)");

@@ -42,7 +42,7 @@ static Value viewOfField(Builder &b, const Value &records,
   Value bytes = firstBytesOf(records);
   auto [element, rank, layout, inner] = field.type;
   unsigned wanted = itemAlignment(element, inner);
-  if ((field.offset | records.type.compound->alignment()) % wanted != 0)
+  if ((field.offset | records.type.compound()->alignment()) % wanted != 0)
     bytes = asUnaligned(b, bytes);
 
   Values nested;
@@ -72,7 +72,7 @@ ScalarType sema::wordOf(const Compound &record) {
 }
 
 Value sema::wordsOf(Builder &b, const Value &records) {
-  const Compound &record = *records.type.compound;
+  const Compound &record = *records.type.compound();
   ScalarType word = wordOf(record);
   return viewOfField(b, records,
                      {.type = {word}, .shape = {record.bytes / word.bytes}});
@@ -82,7 +82,7 @@ Value sema::wordsOf(Builder &b, const Value &records) {
 static Value read(Builder &b, const Value &place, bool isOne) {
   if (isOne && place.type.isArray() && place.rank() == 0)
     return loadElement(b, place, {});
-  if (place.type.is(Kind::Record) && place.type.compound->isString())
+  if (place.type.is(Kind::Record) && place.type.compound()->isString())
     return loadString(b, place);
   return place;
 }
@@ -98,7 +98,7 @@ static void write(Builder &b, const Value &place, const Value &value) {
 
 std::optional<Value> sema::getField(Builder &b, const Value &records,
                                     std::string_view name) {
-  const Compound &record = *records.type.compound;
+  const Compound &record = *records.type.compound();
   std::optional<size_t> index = record.findField(name);
   if (!index)
     return std::nullopt;
@@ -108,18 +108,18 @@ std::optional<Value> sema::getField(Builder &b, const Value &records,
 
 void sema::refuseField(Builder &b, const Value &object, std::string_view name) {
   std::vector<std::string> names;
-  for (const Compound::Field &field : object.type.compound->fields)
+  for (const Compound::Field &field : object.type.compound()->fields)
     names.push_back(field.name);
   b.fail("unknown-attribute"_diag, object.type, " has no field '", name, "'",
          suggestion(name, names));
 }
 
 static size_t fieldAt(Builder &b, const Value &records, const Type &index) {
-  const Compound &record = *records.type.compound;
+  const Compound &record = *records.type.compound();
   if (index.is(Kind::String)) {
-    std::optional<size_t> found = record.findField(index.text);
+    std::optional<size_t> found = record.findField(index.text());
     if (!found)
-      refuseField(b, records, index.text);
+      refuseField(b, records, index.text());
     return *found;
   }
   auto count = int64_t(record.fields.size());
@@ -136,14 +136,14 @@ static Value placeAt(Builder &b, const Value &records, const Value &index) {
   if (index.type.is(Kind::String) || records.type.is(Kind::Record))
     return viewOfField(
         b, records,
-        records.type.compound->fields[fieldAt(b, records, index.type)]);
+        records.type.compound()->fields[fieldAt(b, records, index.type)]);
 
   Value bytes = firstBytesOf(records);
   Values items = index.type.is(Kind::Tuple) ? index.items() : Values{index};
   for (const Value &item : items)
     if (!item.type.isScalar() &&
         !llvm::is_contained({Kind::Slice, Kind::None, Kind::Ellipsis},
-                            item.type.kind))
+                            item.type.kind()))
       b.fail("bad-index"_diag, records.type, " cannot be indexed by ",
              item.type, "; index in a loop");
   bool isOne =
@@ -151,9 +151,9 @@ static Value placeAt(Builder &b, const Value &records, const Value &index) {
       llvm::all_of(items, [](const Value &x) { return x.type.isInteger(); });
   // It makes a view of rank 0, where the integers alone would load.
   if (isOne)
-    items.push_back({Type{.kind = Kind::Ellipsis}});
+    items.push_back({Type::of(Kind::Ellipsis)});
   return asRecords(isOne ? Kind::Record : Kind::RecordArray,
-                   records.type.compound, getItem(b, bytes, b.tuple(items)));
+                   records.type.compound(), getItem(b, bytes, b.tuple(items)));
 }
 
 Value sema::getRecordItem(Builder &b, const Value &records,
@@ -170,7 +170,7 @@ void sema::setRecordItem(Builder &b, const Value &records, const Value &index,
 /// either the same or apart, so they need none.
 static void copyRecord(Builder &b, const Value &to, const Value &from) {
   constexpr int64_t mostInRegisters = 32;
-  const Compound &record = *to.type.compound;
+  const Compound &record = *to.type.compound();
   int64_t count = record.bytes / wordOf(record).bytes;
   Value target = wordsOf(b, to);
   Value source = wordsOf(b, from);
@@ -188,21 +188,22 @@ static void copyRecord(Builder &b, const Value &to, const Value &from) {
 /// As in NumPy, fields match by position, and a number goes to all of them.
 static Values valuesForFields(Builder &b, const Value &records,
                               const Value &source) {
-  const std::vector<Compound::Field> &fields = records.type.compound->fields;
+  const std::vector<Compound::Field> &fields = records.type.compound()->fields;
   if (source.type.isScalar())
     return {fields.size(), source};
-  if (source.type.is(Kind::Tuple) && source.type.items.size() == fields.size())
+  if (source.type.is(Kind::Tuple) &&
+      source.type.items().size() == fields.size())
     return source.items();
   auto haveOneShape = [](const Compound::Field &x, const Compound::Field &y) {
     return x.shape == y.shape;
   };
   if (!holdsRecords(source.type) ||
-      !llvm::equal(fields, source.type.compound->fields, haveOneShape))
+      !llvm::equal(fields, source.type.compound()->fields, haveOneShape))
     b.fail("bad-assignment"_diag, "cannot assign ", source.type, " to ",
            records.type, "; give a value for each of its ",
            counted(fields.size(), "field"));
   Values values;
-  for (const Compound::Field &field : source.type.compound->fields)
+  for (const Compound::Field &field : source.type.compound()->fields)
     values.push_back(
         read(b, viewOfField(b, source, field), source.type.is(Kind::Record)));
   return values;
@@ -212,8 +213,8 @@ void sema::assignRecords(Builder &b, const Value &records,
                          const Value &source) {
   Value bytes = firstBytesOf(records);
   requireWritable(b, bytes);
-  const CompoundRef &record = records.type.compound;
-  if (holdsRecords(source.type) && source.type.compound == record) {
+  const CompoundRef &record = records.type.compound();
+  if (holdsRecords(source.type) && source.type.compound() == record) {
     if (bytes.rank() == 0 && firstBytesOf(source).rank() == 0)
       return copyRecord(b, records, source);
     Value target = wordsOf(b, records);

@@ -10,7 +10,7 @@ using namespace kjit::sema;
 static Value emitView(Builder &b, const Value &array, ScalarType element,
                       const Value &offset, const Values &shape,
                       const Values &strides, Layout layout) {
-  ArrayTraits traits = array.type.array;
+  ArrayTraits traits = array.type.array();
   traits.rank = shape.size();
   traits.layout =
       shape.empty() || (shape.size() == 1 && layout == Layout::Fortran)
@@ -36,9 +36,8 @@ Value sema::reinterpretContiguous(Builder &b, const Value &array,
 }
 
 Value sema::asUnaligned(Builder &b, const Value &array) {
-  Value marked = array;
-  marked.type.array.unaligned = true;
-  Layout layout = array.type.array.layout;
+  Value marked{array.type.with(&ArrayTraits::unaligned, true), array.registers};
+  Layout layout = array.type.array().layout;
   Values shape = shapeOf(b, array);
   return emitView(b, marked, array.element(), Value::integer(0), shape,
                   layout == Layout::Strided ? stridesOf(b, array) : Values(),
@@ -46,7 +45,7 @@ Value sema::asUnaligned(Builder &b, const Value &array) {
 }
 
 void sema::requireAligned(Builder &b, const Value &array) {
-  if (array.type.array.unaligned)
+  if (array.type.array().unaligned)
     b.fail("misaligned-field"_diag, "this needs an aligned address, which a "
                                     "field of a packed record may lack; give "
                                     "its dtype align=True");

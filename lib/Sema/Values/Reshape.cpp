@@ -51,8 +51,8 @@ static Values resolveShape(Builder &b, Values shape, const Value &size) {
   // The extents of an empty array must stay as small as those of any other.
   Value limit = b.binary(BinaryKind::Max, plus(b, size, size),
                          Value::integer(LaunchFacts::smallCount));
-  if (!roughly.type.constant ||
-      roughly.type.constant->real() > double(LaunchFacts::smallCount))
+  if (!roughly.type.constant() ||
+      roughly.type.constant()->real() > double(LaunchFacts::smallCount))
     fits =
         both(b, fits,
              b.compare(Comparison::Le, roughly, b.cast(limit, dtype::float64)));
@@ -105,9 +105,7 @@ static std::vector<Seam> seamsOf(Builder &b, const Value &array) {
 /// `view`, or else a copy of `array` with its shape.
 static Value viewOrCopy(Builder &b, const Value &array, const Value &view,
                         const Value &isValid, const Values &shape) {
-  Type type = view.type;
-  type.array.space = AddressSpace::Generic;
-  type.array.owned = true;
+  Type type = view.type.inAnySpace().with(&ArrayTraits::owned, true);
   code::BlockId viewing = b.newBlock();
   code::BlockId copying = b.newBlock();
   code::BlockId joined = b.newBlock();
@@ -126,7 +124,7 @@ Value sema::reshaped(Builder &b, const Value &array, Values shape,
                      bool mayCopy) {
   Value size = sizeOf(b, array);
   shape = resolveShape(b, std::move(shape), size);
-  if (array.type.array.layout == Layout::C || shape.empty())
+  if (array.type.array().layout == Layout::C || shape.empty())
     return contiguousView(b, array, shape);
 
   std::vector<Seam> seams = seamsOf(b, array);
@@ -160,7 +158,7 @@ Value sema::reshaped(Builder &b, const Value &array, Values shape,
 
 static Value contiguousAs(Builder &b, const Value &array, const Values &shape) {
   Value view = contiguousView(b, array, shape);
-  if (array.type.array.layout == Layout::C)
+  if (array.type.array().layout == Layout::C)
     return view;
   Value isContiguous = Value::boolean(true);
   for (const Seam &seam : seamsOf(b, array))
@@ -181,6 +179,6 @@ Value sema::raveled(Builder &b, const Value &array) {
 Value sema::flatValues(Builder &b, const Value &array) {
   if (array.rank() == 1)
     return array;
-  return raveled(b, array.type.array.layout == Layout::C ? array
-                                                         : copyArray(b, array));
+  return raveled(
+      b, array.type.array().layout == Layout::C ? array : copyArray(b, array));
 }

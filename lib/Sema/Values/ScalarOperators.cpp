@@ -135,7 +135,7 @@ Value sema::scalarBinary(Builder &b, Operator op, const Value &lhs,
   if (!result)
     b.fail("bad-operands"_diag, "operator '", spelling(op), "' does not take ",
            lhs.type, " and ", rhs.type);
-  return result->withWeak(lhs.type.weak && rhs.type.weak);
+  return result->withWeak(lhs.type.weak() && rhs.type.weak());
 }
 
 Value sema::scalarUnary(Builder &b, ast::UnaryOperator op,

@@ -131,7 +131,8 @@ Values sema::axesOf(Builder &b, const Value &axes, unsigned rank) {
 Values sema::ascending(Builder &b, Values axes) {
   if (axes.size() < 2)
     return axes;
-  if (!llvm::all_of(axes, [](const Value &axis) { return axis.type.constant; }))
+  if (!llvm::all_of(axes,
+                    [](const Value &axis) { return axis.type.constant(); }))
     b.fail("bad-axis"_diag, "these axes must be known at compile time; use "
                             "constants, or take one axis at a time");
   llvm::sort(axes, [](const Value &lhs, const Value &rhs) {

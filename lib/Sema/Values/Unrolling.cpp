@@ -18,16 +18,16 @@ static bool haveOneType(llvm::ArrayRef<Type> items) {
 
 bool sema::needsUnrolling(const Type &iterable) {
   if (iterable.is(Kind::Tuple))
-    return !haveOneType(iterable.items);
+    return !haveOneType(iterable.items());
   return iterable.is(Kind::Unrolled) ||
          (isIterator(iterable) && !iterable.is(Kind::Iterator) &&
-          llvm::any_of(iterable.items, needsUnrolling));
+          llvm::any_of(iterable.items(), needsUnrolling));
 }
 
 std::optional<int64_t> sema::mostTurns(Builder &b, const Value &iterable) {
   if (iterable.type.is(Kind::Iterator))
     return std::nullopt;
-  if (!isIterator(iterable.type) || iterable.type.items.empty())
+  if (!isIterator(iterable.type) || iterable.type.items().empty())
     return iterable.type.is(Kind::Unrolled)
                ? mostTurns(b, iterable.items()[0])
                : lengthOf(b, iterable).type.constantInteger();
@@ -72,7 +72,7 @@ static Value bisect(Builder &b, llvm::ArrayRef<Value> items,
 
 std::optional<Value> sema::branchToItem(Builder &b, const Values &items,
                                         const Value &position) {
-  if (!haveOneType(b.tuple(items).type.items))
+  if (!haveOneType(b.tuple(items).type.items()))
     return std::nullopt;
   return bisect(b, items, position, 0);
 }

@@ -14,9 +14,7 @@ static Value zero() { return Value::integer(0); }
 /// The extents of a kernel's arguments, and of shared and local arrays, may be
 /// taken to be small. A view that can have larger ones must not pass for such.
 static Value withAnyExtents(Builder &b, const Value &array) {
-  Type type = array.type;
-  type.array.space = AddressSpace::Generic;
-  return b.convert(array, type);
+  return b.convert(array, array.type.inAnySpace());
 }
 
 Value sema::permuted(Builder &b, const Value &array, const Values &axes) {
@@ -49,7 +47,7 @@ Value sema::withAxisMoved(Builder &b, const Value &array, const Value &from,
 Value sema::withNewAxis(Builder &b, const Value &array, const Value &axis) {
   checkRank(b, array.rank() + 1);
   Values shape = inserted(b, shapeOf(b, array), axis, Value::integer(1));
-  Layout layout = array.type.array.layout;
+  Layout layout = array.type.array().layout;
   if (layout != Layout::Strided)
     return reinterpretContiguous(b, array, array.element(), zero(), shape,
                                  layout);
@@ -62,13 +60,13 @@ static Value sliceOf(Builder &b, const Value &array, const Value &axis,
                      const Value &first, const Value &count,
                      const std::optional<Value> &step) {
   if (std::optional<int64_t> known = axis.type.constantInteger()) {
-    Type type = array.type;
-    type.array.layout =
-        layoutAfterSlice(type.array.layout, array.rank(), *known, !step);
+    Layout layout = layoutAfterSlice(array.type.array().layout, array.rank(),
+                                     *known, !step);
     Values operands{array, first, count};
     if (step)
       operands.push_back(*step);
-    return b.emit(code::Slice{unsigned(*known)}, operands, type);
+    return b.emit(code::Slice{unsigned(*known)}, operands,
+                  array.type.with(&ArrayTraits::layout, layout));
   }
   Values strides = stridesOf(b, array);
   Value stride = itemOn(b, strides, axis);
@@ -110,10 +108,9 @@ Value sema::broadcastTo(Builder &b, const Value &array, const Values &shape) {
   for (auto [stride, extent] : llvm::zip(strides, own))
     stride = b.select(equals(b, extent, 1), zero(), stride);
   strides.insert(strides.begin(), shape.size() - own.size(), zero());
-  Value view = reinterpret(b, withAnyExtents(b, array), array.element(), zero(),
-                           shape, strides);
-  view.type.array.readOnly = true;
-  return view;
+  return reinterpret(b, withAnyExtents(b, array), array.element(), zero(),
+                     shape, strides)
+      .asReadOnly();
 }
 
 Value sema::diagonalOf(Builder &b, const Value &array, const Value &offset,
@@ -170,7 +167,7 @@ static void checkAligned(Builder &b, const Value &view) {
 Value sema::viewAs(Builder &b, const Value &array, ScalarType element) {
   Value from = Value::integer(array.element().bytes);
   Value to = Value::integer(element.bytes);
-  Layout layout = array.type.array.layout;
+  Layout layout = array.type.array().layout;
   Values shape = shapeOf(b, array);
   Values strides = stridesOf(b, array);
   Value source = array;
@@ -194,7 +191,7 @@ Value sema::viewAs(Builder &b, const Value &array, ScalarType element) {
                       << " bytes does not divide into items of " << to);
     shape[axis] = b.binary(BinaryKind::FloorDiv, bytes, to);
     strides[axis] = to;
-    if (element.bytes == 1 && array.type.array.space == AddressSpace::Global)
+    if (element.bytes == 1 && array.type.array().space == AddressSpace::Global)
       source = withAnyExtents(b, array);
   }
   Value view =
@@ -202,7 +199,7 @@ Value sema::viewAs(Builder &b, const Value &array, ScalarType element) {
           ? reinterpret(b, source, element, zero(), shape, strides)
           : reinterpretContiguous(b, source, element, zero(), shape, layout);
   if (element.part().bytes > array.element().part().bytes &&
-      !view.type.array.unaligned)
+      !view.type.array().unaligned)
     checkAligned(b, view);
   return view;
 }

@@ -1,0 +1,115 @@
+// What a type holds besides its kind and its items. Code that walks or joins
+// items passes these on unread, so a new one concerns only its own kinds.
+
+#ifndef KJIT_SEMA_TYPEINFO_H
+#define KJIT_SEMA_TYPEINFO_H
+
+#include "kjit/Sema/ArrayTraits.h"
+#include "kjit/Types/Arithmetic.h"
+#include "kjit/Types/ConstantArray.h"
+
+#include <variant>
+
+namespace kjit::sema {
+
+struct External;
+struct Function;
+class Overloads;
+class Resolver;
+
+/// Of a `Scalar`.
+struct ScalarInfo {
+  ScalarType element;
+  /// Python would hold it as `int`, `float` or `complex`, so in an array
+  /// expression it takes the array's type.
+  bool weak = false;
+  std::optional<Scalar> constant;
+  /// The `IntEnum` that it is a member of, if any.
+  CompoundRef enumClass;
+  bool operator==(const ScalarInfo &) const = default;
+};
+
+/// Of an `Array`.
+struct ArrayInfo {
+  ScalarType element;
+  ArrayTraits traits;
+  bool operator==(const ArrayInfo &) const = default;
+};
+
+/// Of a `Class` and of its instances: an `Enum`, and a `Tuple` with a class.
+struct ClassInfo {
+  /// Names, without types. An instance's items give those.
+  CompoundRef names;
+  bool operator==(const ClassInfo &) const = default;
+};
+
+/// Of a `Record`, a `RecordArray`, a `Pointer` and a `FixedString`.
+struct LayoutInfo {
+  CompoundRef layout;
+  bool operator==(const LayoutInfo &) const = default;
+};
+
+/// The value of a `String` or `Bytes`, the path of a `Library` or of a builtin
+/// `Method`, and the class's name of an `Exception` or an `ExceptionClass`.
+struct TextInfo {
+  std::string text;
+  bool operator==(const TextInfo &) const = default;
+};
+
+/// Of a `Function` and a `Closure`.
+struct FunctionInfo {
+  const Function *function;
+  bool operator==(const FunctionInfo &) const = default;
+};
+
+/// Of `Overloads`, and of a `Method` that they define.
+struct OverloadsInfo {
+  std::string name;
+  Overloads *overloads;
+  bool operator==(const OverloadsInfo &) const = default;
+};
+
+/// Of an `External`.
+struct ExternalInfo {
+  std::shared_ptr<const External> external;
+  bool operator==(const ExternalInfo &) const = default;
+};
+
+/// Of a `Module`.
+struct ModuleInfo {
+  std::string name;
+  Resolver *members;
+  bool operator==(const ModuleInfo &) const = default;
+};
+
+/// What a `DType`, an `ArraySpec` or a `CompoundSpec` stands for.
+struct SpecInfo {
+  ParameterType type;
+  bool operator==(const SpecInfo &) const = default;
+};
+
+/// Marks a `List` as the pairs of a dict.
+struct DictInfo {
+  bool operator==(const DictInfo &) const = default;
+};
+
+/// Of a `ConstantArray`.
+struct ConstantArrayInfo {
+  std::shared_ptr<const ConstantArray> array;
+  bool operator==(const ConstantArrayInfo &) const = default;
+};
+
+/// Of a `WideInteger`.
+struct WideIntegerInfo {
+  WideInt value;
+  bool operator==(const WideIntegerInfo &) const = default;
+};
+
+using TypeInfo = std::variant<std::monostate, ScalarInfo, ArrayInfo, ClassInfo,
+                              LayoutInfo, TextInfo, FunctionInfo, OverloadsInfo,
+                              ExternalInfo, ModuleInfo, SpecInfo, DictInfo,
+                              ConstantArrayInfo, WideIntegerInfo>;
+
+} // namespace kjit::sema
+
+#endif // KJIT_SEMA_TYPEINFO_H

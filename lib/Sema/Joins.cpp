@@ -1,0 +1,93 @@
+// The type of a variable where paths join.
+
+#include "Promotion.h"
+
+using namespace kjit;
+using namespace kjit::sema;
+
+static Join joinScalars(const Type &a, const Type &b, bool numpyPromotion) {
+  for (std::optional<ScalarType> adopted :
+       {adoptedType(a, b), adoptedType(b, a)})
+    if (numpyPromotion && adopted)
+      return {Type::ofScalar(*adopted)};
+  auto isNaturalLiteral = [](const Type &type) {
+    return type.weak() && type.constantInteger().value_or(-1) >= 0;
+  };
+  bool weak = a.weak() && b.weak();
+  if ((a.element() == dtype::uint64 && isNaturalLiteral(b)) ||
+      (b.element() == dtype::uint64 && isNaturalLiteral(a)))
+    return {Type::ofScalar(dtype::uint64, weak)};
+  ScalarType element = commonType(a.element(), b.element());
+  return {Type::ofScalar(element, weak), element.isFloat() &&
+                                             a.element().isInteger() &&
+                                             b.element().isInteger()};
+}
+
+static std::optional<Join> joinArrays(const Type &a, const Type &b) {
+  if (a.element() != b.element() || a.array().rank != b.array().rank)
+    return std::nullopt;
+  ArrayTraits traits = a.array();
+  if (traits.layout != b.array().layout)
+    traits.layout = Layout::Strided;
+  if (traits.space != b.array().space)
+    traits.space = AddressSpace::Generic;
+  traits.owned |= b.array().owned;
+  traits.readOnly |= b.array().readOnly;
+  traits.unaligned |= b.array().unaligned;
+  traits.wasSwapped |= b.array().wasSwapped;
+  return Join{Type::ofArray(a.element(), traits)};
+}
+
+static bool mayBeNone(const Type &type) {
+  return type.is(Type::Kind::None) || type.is(Type::Kind::Optional);
+}
+
+static std::optional<Join> joinWithNone(const Type &a, const Type &b,
+                                        bool numpyPromotion) {
+  auto present = [](const Type &type, const Type &other) -> const Type & {
+    const Type &either = type.is(Type::Kind::None) ? other : type;
+    return either.is(Type::Kind::Optional) ? either.items()[1] : either;
+  };
+  std::optional<Join> join =
+      joinTypes(present(a, b), present(b, a), numpyPromotion);
+  if (join)
+    join->type = Type::ofItems(Type::Kind::Optional,
+                               {Type::ofScalar(dtype::boolean), join->type});
+  return join;
+}
+
+std::optional<Join> sema::joinTypes(const Type &a, const Type &b,
+                                    bool numpyPromotion) {
+  if (a == b)
+    return Join{a};
+  if (mayBeNone(a) || mayBeNone(b))
+    return joinWithNone(a, b, numpyPromotion);
+  if (a.kind() != b.kind())
+    return std::nullopt;
+  if (a.isScalar() && !canShareType(a.element(), b.element()))
+    return std::nullopt;
+  if (a.isScalar()) {
+    Join number = joinScalars(a, b, numpyPromotion);
+    if (a.compound() == b.compound())
+      number.type = number.type.withClass(a.compound());
+    return number;
+  }
+  if (a.isArray())
+    return joinArrays(a, b);
+  if (a.items().empty() || a.items().size() != b.items().size() ||
+      a.info() != b.info() || a.is(Type::Kind::Class))
+    return std::nullopt;
+
+  std::vector<Type> items;
+  bool losesPrecision = false;
+  for (size_t index = 0; index < a.items().size(); ++index) {
+    std::optional<Join> item =
+        joinTypes(a.items()[index], b.items()[index], numpyPromotion);
+    // A range of floats would mean nothing.
+    if (!item || (item->losesPrecision && a.is(Type::Kind::Range)))
+      return std::nullopt;
+    items.push_back(std::move(item->type));
+    losesPrecision |= item->losesPrecision;
+  }
+  return Join{a.withItems(std::move(items)), losesPrecision};
+}

@@ -1,0 +1,287 @@
+// Stores each type once.
+//
+// Types outlive a compile, in a program's names and in the tables of builtins,
+// and they hold users' constants. So there is one table for the process, and it
+// does not own its entries: each leaves with its last handle.
+
+#include "kjit/Sema/External.h"
+#include "kjit/Support/Gates.h"
+#include "kjit/Types/Compound.h"
+
+#include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/STLExtras.h"
+
+#include <bit>
+
+using namespace kjit;
+using namespace kjit::sema;
+using llvm::hash_code;
+using llvm::hash_combine;
+
+static uint32_t bitsOf(ScalarType type) {
+  return std::bit_cast<uint32_t>(type);
+}
+
+static hash_code hashOf(const ParameterType &type);
+
+static hash_code hashOf(const CompoundRef &compound) {
+  if (!compound)
+    return 0;
+  hash_code hash =
+      hash_combine(compound->kind, compound->name, compound->bytes);
+  for (const auto &[name, type, offset, shape] : compound->fields)
+    hash =
+        hash_combine(hash, name, hashOf(type), offset, llvm::ArrayRef(shape));
+  return hash;
+}
+
+static hash_code hashOf(const ParameterType &type) {
+  return hash_combine(bitsOf(type.element), type.rank, type.layout,
+                      hashOf(type.compound));
+}
+
+static hash_code hashOf(const ScalarInfo &info) {
+  Scalar value = info.constant.value_or(Scalar());
+  return hash_combine(
+      bitsOf(info.element), info.weak, info.constant.has_value(),
+      value.asSigned(), std::bit_cast<uint64_t>(value.real()),
+      std::bit_cast<uint64_t>(value.imag()), hashOf(info.enumClass));
+}
+
+static hash_code hashOf(const ArrayInfo &info) {
+  auto [rank, layout, space, owned, readOnly, unaligned, wasSwapped] =
+      info.traits;
+  return hash_combine(bitsOf(info.element), rank, layout, space, owned,
+                      readOnly, unaligned, wasSwapped);
+}
+
+// clang-format off
+static hash_code hashOf(std::monostate) { return 0; }
+static hash_code hashOf(const ClassInfo &info) { return hashOf(info.names); }
+static hash_code hashOf(const LayoutInfo &info) { return hashOf(info.layout); }
+static hash_code hashOf(const TextInfo &info) { return hash_combine(info.text); }
+static hash_code hashOf(const FunctionInfo &info) { return hash_combine(info.function); }
+static hash_code hashOf(const OverloadsInfo &info) { return hash_combine(info.overloads); }
+static hash_code hashOf(const ExternalInfo &info) { return hash_combine(info.external.get()); }
+static hash_code hashOf(const ModuleInfo &info) { return hash_combine(info.members); }
+static hash_code hashOf(const SpecInfo &info) { return hashOf(info.type); }
+static hash_code hashOf(const DictInfo &) { return 0; }
+static hash_code hashOf(const ConstantArrayInfo &info) { return hash_combine(info.array.get()); }
+static hash_code hashOf(const WideIntegerInfo &info) { return hash_combine(uint64_t(info.value), uint64_t(info.value >> 64)); }
+// clang-format on
+
+static const CompoundRef &compoundOf(const TypeInfo &info) {
+  static const CompoundRef none;
+  if (const auto *scalar = std::get_if<ScalarInfo>(&info))
+    return scalar->enumClass;
+  if (const auto *named = std::get_if<ClassInfo>(&info))
+    return named->names;
+  if (const auto *inMemory = std::get_if<LayoutInfo>(&info))
+    return inMemory->layout;
+  const auto *spec = std::get_if<SpecInfo>(&info);
+  return spec ? spec->type.compound : none;
+}
+
+static void addAlignments(const CompoundRef &compound, std::string &flags) {
+  if (!compound)
+    return;
+  if (compound->kind == Compound::Kind::Record)
+    flags += char(compound->isAlignedStruct);
+  for (const Compound::Field &field : compound->fields)
+    addAlignments(field.type.compound, flags);
+}
+
+struct Type::Key {
+  Kind kind = Kind::None;
+  TypeInfo info;
+  std::vector<Type> items;
+  /// `isAlignedStruct` of each record in `info`. Records that differ only in
+  /// that are equal, but each nests in its own way, so both must be stored.
+  std::string alignments;
+  size_t hash = 0;
+
+  void computeHash() {
+    hash_code whole = hash_combine(
+        kind, std::visit([](const auto &own) { return hashOf(own); }, info));
+    if (!alignments.empty())
+      whole = hash_combine(whole, alignments);
+    for (const Type &item : items)
+      whole = hash_combine(whole, item.storage.get());
+    hash = whole;
+  }
+
+  bool operator==(const Key &other) const {
+    return hash == other.hash && kind == other.kind && info == other.info &&
+           alignments == other.alignments &&
+           std::ranges::equal(items, other.items, {}, &Type::storage,
+                              &Type::storage);
+  }
+};
+
+struct Type::Storage : Key, std::enable_shared_from_this<Storage> {
+  Storage() = default;
+  Storage(Key &&key, Type equal);
+  Storage(const Storage &) = delete;
+  ~Storage();
+
+  /// For a type that holds records: one without their `alignments`, which
+  /// stands for all that are equal to it.
+  Type representative;
+  size_t numRegisters = 0;
+  size_t numParts = 1;
+  unsigned depth = 0;
+};
+
+class Type::Table {
+public:
+  /// It is never destroyed, since static types leave it late.
+  static Table &get() {
+    static auto *table = new Table;
+    return *table;
+  }
+
+  // Nothing is released under the lock: that would take it again.
+  Type intern(Key &&key, Type representative = {}) {
+    key.computeHash();
+    Type type;
+    std::scoped_lock lock(mutex);
+    if (auto found = entries.find_as(key); found != entries.end()) {
+      if ((type.storage = (*found)->weak_from_this().lock()))
+        return type;
+      // Another thread has let go of it, and is on its way to `forget`.
+      entries.erase(found);
+    }
+    type.storage =
+        std::make_shared<Storage>(std::move(key), std::move(representative));
+    entries.insert(type.storage.get());
+    return type;
+  }
+
+  void forget(const Storage &storage) {
+    std::scoped_lock lock(mutex);
+    entries.erase(&storage);
+  }
+
+  size_t size() {
+    std::scoped_lock lock(mutex);
+    return entries.size();
+  }
+
+private:
+  struct ByKey : llvm::DenseMapInfo<const Storage *> {
+    static unsigned getHashValue(const Key &key) { return key.hash; }
+    static unsigned getHashValue(const Storage *entry) { return entry->hash; }
+    static bool isEqual(const Storage *a, const Storage *b) { return a == b; }
+    static bool isEqual(const Key &key, const Storage *entry) {
+      return entry != getEmptyKey() && entry != getTombstoneKey() &&
+             key == *entry;
+    }
+  };
+
+  ForkSafeMutex mutex;
+  llvm::DenseSet<const Storage *, ByKey> entries;
+};
+
+Type::Storage::Storage(Key &&key, Type equal)
+    : Key(std::move(key)), representative(std::move(equal)) {
+  const auto *scalar = std::get_if<ScalarInfo>(&info);
+  numRegisters = kind == Kind::Array || (scalar && !scalar->constant);
+  for (const Type &item : items) {
+    numRegisters += item.countRegisters();
+    numParts += item.countParts();
+    depth = std::max(depth, item.depth() + 1);
+  }
+}
+
+Type::Storage::~Storage() { Table::get().forget(*this); }
+
+Type Type::of(Kind kind, TypeInfo info, std::vector<Type> items) {
+  if (kind == Kind::None)
+    return {};
+  Key key{kind, std::move(info), std::move(items)};
+  addAlignments(compoundOf(key.info), key.alignments);
+  auto holdsRecords = [](const Type &item) {
+    return item.identity() != item.storage.get();
+  };
+  if (key.alignments.empty() && llvm::none_of(key.items, holdsRecords))
+    return Table::get().intern(std::move(key));
+
+  Key plain{kind, key.info, key.items};
+  for (Type &item : plain.items)
+    if (holdsRecords(item))
+      item = item.storage->representative;
+  return Table::get().intern(std::move(key),
+                             Table::get().intern(std::move(plain)));
+}
+
+size_t Type::countStored() { return Table::get().size(); }
+
+const Type::Storage &Type::stored() const {
+  if (storage)
+    return *storage;
+  static const auto *none = new Storage;
+  return *none;
+}
+
+const Type::Storage *Type::identity() const {
+  const Storage *shared = stored().representative.storage.get();
+  return shared ? shared : storage.get();
+}
+
+Type::Kind Type::kind() const { return storage ? storage->kind : Kind::None; }
+const TypeInfo &Type::info() const { return stored().info; }
+const std::vector<Type> &Type::items() const { return stored().items; }
+size_t Type::countRegisters() const { return stored().numRegisters; }
+size_t Type::countParts() const { return stored().numParts; }
+unsigned Type::depth() const { return stored().depth; }
+
+ScalarType Type::element() const {
+  if (const auto *scalar = as<ScalarInfo>())
+    return scalar->element;
+  if (const auto *own = as<ArrayInfo>())
+    return own->element;
+  if (const auto *spec = as<SpecInfo>())
+    return spec->type.element;
+  return is(Kind::WideInteger) ? dtype::int64 : ScalarType();
+}
+
+bool Type::weak() const {
+  const auto *scalar = as<ScalarInfo>();
+  return scalar ? scalar->weak : is(Kind::WideInteger);
+}
+
+std::optional<Scalar> Type::constant() const {
+  const auto *scalar = as<ScalarInfo>();
+  return scalar ? scalar->constant : std::nullopt;
+}
+
+ArrayTraits Type::array() const {
+  if (const auto *spec = as<SpecInfo>())
+    return {spec->type.rank.value_or(0), spec->type.layout};
+  const auto *own = as<ArrayInfo>();
+  return own ? own->traits : ArrayTraits();
+}
+
+const std::string &Type::text() const {
+  static const std::string none;
+  if (const auto *own = as<TextInfo>())
+    return own->text;
+  if (const auto *set = as<OverloadsInfo>())
+    return set->name;
+  if (const auto *module = as<ModuleInfo>())
+    return module->name;
+  const auto *declared = as<ExternalInfo>();
+  return declared ? declared->external->name : none;
+}
+
+const Function *Type::function() const {
+  const auto *own = as<FunctionInfo>();
+  return own ? own->function : nullptr;
+}
+
+Overloads *Type::overloads() const {
+  const auto *set = as<OverloadsInfo>();
+  return set ? set->overloads : nullptr;
+}
+
+const CompoundRef &Type::compound() const { return compoundOf(info()); }
