@@ -39,7 +39,7 @@ std::optional<uint64_t> Bytes::read() const {
 }
 
 uint64_t Integer::read() const {
-  return parseNumber(text()).value_or(*parseNumber(fallback));
+  return parseNumber(text()).value_or(parseNumber(fallback).value_or(0));
 }
 
 const Setting &settings::named(std::string_view name) {

@@ -13,6 +13,7 @@ namespace kjit::python {
 void bindErrors(nb::module_ &module);
 /// Ties kjit to the interpreter's signals, forks and exit.
 void watchProcess();
+void bindEnvironment(nb::module_ &module);
 void bindArrays(nb::module_ &module);
 void bindDevices(nb::module_ &module);
 void bindHeap(nb::module_ &module);

@@ -7,6 +7,7 @@ NB_MODULE(_native, module) {
   nb::set_leak_warnings(false);
   watchProcess();
   bindErrors(module);
+  bindEnvironment(module);
   bindArrays(module);
   bindDevices(module);
   bindHeap(module);
