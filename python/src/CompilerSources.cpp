@@ -1,8 +1,7 @@
-// The two ways of finding source text that Python code has no cheap way to.
+// Hears of the source text that Python compiles.
 
 #include "Bindings.h"
 
-#include <cstdio>
 #include <cstring>
 
 using namespace kjit;
@@ -35,18 +34,7 @@ static int forwardCompiles(const char *event, PyObject *arguments, void *data) {
   return 0;
 }
 
-/// Python reads a piped script through C's buffer and keeps no copy, so that
-/// buffer is the only place where a short one still is.
-static nb::bytes standardInputBuffer() {
-#ifdef __GLIBC__
-  if (const char *begin = stdin->_IO_buf_base)
-    return nb::bytes(begin, strnlen(begin, stdin->_IO_buf_end - begin));
-#endif
-  return nb::bytes("");
-}
-
 void python::bindCompilerSources(nb::module_ &module) {
-  module.def("standard_input_buffer", standardInputBuffer);
   // Hooks are never removed, so the recorder is never released.
   module.def("on_compile", [](nb::callable callback) {
     auto *recorder =

@@ -217,15 +217,13 @@ def test_python_c():
 
 
 def test_standard_input(tmp_path):
-    assert run(sys.executable, "-", input=SCRIPT, env={"PYTHONUNBUFFERED": None}).stdout == "42\n"
     with write(tmp_path / "script.py", SCRIPT).open() as file:
         assert run(sys.executable, stdin=file).stdout == "42\n"
 
 
-def test_a_long_piped_script_needs_the_launcher():
-    script = SCRIPT + "# padding\n" * 2000
-    assert "python -m kjit" in run(sys.executable, "-", input=script, status=1).stderr
-    assert run(sys.executable, "-m", "kjit", "-", input=script).stdout == "42\n"
+def test_a_piped_script_needs_the_launcher():
+    assert "python -m kjit" in run(sys.executable, "-", input=SCRIPT, status=1).stderr
+    assert run(sys.executable, "-m", "kjit", "-", input=SCRIPT).stdout == "42\n"
 
 
 def test_the_record_is_bounded():

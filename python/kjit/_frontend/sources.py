@@ -94,14 +94,11 @@ def _main_script(code: CodeType) -> list[Candidate]:
         import textwrap
 
         return [command, textwrap.dedent(command), command.partition("c")[2]]
-    if code.co_filename != "<stdin>":
-        return []
+    # A file can be read again. What came through a pipe is gone.
     redirected = "/proc/self/fd/0"
-    if os.path.isfile(redirected):  # noqa: PTH113
+    if code.co_filename == "<stdin>" and os.path.isfile(redirected):  # noqa: PTH113
         return [_read_file(redirected) or b""]
-    # What follows the script in the buffer is left over from other uses.
-    lines = _native.standard_input_buffer().splitlines(keepends=True)
-    return [b"".join(lines[:count]) for count in range(len(lines), code.co_firstlineno - 1, -1)]
+    return []
 
 
 def _typed_at_prompt(function: FunctionType) -> list[Candidate]:
