@@ -3,6 +3,18 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
+# DLPack has no wheel of its own, and Debian's header is older than DLPack 1.
+execute_process(COMMAND ${Python_EXECUTABLE} -c
+  "import importlib.util; print(importlib.util.find_spec('tvm_ffi').origin)"
+  OUTPUT_VARIABLE tvm_ffi OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+if(NOT tvm_ffi)
+  message(FATAL_ERROR "The native module needs dlpack.h: run "
+    "`${Python_EXECUTABLE} -m pip install apache-tvm-ffi`.")
+endif()
+cmake_path(REPLACE_FILENAME tvm_ffi include OUTPUT_VARIABLE dlpack_headers)
+set_source_files_properties(src/DLPack.cpp PROPERTIES
+  COMPILE_OPTIONS "-isystem${dlpack_headers}")
+
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(_native PRIVATE libkjit)

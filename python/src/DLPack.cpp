@@ -4,7 +4,7 @@
 
 #include "kjit/Support/Text.h"
 
-#include <nanobind/ndarray.h>
+#include <dlpack/dlpack.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -13,45 +13,23 @@
 
 using namespace kjit;
 using namespace kjit::python;
-using Tensor = nb::dlpack::dltensor;
+using Versioned = DLManagedTensorVersioned;
+using Unversioned = DLManagedTensor;
+
+static_assert(DLPACK_MAJOR_VERSION == 1);
+/// Nothing that kjit exports needs a later one.
+static constexpr DLPackVersion exportedVersion{1, 0};
+
+template <typename Managed>
+static constexpr bool isVersioned = std::is_same_v<Managed, Versioned>;
+template <typename Managed>
+static constexpr const char *freshName =
+    isVersioned<Managed> ? "dltensor_versioned" : "dltensor";
+template <typename Managed>
+static constexpr const char *usedName =
+    isVersioned<Managed> ? "used_dltensor_versioned" : "used_dltensor";
 
 namespace {
-struct AbiVersion {
-  uint32_t major = 1;
-  uint32_t minor = 0;
-};
-
-struct Unversioned {
-  static constexpr const char *name = "dltensor";
-  static constexpr const char *usedName = "used_dltensor";
-
-  Tensor tensor;
-  void *manager;
-  void (*deleter)(Unversioned *);
-};
-
-struct Versioned {
-  static constexpr const char *name = "dltensor_versioned";
-  static constexpr const char *usedName = "used_dltensor_versioned";
-  static constexpr uint64_t readOnly = 1;
-  static constexpr uint64_t copied = 2;
-
-  AbiVersion version;
-  void *manager;
-  void (*deleter)(Versioned *);
-  uint64_t flags;
-  Tensor tensor;
-};
-
-/// `DLPackExchangeAPI`.
-struct FunctionTable {
-  AbiVersion version;
-  const FunctionTable *older;
-  void *unused[3];
-  int (*describe)(PyObject *, Tensor *);
-  int (*currentStream)(int32_t deviceType, int32_t deviceId, void **stream);
-};
-
 template <typename Managed>
 struct Exported {
   Managed managed{};
@@ -59,25 +37,23 @@ struct Exported {
   std::vector<int64_t> strides;
   nb::object owner;
 };
-
-enum DeviceType : uint8_t { Cpu = 1, Cuda = 2, Pinned = 3, CudaManaged = 13 };
 } // namespace
 
 /// NumPy's kind for each of DLPack's type codes; 'V' is bfloat16's.
 static constexpr std::string_view kinds = "iuf?Vcb";
 
-static char kindOf(const Tensor &tensor) {
+static char kindOf(const DLTensor &tensor) {
   bool isPlain = tensor.dtype.code < kinds.size() && tensor.dtype.lanes == 1;
   return isPlain ? kinds[tensor.dtype.code] : '?';
 }
 
-static ArrayDescription describe(const Tensor &tensor) {
-  int32_t device = tensor.device.device_type;
-  if (device != Cpu && device != Cuda && device != Pinned &&
-      device != CudaManaged)
+static ArrayDescription describe(const DLTensor &tensor) {
+  DLDeviceType device = tensor.device.device_type;
+  if (device != kDLCPU && device != kDLCUDA && device != kDLCUDAHost &&
+      device != kDLCUDAManaged)
     throw nb::buffer_error("the tensor is neither on the host nor on a CUDA "
                            "device; move it to one");
-  bool isOnHost = device == Cpu || device == Pinned;
+  bool isOnHost = device == kDLCPU || device == kDLCUDAHost;
   ArrayDescription array{
       .isOnHost = isOnHost,
       .loan = {.gpu = tensor.device.device_id, .isOrdered = !isOnHost}};
@@ -94,7 +70,7 @@ static ArrayDescription describe(const Tensor &tensor) {
   return array;
 }
 
-static const FunctionTable *tableOf(nb::handle type) {
+static const DLPackExchangeAPI *tableOf(nb::handle type) {
   static PyObject *name =
       PyUnicode_InternFromString("__dlpack_c_exchange_api__");
   constexpr const char *capsuleName = "dlpack_exchange_api";
@@ -103,46 +79,47 @@ static const FunctionTable *tableOf(nb::handle type) {
       _PyType_Lookup(reinterpret_cast<PyTypeObject *>(type.ptr()), name);
   if (!capsule || !PyCapsule_IsValid(capsule, capsuleName))
     return nullptr;
-  const auto *table = static_cast<const FunctionTable *>(
+  const auto *header = static_cast<const DLPackExchangeAPIHeader *>(
       PyCapsule_GetPointer(capsule, capsuleName));
-  while (table && table->version.major != AbiVersion().major)
-    table = table->older;
-  return table && table->describe ? table : nullptr;
+  while (header && header->version.major != DLPACK_MAJOR_VERSION)
+    header = header->prev_api;
+  const auto *table = reinterpret_cast<const DLPackExchangeAPI *>(header);
+  return table && table->dltensor_from_py_object_no_sync ? table : nullptr;
 }
 
 namespace {
 struct TableLibrary final : Library {
-  explicit TableLibrary(const FunctionTable *table) : table(table) {}
+  explicit TableLibrary(const DLPackExchangeAPI *table) : table(table) {}
 
   std::optional<StreamHandle> currentStream(const Loan &loan) const override {
     void *stream = nullptr;
-    if (table->currentStream(Cuda, loan.gpu, &stream) != 0)
+    if (table->current_work_stream(kDLCUDA, loan.gpu, &stream) != 0)
       throw nb::python_error();
     return reinterpret_cast<StreamHandle>(stream);
   }
 
-  const FunctionTable *table;
+  const DLPackExchangeAPI *table;
 };
 } // namespace
 
-static const Library *libraryOf(const FunctionTable *table) {
+static const Library *libraryOf(const DLPackExchangeAPI *table) {
   // A table lives as long as the process.
-  static std::map<const FunctionTable *, TableLibrary> libraries;
+  static std::map<const DLPackExchangeAPI *, TableLibrary> libraries;
   return &libraries.try_emplace(table, table).first->second;
 }
 
 const Library *python::libraryOfDLPackTable(nb::handle type) {
-  const FunctionTable *table = tableOf(type);
+  const DLPackExchangeAPI *table = tableOf(type);
   return table ? libraryOf(table) : nullptr;
 }
 
 ArrayDescription python::readThroughDLPackTable(nb::handle object) {
-  const FunctionTable *table = tableOf(object.type());
+  const DLPackExchangeAPI *table = tableOf(object.type());
   if (!table)
     throw nb::type_error(
         "the tensor's class hides DLPack's table; pass a plain tensor");
-  Tensor tensor;
-  if (table->describe(object.ptr(), &tensor) != 0)
+  DLTensor tensor{};
+  if (table->dltensor_from_py_object_no_sync(object.ptr(), &tensor) != 0)
     throw nb::python_error();
   ArrayDescription array = describe(tensor);
   array.loan.library = libraryOf(table);
@@ -152,10 +129,10 @@ ArrayDescription python::readThroughDLPackTable(nb::handle object) {
 
 ArrayDescription python::readDLPackCapsule(nb::handle capsule) {
   const auto *managed = static_cast<const Unversioned *>(
-      PyCapsule_GetPointer(capsule.ptr(), Unversioned::name));
+      PyCapsule_GetPointer(capsule.ptr(), freshName<Unversioned>));
   if (!managed)
     throw nb::python_error();
-  return describe(managed->tensor);
+  return describe(managed->dl_tensor);
 }
 
 template <typename Managed>
@@ -168,20 +145,21 @@ static void dispose(void *pointer) noexcept {
 template <typename Managed>
 static nb::tuple consume(nb::handle capsule) {
   auto *managed = static_cast<Managed *>(
-      PyCapsule_GetPointer(capsule.ptr(), Managed::name));
+      PyCapsule_GetPointer(capsule.ptr(), freshName<Managed>));
   if (!managed)
     throw nb::python_error();
-  PyCapsule_SetName(capsule.ptr(), Managed::usedName);
+  PyCapsule_SetName(capsule.ptr(), usedName<Managed>);
   nb::capsule owner(managed, dispose<Managed>);
 
   bool isReadOnly = false;
-  if constexpr (std::is_same_v<Managed, Versioned>) {
-    if (managed->version.major != AbiVersion().major)
+  if constexpr (isVersioned<Managed>) {
+    if (managed->version.major != DLPACK_MAJOR_VERSION)
       throw nb::buffer_error("the tensor needs a DLPack newer than version 1");
     // What is written to a copy would never reach the producer's array.
-    isReadOnly = managed->flags & (Versioned::readOnly | Versioned::copied);
+    isReadOnly = managed->flags & (DLPACK_FLAG_BITMASK_READ_ONLY |
+                                   DLPACK_FLAG_BITMASK_IS_COPIED);
   }
-  const Tensor &tensor = managed->tensor;
+  const DLTensor &tensor = managed->dl_tensor;
   if (kindOf(tensor) == '?')
     throw nb::buffer_error("NumPy has no type for the tensor's elements");
   ArrayView view = describe(tensor).view;
@@ -191,7 +169,7 @@ static nb::tuple consume(nb::handle capsule) {
 }
 
 template <typename Managed>
-static nb::object produce(nb::handle owner, Tensor tensor,
+static nb::object produce(nb::handle owner, DLTensor tensor,
                           std::vector<int64_t> shape,
                           std::vector<int64_t> strides, uint64_t flags) {
   auto exported = std::make_unique<Exported<Managed>>();
@@ -203,22 +181,24 @@ static nb::object produce(nb::handle owner, Tensor tensor,
   tensor.strides = exported->strides.data();
 
   Managed &managed = exported->managed;
-  managed.tensor = tensor;
-  managed.manager = exported.get();
+  managed.dl_tensor = tensor;
+  managed.manager_ctx = exported.get();
   // A consumer may call it on any thread, and after the interpreter's end.
   managed.deleter = [](Managed *self) {
     if (!nb::is_alive())
       return;
     nb::gil_scoped_acquire gil;
-    delete static_cast<Exported<Managed> *>(self->manager);
+    delete static_cast<Exported<Managed> *>(self->manager_ctx);
   };
-  if constexpr (std::is_same_v<Managed, Versioned>)
+  if constexpr (isVersioned<Managed>) {
+    managed.version = exportedVersion;
     managed.flags = flags;
+  }
 
   PyObject *capsule =
-      PyCapsule_New(&managed, Managed::name, [](PyObject *self) {
-        if (PyCapsule_IsValid(self, Managed::name))
-          dispose<Managed>(PyCapsule_GetPointer(self, Managed::name));
+      PyCapsule_New(&managed, freshName<Managed>, [](PyObject *self) {
+        if (PyCapsule_IsValid(self, freshName<Managed>))
+          dispose<Managed>(PyCapsule_GetPointer(self, freshName<Managed>));
       });
   if (!capsule)
     throw nb::python_error();
@@ -228,7 +208,7 @@ static nb::object produce(nb::handle owner, Tensor tensor,
 
 void python::bindDLPack(nb::module_ &module) {
   module.def("consume_dlpack", [](nb::handle capsule) {
-    return PyCapsule_IsValid(capsule.ptr(), Versioned::name)
+    return PyCapsule_IsValid(capsule.ptr(), freshName<Versioned>)
                ? consume<Versioned>(capsule)
                : consume<Unversioned>(capsule);
   });
@@ -238,12 +218,12 @@ void python::bindDLPack(nb::module_ &module) {
          const std::vector<int64_t> &strides, char kind, size_t itemBytes,
          int32_t deviceType, int32_t deviceId, bool versioned, bool isReadOnly,
          bool isCopy) {
-        Tensor tensor;
+        DLTensor tensor{};
         tensor.data = reinterpret_cast<void *>(address);
-        tensor.device = {deviceType, deviceId};
+        tensor.device = {DLDeviceType(deviceType), deviceId};
         tensor.dtype = {uint8_t(kinds.find(kind)), uint8_t(itemBytes * 8), 1};
-        uint64_t flags = (isReadOnly ? Versioned::readOnly : 0) |
-                         (isCopy ? Versioned::copied : 0);
+        uint64_t flags = (isReadOnly ? DLPACK_FLAG_BITMASK_READ_ONLY : 0) |
+                         (isCopy ? DLPACK_FLAG_BITMASK_IS_COPIED : 0);
         return (versioned ? produce<Versioned>
                           : produce<Unversioned>)(owner, tensor, shape, strides,
                                                   flags);
