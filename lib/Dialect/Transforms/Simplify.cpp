@@ -1,8 +1,7 @@
+#include "CommonValues.h"
 #include "kjit/Dialect/Analysis/Order.h"
 #include "kjit/Dialect/Transforms/Passes.h"
 
-#include "mlir/IR/Dominance.h"
-#include "mlir/Transforms/CSE.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -144,10 +143,7 @@ struct Simplify : kj::impl::SimplifyBase<Simplify> {
       if (llvm::any_of(llvm::drop_begin(function.getBody()),
                        [](Block &block) { return block.getNumArguments(); }))
         changed |= DeadCode(function).erase();
-      DominanceInfo dominance(function);
-      bool shared = false;
-      eliminateCommonSubExpressions(rewriter, dominance, function, &shared);
-      changed |= shared;
+      changed |= shareCommonValues(function);
     }
   }
 
