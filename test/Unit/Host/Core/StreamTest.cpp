@@ -11,9 +11,9 @@ using testing::Contains;
 using testing::Not;
 
 namespace {
-struct Streams : testing::Test {
-  Streams() { standIn() = {}; }
-  ~Streams() override {
+struct StreamsTest : testing::Test {
+  StreamsTest() { standIn() = {}; }
+  ~StreamsTest() override {
     if (standIn().capturingStream) {
       EXPECT_TRUE(standInEndCapture());
       standInDestroyGraphs();
@@ -24,7 +24,7 @@ struct Streams : testing::Test {
 };
 } // namespace
 
-TEST_F(Streams, OrderingNeverWaits) {
+TEST_F(StreamsTest, OrderingNeverWaits) {
   auto device = openCudaDevice();
   Stream stream = device->streams().create();
   standIn().calls.clear();
@@ -37,7 +37,7 @@ TEST_F(Streams, OrderingNeverWaits) {
               Not(Contains(testing::HasSubstr("Synchronize"))));
 }
 
-TEST_F(Streams, ACaptureIsLeftUndisturbed) {
+TEST_F(StreamsTest, ACaptureIsLeftUndisturbed) {
   auto device = openCudaDevice();
   Stream stream = device->streams().create();
   standIn().capturingStream = reinterpret_cast<CUstream>(stream.handle());
@@ -58,7 +58,7 @@ TEST_F(Streams, ACaptureIsLeftUndisturbed) {
 }
 
 namespace {
-struct Launches : Streams {
+struct Launches : StreamsTest {
   Kernel compile() {
     Program program(box.write(
         "k.py",
@@ -163,7 +163,7 @@ TEST_F(Launches, CountTheirVariantsAlsoUnderCapture) {
   EXPECT_THAT(standIn().calls, Not(Contains("cuCtxSynchronize")));
 }
 
-TEST_F(Streams, EveryKindOfMemoryIsReleased) {
+TEST_F(StreamsTest, EveryKindOfMemoryIsReleased) {
   auto device = openCudaDevice();
   int before = standIn().liveObjects;
   std::array<std::byte, 8> host{};
@@ -176,14 +176,14 @@ TEST_F(Streams, EveryKindOfMemoryIsReleased) {
   EXPECT_EQ(standIn().liveObjects, before);
 }
 
-TEST_F(Streams, AChildOfAnotherLibraryDoesNotFallBack) {
+TEST_F(StreamsTest, AChildOfAnotherLibraryDoesNotFallBack) {
   standIn().failingCall = 0;
   standIn().failure = CUDA_ERROR_NOT_INITIALIZED;
   EXPECT_FAILS(selectDevices(DeviceRequest::Auto), "forked-after-cuda",
                "'spawn'");
 }
 
-TEST_F(Streams, AForkedChildIsToldToSpawn) {
+TEST_F(StreamsTest, AForkedChildIsToldToSpawn) {
   auto device = openCudaDevice();
   auto child = [&] {
     try {
@@ -196,7 +196,7 @@ TEST_F(Streams, AForkedChildIsToldToSpawn) {
   EXPECT_EXIT(child(), testing::ExitedWithCode(1), "forked-after-cuda");
 }
 
-TEST_F(Streams, AnEventOfTheCpuNeedsATime) {
+TEST_F(StreamsTest, AnEventOfTheCpuNeedsATime) {
   auto device = openCpuDevice();
   auto event = device->streams().createEvent(/*timed=*/false);
   event->record(0);

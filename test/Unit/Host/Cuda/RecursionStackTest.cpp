@@ -51,7 +51,6 @@ def k(n):
   void launch(Device &device, StreamHandle stream = 0) const {
     uint64_t depth = 5;
     device.loader()
-        .loader()
         .load(binary, kernel)
         ->launch({.stream = stream}, {&depth, 1});
   }
