@@ -15,7 +15,18 @@ Type Type::ofItems(Kind kind, std::vector<Type> items) {
 }
 
 Type Type::ofScalar(ScalarType element, bool weak) {
-  return of(Kind::Scalar, ScalarInfo{element, weak});
+  // Most operations give one of these, so threads need not meet at the table.
+  static const auto numbers = [] {
+    std::array<std::array<Type, 2>, dtype::all.size()> all;
+    for (size_t index = 0; index < all.size(); ++index)
+      for (bool isWeak : {false, true})
+        all[index][isWeak] =
+            of(Kind::Scalar, ScalarInfo{dtype::all[index], isWeak});
+    return all;
+  }();
+  size_t index = std::ranges::find(dtype::all, element) - dtype::all.begin();
+  return index < numbers.size() ? numbers[index][weak]
+                                : of(Kind::Scalar, ScalarInfo{element, weak});
 }
 
 Type Type::ofConstant(const Scalar &value, bool weak) {

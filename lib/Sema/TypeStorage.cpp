@@ -15,59 +15,70 @@
 
 using namespace kjit;
 using namespace kjit::sema;
-using llvm::hash_code;
-using llvm::hash_combine;
 
-static uint32_t bitsOf(ScalarType type) {
-  return std::bit_cast<uint32_t>(type);
-}
-
-static hash_code hashOf(const ParameterType &type);
-
-static hash_code hashOf(const CompoundRef &compound) {
-  if (!compound)
-    return 0;
-  hash_code hash =
-      hash_combine(compound->kind, compound->name, compound->bytes);
-  for (const auto &[name, type, offset, shape] : compound->fields)
-    hash =
-        hash_combine(hash, name, hashOf(type), offset, llvm::ArrayRef(shape));
+/// Every scalar that an operation gives is hashed, and `llvm::hash_combine`
+/// would be half of the work of finding it.
+template <typename... Words>
+static uint64_t mix(Words... words) {
+  uint64_t hash = 1;
+  ((hash = (hash ^ uint64_t(words)) * 0x9E3779B97F4A7C15, hash ^= hash >> 32),
+   ...);
   return hash;
 }
 
-static hash_code hashOf(const ParameterType &type) {
-  return hash_combine(bitsOf(type.element), type.rank, type.layout,
-                      hashOf(type.compound));
+static uint64_t hashOf(ScalarType type) {
+  return std::bit_cast<uint32_t>(type);
+}
+static uint64_t hashOf(const std::string &text) {
+  return std::hash<std::string>()(text);
+}
+static uint64_t hashOf(const ParameterType &type);
+
+static uint64_t hashOf(const CompoundRef &compound) {
+  if (!compound)
+    return 0;
+  uint64_t hash = mix(compound->kind, hashOf(compound->name), compound->bytes);
+  for (const auto &[name, type, offset, shape] : compound->fields) {
+    hash = mix(hash, hashOf(name), hashOf(type), offset);
+    for (int64_t extent : shape)
+      hash = mix(hash, extent);
+  }
+  return hash;
 }
 
-static hash_code hashOf(const ScalarInfo &info) {
-  Scalar value = info.constant.value_or(Scalar());
-  return hash_combine(
-      bitsOf(info.element), info.weak, info.constant.has_value(),
-      value.asSigned(), std::bit_cast<uint64_t>(value.real()),
-      std::bit_cast<uint64_t>(value.imag()), hashOf(info.enumClass));
+static uint64_t hashOf(const ParameterType &type) {
+  return mix(hashOf(type.element), type.rank.value_or(-1), type.layout,
+             hashOf(type.compound));
 }
 
-static hash_code hashOf(const ArrayInfo &info) {
+static uint64_t hashOf(const ScalarInfo &info) {
+  uint64_t hash = mix(hashOf(info.element), info.weak, hashOf(info.enumClass));
+  if (const std::optional<Scalar> &value = info.constant)
+    return mix(hash, value->asSigned(), std::bit_cast<uint64_t>(value->real()),
+               std::bit_cast<uint64_t>(value->imag()));
+  return hash;
+}
+
+static uint64_t hashOf(const ArrayInfo &info) {
   auto [rank, layout, space, owned, readOnly, unaligned, wasSwapped] =
       info.traits;
-  return hash_combine(bitsOf(info.element), rank, layout, space, owned,
-                      readOnly, unaligned, wasSwapped);
+  return mix(hashOf(info.element), rank, layout, space, owned, readOnly,
+             unaligned, wasSwapped);
 }
 
 // clang-format off
-static hash_code hashOf(std::monostate) { return 0; }
-static hash_code hashOf(const ClassInfo &info) { return hashOf(info.names); }
-static hash_code hashOf(const LayoutInfo &info) { return hashOf(info.layout); }
-static hash_code hashOf(const TextInfo &info) { return hash_combine(info.text); }
-static hash_code hashOf(const FunctionInfo &info) { return hash_combine(info.function); }
-static hash_code hashOf(const OverloadsInfo &info) { return hash_combine(info.overloads); }
-static hash_code hashOf(const ExternalInfo &info) { return hash_combine(info.external.get()); }
-static hash_code hashOf(const ModuleInfo &info) { return hash_combine(info.members); }
-static hash_code hashOf(const SpecInfo &info) { return hashOf(info.type); }
-static hash_code hashOf(const DictInfo &) { return 0; }
-static hash_code hashOf(const ConstantArrayInfo &info) { return hash_combine(info.array.get()); }
-static hash_code hashOf(const WideIntegerInfo &info) { return hash_combine(uint64_t(info.value), uint64_t(info.value >> 64)); }
+static uint64_t hashOf(std::monostate) { return 0; }
+static uint64_t hashOf(const ClassInfo &info) { return hashOf(info.names); }
+static uint64_t hashOf(const LayoutInfo &info) { return hashOf(info.layout); }
+static uint64_t hashOf(const TextInfo &info) { return hashOf(info.text); }
+static uint64_t hashOf(const FunctionInfo &info) { return mix(info.function); }
+static uint64_t hashOf(const OverloadsInfo &info) { return mix(info.overloads); }
+static uint64_t hashOf(const ExternalInfo &info) { return mix(info.external.get()); }
+static uint64_t hashOf(const ModuleInfo &info) { return mix(info.members); }
+static uint64_t hashOf(const SpecInfo &info) { return hashOf(info.type); }
+static uint64_t hashOf(const DictInfo &) { return 0; }
+static uint64_t hashOf(const ConstantArrayInfo &info) { return mix(info.array.get()); }
+static uint64_t hashOf(const WideIntegerInfo &info) { return mix(info.value, info.value >> 64); }
 // clang-format on
 
 static const CompoundRef &compoundOf(const TypeInfo &info) {
@@ -98,16 +109,15 @@ struct Type::Key {
   /// `isAlignedStruct` of each record in `info`. Records that differ only in
   /// that are equal, but each nests in its own way, so both must be stored.
   std::string alignments;
-  size_t hash = 0;
+  uint64_t hash = 0;
 
   void computeHash() {
-    hash_code whole = hash_combine(
-        kind, std::visit([](const auto &own) { return hashOf(own); }, info));
+    hash = mix(kind,
+               std::visit([](const auto &own) { return hashOf(own); }, info));
     if (!alignments.empty())
-      whole = hash_combine(whole, alignments);
+      hash = mix(hash, hashOf(alignments));
     for (const Type &item : items)
-      whole = hash_combine(whole, item.storage.get());
-    hash = whole;
+      hash = mix(hash, item.storage.get());
   }
 
   bool operator==(const Key &other) const {

@@ -39,7 +39,7 @@ static void addTypes(Members &members) {
       {"double", dtype::float64}};
   for (auto [name, type] : otherNames)
     for (const char *library : {"numpy.", "numba."})
-      members[concat(library, name)] = Type::ofDType(type);
+      members[std::string(library) + name] = Type::ofDType(type);
   // The two libraries disagree on the sign of a byte.
   members["numpy.byte"] = Type::ofDType(dtype::int8);
   members["numpy.ubyte"] = Type::ofDType(dtype::uint8);
@@ -61,7 +61,7 @@ static void addCompoundTypes(Members &members) {
   for (auto [name, element] : namesInC) {
     for (unsigned count = 1; count <= 4; ++count) {
       Type vector = specOf(ParameterType::of(vectorOf(element, count)));
-      members[concat("numba.cuda.", name, count)] = vector;
+      members["numba.cuda." + (name + std::to_string(count))] = vector;
       members["numba.cuda." + vector.compound()->name] = vector;
       members["numba." + vector.compound()->name] = vector;
     }
@@ -198,7 +198,7 @@ static Type valueAt(std::string path) {
 }
 
 Type sema::libraryMember(const Type &library, std::string_view name) {
-  return valueAt(concat(library.text(), ".", name));
+  return valueAt(library.text() + "." + std::string(name));
 }
 
 Type sema::libraryAt(std::string_view path) {

@@ -131,7 +131,8 @@ Value FunctionTyper::readSlot(const Variable &variable,
 Value FunctionTyper::readVariable(const ast::Name &name) {
   const Variable *variable = flow.variables[slots.find(name.id)->second];
   if (variable)
-    return readSlot(*variable, concat("'", name.id, "'"));
+    return readSlot(*variable, "'" + std::string(name.id) + "'");
+
   std::string problem = concat(
       "'", name.id, "' is read before any assignment to it can have run");
   // In a loop, it may only be that the assignment is not typed yet.
