@@ -32,7 +32,7 @@ static constexpr const char *usedName =
 namespace {
 template <typename Managed>
 struct Exported {
-  Managed managed{};
+  Managed managed;
   std::vector<int64_t> shape;
   std::vector<int64_t> strides;
   nb::object owner;
@@ -118,7 +118,7 @@ ArrayDescription python::readThroughDLPackTable(nb::handle object) {
   if (!table)
     throw nb::type_error(
         "the tensor's class hides DLPack's table; pass a plain tensor");
-  DLTensor tensor{};
+  DLTensor tensor;
   if (table->dltensor_from_py_object_no_sync(object.ptr(), &tensor) != 0)
     throw nb::python_error();
   ArrayDescription array = describe(tensor);
@@ -218,10 +218,10 @@ void python::bindDLPack(nb::module_ &module) {
          const std::vector<int64_t> &strides, char kind, size_t itemBytes,
          int32_t deviceType, int32_t deviceId, bool versioned, bool isReadOnly,
          bool isCopy) {
-        DLTensor tensor{};
-        tensor.data = reinterpret_cast<void *>(address);
-        tensor.device = {DLDeviceType(deviceType), deviceId};
-        tensor.dtype = {uint8_t(kinds.find(kind)), uint8_t(itemBytes * 8), 1};
+        DLTensor tensor{
+            .data = reinterpret_cast<void *>(address),
+            .device = {DLDeviceType(deviceType), deviceId},
+            .dtype = {uint8_t(kinds.find(kind)), uint8_t(itemBytes * 8), 1}};
         uint64_t flags = (isReadOnly ? DLPACK_FLAG_BITMASK_READ_ONLY : 0) |
                          (isCopy ? DLPACK_FLAG_BITMASK_IS_COPIED : 0);
         return (versioned ? produce<Versioned>
