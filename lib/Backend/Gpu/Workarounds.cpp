@@ -38,6 +38,18 @@ static void keepSignOfZero(Instruction &instruction) {
     choice->setCondition(IRBuilder<>(choice).CreateFreeze(test));
 }
 
+/// From sm_90, LLVM 22 converts a signed true, which is -1, to a bfloat16 of 1.
+static void chooseSignedTruth(Instruction &cast) {
+  Value *truth = nullptr;
+  Type *type = cast.getType();
+  if (!match(&cast, m_SIToFP(m_Value(truth))) ||
+      !truth->getType()->isIntOrIntVectorTy(1) ||
+      !type->getScalarType()->isBFloatTy())
+    return;
+  cast.replaceAllUsesWith(IRBuilder<>(&cast).CreateSelect(
+      truth, ConstantFP::get(type, -1), ConstantFP::getZero(type)));
+}
+
 /// A number's bits, in a register that no float instruction has written and
 /// that LLVM knows nothing of.
 static Value *movedBits(IRBuilder<> &builder, Value *number) {
@@ -161,6 +173,7 @@ void kjit::backend::avoidGpuMiscompiles(Module &module, bool isOptimised) {
          make_early_inc_range(instructions(function))) {
       hideGuardedShift(instruction);
       keepSignOfZero(instruction);
+      chooseSignedTruth(instruction);
       moveBitsBeforeNarrowStore(instruction);
     }
     shieldNegations(function, isOptimised);

@@ -23,6 +23,13 @@ static std::string inWords(StringRef name, StringRef sign, bool isBinary) {
                  isBinary ? ", b" : "");
 }
 
+/// A float's conversion to a word, of which the low half is kept. `types` are
+/// such as "u32.f64". The code generator has seen to floats out of range.
+static std::string viaWord(StringRef types) {
+  return formatv("{{ .reg .b32 a; cvt.rzi.{0} a, $1; cvt.u16.u32 $0, a; }",
+                 types);
+}
+
 /// What stands for each, with `$0` and so on for its operands.
 static const StringMap<std::string> &replacements() {
   static const StringMap<std::string> table{
@@ -39,6 +46,16 @@ static const StringMap<std::string> &replacements() {
       {"max.s16", inWords("max", "s", true)},
       {"min.u16", inWords("min", "u", true)},
       {"max.u16", inWords("max", "u", true)},
+      // 12.0 to 13.0 drop the widening of these, and yet write only half of the
+      // register if they find the same conversion twice.
+      {"cvt.rzi.s16.bf16", viaWord("s32.bf16")},
+      {"cvt.rzi.s16.f16", viaWord("s32.f16")},
+      {"cvt.rzi.s16.f32", viaWord("s32.f32")},
+      {"cvt.rzi.s16.f64", viaWord("s32.f64")},
+      {"cvt.rzi.u16.bf16", viaWord("u32.bf16")},
+      {"cvt.rzi.u16.f16", viaWord("u32.f16")},
+      {"cvt.rzi.u16.f32", viaWord("u32.f32")},
+      {"cvt.rzi.u16.f64", viaWord("u32.f64")},
       // It takes these for never negative, though the lowest number stays so.
       {"abs.s32", shieldInPtx(/*isWide=*/false, "abs.s32")},
       {"abs.s64", shieldInPtx(/*isWide=*/true, "abs.s64")}};
