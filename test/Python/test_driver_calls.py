@@ -36,6 +36,7 @@ BOOKKEEPING = (
     "cuPointerGet",
     "cuStreamIsCapturing",
     "cuStreamGetCapture",
+    "cuStreamGetFlags",
     "cuEventCreate",
     "cuEventDestroy",
 )

@@ -108,8 +108,8 @@ def test_the_device_gives_each_streams_first_error_in_turn(streams):
 
 @pytest.mark.parametrize("key", [np.s_[:2], np.s_[::2], np.s_[::-1]], ids=str)
 def test_a_staged_launch_raises_one_error_and_keeps_its_results(streams, key):
-    check[1, 1, streams[0]](1)
-    check[1, 1, streams[1]](2)
+    fail_and_finish(streams[0], 1)
+    fail_and_finish(streams[1], 2)
     out = np.zeros(4)[key]
     with raises(1):
         store[1, 1, cuda.legacy_default_stream()](out)

@@ -81,9 +81,12 @@ StreamOrder::Clock &StreamOrder::clockOf(StreamHandle stream) {
   if (isSameStream(stream, 0))
     return legacy;
   StreamHandle key = keyOf(stream);
-  if (auto known = streams.find(key); known != streams.end())
-    return known->second;
-  return start(key, isBlocking(stream) ? Kind::Blocking : Kind::Independent);
+  // A new stream may have the handle of one that has been destroyed.
+  Kind kind = isBlocking(stream) ? Kind::Blocking : Kind::Independent;
+  auto known = streams.find(key);
+  return known != streams.end() && known->second.kind == kind
+             ? known->second
+             : start(key, kind);
 }
 
 StreamOrder::Clock &StreamOrder::start(StreamHandle key, Kind kind) {

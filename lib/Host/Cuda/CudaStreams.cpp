@@ -85,7 +85,7 @@ Stream CudaStreams::createPlainStream() {
 }
 
 bool CudaStreams::isBlocking(StreamHandle stream) {
-  Scope scope(*cudaContext);
+  CudaContext::Current current(*cudaContext);
   unsigned flags = 0;
   driver.streamGetFlags(toDriver(stream), &flags);
   return !(flags & CU_STREAM_NON_BLOCKING);

@@ -70,6 +70,18 @@ TEST_F(KernelErrors, StayWithANonBlockingStream) {
   EXPECT_EQ(waitFor(apart), "code 2.");
 }
 
+TEST_F(KernelErrors, FollowTheKindOfStreamThatAHandleNamesNow) {
+  constexpr StreamHandle reused = 0x100;
+  fail(reused, 1);
+  EXPECT_EQ(waitFor(0), "code 1.");
+  fail(nonBlockingStream(reused), 2);
+  EXPECT_EQ(waitFor(0), "");
+  EXPECT_EQ(waitFor(reused), "code 2.");
+  standIn().nonBlockingStreams.clear();
+  fail(reused, 3);
+  EXPECT_EQ(waitFor(0), "code 3.");
+}
+
 TEST_F(KernelErrors, PassFromTheDefaultStreamToABlockingOne) {
   Stream stream = device->streams().create();
   fail(0, 1);
