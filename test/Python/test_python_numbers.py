@@ -28,10 +28,11 @@ def test_int_of_a_narrow_integer_is_wide(dtype):
 @pytest.mark.parametrize(
     "number", ["a[{0}:][:1].item()", "math.gcd(a[{0}])", "math.lcm(a[{0}], a[{0}])"]
 )
-def test_other_sources_of_python_integers_are_wide(number):
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint32])
+def test_other_sources_of_python_integers_are_wide(number, dtype):
     out = np.zeros(1)
     body = f"out[0] = {number.format(0)} - {number.format(1)}"
-    kernel_of("a, out", body)[1, 1](np.uint8([3, 200]), out)
+    kernel_of("a, out", body)[1, 1](dtype([3, 200]), out)
     assert out[0] == -197
 
 

@@ -48,13 +48,12 @@ static Value commonFactor(Call &call, bool isMultiple) {
   std::string_view name = isMultiple ? "lcm" : "gcd";
   Value result = integerAs(isMultiple, dtype::uint64);
   bool isUnsigned = true;
-  unsigned mostBytes = 0;
+  bool isWide = false;
   for (const Value &item : call[0].items()) {
     if (!item.type.isScalar() || !item.element().isIntegerOrBool())
       call.refuse(0, "integers");
     isUnsigned &= item.element().isUnsigned();
-    unsigned bytes = item.element().bytes;
-    mostBytes = isMultiple ? mostBytes + bytes : std::max(mostBytes, bytes);
+    isWide |= item.element() == dtype::uint64;
     Value size = magnitudeOf(b, item);
     Value common = b.callPrelude("integers.gcd", {result, size});
     if (!isMultiple) {
@@ -69,9 +68,9 @@ static Value commonFactor(Call &call, bool isMultiple) {
     checkFits(b, b.binary(BinaryKind::Or, isZero, isExact), name);
     result = product;
   }
-  // As for `int`, the result is unsigned only if an int64 may not hold it.
-  return isUnsigned && mostBytes >= 8 ? result.withWeak(true)
-                                      : asInt64(b, result, name);
+  // As for `int`, only a uint64 stays unsigned.
+  return isUnsigned && isWide ? result.withWeak(true)
+                              : asInt64(b, result, name);
 }
 
 void sema::addIntegerMath(BuiltinTable &table) {
