@@ -354,6 +354,19 @@ def test_reduce_takes_no_function_for_reorderable_that_only_seems_so():
     assert cuda.vectorize(eval("lambda a, b: max(a, b)", {"max": max_})).reduce([9, 4, 2]) == 3
 
 
+@pytest.mark.parametrize("dtype", ["f4", "m8[s]"])
+@pytest.mark.parametrize(
+    "function", [lambda a, b: a if a > b else b, lambda a, b: b if a < b else a]
+)
+def test_reduce_by_a_comparison_meets_a_nan_in_its_place(function, dtype):
+    x = np.arange(1000, 0, -1).astype(dtype)
+    largest = cuda.vectorize(function)
+    assert largest.reduce(x) == x[0]
+    x[257] *= 9
+    x[[1, 900]] = x[0] * np.nan
+    assert largest.reduce(x) == functools.reduce(function, x)
+
+
 def test_reduce_gives_the_function_no_values_but_the_arrays():
     @cuda.vectorize(["i8(i8, i8)"])
     def gcd(a, b):

@@ -28,7 +28,6 @@ class CUDAUFuncDispatcher:
 
     __name__: str
     nout = 1
-    _reduction: Reduce | None = None
 
     def __init__(self, function: CUDADispatcher, declared: Sequence[Any], identity: Any) -> None:
         functools.update_wrapper(self, function.py_func, updated=())
@@ -88,6 +87,14 @@ class CUDAUFuncDispatcher:
         cores = (0,) * (self.nin + 1)
         return self._loop_for(inputs).run(shape, cores, inputs, [output], [shape], stream)[0]
 
+    @functools.cached_property
+    def _in_any_order(self) -> Reduce:
+        return Reduce(self._function)
+
+    @functools.cached_property
+    def _from_the_left(self) -> Reduce:
+        return ReduceInOrder(self._function)
+
     def reduce(self, arg: Any, stream: Any = 0) -> Any:
         """Combines the elements of an array with one axis into a number."""
         array = operands.read_input(arg)
@@ -100,10 +107,10 @@ class CUDAUFuncDispatcher:
         if any(other != dtype for other in others):
             raise TypeError(f"reduce needs a signature of '{self.__name__}' with a single type")
         if array.size:
-            if self._reduction is None:
-                in_any_order = self.identity is not None or is_reorderable(self._function)
-                self._reduction = (Reduce if in_any_order else ReduceInOrder)(self._function)
-            return self._reduction._combine(to_device(array, stream), dtype, None, None, stream)
+            items = to_device(array, stream)
+            is_free = self.identity is not None or is_reorderable(self._function, items, stream)
+            reduction = self._in_any_order if is_free else self._from_the_left
+            return reduction._combine(items, dtype, None, None, stream)
         if self.identity is None or isinstance(self.identity, str):
             raise TypeError("Reduction on an empty array needs vectorize(..., identity=VALUE)")
         return dtype.type(self.identity)
