@@ -159,7 +159,12 @@ static void checkSize(const code::Module &code) {
   size_t size = 0;
   for (const auto &function : code.functions) {
     for (const code::Block &block : function->blocks)
-      size += block.instructions.size();
+      for (const code::Instruction &instruction : block.instructions)
+        size += std::holds_alternative<code::Sort>(instruction.operation) ||
+                        std::holds_alternative<code::SortInPlace>(
+                            instruction.operation)
+                    ? kj::limits::operationsOfSort
+                    : 1;
     if (size > kj::limits::operations)
       throw Error("program-too-large"_diag, function->where,
                   concat("this function takes the program past ",

@@ -116,11 +116,14 @@ private:
     return Op::create(b, p.results, p.operands, ArrayRef<NamedAttribute>());
   }
 
+  /// `bodies` has a block for each region.
   template <typename Op>
-  Op withBody(Op op, code::BlockId body) {
+  Op withBodies(Op op, ArrayRef<code::BlockId> bodies) {
     mlir::Location loc = b.getLoc();
-    fill(source.blocks[body], &op.getBody().emplaceBlock());
-    b.setLoc(loc);
+    for (auto [body, region] : llvm::zip_equal(bodies, op->getRegions())) {
+      fill(source.blocks[body], &region.emplaceBlock());
+      b.setLoc(loc);
+    }
     return op;
   }
 
@@ -128,7 +131,7 @@ private:
     auto type = ExprType::get(b.getContext(),
                               cast<ArrayType>(arrayType).getElementType(),
                               shape.size());
-    return withBody(ElementalOp::create(b, type, shape), body);
+    return withBodies(ElementalOp::create(b, type, shape), body);
   }
 
   template <typename Message>
@@ -244,10 +247,40 @@ private:
         /*directIf=*/Value());
   }
   Operation *emit(code::Reduce op, const Parts &p) {
-    return withBody(ReduceOp::create(b, p.results,
-                                     p.from(0).drop_back(p.results.size()),
-                                     p.from(0).take_back(p.results.size())),
-                    op.body);
+    size_t count = p.results.size();
+    ValueRange identity = p.from(0).take_back(op.hasIdentity ? count : 0);
+    ValueRange rest = p.from(0).drop_back(identity.size());
+    return withBodies(ReduceOp::create(b, p.results, rest.drop_back(count),
+                                       rest.take_back(count), identity,
+                                       op.firstWins),
+                      {op.body, op.combiner});
+  }
+  Operation *emit(code::Dot op, const Parts &p) {
+    size_t rank = op.rowRank + op.columnRank;
+    ValueRange place = p.from(0).drop_back(rank).take_back(rank);
+    ValueRange extents = p.from(0).take_back(rank);
+    return withBodies(
+        DotOp::create(
+            b, p.results[0], p.from(0).drop_back(2 * rank),
+            place.take_front(op.rowRank), place.drop_front(op.rowRank),
+            extents.take_front(op.rowRank), extents.drop_front(op.rowRank)),
+        op.body);
+  }
+  Operation *emit(code::Scan op, const Parts &p) {
+    return withBodies(plain<ScanOp>(p), {op.body, op.combiner});
+  }
+  Operation *emit(code::Sort op, const Parts &p) {
+    ValueRange shape = p.from(0).drop_back();
+    Value axis = p.operands.back();
+    if (op.givesIndices)
+      return withBodies(
+          ArgsortOp::create(b, p.results[0], shape, axis, op.times), op.body);
+    return withBodies(SortOp::create(b, p.results[0], shape, axis, op.times),
+                      op.body);
+  }
+  Operation *emit(code::SortInPlace op, const Parts &p) {
+    return SortInPlaceOp::create(b, p[0], p.from(1).drop_back(),
+                                 p.operands.back(), op.times);
   }
 
   Operation *emit(code::Position op, const Parts &) {

@@ -1,66 +1,13 @@
-"""Sorting and searching in vectors. NaN comes after every number, and nothing here raises."""
+"""Searching in sorted vectors. As for `kj.sort`, NaN comes last. Nothing here raises."""
 
 import math
 
 from numba import cuda, float64
 
-# Up to this length, a sort compares at places that depend on the length alone. With a constant
-# length it then unrolls, and the vector can stay in registers.
-LONGEST_NETWORK = 16
-
 
 @cuda.jit(device=True)
 def precedes(x, y):
     return (x < y) | ((y != y) & (x == x))
-
-
-@cuda.jit(device=True)
-def comes_before(x, y, keys):
-    """With `keys`, these are indices into it, and break its ties: so the order is stable."""
-    if keys is None:
-        return precedes(x, y)
-    return precedes(keys[x], keys[y]) | ((x < y) & (not precedes(keys[y], keys[x])))
-
-
-@cuda.jit(device=True)
-def network_sort(a, keys):
-    for end in range(1, len(a)):
-        for i in range(end, 0, -1):
-            low, high = a[i - 1], a[i]
-            swaps = comes_before(high, low, keys)
-            a[i - 1] = high if swaps else low
-            a[i] = low if swaps else high
-
-
-@cuda.jit(device=True)
-def heap_sort(a, keys):
-    """The heap is `a[:end]`, and is in order from `start` on."""
-    start, end = len(a) // 2, len(a)
-    while end > 1:
-        if start > 0:
-            start -= 1
-            item = a[start]
-        else:
-            end -= 1
-            item = a[end]
-            a[end] = a[0]
-        hole = start
-        while (child := 2 * hole + 1) < end:
-            if child + 1 < end and comes_before(a[child], a[child + 1], keys):
-                child += 1
-            if not comes_before(item, a[child], keys):
-                break
-            a[hole] = a[child]
-            hole = child
-        a[hole] = item
-
-
-@cuda.jit(device=True)
-def sort(a, keys):
-    if len(a) <= LONGEST_NETWORK:
-        network_sort(a, keys)
-    else:
-        heap_sort(a, keys)
 
 
 @cuda.jit(device=True)

@@ -128,6 +128,34 @@ def test_sorting_along_axes(kjit, opt):
     agrees(kjit, opt, showing("a, one", expressions), a, 1, log=float, rtol=1e-14)
 
 
+def test_sorts_put_nat_last_and_keep_the_extremes_in_order(kjit, opt):
+    source = """
+        @cuda.jit
+        def k(spans, order):
+            order[:] = spans.argsort()
+            spans.sort()
+    """
+    for length in (7, 40):
+        counts = np.resize([2**63 - 1, -(2**63), 0, 1 - 2**63, -1], length)
+        spans, order = counts.astype("m8[s]"), np.zeros(length, int)
+        expected = np.sort(spans), np.argsort(spans, kind="stable")
+        kjit.run(source, spans, order, opt=opt)
+        np.testing.assert_array_equal(spans, expected[0])
+        np.testing.assert_array_equal(order, expected[1])
+
+
+def test_an_expression_is_not_read_past_a_sort_of_its_operand(kjit, opt):
+    source = """
+        @cuda.jit
+        def k(log, a):
+            before = a * 2
+            a.sort(0)
+            show(log, before.cumsum(1))
+            show(log, np.argsort(-a, 0, stable=True))
+    """
+    agrees(kjit, opt, source, np.arange(60).reshape(20, 3) * 7 % 11)
+
+
 @pytest.mark.parametrize(
     "statement",
     [
@@ -135,6 +163,7 @@ def test_sorting_along_axes(kjit, opt):
         "d = np.cross(a[i] - b[j], b[i]); out[i, 0] = d @ d / abs(d).max()",
         "d = a[i] - b[j]; out[i, 0] = (d[:, None] * d).T[1:].sum() + np.argmin(d[::-1])",
         "r = a @ b[j]; out[i, 0] = np.maximum(r, 0).mean()",
+        "r = a @ b[j]; out[i, 0] = r @ r",
         "e = np.exp(a[i] - a[i].max()); out[i, 0] = (e / e.sum())[j]",
         "out[:] = out * 2 + np.arange(i * j).reshape(i, j); out[out < 0] = 0",
     ],
@@ -158,5 +187,5 @@ def test_a_copy_of_a_window_stays_off_the_heap(kjit):
     agrees(kjit, 3, source, np.arange(7.0) * 3 % 5, log=float)
     path, signature = kjit.folder / "kernel.py", "void(float64[::1], float64[::1])"
     remarks = kjit("compile", path, "--kernel", "k", "--sig", signature, "--remarks").stderr
-    assert "not-fused" in remarks
+    assert "on-stack" in remarks
     assert "heap" not in remarks.replace(str(path), "")

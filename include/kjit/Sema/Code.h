@@ -67,7 +67,13 @@ struct Store {};
 /// These two take the shape of their expression; `Assign` then takes the array.
 struct Materialize { BlockId body; };
 struct Assign { BlockId body; };
-struct Reduce { BlockId body; };
+struct Reduce { BlockId body; BlockId combiner; bool hasIdentity; bool firstWins; };
+/// The counts are of indices in its row and in its column.
+struct Dot { BlockId body; unsigned rowRank; unsigned columnRank; };
+struct Scan { BlockId body; BlockId combiner; };
+/// With `givesIndices` it is `kj.argsort`.
+struct Sort { BlockId body; bool givesIndices; bool times; };
+struct SortInPlace { bool times; };
 struct Yield {};
 
 /// The text is a case of the operation's enumeration.
@@ -110,10 +116,11 @@ using Operation = std::variant<
     Imag, WrapIndex, BroadcastIndex, IsAligned, SliceIndices, Alloc, Local,
     Shared, DynamicShared, Dim, Stride, Slice, Pick, NewAxis, Transpose,
     Reinterpret, Captured, Address, Widen, Load, Store, Materialize, Assign,
-    Reduce, Yield, Position, Lane, Barrier, BarrierTally, Fence, SyncWarp,
-    Shuffle, Vote, Match, ActiveMask, GridBarrier, Sleep, Clock, Atomic,
-    HintedLoad, HintedStore, Libdevice, InlinePtx, ExternalCall, Call, Return,
-    Branch, CondBranch, Raise, Check, Bits, Table, Print, Keep, Kept, Handle>;
+    Reduce, Dot, Scan, Sort, SortInPlace, Yield, Position, Lane, Barrier,
+    BarrierTally, Fence, SyncWarp, Shuffle, Vote, Match, ActiveMask,
+    GridBarrier, Sleep, Clock, Atomic, HintedLoad, HintedStore, Libdevice,
+    InlinePtx, ExternalCall, Call, Return, Branch, CondBranch, Raise, Check,
+    Bits, Table, Print, Keep, Kept, Handle>;
 
 struct Instruction {
   Operation operation;

@@ -58,8 +58,8 @@ FlowGraph::FlowGraph(ModuleOp module) {
   SymbolTable symbols(module);
   module.walk([&](Operation *op) {
     TypeSwitch<Operation *>(op)
-        .Case<AllocOp, LocalOp, StackOp, MaterializeOp, TableOp>(
-            [&](auto storage) { addSource(storage); })
+        .Case<AllocOp, LocalOp, StackOp, MaterializeOp, TableOp, ScanOp, SortOp,
+              ArgsortOp>([&](auto storage) { addSource(storage); })
         .Case(
             [&](SharedOp shared) { addNamed(shared, shared.getBufferAttr()); })
         .Case([&](DynamicSharedOp shared) { addNamed(shared, nullptr); })
@@ -87,7 +87,8 @@ FlowGraph::FlowGraph(ModuleOp module) {
             if (auto exit = dyn_cast<ReturnOp>(block.getTerminator()))
               connect(exit.getValues(), call.getResults());
         })
-        .Case<AddressOp, StoreOp, HintedStoreOp, AtomicOp, AssignOp>(
+        .Case<AddressOp, StoreOp, HintedStoreOp, AtomicOp, AssignOp,
+              SortInPlaceOp>(
             [&](auto write) { written.push_back(write.getArray()); });
   });
 }

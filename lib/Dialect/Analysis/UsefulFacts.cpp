@@ -74,7 +74,7 @@ static SetVector<Value> findBounds(FuncOp kernel) {
     }
   kernel.walk([&](Operation *op) {
     TypeSwitch<Operation *>(op)
-        .Case<ElementalOp, ReduceOp, AllocOp>(
+        .Case<IndexedOp, SortInPlaceOp, AllocOp>(
             [&](auto shaped) { bounds.insert_range(shaped.getShape()); })
         .Case<FloorDivOp, ModOp>(
             [&](auto division) { bounds.insert(division.getRhs()); });

@@ -1,4 +1,4 @@
-#include "kjit/Dialect/IR/Ops.h"
+#include "Verifiers.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -12,9 +12,8 @@ static LogicalResult verifyResult(Operation *op, ArrayType expected) {
   return success();
 }
 
-/// New storage is contiguous, and has an owner only on the heap.
-static LogicalResult verifyStorage(Operation *op, Type element, size_t rank,
-                                   AddressSpace space) {
+LogicalResult kj::verifyStorage(Operation *op, Type element, size_t rank,
+                                AddressSpace space) {
   return verifyResult(op,
                       ArrayType::get(op->getContext(), element, rank, Layout::C,
                                      space, space == AddressSpace::Generic));
@@ -90,7 +89,7 @@ OpFoldResult DimOp::fold(FoldAdaptor) {
   if (!producer)
     return {};
   return TypeSwitch<Operation *, OpFoldResult>(producer)
-      .Case<AllocOp, ReinterpretOp>(
+      .Case<AllocOp, ReinterpretOp, IndexedOp>(
           [&](auto op) { return op.getShape()[axis]; })
       .Case(
           [&](MaterializeOp op) { return op.getElemental().getShape()[axis]; })
@@ -235,16 +234,18 @@ LogicalResult RetainOp::verify() { return verifyOwned(*this); }
 LogicalResult ReleaseOp::verify() { return verifyOwned(*this); }
 LogicalResult HasOwnerOp::verify() { return verifyOwned(*this); }
 
-static LogicalResult verifyBody(Operation *op, TypeRange arguments,
-                                TypeRange yielded) {
-  Block &body = op->getRegion(0).front();
+LogicalResult kj::verifyBody(Region &region, TypeRange arguments,
+                             TypeRange yielded) {
+  Operation *op = region.getParentOp();
+  Block &body = region.front();
   if (body.getArgumentTypes() != arguments)
     return op->emitOpError("has a body with the wrong arguments");
   auto yield = dyn_cast<YieldOp>(body.back());
   if (!yield || yield.getOperandTypes() != yielded)
     return op->emitOpError("must yield ") << yielded;
   for (Operation &nested : body)
-    if (!isa<LoadOp, CallOp, ReduceOp>(nested) && !isMemoryEffectFree(&nested))
+    if (!isa<LoadOp, CallOp, ReduceOp, DotOp>(nested) &&
+        !isMemoryEffectFree(&nested))
       return nested.emitOpError("cannot be part of an array expression");
   return success();
 }
@@ -256,11 +257,7 @@ LogicalResult ElementalOp::verifyRegions() {
   if (getBody().front().back().getNumOperands() == 2 &&
       llvm::all_of((*this)->getUsers(), llvm::IsaPred<AssignOp>))
     yielded.push_back(IntegerType::get(getContext(), 1));
-  return verifyBody(*this, getShape().getTypes(), yielded);
-}
-
-LogicalResult ReduceOp::verifyRegions() {
-  return verifyBody(*this, getOperandTypes(), getResultTypes());
+  return verifyBody(getBody(), getShape().getTypes(), yielded);
 }
 
 ElementalOp MaterializeOp::getElemental() {

@@ -7,8 +7,8 @@
 
 namespace kjit::kj {
 
-/// Copies the body of a `kj.elemental` or `kj.reduce` to the insertion point,
-/// and returns what it yields for `arguments`.
+/// Copies a body or a combiner to the insertion point, and returns what it
+/// yields for `arguments`.
 inline llvm::SmallVector<mlir::Value> applyBody(mlir::OpBuilder &builder,
                                                 mlir::Region &body,
                                                 mlir::ValueRange arguments) {
@@ -19,6 +19,18 @@ inline llvm::SmallVector<mlir::Value> applyBody(mlir::OpBuilder &builder,
   return llvm::map_to_vector(
       body.front().getTerminator()->getOperands(),
       [&](mlir::Value value) { return mapping.lookupOrDefault(value); });
+}
+
+/// The index itself, or for the row or column in a `kj.dot` the one it is
+/// given.
+inline mlir::Value throughDots(mlir::Value index) {
+  auto argument = mlir::dyn_cast<mlir::BlockArgument>(index);
+  if (!argument)
+    return index;
+  auto dot = mlir::dyn_cast<DotOp>(argument.getOwner()->getParentOp());
+  if (!dot || argument.getArgNumber() < dot.getShape().size())
+    return index;
+  return throughDots(dot->getOperand(argument.getArgNumber()));
 }
 
 /// The arrays whose elements a body reads, as operands of loads and calls.

@@ -127,7 +127,8 @@ struct FuseExpressions : kj::impl::FuseExpressionsBase<FuseExpressions> {
   std::pair<Operation *, const char *> findObstacle(MaterializeOp temporary,
                                                     const TemporaryUses &uses) {
     if (Operation *user = uses.other)
-      return {user, isa<StoreOp, AssignOp, AtomicOp>(user) ? "writes it"
+      return {user, isa<StoreOp, AssignOp, AtomicOp, SortInPlaceOp>(user)
+                        ? "writes it"
                     : isa<CallOp>(user)   ? "passes it to a function"
                     : isa<ReturnOp>(user) ? "returns it"
                     : isa<BranchOp>(user) ? "joins it with another array"

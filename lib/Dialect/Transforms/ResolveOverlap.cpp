@@ -41,7 +41,7 @@ static Hazard describe(OpOperand &read, ElementalOp elemental) {
   for (auto [given, index, full] :
        llvm::zip_equal(load.getIndices(), elemental.getBody().getArguments(),
                        elemental.getShape())) {
-    Value position = given;
+    Value position = throughDots(given);
     size_t before = hazard.extents.size();
     Value reached = full;
     while (auto broadcast = position.getDefiningOp<BroadcastIndexOp>()) {
@@ -51,7 +51,7 @@ static Hazard describe(OpOperand &read, ElementalOp elemental) {
       hazard.extents.emplace_back(broadcast.getExtent(), broadcast.getFull());
       reached =
           broadcast.getExtent() == reached ? broadcast.getFull() : Value();
-      position = broadcast.getIndex();
+      position = throughDots(broadcast.getIndex());
     }
     if (position != index)
       return {read.get()};
@@ -131,6 +131,8 @@ static bool isWorthTesting(AssignOp assign, ArrayRef<Hazard> hazards) {
     shape = alloc.getShape();
   else if (auto temporary = base.getDefiningOp<MaterializeOp>())
     shape = temporary.getElemental().getShape();
+  else if (auto named = base.getDefiningOp<IndexedOp>())
+    shape = named.getShape();
   return type.getSpace() != AddressSpace::Local &&
          !fitsRegisters(shape, type) &&
          !fitsRegisters(elemental.getShape(), assign.getArray().getType()) &&

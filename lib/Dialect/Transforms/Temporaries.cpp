@@ -86,9 +86,11 @@ Operation *kj::findInterference(MaterializeOp temporary, ArrayRef<LoadOp> loads,
       written = store.getArray();
     else if (auto assign = dyn_cast<AssignOp>(op))
       written = assign.getArray();
+    else if (auto sort = dyn_cast<SortInPlaceOp>(op))
+      written = sort.getArray();
     else
-      return !isa<LoadOp, CheckOp, AllocOp, LocalOp, MaterializeOp, ElementalOp,
-                  ReduceOp>(op) &&
+      return !isa<LoadOp, CheckOp, AllocOp, LocalOp, MaterializeOp, IndexedOp>(
+                 op) &&
              !isMemoryEffectFree(&op);
     return llvm::any_of(reads, [&](OpOperand *read) {
       return origins().mayOverlap(baseOf(written), baseOf(read->get()));
@@ -131,7 +133,7 @@ static DenseSet<Value> indicesBehind(LoadOp load) {
       pending.push_back(pick.getIndex());
   DenseSet<Value> found;
   while (!pending.empty()) {
-    Value index = pending.pop_back_val();
+    Value index = throughDots(pending.pop_back_val());
     Operation *op = index.getDefiningOp();
     if (!found.insert(index).second || !op)
       continue;
@@ -150,11 +152,11 @@ static bool rereads(LoadOp load, Block *home) {
   auto isIndex = [&](Value value) { return indices.contains(value); };
   for (Operation *op = load->getParentOp(); !isa<FuncOp>(op);
        op = op->getParentOp()) {
-    auto reduce = dyn_cast<ReduceOp>(op);
-    ValueRange shape =
-        reduce ? reduce.getShape() : cast<ElementalOp>(op).getShape();
+    if (isa<ArgsortOp>(op))
+      return true;
+    auto indexed = cast<IndexedOp>(op);
     for (auto [extent, index] :
-         llvm::zip(shape, op->getRegion(0).getArguments()))
+         llvm::zip(indexed.getShape(), indexed.getBody().getArguments()))
       if (!isIndex(index) && constantOf(extent) != Scalar::ofInt64(1))
         return true;
   }
@@ -184,7 +186,7 @@ LoadOp kj::findRepetition(MaterializeOp temporary, ArrayRef<LoadOp> loads) {
   body.walk([&](Operation *op) {
     ++size;
     callsFunction |= isa<MathOp, CallOp>(op);
-    loops |= isa<ReduceOp>(op);
+    loops |= isa<ReduceOp, DotOp>(op);
   });
   loops |= llvm::any_of(readsOf(body), [](OpOperand *read) {
     return isa<CallOp>(read->getOwner());
@@ -200,7 +202,7 @@ LoadOp kj::findRepetition(MaterializeOp temporary, ArrayRef<LoadOp> loads) {
     return {};
   for (LoadOp load : loads) {
     bool readsOne = llvm::all_of(load.getIndices(), [](Value index) {
-      return constantOf(index).has_value();
+      return constantOf(throughDots(index)).has_value();
     });
     if ((loops && loads.size() > 1 && !readsOne) ||
         rereads(load, temporary->getBlock()))

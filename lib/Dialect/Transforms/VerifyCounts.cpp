@@ -37,7 +37,7 @@ static LogicalResult account(Ledger &ledger, Operation *op) {
   acquire(ledger, op->getResults());
   if (isa<ReturnOp>(op) && !ledger.empty())
     return op->emitOpError("leaks a reference");
-  if (isa<RaiseOp, CheckOp, MaterializeOp>(op))
+  if (isa<RaiseOp, CheckOp, MaterializeOp, ScanOp, SortOp, ArgsortOp>(op))
     return op->emitOpError("hides control flow or storage from the counts");
   return success();
 }

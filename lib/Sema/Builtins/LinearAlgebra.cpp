@@ -90,25 +90,30 @@ static Value vectorNorm(const Lanes &lanes, double order) {
   auto real = [&](double value) {
     return Value::constant(Scalar::ofFloat(type, value));
   };
-  auto step = [&](const Value &sofar, const Value &given) {
-    Value x = b.cast(given, atLeastSingle(element));
-    if (order == 2)
-      return plus(b, sofar, squaredMagnitude(b, x));
-    x = scalarAbs(b, x);
-    if (std::isinf(order))
-      return pickExtreme(b, order > 0 ? Comparison::Gt : Comparison::Lt, sofar,
-                         x, /*nanWins=*/true);
+  auto widen = [&](const Value &x) {
+    return b.cast(x, atLeastSingle(element));
+  };
+  auto term = [&](const Value &given) {
+    Value x = scalarAbs(b, widen(given));
     if (order == 0)
-      x = b.cast(b.cast(x, dtype::boolean), type);
-    else if (order != 1)
-      x = b.math("pow", {x, real(order)});
-    return plus(b, sofar, x);
+      return b.cast(b.cast(x, dtype::boolean), type);
+    return order == 1 || std::isinf(order) ? x
+                                           : b.math("pow", {x, real(order)});
+  };
+  auto combine = [&](const Value &earlier, const Value &later) {
+    if (!std::isinf(order))
+      return plus(b, earlier, later);
+    return pickExtreme(b, order > 0 ? Comparison::Gt : Comparison::Lt, earlier,
+                       later, /*nanWins=*/true);
   };
   if (order == -HUGE_VAL)
     b.check(b.compare(Comparison::Ne, lanes.count(), Value::integer(0)),
             "ValueError", Message() << "an empty array has no minimum");
   return lanes.reduce([&](const Lane &lane) {
-    Value norm = lane.fold(real(order == -HUGE_VAL ? HUGE_VAL : 0), step);
+    Value norm = order == 2
+                     ? lane.sumOfSquares(atLeastSingle(element), widen)
+                     : lane.reduce(real(order == -HUGE_VAL ? HUGE_VAL : 0),
+                                   term, combine);
     if (order == 2)
       norm = b.math("sqrt", norm);
     else if (order != 0 && order != 1 && !std::isinf(order))

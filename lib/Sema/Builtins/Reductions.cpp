@@ -6,8 +6,6 @@
 #include "Values/ArrayExpressions.h"
 #include "Values/Casts.h"
 #include "Values/Indexing.h"
-#include "Values/LoopNests.h"
-#include "Values/NewArrays.h"
 #include "Values/Operators.h"
 #include "Values/Shapes.h"
 
@@ -41,11 +39,13 @@ struct Accumulator {
                                                              : element)),
         identity(integerAs(op == Mult, atLeastSingle(result))) {}
 
-  Value step(const Value &total, const Value &element) const {
-    Value x = b.cast(b.cast(element, result), total.element());
-    if (skipsNaN)
-      x = b.select(isMissing(b, element), identity, x);
-    return computeIn(b, total.element(), op, total, x);
+  Value term(const Value &element) const {
+    Value x = b.cast(b.cast(element, result), identity.element());
+    return skipsNaN ? b.select(isMissing(b, element), identity, x) : x;
+  }
+
+  Value operator()(const Value &earlier, const Value &later) const {
+    return computeIn(b, identity.element(), op, earlier, later);
   }
 
   Builder &b;
@@ -62,13 +62,13 @@ static Value total(Call &call, ast::Operator op, bool skipsNaN) {
   Lanes lanes = lanesOf(call);
   Accumulator sum(call, op, lanes.array.element(), skipsNaN);
   Value initial = sum.identity;
+  std::optional<Value> identity;
   if (size_t index = call.indexOf("initial"); call.has(index))
-    initial = b.cast(call.scalar(index), initial.element());
+    identity =
+        std::exchange(initial, b.cast(call.scalar(index), initial.element()));
+  auto term = [&](const Value &x) { return sum.term(x); };
   return lanes.reduce([&](const Lane &lane) {
-    return b.cast(
-        lane.fold(initial, [&](const Value &sofar,
-                               const Value &x) { return sum.step(sofar, x); }),
-        sum.result);
+    return b.cast(lane.reduce(initial, term, sum, identity), sum.result);
   });
 }
 
@@ -76,20 +76,11 @@ static Value running(Call &call, ast::Operator op, bool skipsNaN) {
   Builder &b = call.b;
   auto [array, axis] = alongAxis(call);
   Accumulator sum(call, op, array.element(), skipsNaN);
-  Values shape = shapeOf(b, array);
-  Value result = allocateArray(b, shape, sum.result);
-  loopOver(
-      b, without(b, shape, axis), {}, [&](const Values &outer, const Values &) {
-        loopOver(b, {itemOn(b, shape, axis)}, {sum.identity},
-                 [&](const Values &inner, const Values &sofar) {
-                   Values at = inserted(b, outer, axis, inner[0]);
-                   Value next = sum.step(sofar[0], loadElement(b, array, at));
-                   storeElement(b, result, at, b.cast(next, sum.result));
-                   return Values{next};
-                 });
-        return Values();
-      });
-  return result;
+  auto termAt = [&](const Values &at) {
+    return sum.term(loadElement(b, array, at));
+  };
+  return scanAlong(b, shapeOf(b, array), axis, sum.result, sum.identity, termAt,
+                   sum);
 }
 
 static void addTotals(BuiltinTable &table) {
@@ -108,11 +99,12 @@ static void addTotals(BuiltinTable &table) {
 /// Joins the truth of each element to `initial`, in its type.
 static Value tally(Call &call, BinaryKind kind, const Value &initial) {
   Builder &b = call.b;
-  return lanesOf(call).reduce([&](const Lane &lane) {
-    return lane.fold(initial, [&](const Value &sofar, const Value &x) {
-      return b.binary(kind, sofar,
-                      b.cast(b.cast(x, dtype::boolean), initial.element()));
-    });
+  Lanes lanes = lanesOf(call);
+  return lanes.reduce([&](const Lane &lane) {
+    auto truthAt = [&](const Values &at) {
+      return b.cast(b.cast(lane.at(at), dtype::boolean), initial.element());
+    };
+    return reduceOver(b, lanes.shape, initial, truthAt, kind);
   });
 }
 
@@ -161,11 +153,12 @@ static Value extreme(Call &call, Comparison beats, bool skipsNaN) {
               : type.isTime() ? integerAs(INT64_MIN, type)
                               : floatAs(NAN, type);
   }
+  auto combine = [&](const Value &best, const Value &x) {
+    Value better = pickExtreme(b, beats, best, x, /*nanWins=*/!skipsNaN);
+    return skipsNaN ? b.select(isNaN(b, best), x, better) : better;
+  };
   return lanes.reduce([&](const Lane &lane) {
-    return lane.fold(initial, [&](const Value &best, const Value &x) {
-      Value better = pickExtreme(b, beats, best, x, /*nanWins=*/!skipsNaN);
-      return skipsNaN ? b.select(isNaN(b, best), x, better) : better;
-    });
+    return lane.reduce(initial, std::identity(), combine);
   });
 }
 
@@ -185,18 +178,21 @@ static Value placeOfExtreme(Call &call, Comparison beats, bool skipsNaN) {
             "ValueError", Message() << "all-NaN slice encountered");
   }
   Values initial{worstOf(lanes.array.element(), beats), Value::integer(0)};
+  auto combine = [&](const Values &best, const Values &rival) {
+    Value wins = scalarCompare(b, beats, rival[0], best[0]);
+    if (!skipsNaN) {
+      Value isFirst = b.logicalNot(isMissing(b, best[0]));
+      wins = either(b, wins, both(b, isMissing(b, rival[0]), isFirst));
+    }
+    return Values{b.select(wins, rival[0], best[0]),
+                  b.select(wins, rival[1], best[1])};
+  };
   return lanes.reduce([&](const Lane &lane) {
-    return lane.fold(initial, [&](const Values &best, const Value &x,
-                                  const Values &at) {
-      Value wins = scalarCompare(b, beats, x, best[0]);
-      if (!skipsNaN) {
-        Value isFirst = b.logicalNot(isMissing(b, best[0]));
-        wins = either(b, wins, both(b, isMissing(b, x), isFirst));
-      }
-      Value value = b.select(wins, x, best[0]);
-      return Values{value,
-                    b.select(wins, flatPosition(b, lanes.shape, at), best[1])};
-    })[1];
+    auto termsAt = [&](const Values &at) {
+      return Values{lane.at(at), flatPosition(b, lanes.shape, at)};
+    };
+    return reduceTogether(b, lanes.shape, initial, termsAt, combine,
+                          /*firstWins=*/true)[1];
   });
 }
 

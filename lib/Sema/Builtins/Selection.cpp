@@ -7,7 +7,7 @@
 #include "Values/BoundsChecks.h"
 #include "Values/Casts.h"
 #include "Values/Indexing.h"
-#include "Values/LoopNests.h"
+#include "Values/NamedOps.h"
 #include "Values/Operators.h"
 #include "Values/Reshape.h"
 #include "Values/Shapes.h"
@@ -190,13 +190,13 @@ static Value arraysEqual(Call &call) {
     extent = b.binary(BinaryKind::Min, extent, other);
   }
   Value nansMatch = truthOf(b, call[2]);
-  return foldOver(b, shape, {same}, [&](const Values &at, const Values &sofar) {
+  auto matchesAt = [&](const Values &at) {
     Values x{loadElement(b, lhs, at), loadElement(b, rhs, at)};
     Value nans = isMissing(b, x[0]);
     nans = both(b, both(b, nans, isMissing(b, x[1])), nansMatch);
-    Value match = either(b, scalarCompare(b, Comparison::Eq, x[0], x[1]), nans);
-    return Values{both(b, sofar[0], match)};
-  })[0];
+    return either(b, scalarCompare(b, Comparison::Eq, x[0], x[1]), nans);
+  };
+  return reduceOver(b, shape, same, matchesAt, BinaryKind::And);
 }
 
 void sema::addSelectionBuiltins(BuiltinTable &table) {

@@ -1,10 +1,9 @@
-// Sorting, and what needs sorted elements. The loops are in the prelude.
+// Sorting, and what needs sorted elements. The searches are in the prelude.
 
 #include "Builtins/Reductions.h"
 #include "Values/ArrayExpressions.h"
 #include "Values/Indexing.h"
-#include "Values/LoopNests.h"
-#include "Values/NewArrays.h"
+#include "Values/NamedOps.h"
 #include "Values/Operators.h"
 #include "Values/Reshape.h"
 #include "Values/Shapes.h"
@@ -24,39 +23,14 @@ static Value withAxisLast(Builder &b, const Value &array, const Value &axis) {
   return withAxisMoved(b, array, axis, Value::integer(array.rank() - 1));
 }
 
-/// Sorts along `axis`. With `keys`, the array holds indices into them.
-static void sortInPlace(Builder &b, const Value &array, const Value &axis,
-                        const std::optional<Value> &keys = std::nullopt) {
-  requireOrdered(b, keys.value_or(array));
-  requireWritable(b, array);
-  Value rows = withAxisLast(b, array, axis);
-  Value keyRows = keys ? withAxisLast(b, *keys, axis) : Value();
-  Values shape = shapeOf(b, rows);
-  shape.pop_back();
-  loopOver(b, shape, {}, [&](const Values &at, const Values &) {
-    Value row = rowAt(b, rows, at);
-    b.callPrelude("sorting.sort",
-                  {row, keys ? rowAt(b, keyRows, at) : Value()});
-    return Values();
-  });
-}
-
-static Value sorted(Call &call) {
+static Value sortedArgument(Call &call, bool givesIndices) {
   auto [array, axis] = alongAxis(call, -1);
-  Value copy = copyArray(call.b, array);
-  sortInPlace(call.b, copy, axis);
-  return copy;
+  requireOrdered(call.b, array);
+  return sortedAlong(call.b, array, axis, givesIndices);
 }
 
-static Value argsort(Call &call) {
-  Builder &b = call.b;
-  auto [keys, axis] = alongAxis(call, -1);
-  Value order = generateArray(b, shapeOf(b, keys), [&](const Values &at) {
-    return itemOn(b, at, axis);
-  });
-  sortInPlace(b, order, axis, keys);
-  return order;
-}
+static Value sorted(Call &call) { return sortedArgument(call, false); }
+static Value argsort(Call &call) { return sortedArgument(call, true); }
 
 static void addSorts(BuiltinTable &table) {
   addFunction(table, "sort", "a, axis=, kind=, stable=", sorted);
@@ -64,7 +38,9 @@ static void addSorts(BuiltinTable &table) {
   table.function("array.sort", "a, axis=, kind=, stable=", [](Call &call) {
     if (call.isGiven(1))
       call.integer(1);
-    sortInPlace(call.b, call[0], alongAxis(call, -1).second);
+    Value axis = alongAxis(call, -1).second;
+    requireOrdered(call.b, call[0]);
+    sortInPlace(call.b, call[0], axis);
     return Value();
   });
   // A sorted array is partitioned at every place.
@@ -87,8 +63,9 @@ static Value orderStatistic(
   call.replace(0, arrayArgument(call, 0));
   auto [array, axis] = alongAxis(call);
   requireNumbers(b, array.element());
-  Value rows = copyArray(b, withAxisLast(b, array, axis));
-  sortInPlace(b, rows, Value::integer(rows.rank() - 1));
+  requireOrdered(b, array);
+  Value rows = sortedAlong(b, withAxisLast(b, array, axis),
+                           Value::integer(array.rank() - 1));
 
   Values outer = shapeOf(b, rows);
   outer.pop_back();

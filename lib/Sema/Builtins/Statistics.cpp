@@ -40,17 +40,16 @@ public:
 
   /// Also gives how many elements count.
   std::pair<Value, Value> mean(const Lane &lane) const {
-    auto [total, count] = sum(lane, summed, [](const Value &x) { return x; });
+    auto [total, count] = sum(lane);
     return {computeIn(b, divided, Div, total, count), count};
   }
 
   Value variance(const Lane &lane, const Value &freedom) const {
     ScalarType type = divided.part();
     auto [centre, count] = mean(lane);
-    Value squares =
-        sum(lane, type, [&](const Value &x) {
-          return squaredMagnitude(b, computeIn(b, divided, Sub, x, centre));
-        }).first;
+    Value squares = lane.sumOfSquares(divided, [&](const Value &x) {
+      return unlessSkipped(x, computeIn(b, divided, Sub, x, centre));
+    });
     Value zero = b.cast(Value::integer(0), type);
     Value divisor = computeIn(b, type, Sub, count, freedom);
     Value isPositive = scalarCompare(b, Comparison::Gt, divisor, zero);
@@ -65,24 +64,35 @@ public:
   ScalarType result;
 
 private:
-  std::pair<Value, Value>
-  sum(const Lane &lane, ScalarType type,
-      llvm::function_ref<Value(const Value &)> term) const {
-    Value zero = b.cast(Value::integer(0), type);
-    if (!skipsNaN) {
-      Value total = lane.fold(zero, [&](const Value &sofar, const Value &x) {
-        return computeIn(b, type, Add, sofar, term(x));
-      });
-      return {total, lanes.count()};
-    }
-    Values sums = lane.fold(
-        {zero, Value::integer(0)},
-        [&](const Values &sofar, const Value &x, const Values &) {
-          Value counts = b.logicalNot(isMissing(b, x));
-          Value next = computeIn(b, type, Add, sofar[0], term(x));
-          next = b.select(counts, next, sofar[0]);
-          return Values{next, plus(b, sofar[1], b.cast(counts, dtype::int64))};
-        });
+  /// Zero if `element` does not count.
+  Value unlessSkipped(const Value &element, const Value &term) const {
+    if (!skipsNaN)
+      return term;
+    return b.select(isMissing(b, element),
+                    b.cast(Value::integer(0), term.element()), term);
+  }
+
+  std::pair<Value, Value> sum(const Lane &lane) const {
+    Value zero = b.cast(Value::integer(0), summed);
+    auto term = [&](const Value &x) {
+      return unlessSkipped(x, b.cast(x, summed));
+    };
+    auto add = [&](const Value &earlier, const Value &later) {
+      return computeIn(b, summed, Add, earlier, later);
+    };
+    if (!skipsNaN)
+      return {lane.reduce(zero, term, add), lanes.count()};
+    auto termsAt = [&](const Values &at) {
+      Value x = lane.at(at);
+      return Values{term(x),
+                    b.cast(b.logicalNot(isMissing(b, x)), dtype::int64)};
+    };
+    Values sums =
+        reduceTogether(b, lanes.shape, {zero, Value::integer(0)}, termsAt,
+                       [&](const Values &earlier, const Values &later) {
+                         return Values{add(earlier[0], later[0]),
+                                       plus(b, earlier[1], later[1])};
+                       });
     return {sums[0], sums[1]};
   }
 

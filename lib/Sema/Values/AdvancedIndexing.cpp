@@ -4,6 +4,7 @@
 #include "Values/BoundsChecks.h"
 #include "Values/Indexing.h"
 #include "Values/LoopNests.h"
+#include "Values/NamedOps.h"
 #include "Values/NewArrays.h"
 #include "Values/Shapes.h"
 
@@ -42,10 +43,10 @@ Value sema::nonzeroIndices(Builder &b, const Value &array) {
   auto isSet = [&](const Values &at) {
     return b.cast(loadElement(b, array, at), dtype::boolean);
   };
-  Value count = foldOver(
-      b, shape, {Value::integer(0)}, [&](const Values &at, const Values &sum) {
-        return Values{plus(b, sum[0], b.cast(isSet(at), dtype::int64))};
-      })[0];
+  Value count = reduceOver(
+      b, shape, Value::integer(0),
+      [&](const Values &at) { return b.cast(isSet(at), dtype::int64); },
+      BinaryKind::Add);
   Value rows =
       allocateArray(b, {Value::integer(array.rank()), count}, dtype::int64);
   loopOver(b, shape, {Value::integer(0)},

@@ -4,6 +4,7 @@
 #include "Values/Casts.h"
 #include "Values/Indexing.h"
 #include "Values/LoopNests.h"
+#include "Values/NamedOps.h"
 #include "Values/NewArrays.h"
 #include "Values/Operators.h"
 #include "Values/Products.h"
@@ -52,15 +53,6 @@ Value sema::mapElements(Builder &b, const Values &operands,
       elements.push_back(source.elementAt(b, shape, indices));
     return function(elements);
   });
-}
-
-Value sema::reduceElements(Builder &b, const Value &array, const Value &initial,
-                           ElementFunction step) {
-  return foldOver(b, shapeOf(b, array), {initial},
-                  [&](const Values &indices, const Values &sofar) {
-                    return Values{
-                        step({sofar[0], loadElement(b, array, indices)})};
-                  })[0];
 }
 
 /// `elementAt` takes the indices.
@@ -192,9 +184,11 @@ struct Ufunc {
   static Value lowest(Builder &b, const Value &value) {
     if (value.type.isScalar())
       return b.cast(value, dtype::int64);
-    return reduceElements(b, value, Value::integer(0), [&](const Values &x) {
-      return b.binary(BinaryKind::Min, x[0], b.cast(x[1], dtype::int64));
-    });
+    auto termAt = [&](const Values &at) {
+      return b.cast(loadElement(b, value, at), dtype::int64);
+    };
+    return reduceOver(b, shapeOf(b, value), Value::integer(0), termAt,
+                      BinaryKind::Min);
   }
 
   /// Integers are computed in 64 bits, and wrap to the same result.
@@ -267,7 +261,8 @@ Value sema::arrayCompare(Builder &b, Comparison comparison, const Value &lhs,
 Value sema::containsElement(Builder &b, const Value &array,
                             const Value &value) {
   Value matches = asArray(b, arrayCompare(b, Comparison::Eq, array, value));
-  return reduceElements(b, matches, Value::boolean(false),
-                        [&](const Values &x) { return either(b, x[0], x[1]); })
+  auto termAt = [&](const Values &at) { return loadElement(b, matches, at); };
+  return reduceOver(b, shapeOf(b, matches), Value::boolean(false), termAt,
+                    BinaryKind::Or)
       .withWeak(true);
 }

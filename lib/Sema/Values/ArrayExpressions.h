@@ -40,10 +40,6 @@ Value generateElements(Builder &b, const Values &shape,
 /// Broadcasts scalars and arrays together. Without an axis, gives a scalar.
 Value mapElements(Builder &b, const Values &operands, ElementFunction function);
 
-/// `step` takes the value so far and an element.
-Value reduceElements(Builder &b, const Value &array, const Value &initial,
-                     ElementFunction step);
-
 /// `destination[...] = source`, for a scalar, an array or a nest of tuples.
 void assignElements(Builder &b, const Value &destination, const Value &source);
 /// Does not write where `mask` is false: other threads may own those elements.

@@ -2,7 +2,6 @@
 
 #include "Values/ArrayExpressions.h"
 #include "Values/Indexing.h"
-#include "Values/LoopNests.h"
 #include "Values/Shapes.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -10,24 +9,30 @@
 using namespace kjit;
 using namespace kjit::sema;
 
-Values Lane::fold(const Values &initial, Step step) const {
-  Builder &b = lanes.b;
-  return foldOver(
-      b, lanes.shape, initial, [&](const Values &inner, const Values &carried) {
-        Values at = outer;
-        for (auto [axis, index] : llvm::zip(lanes.axes, inner))
-          at = inserted(b, at, axis, index);
-        return step(carried, loadElement(b, lanes.array, at), inner);
-      });
+Value Lane::at(const Values &indices) const {
+  Values whole = outer;
+  for (auto [axis, index] : llvm::zip(lanes.axes, indices))
+    whole = inserted(lanes.b, whole, axis, index);
+  return loadElement(lanes.b, lanes.array, whole);
 }
 
-Value Lane::fold(
-    const Value &initial,
-    llvm::function_ref<Value(const Value &, const Value &)> step) const {
-  return fold(Values{initial},
-              [&](const Values &carried, const Value &element, const Values &) {
-                return Values{step(carried[0], element)};
-              })[0];
+Value Lane::reduce(const Value &initial, Term term, Combiner combine,
+                   const std::optional<Value> &identity) const {
+  auto termAt = [&](const Values &indices) { return term(at(indices)); };
+  return reduceOver(lanes.b, lanes.shape, initial, termAt, combine, identity);
+}
+
+Value Lane::sumOfSquares(ScalarType type, Term term) const {
+  Builder &b = lanes.b;
+  if (!type.isComplex())
+    return dotOver(b, lanes.shape, type, [&](const Values &indices) {
+      return Values(2, term(at(indices)));
+    });
+  auto squareAt = [&](const Values &indices) {
+    return squaredMagnitude(b, term(at(indices)));
+  };
+  return reduceOver(b, lanes.shape, b.cast(Value::integer(0), type.part()),
+                    squareAt, BinaryKind::Add);
 }
 
 Lanes::Lanes(Builder &b, Value source, const Value &given, bool keepsAxes)

@@ -3,7 +3,7 @@
 #ifndef KJIT_LIB_SEMA_VALUES_LANES_H
 #define KJIT_LIB_SEMA_VALUES_LANES_H
 
-#include "Values/Builder.h"
+#include "Values/NamedOps.h"
 
 namespace kjit::sema {
 
@@ -12,18 +12,19 @@ class Lanes;
 /// The elements that make one element of the result.
 class Lane {
 public:
-  using Step = llvm::function_ref<Values(
-      const Values &carried, const Value &element, const Values &indices)>;
+  /// A function of an element.
+  using Term = llvm::function_ref<Value(const Value &)>;
 
   Lane(const Lanes &lanes, Values outer)
       : lanes(lanes), outer(std::move(outer)) {}
 
-  /// In index order.
-  Values fold(const Values &initial, Step step) const;
-  /// Carries one value.
-  Value
-  fold(const Value &initial,
-       llvm::function_ref<Value(const Value &, const Value &)> step) const;
+  /// At an index of the lane's shape.
+  Value at(const Values &indices) const;
+  /// As `reduceOver`.
+  Value reduce(const Value &initial, Term term, Combiner combine,
+               const std::optional<Value> &identity = std::nullopt) const;
+  /// Of the magnitudes of terms that have the float or complex `type`.
+  Value sumOfSquares(ScalarType type, Term term) const;
 
 private:
   const Lanes &lanes;

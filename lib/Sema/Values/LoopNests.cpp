@@ -5,26 +5,11 @@
 using namespace kjit;
 using namespace kjit::sema;
 
-static Type carriedType(const Values &values) {
+Type sema::carriedType(const Values &values) {
   std::vector<Type> types;
   for (const Value &value : values)
     types.push_back(Type::ofScalar(value.element()));
   return Type::ofItems(Type::Kind::Tuple, std::move(types));
-}
-
-Values sema::foldOver(Builder &b, const Values &shape, const Values &initial,
-                      LoopStep step) {
-  Type carried = carriedType(initial);
-  std::vector<Type> arguments = indexTypes(shape.size());
-  arguments.push_back(carried);
-  code::BlockId body = b.emitBody(arguments, [&](const Values &values) {
-                          Values next = step({values.begin(), values.end() - 1},
-                                             values.back().items());
-                          return b.convert(b.tuple(next), carried);
-                        }).first;
-  Values operands = shape;
-  llvm::append_range(operands, initial);
-  return b.emit(code::Reduce{body}, operands, carried).items();
 }
 
 static Values loopFrom(Builder &b, const Values &shape, Values indices,

@@ -15,10 +15,8 @@ inline std::vector<Type> indexTypes(size_t rank) {
   return {rank, Type::ofScalar(dtype::int64, /*weak=*/true)};
 }
 
-/// An array expression: `step` only reads, and cannot fail. It may stand in the
-/// body of another.
-Values foldOver(Builder &b, const Values &shape, const Values &initial,
-                LoopStep step);
+/// A tuple of the types of scalars, neither constant nor weak.
+Type carriedType(const Values &values);
 
 /// Plain control flow, for a `step` that writes.
 Values loopOver(Builder &b, const Values &shape, const Values &initial,

@@ -3,7 +3,7 @@
 #include "Promotion.h"
 #include "Values/ArrayExpressions.h"
 #include "Values/Indexing.h"
-#include "Values/LoopNests.h"
+#include "Values/NamedOps.h"
 #include "Values/Shapes.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -23,22 +23,37 @@ public:
                    "the factors of a product are not aligned");
   }
 
-  /// Each index lacks the axis that is summed over.
-  Value at(const Values &left, const Values &right) const {
+  /// Neither place has the axis that is summed over. The stacks go before them.
+  Value at(const DotPlace &row, const DotPlace &column,
+           const Values &leftStack = {}, const Values &rightStack = {}) const {
+    auto factorsAt = [&](const Values &at) {
+      auto middle = at.end() - ptrdiff_t(column.indices.size());
+      Values left = leftStack;
+      left.insert(left.end(), at.begin() + 1, middle);
+      left.push_back(at[0]);
+      Values right = rightStack;
+      right.insert(right.end(), middle, at.end());
+      return Values{loadElement(b, lhs, left),
+                    loadElement(b, rhs, inserted(b, right, axis, at[0]))};
+    };
     ScalarType type = commonType(lhs.element(), rhs.element());
-    ScalarType wide = atLeastSingle(type);
-    Values total = foldOver(
-        b, {length}, {b.cast(Value::integer(0), wide)},
-        [&](const Values &k, const Values &sum) {
-          Values row = left;
-          row.push_back(k[0]);
-          Value x = loadElement(b, lhs, row);
-          Value y = loadElement(b, rhs, inserted(b, right, axis, k[0]));
-          Value product = computeIn(b, wide, ast::Operator::Mult, x, y);
-          return Values{
-              computeIn(b, wide, ast::Operator::Add, sum[0], product)};
-        });
-    return b.cast(total[0], type);
+    if (!type.isComplex() && !type.isTime())
+      return b.cast(
+          dotOver(b, {length}, atLeastSingle(type), factorsAt, row, column),
+          type);
+
+    // The dialect multiplies only real numbers.
+    auto productAt = [&](Values at) {
+      llvm::append_range(at, row.indices);
+      llvm::append_range(at, column.indices);
+      Values x = factorsAt(at);
+      return computeIn(b, type, ast::Operator::Mult, x[0], x[1]);
+    };
+    auto add = [&](const Value &sum, const Value &product) {
+      return computeIn(b, type, ast::Operator::Add, sum, product);
+    };
+    return reduceOver(b, {length}, b.cast(Value::integer(0), type), productAt,
+                      add);
   }
 
 private:
@@ -54,13 +69,16 @@ private:
 Value sema::contract(Builder &b, const Value &lhs, const Value &rhs,
                      unsigned axis) {
   InnerProduct product(b, lhs, rhs, axis);
-  Values shape = shapeOf(b, lhs);
-  shape.pop_back();
-  llvm::append_range(shape, without(b, shapeOf(b, rhs), Value::integer(axis)));
+  Values rows = shapeOf(b, lhs);
+  rows.pop_back();
+  Values columns = without(b, shapeOf(b, rhs), Value::integer(axis));
+  Values shape = rows;
+  llvm::append_range(shape, columns);
   checkRank(b, shape.size());
   return generateElements(b, shape, [&](const Values &at) {
     auto middle = at.begin() + (lhs.rank() - 1);
-    return product.at({at.begin(), middle}, {middle, at.end()});
+    return product.at({Values(at.begin(), middle), rows},
+                      {Values(middle, at.end()), columns});
   });
 }
 
@@ -85,10 +103,9 @@ Value sema::matrixProduct(Builder &b, const Value &lhs, const Value &rhs) {
   llvm::append_range(shape, matrix);
   return generateArray(b, shape, [&](const Values &at) {
     Values which(at.begin(), at.end() - 2);
-    Values row = broadcastPositions(b, left, stack, which);
-    row.push_back(at[at.size() - 2]);
-    Values column = broadcastPositions(b, right, stack, which);
-    column.push_back(at.back());
-    return product.at(row, column);
+    Values leftStack = broadcastPositions(b, left, stack, which);
+    return product.at({{at[at.size() - 2]}, {matrix[0]}},
+                      {{at.back()}, {matrix[1]}}, leftStack,
+                      broadcastPositions(b, right, stack, which));
   });
 }

@@ -49,18 +49,3 @@ kj.func private @temporary(%a: !row, %n: si64) -> !heap {
   %t = kj.materialize %e : !expr to !heap
   kj.return %t : !heap
 }
-
-// The first axis is the outer loop.
-// CHECK-LABEL: @reduction
-// CHECK:         kj.br ^{{.*}}(%{{.*}}, %arg2 : si64, f32)
-// CHECK:         kj.cmp lt %{{.*}}, %arg0
-// CHECK:         kj.cmp lt %{{.*}}, %arg1
-// CHECK:         kj.neg
-kj.func private @reduction(%rows: si64, %columns: si64, %x: f32) -> f32 {
-  %r = kj.reduce [%rows, %columns] from %x : f32 {
-  ^body(%i: si64, %j: si64, %sofar: f32):
-    %next = kj.neg %sofar : f32
-    kj.yield %next : f32
-  }
-  kj.return %r : f32
-}

@@ -109,3 +109,22 @@ kj.func private @returned(%a: !row, %n: si64) -> !heap {
   %t = kj.materialize %e : !expr to !heap
   kj.return %t : !heap
 }
+
+// An argsort reads each key many times, so costly keys keep their array.
+// CHECK-LABEL: @costly_keys
+// CHECK:         kj.materialize
+// CHECK:         kj.argsort
+kj.func private @costly_keys(%x: f32, %n: si64, %axis: si64) {
+  %e = kj.elemental [%n] : !kj.expr<f32, 1> {
+  ^body(%i: si64):
+    %y = kj.math "exp"(%x) : f32
+    kj.yield %y : f32
+  }
+  %keys = kj.materialize %e : !kj.expr<f32, 1> to !kj.array<f32, 1, c, generic, owned>
+  %order = kj.argsort [%n] axis %axis : !kj.array<si64, 1, c, generic, owned> {
+  ^body(%i: si64):
+    %key = kj.load %keys[%i] : !kj.array<f32, 1, c, generic, owned>
+    kj.yield %key : f32
+  }
+  kj.return
+}

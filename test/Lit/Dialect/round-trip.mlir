@@ -115,12 +115,6 @@ kj.func @arrays(%m: !matrix, %i: si64, %x: f32) {
   %copy = kj.materialize %e : !kj.expr<f32, 1> to !heap
   // CHECK: kj.assign direct %{{.+}} to %{{.+}} : !kj.expr<f32, 1> to !kj.array<f32, 1, c, global>
   kj.assign direct %e to %row : !kj.expr<f32, 1> to !row
-  // CHECK: kj.reduce [%{{.+}}, %{{.+}}] from %{{.+}} : f32 {
-  %last = kj.reduce [%n, %n] from %x : f32 {
-  ^body(%j: si64, %k: si64, %sum: f32):
-    // CHECK: kj.yield %{{.+}} : f32
-    kj.yield %sum : f32
-  }
   // CHECK: kj.return
   kj.return
 }

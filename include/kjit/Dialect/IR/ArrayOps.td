@@ -307,8 +307,9 @@ def KJ_HasOwnerOp : KJ_OwnerOp<"has_owner", "Whether an array has an owner",
 }
 
 def KJ_YieldOp : KJ_Op<"yield", [Pure, Terminator,
-                                 ParentOneOf<["ElementalOp", "ReduceOp"]>]> {
-  let summary = "Gives the values of a `kj.elemental` or `kj.reduce` body";
+    ParentOneOf<["ElementalOp", "ReduceOp", "DotOp", "ScanOp", "SortOp",
+                 "ArgsortOp"]>]> {
+  let summary = "Gives the values of a body or a combiner";
   let description = [{
     ```mlir
     kj.yield %x : f32
@@ -318,7 +319,8 @@ def KJ_YieldOp : KJ_Op<"yield", [Pure, Terminator,
   let assemblyFormat = "$values attr-dict `:` type($values)";
 }
 
-def KJ_ElementalOp : KJ_Op<"elemental", [RecursiveMemoryEffects]> {
+def KJ_ElementalOp : KJ_Op<"elemental", [RecursiveMemoryEffects,
+                                         KJ_IndexedOpInterface]> {
   let summary = "An array expression: a shape and a function of the index";
   let description = [{
     The body writes nothing and cannot fail. It runs where the result is used,
@@ -379,29 +381,4 @@ def KJ_AssignOp : KJ_Op<"assign"> {
   }];
   let extraClassDeclaration = "ElementalOp getElemental();";
   let hasVerifier = 1;
-}
-
-def KJ_ReduceOp : KJ_Op<"reduce", [RecursiveMemoryEffects, AttrSizedOperandSegments,
-    RangedTypesMatchWith<"the initial values have the results' types", "results",
-                         "initial", "$_self">]> {
-  let summary = "Folds over every index of a shape, in C order";
-  let description = [{
-    The body takes the indices and the values so far. It writes nothing and
-    cannot fail. It may stand in the body of another expression.
-
-    ```mlir
-    %total = kj.reduce [%n] from %zero : f32 {
-    ^body(%i: si64, %sum: f32):
-      %x = kj.load %a[%i] : !kj.array<f32, 1, c, global>
-      %next = kj.add %sum, %x : f32
-      kj.yield %next : f32
-    }
-    ```
-  }];
-  let arguments = (ins Variadic<SI64>:$shape, Variadic<KJ_Scalar>:$initial);
-  let results = (outs Variadic<KJ_Scalar>:$results);
-  let regions = (region SizedRegion<1>:$body);
-  let assemblyFormat =
-      "` ` `[` $shape `]` `from` $initial attr-dict `:` type($results) $body";
-  let hasRegionVerifier = 1;
 }

@@ -110,4 +110,16 @@ def KJ_ViewOpInterface : OpInterface<"ViewOp"> {
   ];
 }
 
+def KJ_IndexedOpInterface : OpInterface<"IndexedOp"> {
+  let cppNamespace = "::kjit::kj";
+  let description = [{
+    It has a body whose first arguments are an index of a shape. A result that
+    is an array is a new one of that shape.
+  }];
+  let methods = [
+    InterfaceMethod<"The extents.", "::mlir::OperandRange", "getShape">,
+    InterfaceMethod<"The function of the index.", "::mlir::Region &", "getBody">,
+  ];
+}
+
 #endif // KJIT_DIALECT_IR_BASE_TD

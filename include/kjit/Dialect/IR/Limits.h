@@ -4,12 +4,14 @@
 #ifndef KJIT_DIALECT_IR_LIMITS_H
 #define KJIT_DIALECT_IR_LIMITS_H
 
-#include "mlir/IR/Operation.h"
+#include "kjit/Dialect/IR/Ops.h"
 
 namespace kjit::kj::limits {
 
 /// The operations of a module, with the copies that must be inlined.
 inline constexpr size_t operations = 500'000;
+/// What a sort counts for, since it expands to about so many.
+inline constexpr size_t operationsOfSort = 100;
 /// The arrays that a function holds, summed over the starts of its blocks. Each
 /// place that can fail starts one, and has to release them all.
 inline constexpr size_t heldArrays = 1'000'000;
@@ -20,7 +22,11 @@ namespace kjit::kj {
 
 inline size_t countOperations(mlir::Operation *root) {
   size_t count = 0;
-  root->walk([&](mlir::Operation *) { ++count; });
+  root->walk([&](mlir::Operation *op) {
+    count += mlir::isa<SortOp, ArgsortOp, SortInPlaceOp>(op)
+                 ? limits::operationsOfSort
+                 : 1;
+  });
   return count;
 }
 

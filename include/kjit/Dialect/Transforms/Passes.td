@@ -61,7 +61,7 @@ def ResolveOverlap : Pass<"kj-resolve-overlap", "::mlir::ModuleOp"> {
 }
 
 def ExpandExpressions : Pass<"kj-expand-expressions", "::kjit::kj::FuncOp"> {
-  let summary = "Turn array expressions into loops";
+  let summary = "Turn array expressions, reductions, products, scans and sorts into loops";
   let description = [{
     An assignment that reads any array goes through a temporary, unless it is
     `direct`. Afterwards no operation in a function has a region.
