@@ -1,16 +1,28 @@
 """How the CPU time of a compile grows with the program."""
 
+import random
 import time
 from collections.abc import Callable
 
 import numpy as np
 
-from common.row import Data, Request, Row, Target, Unit, largest_of, markdown, number, ratios
+from common.row import (
+    Data,
+    Figure,
+    Request,
+    Row,
+    Target,
+    Unit,
+    largest_of,
+    markdown,
+    number,
+    ratios,
+)
 from common.timing import seconds_of
 from rows.compiling import PythonCompiler
 
 FACTOR, ROUNDS = 10, 5
-IMPORTS = "from numba import cuda\n"
+IMPORTS = "import math\nfrom numba import cuda\n"
 
 
 def _kernel(statements: list[str]) -> str:
@@ -50,6 +62,20 @@ def nested_functions(count: int) -> str:
     return "".join(functions) + _kernel([f"a = f{count - 1}(x, a)"])
 
 
+def chemistry(count: int) -> str:
+    """As a generator writes a mechanism: each reaction's rate, and then what the rates change."""
+    rng, species = random.Random(0), range(min(count, 53))
+    rates, changes = [], []
+    for n in range(count // 2):
+        first, second, product = rng.sample(species, 3)
+        energy = rng.uniform(1, 99)
+        rates.append(f"q{n} = math.exp(-{energy:.4f} / T) * y[{first}] ** 2 * y[{second}]")
+        changes.append(f"d[{first}] -= q{n}; d[{product}] += 2 * q{n}")
+    return _kernel(["y, d, T = x, out, x[-1]", *rates, *changes, "b = d[0] + d[1]"])
+
+
+CHEMISTRY_LINES, CHEMISTRY = 3000, "lines of chemistry"
+
 #: With the lengths of the short programs.
 PROGRAMS: dict[str, tuple[Callable[[int], str], list[int]]] = {
     "statements of arithmetic": (arithmetic, [200, 1000]),
@@ -57,6 +83,7 @@ PROGRAMS: dict[str, tuple[Callable[[int], str], list[int]]] = {
     "`while` loops": (while_loops, [20, 100]),
     "assignments to slices": (slice_assignments, [10, 100]),
     "nested device functions": (nested_functions, [20, 100]),
+    CHEMISTRY: (chemistry, [CHEMISTRY_LINES]),
 }
 
 
@@ -89,6 +116,13 @@ def table(data: Data) -> str:
     return markdown(["program", "ms", f"{FACTOR} times as many, ms", "ratio"], lines)
 
 
+def _worst(data: Data, *, of_chemistry: bool) -> Figure | None:
+    every = ratios(data["times"], "long", "short")
+    return largest_of(
+        {name: ratio for name, ratio in every.items() if name.endswith(CHEMISTRY) == of_chemistry}
+    )
+
+
 GROWTH = Row(
     "growth",
     measure,
@@ -99,7 +133,14 @@ GROWTH = Row(
             "the short one",
             12,
             Unit.TIMES_AS_LONG,
-            lambda data: largest_of(ratios(data["times"], "long", "short")),
-        )
+            lambda data: _worst(data, of_chemistry=False),
+        ),
+        Target(
+            f"compiling {CHEMISTRY_LINES * FACTOR:,} {CHEMISTRY}",
+            f"{CHEMISTRY_LINES:,} lines",
+            15,
+            Unit.TIMES_AS_LONG,
+            lambda data: _worst(data, of_chemistry=True),
+        ),
     ],
 )

@@ -75,6 +75,9 @@ BackendResult Session::generate() {
     platform.optimiseLinearly(*module, *machine);
     machine->setOptLevel(llvm::CodeGenOptLevel::None);
   } else {
+    // Even level 0 inlines, which moves the rest of the block for each call.
+    if (isLarge)
+      backend::splitLongBlocks(*module);
     merging = platform.optimise(*module, *machine, options);
     if (isLarge)
       backend::splitLongBlocks(*module);

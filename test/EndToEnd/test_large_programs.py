@@ -55,6 +55,17 @@ def test_a_large_kernel_gives_pythons_result(kjit, name):
     assert x.tolist() == expected.tolist()
 
 
+def test_many_float_constants_keep_their_values(kjit, opt):
+    source = kernel(
+        *repeated(600, "x[{j} % 7] += {j}.25 if x[7] > {j}.5 else x[n] % 1 - {j}.125"),
+        "x[7] = np.float32(x[7]) * np.float32(1.5)",
+    )
+    x = np.arange(8.0) * 50
+    expected = interpreted(source, x.copy(), 3)
+    kjit.run(source, x, 3, opt=opt)
+    assert x.tolist() == expected.tolist()
+
+
 def test_small_arrays_of_a_large_kernel_stay_in_registers(kjit):
     assert ".local" not in kjit.compile(LARGE["small arrays"], **KERNEL)
 

@@ -57,6 +57,7 @@ public:
   void finish(llvm::Module &module, const BackendOptions &options,
               bool) const override {
     avoidHostMiscompiles(module);
+    moveFloatsToGlobals(module);
     if (options.output == BackendOutput::Code)
       addAttentionPolls(module);
   }

@@ -11,6 +11,10 @@ void optimiseForCpu(llvm::Module &module, llvm::TargetMachine &machine,
 /// Rewrites what LLVM gets wrong for the host. It follows optimisation.
 void avoidHostMiscompiles(llvm::Module &module);
 
+/// Keeps code generation linear in the number of float constants. It follows
+/// optimisation, which would fold them back.
+void moveFloatsToGlobals(llvm::Module &module);
+
 /// Makes host code watch `runtime::attentionSymbol`. It follows optimisation,
 /// so that loops are vectorised as if they did not.
 void addAttentionPolls(llvm::Module &module);

@@ -76,6 +76,44 @@ kj.func private @decided_control(%x: f32, %y: f32) -> f32 {
   kj.return %result : f32
 }
 
+// CHECK-LABEL: @reads_are_shared_between_writes
+// CHECK:         %[[BEFORE:.*]] = kj.load
+// CHECK-NEXT:    kj.store %[[BEFORE]]
+// CHECK-NEXT:    %[[AFTER:.*]] = kj.load
+// CHECK-NEXT:    kj.barrier
+// CHECK-NEXT:    %[[LAST:.*]] = kj.load
+// CHECK-NEXT:    kj.return %[[BEFORE]], %[[AFTER]], %[[AFTER]], %[[LAST]]
+kj.func private @reads_are_shared_between_writes(%a: !row, %b: !row, %i: si64) -> (f32, f32, f32, f32) {
+  %0 = kj.load %a[%i] : !row
+  %1 = kj.load %a[%i] : !row
+  kj.store %1, %b[%i] : !row
+  %2 = kj.load %a[%i] : !row
+  %3 = kj.load %a[%i] : !row
+  kj.barrier
+  %4 = kj.load %a[%i] : !row
+  kj.return %0, %2, %3, %4 : f32, f32, f32, f32
+}
+
+// CHECK-LABEL: @only_what_dominates_is_shared
+// CHECK:         %[[SUM:.*]] = kj.add
+// CHECK:         %[[LEFT:.*]] = kj.mul %[[SUM]], %[[SUM]]
+// CHECK-NEXT:    kj.return %[[LEFT]], %[[SUM]]
+// CHECK-NOT:     kj.add
+// CHECK:         %[[RIGHT:.*]] = kj.mul %[[SUM]], %[[SUM]]
+// CHECK-NEXT:    kj.return %[[RIGHT]], %[[RIGHT]]
+kj.func private @only_what_dominates_is_shared(%x: f32, %y: f32, %c: i1) -> (f32, f32) {
+  %sum = kj.add %x, %y : f32
+  kj.cond_br %c, ^left, ^right
+^left:
+  %0 = kj.mul %sum, %sum : f32
+  kj.return %0, %sum : f32, f32
+^right:
+  %again = kj.add %x, %y : f32
+  %1 = kj.mul %again, %sum : f32
+  %2 = kj.mul %sum, %sum : f32
+  kj.return %1, %2 : f32, f32
+}
+
 // CHECK-LABEL: @barriers_stay_apart
 // CHECK:         kj.load
 // CHECK-COUNT-2: kj.barrier
