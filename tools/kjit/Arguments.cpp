@@ -60,9 +60,10 @@ static Scalar parseTypedScalar(std::string_view text, ScalarType type,
 }
 
 ArgumentSpec command::parseArgument(std::string_view text) {
-  if (std::optional<Scalar> number = parseNumber(text))
-    return PlainNumber{*number};
   size_t colon = text.find(':');
+  if (colon == text.npos)
+    if (std::optional<Scalar> number = parseNumber(text))
+      return PlainNumber{*number};
   if (colon != text.npos && colon + 1 < text.size()) {
     std::string_view prefix = text.substr(0, colon);
     std::string_view rest = text.substr(colon + 1);

@@ -3,9 +3,10 @@
 #include "kjit/Compiler/Program.h"
 #include "kjit/Support/Diagnostics.h"
 #include "kjit/Support/Text.h"
+#include "kjit/Syntax/ParseLiteral.h"
 #include "kjit/Types/Compound.h"
 
-#include <charconv>
+#include <cctype>
 #include <set>
 
 using namespace kjit;
@@ -18,12 +19,6 @@ static std::string excerpt(std::string_view text) {
   for (char byte : text.substr(0, longest))
     shown += isPrintable(byte) ? byte : '?';
   return concat("'", shown, text.size() > longest ? "...'" : "'");
-}
-
-static constexpr std::string_view spaces = " \t\n\v\f\r";
-
-static std::string_view withoutLeadingSpace(std::string_view text) {
-  return text.substr(std::min(text.find_first_not_of(spaces), text.size()));
 }
 
 static bool consume(std::string_view &text, std::string_view prefix) {
@@ -55,30 +50,39 @@ static const char *describeItems(std::string_view code) {
   }
 }
 
-namespace {
-/// Reads the few Python literals that a header can hold.
-class HeaderParser {
-public:
-  HeaderParser(std::string_view text, const std::string &path)
-      : rest(text), path(path) {}
+/// Python 2 wrote a long integer in a shape as `3L`.
+static std::string withoutLongSuffixes(std::string text) {
+  size_t key = text.rfind("shape");
+  for (size_t at = text.find(')', key); at != text.npos && --at > key;)
+    if (text[at] == 'L' && std::isdigit(uint8_t(text[at - 1])))
+      text[at] = ' ';
+  return text;
+}
 
-  NpyHeader parse() {
+namespace {
+class HeaderReader {
+public:
+  using Kind = PlainValue::Kind;
+
+  explicit HeaderReader(const std::string &path) : path(path) {}
+
+  NpyHeader read(std::string_view text) {
+    PlainValue dict = parse(text);
+    if (dict.kind != Kind::Dict)
+      expected("a dict", dict);
     std::set<std::string_view> missing{"descr", "fortran_order", "shape"};
-    expect("{");
-    parseItems("}", [&] {
-      std::string_view key = parseString();
+    for (size_t index = 0; index < dict.items.size(); index += 2) {
+      const std::string &key = dict.items[index].text;
+      const PlainValue &value = dict.items[index + 1];
       if (!missing.erase(key))
         malformed(concat("the key ", excerpt(key), " is unknown or repeated"));
-      expect(":");
       if (key == "descr")
-        parseElement();
+        readElement(value);
       else if (key == "shape")
-        parseShape();
+        readShape(value);
       else
-        header.order = parseBool() ? Layout::Fortran : Layout::C;
-    });
-    if (!withoutLeadingSpace(rest).empty())
-      expected("the end");
+        readOrder(value);
+    }
     if (!missing.empty())
       malformed(concat("it lacks ", excerpt(*missing.begin())));
     return header;
@@ -90,11 +94,9 @@ private:
                 "the .npy header is malformed: " + cause);
   }
 
-  [[noreturn]] void expected(std::string_view what) const {
-    std::string_view found =
-        withoutLeadingSpace(rest.substr(0, rest.find_last_not_of(spaces) + 1));
-    malformed(concat("expected ", what, " at ",
-                     found.empty() ? "its end" : excerpt(found)));
+  [[noreturn]] void expected(std::string_view what,
+                             const PlainValue &found) const {
+    malformed(concat("expected ", what, " at ", excerpt(found.text)));
   }
 
   [[noreturn]] void unsupported(const std::string &what) const {
@@ -104,76 +106,29 @@ private:
                        join(dtype::all)));
   }
 
-  bool accept(std::string_view token) {
-    rest = withoutLeadingSpace(rest);
-    return consume(rest, token);
-  }
-
-  void expect(std::string_view token) {
-    if (!accept(token))
-      expected(excerpt(token));
-  }
-
-  template <typename ParseItem>
-  void parseItems(std::string_view close, ParseItem parseItem) {
-    while (!accept(close)) {
-      parseItem();
-      if (!accept(","))
-        return expect(close);
+  PlainValue parse(std::string_view text) const {
+    try {
+      return parseLiteral(withoutLongSuffixes(std::string(text)));
+    } catch (const Error &error) {
+      malformed(error.diagnostics().front().message);
     }
   }
 
-  std::string_view parseString() {
-    rest = withoutLeadingSpace(rest);
-    bool isQuoted = rest.starts_with("'") || rest.starts_with("\"");
-    size_t end = 1;
-    while (isQuoted && end < rest.size() && rest[end] != rest.front())
-      end += rest[end] == '\\' ? 2 : 1;
-    if (!isQuoted || end >= rest.size())
-      expected("a string");
-    std::string_view text = rest.substr(1, end - 1);
-    rest.remove_prefix(end + 1);
-    return text;
+  void readOrder(const PlainValue &isFortran) {
+    if (isFortran.kind != Kind::Number || !isFortran.number.type().isBool())
+      expected("True or False", isFortran);
+    header.order = isFortran.isTrue() ? Layout::Fortran : Layout::C;
   }
 
-  bool parseBool() {
-    if (accept("True"))
-      return true;
-    if (!accept("False"))
-      expected("True or False");
-    return false;
-  }
-
-  void parseShape() {
-    expect("(");
-    parseItems(")", [&] {
-      int64_t extent = 0;
-      auto [end, error] =
-          std::from_chars(rest.data(), rest.data() + rest.size(), extent);
-      if (error != std::errc())
-        expected("a 64-bit integer");
-      rest.remove_prefix(end - rest.data());
-      // Python 2 wrote long integers so.
-      consume(rest, "L");
-      header.shape.push_back(extent);
-    });
-  }
-
-  /// Up to the bracket that closes the one at the start.
-  std::string_view parseBracketed() {
-    std::string_view start = rest;
-    for (size_t depth = 0; !rest.empty();) {
-      if (rest.starts_with("'") || rest.starts_with("\"")) {
-        parseString();
-        continue;
-      }
-      depth += rest.front() == '[';
-      depth -= rest.front() == ']';
-      rest.remove_prefix(1);
-      if (depth == 0)
-        return start.substr(0, start.size() - rest.size());
+  void readShape(const PlainValue &shape) {
+    if (shape.kind != Kind::Tuple)
+      expected("a tuple", shape);
+    for (const PlainValue &item : shape.items) {
+      std::optional<int64_t> extent = item.integer();
+      if (!extent)
+        expected("a 64-bit integer", item);
+      header.shape.push_back(*extent);
     }
-    expected("']'");
   }
 
   /// It is what `np.dtype` takes, which a signature may hold too.
@@ -189,12 +144,14 @@ private:
     }
   }
 
-  void parseElement() {
-    if (rest = withoutLeadingSpace(rest); rest.starts_with("["))
-      return readRecord(parseBracketed());
-    if (accept("("))
+  void readElement(const PlainValue &described) {
+    if (described.kind == Kind::List)
+      return readRecord(described.text);
+    if (described.kind == Kind::Tuple)
       unsupported("nested arrays");
-    std::string_view descr = parseString();
+    if (described.kind != Kind::Text)
+      expected("a string", described);
+    std::string_view descr = described.text;
     if (descr.starts_with("|S") || descr.starts_with("<U"))
       return readRecord(excerpt(descr));
     std::string_view code = descr;
@@ -213,14 +170,13 @@ private:
     unsupported(concat(describeItems(code), " (", excerpt(descr), ")"));
   }
 
-  std::string_view rest;
   const std::string &path;
   NpyHeader header;
 };
 } // namespace
 
 NpyHeader NpyHeader::parse(std::string_view text, const std::string &path) {
-  return HeaderParser(text, path).parse();
+  return HeaderReader(path).read(text);
 }
 
 std::string NpyHeader::print() const {

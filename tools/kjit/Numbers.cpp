@@ -1,87 +1,34 @@
 #include "Numbers.h"
 
 #include "kjit/Support/Diagnostics.h"
-#include "kjit/Support/Text.h"
+#include "kjit/Syntax/ParseLiteral.h"
 
+#include <cctype>
 #include <charconv>
 
 using namespace kjit;
 using namespace kjit::command;
 
-/// Removes a leading sign, and says whether it was a minus.
-static bool takeSign(std::string_view &text) {
-  bool isNegative = text.starts_with('-');
-  if (isNegative || text.starts_with('+'))
-    text.remove_prefix(1);
-  return isNegative;
-}
-
-static std::optional<Scalar> parseInteger(std::string_view text) {
-  std::string_view digits = text;
-  bool isNegative = takeSign(digits);
-  int base = digits.starts_with("0x") || digits.starts_with("0X") ? 16 : 10;
-  if (base == 16)
-    digits.remove_prefix(2);
-  uint64_t size = 0;
-  auto [end, status] =
-      std::from_chars(digits.begin(), digits.end(), size, base);
-  if (status == std::errc::invalid_argument || end != digits.end())
-    return std::nullopt;
-
-  constexpr uint64_t signBit = uint64_t(1) << 63;
-  if (status != std::errc() || (isNegative && size > signBit))
-    throw Error("number-out-of-range"_diag,
-                concat("the integer ", text,
-                       " does not fit 64 bits; a float needs a decimal point"));
-  if (isNegative)
-    return Scalar::ofInt64(int64_t(0 - size));
-  return Scalar::ofInteger(size < signBit ? dtype::int64 : dtype::uint64,
-                           int64_t(size));
-}
-
-static std::optional<double> parseFloat(std::string_view text) {
-  std::string_view digits = text;
-  bool isNegative = takeSign(digits);
-  double size = 0;
-  auto [end, status] = std::from_chars(digits.begin(), digits.end(), size);
-  if (status == std::errc::invalid_argument || end != digits.end() ||
-      digits.starts_with('-'))
-    return std::nullopt;
-  if (status != std::errc())
-    throw Error("number-out-of-range"_diag,
-                concat(text, " is outside the range of float64"));
-  return isNegative ? -size : size;
-}
-
-/// `text` is "1+2" or "2": the final "j" is gone.
-static std::optional<Scalar> parseComplex(std::string_view text) {
-  size_t split = 0;
-  for (size_t i = 1; i < text.size(); ++i) {
-    bool isInExponent = text[i - 1] == 'e' || text[i - 1] == 'E';
-    if ((text[i] == '+' || text[i] == '-') && !isInExponent)
-      split = i;
-  }
-  std::optional<double> real = split ? parseFloat(text.substr(0, split)) : 0.0;
-  std::optional<double> imag = parseFloat(text.substr(split));
-  if (!real || !imag)
-    return std::nullopt;
-  return Scalar::ofFloat(dtype::complex128, *real, *imag);
+/// A shell's loops pad numbers with zeros, as in 007, which Python refuses.
+static std::string withoutPadding(std::string text) {
+  size_t first = text.starts_with('-') || text.starts_with('+') ? 1 : 0;
+  while (text[first] == '0' && std::isdigit(uint8_t(text[first + 1])))
+    text.erase(first, 1);
+  return text;
 }
 
 std::optional<Scalar> command::parseNumber(std::string_view text) {
-  if (text.starts_with('(') && text.ends_with(')'))
-    text = text.substr(1, text.size() - 2);
-  if (text == "True" || text == "true")
-    return Scalar::ofBool(true);
-  if (text == "False" || text == "false")
-    return Scalar::ofBool(false);
-  if (text.ends_with('j'))
-    return parseComplex(text.substr(0, text.size() - 1));
-  if (std::optional<Scalar> integer = parseInteger(text))
-    return integer;
-  if (std::optional<double> real = parseFloat(text))
-    return Scalar::ofFloat(dtype::float64, *real);
-  return std::nullopt;
+  if (text == "true" || text == "false")
+    return Scalar::ofBool(text == "true");
+  try {
+    PlainValue value = parseLiteral(withoutPadding(std::string(text)));
+    return value.kind == PlainValue::Kind::Number ? std::optional(value.number)
+                                                  : std::nullopt;
+  } catch (const Error &error) {
+    if (error.diagnostics().front().name.text == "number-out-of-range")
+      throw;
+    return std::nullopt;
+  }
 }
 
 std::optional<std::vector<int64_t>>

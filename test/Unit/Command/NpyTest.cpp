@@ -126,13 +126,14 @@ TEST_F(Npy, RefusesImpossibleShapes) {
 TEST_F(Npy, RefusesMalformedHeaders) {
   std::string good = header("'<f4'", "(2, 3)");
   for (size_t size = 0; size < good.size(); ++size)
-    EXPECT_FAILS(read(npy(good.substr(0, size))), "npy-malformed", "expected");
+    EXPECT_FAILS(read(npy(good.substr(0, size))), "npy-malformed",
+                 "header is malformed");
   const std::pair<std::string, const char *> cases[] = {
       {"{'descr': '<f4', 'shape': ()}", "lacks 'fortran_order'"},
       {"{'shape': (), 'shape': ()}", "repeated"},
       {"{'\x1b[2J': 1}", "'?[2J' is unknown"},
-      {header("'<f4'", "(99999999999999999999,)"), "64-bit integer"},
-      {header("'<f4'", "(1.5,)"), "expected ')'"},
+      {header("'<f4'", "(99999999999999999999,)"), "does not fit 64 bits"},
+      {header("'<f4'", "(1.5,)"), "64-bit integer"},
       {header("'<f4'", "()", "0"), "True or False"},
       {good + "x", "expected the end"}};
   for (const auto &[text, cause] : cases)
