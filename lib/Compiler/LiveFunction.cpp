@@ -60,8 +60,8 @@ public:
     function.isJitted = true;
     function.globals = import(live->globals);
     function.defaults = import(live->defaults);
-    for (const std::string &text : live->signatures)
-      function.signatures.push_back(sema::parseAnySignature(text));
+    for (const DeclaredSignature &signature : live->signatures)
+      function.signatures.push_back(sema::typeOfSignature(signature));
     function.definition =
         &live->source->state->find(live->line, live->lambdaColumn);
     return function;
@@ -190,7 +190,7 @@ private:
     case Object::Kind::External: {
       const auto &[signature, abi, cooperative, links] = *object.external;
       return sema::typeOfExternal({object.text,
-                                   sema::parseAnySignature(signature), abi,
+                                   sema::typeOfSignature(signature), abi,
                                    cooperative, links});
     }
     case Object::Kind::Unusable:
@@ -206,6 +206,14 @@ private:
 };
 
 } // namespace
+
+DeclaredSignature kjit::parseDeclaredSignature(std::string_view text) {
+  return onLargeStack([&] { return sema::parseDeclaredSignature(text); });
+}
+
+void kjit::checkType(const ParameterType &type) {
+  sema::checkParameterType(type);
+}
 
 Specialization
 kjit::specialize(const std::shared_ptr<const LiveFunction> &function,

@@ -174,14 +174,34 @@ static void checkSize(const code::Module &code) {
   }
 }
 
+/// A module has one level, so `opt=False` counts only if all its kernels agree.
+static void heedOptFalse(std::span<const sema::KernelToInfer> kernels,
+                         CompileOptions &options,
+                         std::vector<Diagnostic> &warnings) {
+  auto isOptimised = [](const sema::KernelToInfer &kernel) {
+    return kernel.function->options.optimise;
+  };
+  if (std::ranges::none_of(kernels, isOptimised))
+    options.optLevel = 0;
+  for (const sema::KernelToInfer &kernel : kernels)
+    if (options.optLevel > 0 && !isOptimised(kernel))
+      warnings.push_back(
+          {Severity::Warning, "optimised-with-others"_diag,
+           kernel.function->where().location(),
+           concat("'", kernel.name,
+                  "' has opt=False, but is optimised with the kernels beside "
+                  "it; compile it alone with --kernel, or give -O0")});
+}
+
 Specialization kjit::specialize(std::span<const sema::KernelToInfer> kernels,
-                                const CompileOptions &options) {
+                                CompileOptions options) {
   if (options.optLevel > 3)
     throw Error("bad-opt-level"_diag,
                 concat("the optimisation level must be 0 to 3, not ",
                        options.optLevel));
   sema::InferredModule inferred = sema::inferKernels(kernels, options.checked);
   checkSize(inferred.code);
+  heedOptFalse(kernels, options, inferred.warnings);
   std::shared_ptr<Specialization::State> state;
   // Declared after the state, which owns the mutex, so that it goes first.
   std::unique_lock<ForkSafeMutex> lock;

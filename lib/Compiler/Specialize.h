@@ -9,7 +9,7 @@ namespace kjit {
 /// Types the kernels and runs the passes that every variant shares. The result
 /// refers to no source. Call it on a large stack.
 Specialization specialize(std::span<const sema::KernelToInfer> kernels,
-                          const CompileOptions &options);
+                          CompileOptions options);
 
 } // namespace kjit
 

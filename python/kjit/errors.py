@@ -82,3 +82,9 @@ def from_diagnostics(text: str, name: str, file: str, line: int, column: int) ->
     error = compile_error(kind, text.rstrip("\n"))
     error.diagnostic, error.filename, error.lineno, error.column = name, file, line, column
     return error
+
+
+def first_message(error: Exception) -> str:
+    """What is wrong, without the place and the source line."""
+    first = str(error).partition("\n")[0]
+    return first.partition("error: ")[2] or first

@@ -2,6 +2,8 @@
 
 #include "Launching.h"
 
+#include "kjit/Host/Launch/Overloads.h"
+
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
@@ -144,6 +146,25 @@ std::optional<ArrayDescription> python::readLibraryArray(nb::handle object) {
   return std::nullopt;
 }
 
+std::optional<ArrayDescription> python::readLentArray(nb::handle object,
+                                                      nb::object &interface) {
+  if (std::optional<ArrayDescription> array = readLibraryArray(object))
+    return array;
+  static PyObject *name =
+      PyUnicode_InternFromString("__cuda_array_interface__");
+  nb::object found = nb::steal(PyObject_GetAttr(object.ptr(), name));
+  if (!found && !PyErr_ExceptionMatches(PyExc_AttributeError))
+    throw nb::python_error();
+  PyErr_Clear();
+  if (!found || found.is_none())
+    return std::nullopt;
+  interface = std::move(found);
+  ArrayDescription array = readCudaInterface(interface);
+  if (isCuPyArray(object))
+    array.loan = loanOfCuPy(object);
+  return array;
+}
+
 namespace {
 /// An array's interface is asked anew, as the stream that it named may be gone.
 struct AnyLibrary final : Library {
@@ -165,6 +186,24 @@ void python::checkReachable(const ArrayView &array) {
       !(array.data && currentDevice()->memory().mayReach(array.data)))
     throw nb::value_error("the current device cannot reach the array's memory; "
                           "an array on a GPU needs KJIT_DEVICE=cuda");
+}
+
+/// Whether the type holds each number of a contiguous NumPy array.
+static bool allFit(nb::handle values, std::string_view typeString,
+                   bool mayRound) {
+  nb::object holder;
+  ArrayDescription array = readNumPy(values, holder);
+  std::optional<ScalarType> type = ScalarType::fromTypeString(typeString);
+  if (!array.hasElement || !type || type->isTime())
+    return false;
+  ScalarType element = array.view.element;
+  const auto *data = reinterpret_cast<const std::byte *>(array.view.data);
+  for (int64_t index = 0; index < array.view.shape.at(0); ++index) {
+    Scalar value = loadScalar(element, data + index * element.bytes);
+    if (!fitsExactly(value, *type) && !(mayRound && convert(value, *type)))
+      return false;
+  }
+  return true;
 }
 
 void python::bindArrays(nb::module_ &module) {
@@ -192,25 +231,6 @@ void python::bindArrays(nb::module_ &module) {
       .def_prop_ro("_address",
                    [](const ArrayDescription &self) { return self.view.data; });
 
-  module.def("read_cuda_interface", [](nb::handle interface) {
-    ArrayDescription array = readCudaInterface(interface);
-    return nb::make_tuple(array.view.data, array.isReadOnly,
-                          array.loan.fixedStream);
-  });
-  module.def(
-      "read_library_array",
-      [](nb::handle object) -> nb::object {
-        std::optional<ArrayDescription> array = readLibraryArray(object);
-        if (!array)
-          return nb::none();
-        if (!array->hasElement)
-          nb::raise_type_error(
-              "NumPy has no type for the elements of this %s; convert it",
-              nb::inst_name(object).c_str());
-        const ArrayView &view = array->view;
-        return nb::make_tuple(view.data, view.shape, view.strides,
-                              view.element.name().c_str(), array->isOnHost,
-                              array->loan);
-      },
-      nb::arg().none());
+  bindLentArrays(module);
+  module.def("all_fit", allFit);
 }

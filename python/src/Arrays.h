@@ -37,7 +37,10 @@ ArrayDescription readCudaInterface(nb::handle interface);
 /// An array of a library that tells more than an exchange protocol does: its
 /// current stream, at the least. Every use of such an array starts here.
 std::optional<ArrayDescription> readLibraryArray(nb::handle object);
-/// For an object with the CUDA Array Interface that the above does not take.
+/// That, or else the object's CUDA Array Interface, which `interface` gets.
+std::optional<ArrayDescription> readLentArray(nb::handle object,
+                                              nb::object &interface);
+/// For a view of an object that has only the interface.
 Loan loanOf(nb::handle object);
 
 /// The module of that name, if it is imported and `object` is of its class
@@ -65,6 +68,8 @@ std::optional<ArrayDescription> readRecords(nb::handle object,
 
 /// Throws `ValueError` unless kernels of the current device may use the array.
 void checkReachable(const ArrayView &array);
+
+void bindLentArrays(nb::module_ &module);
 
 } // namespace kjit::python
 

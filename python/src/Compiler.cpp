@@ -69,6 +69,12 @@ static void warnFromLinking(const Diagnostic &warning) {
     throw nb::python_error();
 }
 
+static CompileOptions defaultOptions() {
+  return {.optLevel = defaultOptLevel(),
+          .checked = isCheckedByDefault(),
+          .onLinkWarning = warnFromLinking};
+}
+
 /// Each is its text, its file and its line.
 static nb::list toTuples(const std::vector<Diagnostic> &diagnostics) {
   nb::list tuples;
@@ -144,19 +150,23 @@ void python::bindCompiler(nb::module_ &module) {
 
   module.def(
       "specialize",
-      [](const Object &function, std::string name, std::string_view parameters,
-         Linkage linkage, bool optimise, const WeakLeaves &weak) {
+      [](const Object &function, std::string name, Signature parameters,
+         Linkage linkage, const WeakLeaves &weak) {
         if (!function.function)
           throw nb::type_error("only a function can be specialised");
-        CompileOptions options{.optLevel = optimise ? defaultOptLevel() : 0,
-                               .checked = isCheckedByDefault(),
-                               .onLinkWarning = warnFromLinking};
+        CompileOptions options = defaultOptions();
         nb::gil_scoped_release released;
         return specialize(
             function.function,
-            {std::move(name), parseSignature(parameters), linkage, weak},
-            options);
+            {std::move(name), std::move(parameters), linkage, weak}, options);
       },
-      "function"_a, "name"_a, "parameters"_a, "linkage"_a, "optimise"_a,
-      "weak"_a);
+      "function"_a, "name"_a, "parameters"_a, "linkage"_a, "weak"_a);
+  module.def("specialize_text", [](const std::string &path,
+                                   std::string_view text, std::string kernel,
+                                   Signature parameters) {
+    CompileOptions options = defaultOptions();
+    KernelRequest request{std::move(kernel), std::move(parameters)};
+    nb::gil_scoped_release released;
+    return Program::fromText(path, text).specialize({&request, 1}, options);
+  });
 }

@@ -1,10 +1,7 @@
 #include "CompilerObjects.h"
 
 #include "kjit/Compiler/LiveFunction.h"
-#include "kjit/Support/Text.h"
-#include "kjit/Types/Compound.h"
 
-#include <nanobind/stl/array.h>
 #include <nanobind/stl/complex.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/shared_ptr.h>
@@ -15,53 +12,6 @@
 using namespace kjit;
 using namespace kjit::python;
 using namespace nb::literals;
-
-nb::object python::toPython(const ValueType &type) {
-  nb::module_ types = nb::module_::import_("kjit.types");
-  auto element = [&]() -> nb::object {
-    if (type.data.compound)
-      return nb::module_::import_("kjit._frontend.signatures")
-          .attr("from_compiler")(concat(*type.data.compound));
-    return types.attr("_SCALARS")[type.data.element.name().c_str()];
-  };
-  switch (type.kind) {
-  case ValueType::Kind::None:
-    return types.attr("none");
-  case ValueType::Kind::Data:
-    if (!type.data.rank)
-      return element();
-    return types.attr("Array")(
-        element(), *type.data.rank,
-        std::array{"C", "F", "A"}[size_t(type.data.layout)]);
-  case ValueType::Kind::Tuple: {
-    const CompoundRef &named = type.data.compound;
-    if (named && named->kind == Compound::Kind::Vector)
-      return element();
-    nb::list items;
-    for (const ValueType &item : type.items)
-      items.append(toPython(item));
-    return types.attr("BaseTuple")
-        .attr("from_types")(
-            items,
-            named ? types.attr("_compound").attr("class_labelled")(named->name)
-                  : nb::none());
-  }
-  case ValueType::Kind::String:
-    return types.attr("StringLiteral")(type.text);
-  case ValueType::Kind::DType:
-    return types.attr("NumberClass")(element());
-  case ValueType::Kind::Other:
-    break;
-  }
-  return types.attr("Type")(type.text);
-}
-
-nb::tuple python::toPython(const Signature &signature) {
-  nb::list types;
-  for (const ParameterType &parameter : signature)
-    types.append(toPython(ValueType{ValueType::Kind::Data, parameter}));
-  return nb::tuple(types);
-}
 
 namespace {
 
@@ -137,37 +87,17 @@ static Object makeArray(std::string_view dtype, std::vector<int64_t> shape,
                             .wasSwapped = wasSwapped})};
 }
 
-/// From a `kjit._frontend.functions.Options`.
-static FunctionOptions readOptions(nb::handle from) {
-  FunctionOptions options;
-  auto read = [&]<typename T>(const char *name, T &field) {
-    field = nb::cast<T>(from.attr(name));
-  };
-  read("debug", options.debug);
-  read("boundscheck", options.boundscheck);
-  read("fastmath", options.fastmath);
-  read("numpy_promotion", options.numpyPromotion);
-  read("max_registers", options.maxRegisters);
-  read("launch_bounds", options.launchBounds);
-  read("always_inline", options.alwaysInline);
-  read("linked", options.links);
-  read("lto", options.lto);
-  read("lineinfo", options.lineinfo);
-  read("shared_carveout", options.sharedCarveout);
-  return options;
-}
-
 static Object makeFunction(std::shared_ptr<SourceText> source, unsigned line,
                            std::optional<unsigned> lambdaColumn,
                            nb::object globals, nb::object defaults,
-                           std::vector<std::string> signatures,
-                           nb::handle options) {
+                           std::vector<DeclaredSignature> signatures,
+                           const FunctionOptions &options) {
   return {.kind = Object::Kind::Function,
           .function = std::make_shared<LiveFunction>(LiveFunction{
               std::move(source), line, lambdaColumn,
               std::make_shared<PythonNamespace>(std::move(globals)),
               std::make_shared<PythonNamespace>(std::move(defaults)),
-              std::move(signatures), readOptions(options)})};
+              std::move(signatures), options})};
 }
 
 void python::bindCompilerObjects(nb::module_ &module) {
@@ -176,7 +106,6 @@ void python::bindCompilerObjects(nb::module_ &module) {
   nb::class_<SourceText>(module, "SourceText")
       .def(nb::init<std::string, std::string>());
 
-  bindCompounds(module);
   nb::class_<Object>(module, "Object")
       .def_static("none", [] { return Object(); })
       .def_static("ellipsis", [] { return Object{Kind::Ellipsis}; })

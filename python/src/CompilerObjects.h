@@ -10,8 +10,13 @@
 namespace kjit::python {
 
 /// Objects of `kjit.types`.
+nb::object toPython(const ParameterType &type);
 nb::object toPython(const ValueType &type);
 nb::tuple toPython(const Signature &signature);
+
+/// "C", "F" or "A".
+const char *nameOf(Layout layout);
+Layout layoutNamed(std::string_view name);
 
 /// A Python object that the compiler holds while the GIL is released.
 class Held {
@@ -27,7 +32,8 @@ protected:
   nb::object object;
 };
 
-void bindCompounds(nb::module_ &module);
+/// The methods that describe a value of the type.
+void bindObjectsOfType(nb::class_<ParameterType> &bound);
 
 } // namespace kjit::python
 

@@ -1,16 +1,12 @@
-// The compound types, as kjit._frontend.compounds hands them over.
+// Values of compound types, as kjit._frontend.compounds hands them over.
 
 #include "Arrays.h"
 #include "CompilerObjects.h"
 #include "Launching.h"
 
 #include "kjit/Compiler/LiveFunction.h"
-#include "kjit/Compiler/Program.h"
-#include "kjit/Support/Text.h"
 #include "kjit/Types/Compound.h"
 
-#include <nanobind/stl/string.h>
-#include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
 using namespace kjit;
@@ -52,17 +48,8 @@ static auto withItems(Object::Kind kind) {
   };
 }
 
-void python::bindCompounds(nb::module_ &module) {
-  nb::class_<ParameterType>(module, "ParameterType")
-      .def("__init__",
-           [](ParameterType *self, std::string_view text) {
-             new (self)
-                 ParameterType(parseSignature(concat("(", text, ",)")).at(0));
-           })
-      .def_prop_ro("alignment",
-                   [](const ParameterType &type) {
-                     return itemAlignment(type.element, type.compound);
-                   })
+void python::bindObjectsOfType(nb::class_<ParameterType> &bound) {
+  bound
       .def("as_object",
            [](const ParameterType &type) {
              return Object{.kind = Object::Kind::Type, .type = type};

@@ -73,20 +73,9 @@ static std::optional<ArrayDescription> readForeign(nb::handle object,
                                                    nb::object &owner) {
   if (Py_IS_TYPE(object.ptr(), numPyArray))
     return readNumPy(object, owner);
-  if (std::optional<ArrayDescription> array = readLibraryArray(object))
+  nb::object interface;
+  if (std::optional<ArrayDescription> array = readLentArray(object, interface))
     return array;
-
-  static PyObject *name =
-      PyUnicode_InternFromString("__cuda_array_interface__");
-  if (nb::object interface = nb::steal(PyObject_GetAttr(object.ptr(), name))) {
-    ArrayDescription array = readCudaInterface(interface);
-    if (isCuPyArray(object))
-      array.loan = loanOfCuPy(object);
-    return array;
-  }
-  if (!PyErr_ExceptionMatches(PyExc_AttributeError))
-    throw nb::python_error();
-  PyErr_Clear();
 
   nb::module_ helpers = nb::module_::import_("kjit._runtime.arguments");
   if (nb::object value = helpers.attr("written_value")(object);

@@ -61,8 +61,8 @@ compileSource(const LinkInput &source, std::string_view arch, bool ltoIr,
   return {std::move(code), std::move(log)};
 }
 
-static Object makeExternal(std::string name, std::string signature, Linkage abi,
-                           bool cooperative, LinkInputs links) {
+static Object makeExternal(std::string name, DeclaredSignature signature,
+                           Linkage abi, bool cooperative, LinkInputs links) {
   return {.kind = Object::Kind::External,
           .text = std::move(name),
           .external = std::make_shared<ExternalFunction>(ExternalFunction{

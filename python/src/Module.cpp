@@ -13,6 +13,9 @@ NB_MODULE(_native, module) {
   bindHeap(module);
   bindDLPack(module);
   bindLaunchSettings(module);
+  bindLayouts(module);
+  bindTypeObjects(module);
+  bindJitOptions(module);
   bindCompilerObjects(module);
   bindCompiler(module);
   bindLinking(module);

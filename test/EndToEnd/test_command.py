@@ -46,6 +46,16 @@ def entries(ptx):
     return re.findall(r"\.entry (\S+)\(", ptx)
 
 
+def test_opt_false_is_level_0_unless_other_kernels_share_the_module(kjit):
+    loop = "(x):\n    for i in range(4):\n        x[i] += i\n"
+    plain, slow = (f'@cuda.jit("{SIG}", opt={opt})\ndef k{loop}' for opt in (True, False))
+    assert kjit.compile(slow) == kjit.compile(plain, opt=0) != kjit.compile(plain, opt=3)
+    both = slow + plain.replace("def k", "def other")
+    (warning,) = kjit.compile_result(both, opt=3).warnings
+    assert warning.name == "optimised-with-others"
+    assert not kjit.compile_result(both, opt=0).warnings
+
+
 def test_version(kjit):
     assert re.fullmatch(r"kjit \d+\.\d+\.\d+\n", kjit("--version").stdout)
 

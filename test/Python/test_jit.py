@@ -99,6 +99,7 @@ def test_the_environment_gives_defaults(monkeypatch):
     monkeypatch.setenv("KJIT_OPT", "fast")
     with pytest.raises(errors.NumbaError, match="bad-opt-level"):
         ptx()
+    monkeypatch.delenv("KJIT_OPT")
     monkeypatch.setenv("KJIT_CHECKED", "yes")
     with pytest.raises(errors.NumbaError, match="bad-checked-setting"):
         ptx(opt=False)

@@ -227,7 +227,7 @@ def test_fork_while_another_thread_makes_kjit_import_a_module(tmp_path):
         started = threading.Event()
 
         def dawdle(event, arguments):
-            if event == "exec" and "_copy_kernel" in getattr(arguments[0], "co_filename", ""):
+            if event == "exec" and "copy_kernels" in getattr(arguments[0], "co_filename", ""):
                 started.set()
                 time.sleep(0.2)
 

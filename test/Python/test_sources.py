@@ -11,7 +11,6 @@ import pytest
 
 from kjit import _native, cuda, errors
 from kjit._frontend import sources
-from kjit._frontend.functions import Options
 
 from .processes import run, write
 
@@ -253,9 +252,9 @@ def test_text_compiles_directly():
 
 def test_a_wrong_line_is_an_error():
     source = _native.SourceText("a.py", "\n" + TEMPLATE.format(1))
-    function = _native.Object.function(source, 1, None, 0, 0, [], Options())
+    function = _native.Object.function(source, 1, None, 0, 0, [], _native.FunctionOptions([], []))
     with pytest.raises(errors.TypingError, match="no-such-function"):
-        _native.specialize(function, "put", "()", _native.Linkage.KERNEL, True, [])
+        _native.specialize(function, "put", [], _native.Linkage.KERNEL, [])
 
 
 def test_a_pickled_kernel_brings_its_source_and_what_it_captured(tmp_path):

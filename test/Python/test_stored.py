@@ -7,6 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from kjit import cuda, types
+
+from .processes import run
+
 pytestmark = pytest.mark.skipif(
     sys.version_info[:2] != (3, 11), reason="a pickle needs the same version of Python"
 )
@@ -47,3 +51,23 @@ def test_a_gufunc_that_writes_its_input(stored):
 
 def test_a_reduction(stored):
     assert stored["reduction"](np.array([3, 9, 4])) == 9
+
+
+@pytest.mark.parametrize(
+    ("module", "name"),
+    [
+        ("cudadrv._context", "ComputeCapability"),
+        ("cudadrv._host_arrays", "ManagedNDArray"),
+        ("cudadrv._managers", "MemoryInfo"),
+        ("cudadrv.error", "CudaAPIError"),
+    ],
+)
+def test_a_class_opens_under_the_name_that_it_had(module, name):
+    stream = f"ckjit.cuda.{module}\n{name}\n.".encode()
+    program = f"import pickle; print(pickle.loads({stream!r}).__name__)"
+    assert run(sys.executable, "-c", program).stdout.strip() == name
+
+
+def test_types_and_errors_keep_their_homes():
+    assert pickle.loads(b"ckjit.types._compound\nNamedUniTuple\n.") is types.NamedUniTuple
+    assert cuda.CudaSupportError.__module__ == "kjit.cuda.cudadrv.error"

@@ -53,7 +53,8 @@ static const char *describeItems(std::string_view code) {
 /// Python 2 wrote a long integer in a shape as `3L`.
 static std::string withoutLongSuffixes(std::string text) {
   size_t key = text.rfind("shape");
-  for (size_t at = text.find(')', key); at != text.npos && --at > key;)
+  size_t end = std::min(text.find(')', key), text.size());
+  for (size_t at = key; at < end; ++at)
     if (text[at] == 'L' && std::isdigit(uint8_t(text[at - 1])))
       text[at] = ' ';
   return text;

@@ -8,12 +8,14 @@
 
 namespace kjit {
 
-/// The options of `cuda.jit` that reach the compiler.
+/// The options of `cuda.jit` that reach the compiler. JitOptions.h names them.
 struct FunctionOptions {
   /// Division by zero raises. It implies `lineinfo`.
   bool debug = false;
   /// An index out of range raises, in callees too.
   bool boundscheck = false;
+  /// For a kernel: false compiles it at level 0.
+  bool optimise = true;
   /// A GPU may approximate float32 division and math, in callees too.
   bool fastmath = false;
   /// Scalars follow NumPy 2's rules rather than numba-cuda's.

@@ -7,6 +7,7 @@
 #include "kjit/ABI/FunctionOptions.h"
 #include "kjit/Compiler/Specialization.h"
 #include "kjit/Types/ConstantArray.h"
+#include "kjit/Types/DeclaredSignature.h"
 #include "kjit/Types/Scalar.h"
 
 namespace kjit {
@@ -17,8 +18,8 @@ struct LiveFunction;
 
 /// A function that another compiler has compiled.
 struct ExternalFunction {
-  /// In Numba's spelling, with the result.
-  std::string signature;
+  /// It has a result.
+  DeclaredSignature signature;
   Linkage abi = Linkage::NumbaAbi;
   /// It waits for the whole grid.
   bool cooperative = false;
@@ -115,10 +116,17 @@ struct LiveFunction {
   std::shared_ptr<Namespace> globals;
   /// The default of each parameter that has one.
   std::shared_ptr<Namespace> defaults;
-  /// Each in Numba's spelling. A call converts its arguments to the best.
-  std::vector<std::string> signatures;
+  /// A call converts its arguments to the best.
+  std::vector<DeclaredSignature> signatures;
   FunctionOptions options;
 };
+
+/// Reads Numba's spelling, which may have a result. Throws `Error`.
+KJIT_EXPORT DeclaredSignature parseDeclaredSignature(std::string_view text);
+
+/// Throws `Error` for a type that no text could spell. Those within it must
+/// have passed already.
+KJIT_EXPORT void checkType(const ParameterType &type);
 
 /// What to compile a function as.
 struct Entry {

@@ -2,14 +2,22 @@
 #define KJIT_SEMA_SIGNATURES_H
 
 #include "kjit/Sema/Resolver.h"
+#include "kjit/Types/DeclaredSignature.h"
 
 namespace kjit::sema {
 
 /// Reads Numba's spelling of a kernel's signature.
 Signature parseKernelSignature(std::string_view text);
 
-/// Reads one that may have a result, as a `Type::Kind::Signature`.
-Type parseAnySignature(std::string_view text);
+/// Reads one that may have a result.
+DeclaredSignature parseDeclaredSignature(std::string_view text);
+
+/// As a `Type::Kind::Signature`.
+Type typeOfSignature(const DeclaredSignature &signature);
+
+/// Holds a type that was built elsewhere to the rules of those that are read.
+/// The types within it must have passed already.
+void checkParameterType(const ParameterType &type);
 
 /// The signatures in what `cuda.jit` takes first: text, a signature, a tuple of
 /// types, or a list of those. Each is a `Type::Kind::Signature`.

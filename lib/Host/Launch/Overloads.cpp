@@ -9,8 +9,24 @@
 
 using namespace kjit;
 
-static bool isNegativeInteger(const Scalar &value) {
-  return value.type().isSigned() && value.asSigned() < 0;
+static long double realPartOf(const Scalar &value) {
+  static_assert(std::numeric_limits<long double>::digits >= 64);
+  if (value.type().isInexact())
+    return value.real();
+  if (value.type().isUnsigned())
+    return value.asUnsigned();
+  return value.asSigned();
+}
+
+bool kjit::fitsExactly(const Scalar &value, ScalarType type) {
+  if (value.type().isTime() || type.isTime())
+    return value.type() == type;
+  auto isSame = [](long double first, long double second) {
+    return first == second || (std::isnan(first) && std::isnan(second));
+  };
+  Scalar result = value.cast(type);
+  return isSame(realPartOf(result), realPartOf(value)) &&
+         isSame(result.imag(), value.imag());
 }
 
 std::optional<Scalar> kjit::convert(const Scalar &value, ScalarType type) {
@@ -25,20 +41,11 @@ std::optional<Scalar> kjit::convert(const Scalar &value, ScalarType type) {
     return overflows ? std::nullopt : std::optional(result);
   }
 
-  Scalar integer = value;
-  if (!value.type().isIntegerOrBool()) {
-    // From here on a float may not be the integer that was written.
-    constexpr double inexact = 1ULL << std::numeric_limits<double>::digits;
-    if (std::trunc(value.real()) != value.real() ||
-        std::abs(value.real()) >= inexact)
-      return std::nullopt;
-    integer = value.cast(dtype::int64);
-  }
-  Scalar result = integer.cast(type);
-  if (result.asSigned() != integer.asSigned() ||
-      isNegativeInteger(result) != isNegativeInteger(integer))
+  // From here on a float may not be the integer that was written.
+  constexpr double inexact = 1ULL << std::numeric_limits<double>::digits;
+  if (std::abs(value.real()) >= inexact || !fitsExactly(value, type))
     return std::nullopt;
-  return result;
+  return value.cast(type);
 }
 
 static std::optional<Scalar> convertTo(const Scalar &value,

@@ -1,5 +1,7 @@
 #include "StagedLayout.h"
 
+#include "kjit/Host/Launch/Staging.h"
+
 #include "llvm/ADT/IntEqClasses.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -72,8 +74,16 @@ std::vector<StagedRegion> kjit::findRegions(std::vector<StagedArray> arrays) {
   return regions;
 }
 
-/// Puts a lone array that has gaps in C order without them. What is
-/// broadcast stays so.
+std::vector<int64_t> kjit::packedStrides(const ArrayView &array) {
+  std::vector<int64_t> strides = array.strides;
+  int64_t bytes = array.itemBytes();
+  for (size_t axis = array.shape.size(); axis-- > 0;)
+    if (strides[axis])
+      strides[axis] = std::exchange(bytes, bytes * array.shape[axis]);
+  return strides;
+}
+
+/// Gives packed strides to a lone array that has gaps.
 static bool pack(StagedRegion &region) {
   StagedArray &array = region.arrays.front();
   if (region.arrays.size() > 1 || array.parameter->stridesMatter)
@@ -88,11 +98,8 @@ static bool pack(StagedRegion &region) {
   }
   ArrayView packed = host;
   packed.data = 0;
-  int64_t bytes = host.itemBytes();
-  for (size_t axis = host.shape.size(); axis-- > 0;)
-    if (host.strides[axis])
-      packed.strides[axis] = std::exchange(bytes, bytes * host.shape[axis]);
-  if (bytes == reach)
+  packed.strides = packedStrides(host);
+  if (packed.byteRange().end == reach)
     return false;
   array.staged = std::move(packed);
   region.isRearranged = true;

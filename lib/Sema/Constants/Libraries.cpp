@@ -2,6 +2,7 @@
 
 #include "kjit/Sema/CompoundObjects.h"
 #include "kjit/Support/Text.h"
+#include "kjit/Types/TypeNames.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringMap.h"
@@ -16,49 +17,27 @@ using namespace kjit::sema;
 using Members = llvm::StringMap<Type>;
 
 static void addTypes(Members &members) {
-  for (ScalarType type : dtype::allWithTimes()) {
-    members["numpy." + type.name()] = Type::ofDType(type);
-    members["numba." + type.name()] = Type::ofDType(type);
-    members["numba.cuda." + type.name()] = Type::ofDType(type);
-    if (type.kindLetter() != 'V' && !type.isTime())
-      members["numba." + type.code()] = Type::ofDType(type);
-  }
-  members.erase("numpy.bfloat16");
+  for (ScalarType type : dtype::allWithTimes())
+    if (type.isTime())
+      for (const char *library : {"numpy.", "numba.", "numba.cuda."})
+        members[library + type.name()] = Type::ofDType(type);
+  for (const auto &[name, type] : numpyTypeNames())
+    members["numpy." + name] = Type::ofDType(type);
   for (const char *path : {"ml_dtypes.bfloat16", "numba.cuda.bf16.bfloat16"})
     members[path] = Type::ofDType(dtype::bfloat16);
-  members["numpy.half"] = Type::ofDType(dtype::float16);
-  members["numpy.csingle"] = Type::ofDType(dtype::complex64);
-  members["numpy.cdouble"] = Type::ofDType(dtype::complex128);
-  const std::pair<const char *, ScalarType> otherNames[] = {
-      {"bool_", dtype::boolean},  {"byte", dtype::uint8},
-      {"short", dtype::int16},    {"ushort", dtype::uint16},
-      {"intc", dtype::int32},     {"uintc", dtype::uint32},
-      {"int_", dtype::int64},     {"uint", dtype::uint64},
-      {"intp", dtype::int64},     {"uintp", dtype::uint64},
-      {"longlong", dtype::int64}, {"ulonglong", dtype::uint64},
-      {"double", dtype::float64}};
-  for (auto [name, type] : otherNames)
-    for (const char *library : {"numpy.", "numba."})
-      members[std::string(library) + name] = Type::ofDType(type);
-  // The two libraries disagree on the sign of a byte.
-  members["numpy.byte"] = Type::ofDType(dtype::int8);
-  members["numpy.ubyte"] = Type::ofDType(dtype::uint8);
-  members["numpy.single"] = Type::ofDType(dtype::float32);
-  members["numba.boolean"] = Type::ofDType(dtype::boolean);
-  for (const char *name : {"numba.void", "numba.none"})
-    members[name] = Type::ofText(Type::Kind::Library, "numba.void");
+  for (std::string library : {"numba.", "numba.cuda."}) {
+    for (const auto &[name, type] : numbaTypeNames())
+      members[library + name] = Type::ofDType(type);
+    members[library + "void"] = members[library + "none"] =
+        Type::ofText(Type::Kind::Library, "numba.void");
+    members[library + "voidptr"] =
+        specOf(ParameterType::of(Compound{Compound::Kind::Pointer}));
+  }
 }
 
-/// The vector types, `voidptr`, and the aliases of what takes a pointer.
+/// The vector types, and the aliases of what takes a pointer.
 static void addCompoundTypes(Members &members) {
-  const std::pair<const char *, ScalarType> namesInC[] = {
-      {"char", dtype::int8},      {"short", dtype::int16},
-      {"int", dtype::int32},      {"long", dtype::int64},
-      {"longlong", dtype::int64}, {"uchar", dtype::uint8},
-      {"ushort", dtype::uint16},  {"uint", dtype::uint32},
-      {"ulong", dtype::uint64},   {"ulonglong", dtype::uint64},
-      {"float", dtype::float32},  {"double", dtype::float64}};
-  for (auto [name, element] : namesInC) {
+  for (const auto &[name, element] : typeNamesInC()) {
     for (unsigned count = 1; count <= 4; ++count) {
       Type vector = specOf(ParameterType::of(vectorOf(element, count)));
       members["numba.cuda." + (name + std::to_string(count))] = vector;
@@ -66,8 +45,6 @@ static void addCompoundTypes(Members &members) {
       members["numba." + vector.compound()->name] = vector;
     }
   }
-  members["numba.voidptr"] =
-      specOf(ParameterType::of(Compound{Compound::Kind::Pointer}));
   for (const char *module : {"numba.cuda.", "numba.np.numpy_support.",
                              "numba.cuda.np.numpy_support."})
     for (const char *name : {"carray", "farray", "from_dtype"})

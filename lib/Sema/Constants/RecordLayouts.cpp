@@ -2,6 +2,7 @@
 
 #include "Constants/Libraries.h"
 #include "kjit/Sema/Limits.h"
+#include "kjit/Sema/Signatures.h"
 #include "kjit/Support/Diagnostics.h"
 #include "kjit/Support/Text.h"
 
@@ -44,6 +45,12 @@ ParameterType sema::checkedType(Compound compound, SourceRange where) {
       (compound.bytes < 1 || compound.bytes > Compound::maxBytes))
     refuse(where, "a record or a string must take from 1 to ",
            Compound::maxBytes, " bytes");
+  if (compound.kind == Compound::Kind::IntEnum) {
+    const ParameterType &value = compound.fields.at(0).type;
+    if (value.compound || value.rank || !value.element.isInteger())
+      refuse(where, "an IntEnum's value must have an integer type, not ",
+             value);
+  }
   return ParameterType::of(std::move(compound));
 }
 
@@ -138,6 +145,34 @@ static ParameterType checkedRecord(Compound record, SourceRange where) {
              record.bytes, " bytes");
   }
   return checkedType(std::move(record), where);
+}
+
+static void checkIsItem(const ParameterType &type) {
+  if (type.rank || (type.compound && !type.compound->isInMemory()))
+    refuse({}, "memory holds numbers, records and strings, not ", type);
+}
+
+void sema::checkParameterType(const ParameterType &type) {
+  if (type.rank > limits::arrayRank)
+    refuse({}, "an array may have at most ", limits::arrayRank, " axes");
+  if (type.rank)
+    return checkIsItem({.element = type.element, .compound = type.compound});
+  if (!type.compound)
+    return;
+  const Compound &compound = *type.compound;
+  auto isSize = [](int64_t n) { return n >= 0 && n <= Compound::maxBytes; };
+  for (const Field &field : compound.fields) {
+    if (!compound.isFlattened())
+      checkIsItem(field.type);
+    if (!isSize(field.offset) || !llvm::all_of(field.shape, isSize) ||
+        field.shape.size() >= limits::arrayRank)
+      refuse({}, "the field '", field.name,
+             "' has an impossible offset or shape");
+  }
+  if (compound.kind == Compound::Kind::Record)
+    checkedRecord(compound, {});
+  else
+    checkedType(compound, {});
 }
 
 /// What `align=True` places a field by. NumPy gives a packed record none.

@@ -2,14 +2,13 @@
 
 #include "Names/Evaluator.h"
 #include "Names/Externals.h"
+#include "kjit/ABI/JitOptions.h"
 #include "kjit/Sema/Signatures.h"
 #include "kjit/Support/Diagnostics.h"
 #include "kjit/Support/Spelling.h"
 #include "kjit/Support/Text.h"
 
-#include "llvm/ADT/STLExtras.h"
-
-#include <span>
+#include "llvm/ADT/StringRef.h"
 
 using namespace kjit;
 using namespace kjit::sema;
@@ -45,72 +44,54 @@ bool sema::isCudaJit(const ast::Expr &decorator, Resolver &resolver) {
   }
 }
 
-/// `max_registers=32`, `launch_bounds=(256, 2)`.
-static void readLimits(const Type &value, std::span<unsigned> limits,
-                       const ast::Keyword &option) {
-  std::vector<Type> items =
-      value.is(Type::Kind::Tuple) ? value.items() : std::vector{value};
-  for (auto [index, item] : llvm::enumerate(items)) {
-    int64_t limit = item.constantInteger().value_or(0);
-    if (index >= limits.size() || limit <= 0 || limit > INT32_MAX)
-      throw Error("bad-option"_diag, option.range,
-                  concat("'", option.arg, "' takes at most ",
-                         counted(limits.size(), "positive integer")));
-    limits[index] = unsigned(limit);
-  }
+static PlainValue plainValueOf(const Type &value) {
+  using Kind = PlainValue::Kind;
+  if (value.is(Type::Kind::None))
+    return {};
+  if (std::optional<Scalar> number = value.constant())
+    return PlainValue::of(*number);
+  if (value.is(Type::Kind::String))
+    return PlainValue::ofText(value.text());
+  if (!value.is(Type::Kind::Tuple) && !value.is(Type::Kind::List))
+    return {Kind::Other, Scalar::ofBool(value.constantTruth() == true)};
+  PlainValue sequence{value.is(Type::Kind::Tuple) ? Kind::Tuple : Kind::List};
+  for (const Type &item : value.items())
+    sequence.items.push_back(plainValueOf(item));
+  return sequence;
 }
 
 static std::string adviceOnOption(std::string_view name) {
-  std::string hint =
-      suggestion(name, {"boundscheck", "cache", "debug", "device", "fastmath",
-                        "forceinline", "inline", "launch_bounds", "lineinfo",
-                        "link", "lto", "max_registers", "opt", "promotion",
-                        "shared_memory_carveout"});
+  if (findJitOption(name))
+    return " in a file; run the program with `python -m kjit`";
+  std::vector<std::string> names;
+  for (const JitOption &option : jitOptions())
+    names.emplace_back(option.name);
+  std::string hint = suggestion(name, names);
   return hint.empty() ? "; remove it" : hint;
 }
 
-static void applyOption(Function &function, const ast::Keyword &option,
+static void applyOption(Function &function, const ast::Keyword &given,
                         Resolver &resolver) {
-  // These hint at something, and ignoring them changes no result.
-  if (llvm::is_contained(
-          {"cache", "nogil", "nopython", "opt", "shared_memory_carveout"},
-          option.arg))
-    return;
-  if (option.arg == "link") {
-    function.options.links = evaluateLinks(*option.value, resolver);
-    return;
+  auto evaluate = [&] {
+    return plainValueOf(evaluateConstant(*given.value, resolver));
+  };
+  const JitOption *option = findJitOption(given.arg);
+  if (given.arg == "link") {
+    function.options.links = evaluateLinks(*given.value, resolver);
+  } else if (given.arg == "device") {
+    function.isDevice |= evaluate().isTrue();
+  } else if (!option || given.arg == "extensions") {
+    // To turn off what kjit lacks, as in `parallel=False`, does no harm.
+    if (PlainValue value = evaluate();
+        value.isTrue() || value.kind == PlainValue::Kind::Other)
+      throw Error("unsupported-option"_diag, given.range,
+                  concat("the option '", given.arg.empty() ? "**" : given.arg,
+                         "' is not supported", adviceOnOption(given.arg)));
+  } else if (option->apply) {
+    if (PlainValue value = evaluate(); value.kind != PlainValue::Kind::None)
+      if (JitOption::Refusal refusal = option->apply(function.options, value))
+        throw Error("bad-option"_diag, given.range, *refusal);
   }
-  Type value = evaluateConstant(*option.value, resolver);
-  std::optional<bool> isSet = value.constantTruth();
-  FunctionOptions &options = function.options;
-  if (isSet == false)
-    return;
-  if (isSet && option.arg == "device")
-    function.isDevice = true;
-  else if (isSet && option.arg == "debug")
-    options.debug = true;
-  else if (isSet && option.arg == "boundscheck")
-    options.boundscheck = true;
-  else if (isSet && option.arg == "lineinfo")
-    options.lineinfo = true;
-  else if (option.arg == "inline" || option.arg == "forceinline")
-    options.alwaysInline |=
-        value.isScalar() ? isSet == true : value.text() == "always";
-  else if (isSet && option.arg == "lto")
-    options.lto = true;
-  else if (isSet && option.arg == "fastmath")
-    options.fastmath = true;
-  else if (option.arg == "promotion" &&
-           (value.text() == "numpy" || value.text() == "numba"))
-    options.numpyPromotion = value.text() == "numpy";
-  else if (option.arg == "max_registers")
-    readLimits(value, {&options.maxRegisters, 1}, option);
-  else if (option.arg == "launch_bounds")
-    readLimits(value, options.launchBounds, option);
-  else
-    throw Error("unsupported-option"_diag, option.range,
-                concat("the option '", option.arg.empty() ? "**" : option.arg,
-                       "' is not supported", adviceOnOption(option.arg)));
 }
 
 /// `call` is null for a bare decorator.

@@ -37,15 +37,17 @@ static Type arraySpec(ParameterType array, const Type &index,
                    parts[1].is(Kind::None);
     if (isWhole && parts[2].is(Kind::None) && axis < limits::arrayRank)
       continue;
-    bool isLast = axis + 1 == axes.size();
-    if (!isWhole || parts[2].constantInteger() != 1 || (axis != 0 && !isLast) ||
-        array.layout != Layout::Strided || axis >= limits::arrayRank)
+    if (!isWhole || parts[2].constantInteger() != 1 ||
+        axis >= limits::arrayRank)
       throw Error("bad-signature"_diag, where,
                   concat("an array type has ':' for each of at most ",
                          limits::arrayRank,
                          " axes, or '::1' for a contiguous first or last one, "
                          "as in float32[:, ::1]"));
-    array.layout = isLast ? Layout::C : Layout::Fortran;
+    if (axis + 1 == axes.size())
+      array.layout = Layout::C;
+    else if (axis == 0)
+      array.layout = Layout::Fortran;
   }
   return specOf(array);
 }

@@ -72,15 +72,40 @@ static std::unique_ptr<ast::Tree> parseText(std::string_view text) {
 static Type evaluateSignature(const std::unique_ptr<ast::Tree> &tree) {
   TypeNames names;
   Type value = evaluateConstant(*tree->expression, names);
-  // Parentheses around one type make no tuple.
-  if (isParameterType(value) &&
-      tree->file.text().find('(') != std::string::npos)
+  // One type stands for a tuple of one.
+  if (isParameterType(value))
     value = Type::ofItems(Kind::Tuple, {value});
   return checkedSignature(value, tree->expression->range);
 }
 
-Type sema::parseAnySignature(std::string_view text) {
+static Type parseAnySignature(std::string_view text) {
   return evaluateSignature(parseText(text));
+}
+
+static Signature parameterTypesOf(const Type &signature) {
+  Signature parameters;
+  for (const Type &item : llvm::ArrayRef(signature.items()).drop_front())
+    parameters.push_back(specifiedType(item).value());
+  return parameters;
+}
+
+DeclaredSignature sema::parseDeclaredSignature(std::string_view text) {
+  Type signature = parseAnySignature(text);
+  const Type &result = signature.items().front();
+  return {parameterTypesOf(signature), result.is(Kind::None)
+                                           ? ParameterType::of(Compound())
+                                           : specifiedType(result)};
+}
+
+Type sema::typeOfSignature(const DeclaredSignature &signature) {
+  std::vector<Type> items{Type::of(Kind::Ellipsis)};
+  if (signature.result == ParameterType::of(Compound()))
+    items[0] = Type();
+  else if (signature.result)
+    items[0] = specOf(*signature.result);
+  for (const ParameterType &parameter : signature.parameters)
+    items.push_back(specOf(parameter));
+  return checkedItems(Kind::Signature, std::move(items), {});
 }
 
 std::vector<Type> sema::signaturesIn(const Type &argument, SourceRange where) {
@@ -109,10 +134,7 @@ static Signature toKernelSignature(const Type &signature, SourceRange where) {
                 concat("a kernel returns nothing, so its signature starts with "
                        "void, not ",
                        *specifiedType(signature.items().front())));
-  Signature parameters;
-  for (const Type &item : llvm::ArrayRef(signature.items()).drop_front())
-    parameters.push_back(specifiedType(item).value());
-  return parameters;
+  return parameterTypesOf(signature);
 }
 
 Signature sema::parseKernelSignature(std::string_view text) {

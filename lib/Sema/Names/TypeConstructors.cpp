@@ -136,9 +136,6 @@ static Type memberOf(const Given &given, Compound::Kind kind) {
   Compound member =
       isEnumClass(named) ? *named.compound() : Compound{kind, given.text(0)};
   ParameterType value = given.type(1);
-  bool isInteger = !value.compound && !value.rank && value.element.isInteger();
-  if (member.kind == Compound::Kind::IntEnum && !isInteger)
-    given.refuse(1, "an integer type");
   if (member.name.empty())
     given.refuse(0, "an enum's class");
   member.fields = {{"value", value}};
@@ -203,7 +200,7 @@ static llvm::ArrayRef<Constructor> constructors() {
       {"numba.IntEnumMember", "cls dtype",
        [](G g) { return memberOf(g, IntEnum); }},
       {"numba.CPointer", "dtype", pointerTo},
-      {"numba.Array", "dtype ndim layout", arrayOf},
+      {"numba.Array", "dtype ndim layout readonly", arrayOf},
       {"numba.CharSeq", "count",
        [](G g) { return specOf(stringType(Bytes, g.integer(0), g.where)); }},
       {"numba.UnicodeCharSeq", "count",

@@ -15,14 +15,11 @@ from kjit._native import Object, ParameterType
 from kjit._runtime import interop
 from kjit._runtime.arguments import as_plain_array
 from kjit._runtime.array import DeviceRecord
+from kjit.types._exchange import to_native
 
 from . import signatures
 
 _class_types: weakref.WeakKeyDictionary[type, ParameterType] = weakref.WeakKeyDictionary()
-
-
-def _parsed(kind: types.Type) -> ParameterType:
-    return ParameterType(signatures.spell_type(kind))
 
 
 def class_type(cls: Any) -> ParameterType | None:
@@ -30,9 +27,9 @@ def class_type(cls: Any) -> ParameterType | None:
     if cls not in _class_types:
         if issubclass(cls, Enum):
             family = types.IntEnumMember if issubclass(cls, int) else types.EnumMember
-            _class_types[cls] = _parsed(family(cls, types.int64))
+            _class_types[cls] = to_native(family(cls, types.int64))
         elif issubclass(cls, tuple) and hasattr(cls, "_fields"):
-            _class_types[cls] = _parsed(types.NamedTuple([types.none] * len(cls._fields), cls))
+            _class_types[cls] = to_native(types.NamedTuple([types.none] * len(cls._fields), cls))
     return _class_types.get(cls)
 
 
@@ -40,7 +37,7 @@ def class_type(cls: Any) -> ParameterType | None:
 def _item_type(dtype: np.dtype[Any], is_aligned: bool) -> ParameterType | None:
     """Two dtypes are equal even if only one says that it is aligned."""
     try:
-        return _parsed(types.from_dtype(dtype))
+        return to_native(types.from_dtype(dtype))
     except (NotImplementedError, errors.NumbaError):
         return None
 
@@ -67,14 +64,14 @@ def records_argument(value: Any) -> tuple[Any, ParameterType, bool] | None:
 def _on_host(value: Any) -> Object:
     if value.nbytes > _native.MAX_CAPTURED_BYTES:
         return Object.unusable("it is too large to be copied into the code; pass it as an argument")
-    return _parsed(types.typeof(value)).on_host(value.shape, value.tobytes())
+    return to_native(types.typeof(value)).on_host(value.shape, value.tobytes())
 
 
 def _on_device(value: Any) -> Object | None:
     array: Any = interop.as_device_array(value)
     if array is None:
         return None
-    kind = _parsed(signatures.from_numba(array._numba_type_))
+    kind = to_native(signatures.from_numba(array._numba_type_))
     strides = [step for step, extent in zip(array.strides, array.shape, strict=True) if extent > 1]
     if array.size and any(number % kind.alignment for number in (array._address, *strides)):
         return Object.unusable(f"it is not aligned to {kind.alignment} bytes; capture a copy")
@@ -98,9 +95,9 @@ def _describe(value: Any, describe: Callable[[object], Object]) -> Object | None
         items = [value._value_] if isinstance(value, Enum) else value
         return kind.instance([describe(item) for item in items])
     if isinstance(value, np.dtype):
-        return _parsed(types.from_dtype(value)).as_object() if _holds_records(value) else None
+        return to_native(types.from_dtype(value)).as_object() if _holds_records(value) else None
     if signatures.is_type(value) and signatures.is_compound(value):
-        return _parsed(signatures.from_numba(value)).as_object()
+        return to_native(signatures.from_numba(value)).as_object()
     if (on_device := _on_device(value)) is not None:
         return on_device
     if isinstance(value, np.ndarray | np.void) and not hasattr(value, "_mask"):
@@ -115,4 +112,4 @@ def describe(value: object, describe_item: Callable[[object], Object]) -> Object
     try:
         return _describe(value, describe_item)
     except (NotImplementedError, ValueError, errors.NumbaError) as error:
-        return Object.unusable(str(error).rpartition("error: ")[2].partition("\n")[0])
+        return Object.unusable(errors.first_message(error))

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Protocol
 from kjit import _native, errors
 
 from . import matching, sources
+from .signatures import Normalized
 
 
 class Link(Protocol):
@@ -19,28 +20,24 @@ class Link(Protocol):
 
 
 class Options(NamedTuple):
-    """Those options of `cuda.jit` that reach the compiler."""
+    """The options of `cuda.jit`. The compiler's table says what each of `given` means."""
 
-    debug: bool = False
-    boundscheck: bool = False
-    opt: bool = True
-    fastmath: bool = False
-    numpy_promotion: bool = False
-    max_registers: int = 0
-    launch_bounds: tuple[int, int, int] = (0, 0, 0)
+    given: tuple[tuple[str, object], ...] = ()
     link: tuple[Link, ...] = ()
-    #: The same, as it was read for one compilation.
-    linked: tuple[_native.LinkInput, ...] = ()
-    lto: bool = False
-    lineinfo: bool = False
-    shared_carveout: int = -1
-    always_inline: bool = False
+
+    @staticmethod
+    def of(given: Mapping[str, object], link: tuple[Link, ...] = ()) -> Options:
+        """A cost model needs Numba's IR, so one given as `inline` leaves the choice to kjit."""
+        kept = {name: given[name] for name in given.keys() - {"link", "extensions"}}
+        if callable(kept.get("inline")):
+            del kept["inline"]
+        return Options(tuple(sorted(kept.items())), link)
 
 
-def asks_to_inline(options: Mapping[str, Any]) -> bool:
-    """A cost model needs Numba's IR, so one given as `inline` leaves the choice to kjit."""
+def inlining_of(options: Mapping[str, Any]) -> Options:
+    """Of the options of `njit` and `overload`, kernels heed only these."""
     given = {**options, **options.get("jit_options", {})}
-    return given.get("inline") in ("always", True) or bool(given.get("forceinline"))
+    return Options.of({name: given[name] for name in ("inline", "forceinline") if name in given})
 
 
 class Source:
@@ -75,8 +72,8 @@ class Compilable(NamedTuple):
     function: FunctionType
     source: Source
     options: Options = Options()
-    #: In Numba's spelling. A call from a kernel converts its arguments to one of them.
-    signatures: tuple[str, ...] = ()
+    #: A call from a kernel converts its arguments to one of them.
+    signatures: tuple[Normalized, ...] = ()
 
 
 def python_function(value: object) -> FunctionType | None:

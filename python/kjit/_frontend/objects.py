@@ -14,10 +14,11 @@ import numpy as np
 
 from kjit import _config, _native, errors, types
 from kjit._native import Object
+from kjit.types._exchange import to_native
 
 from . import compounds, matching, overloads, signatures
 from .captures import EMPTY_CELL, MISSING, Captures, Reader, WithCaptures
-from .functions import Compilable, Link, Options, Source, asks_to_inline
+from .functions import Compilable, Link, Options, Source, inlining_of
 
 _MAX_TUPLE_DEPTH = 64
 #: Far more than the compiler takes. A tuple that shares its parts could take years to describe.
@@ -152,9 +153,17 @@ def compilable_of(value: Any) -> Compilable | None:
     if function is None:
         return None
     declared = () if getattr(value, "_can_compile", True) else value.nopython_signatures
-    spelled = tuple(signatures.spell(*signatures.normalize(each)) for each in declared)
-    options = Options(always_inline=asks_to_inline(getattr(value, "targetoptions", {})))
-    return Compilable(function, Source(function), options, spelled)
+    options = inlining_of(getattr(value, "targetoptions", {}))
+    return Compilable(
+        function, Source(function), options, tuple(map(signatures.normalize, declared))
+    )
+
+
+def _for_calls(signature: signatures.Normalized) -> _native.DeclaredSignature:
+    """The compiler infers a result that is a tuple."""
+    parameters, result = signature
+    is_inferred = isinstance(result, types.BaseTuple)
+    return signatures.for_compiler((parameters, None) if is_inferred else signature)
 
 
 class Describer:
@@ -209,8 +218,8 @@ class Describer:
             self._known[key] = (value, found)
         return self._known[key][1]
 
-    def _once(self, value: Any, make: Callable[[Any], Object]) -> Object:
-        key = (id(value), make)
+    def _once(self, value: Any, make: Callable[[Any], Object], role: object = None) -> Object:
+        key = (id(value), role)
         if key not in self._known:
             try:
                 self._known[key] = (value, make(value))
@@ -248,23 +257,18 @@ class Describer:
         return self.describe(module) if overloads.is_extended_module(module) else None
 
     def _describe_overloads(self, name: str, choosers: list[overloads.Chooser]) -> Object:
-        def describe(function: FunctionType, always_inline: bool) -> Object:
-            return self._once(function, makers[always_inline])
-
-        makers = (self._describe_plain, self._describe_inlined)
-        return Object.overloads(name, overloads.OverloadSet(choosers, describe))
+        return Object.overloads(name, overloads.OverloadSet(choosers, self._describe_chosen))
 
     def _read_link(self, link: Link) -> _native.LinkInput:
         if link not in self._links:
             self._links[link] = link._to_native()
         return self._links[link]
 
-    def _describe_plain(self, function: FunctionType) -> Object:
-        return self.describe_function(Compilable(function, Source(function)))
+    def _describe_chosen(self, function: FunctionType, options: Options) -> Object:
+        def make(function: FunctionType) -> Object:
+            return self.describe_function(Compilable(function, Source(function), options))
 
-    def _describe_inlined(self, function: FunctionType) -> Object:
-        options = Options(always_inline=True)
-        return self.describe_function(Compilable(function, Source(function), options))
+        return self._once(function, make, options)
 
     def describe_function(self, compilable: Compilable) -> Object:
         function, source, options, declared = compilable
@@ -280,8 +284,10 @@ class Describer:
                 lambda: [*function.__code__.co_freevars, *function.__globals__],
             ),
             defaults=_Namespace(self, lambda name: defaults.get(name, MISSING), defaults.keys),
-            signatures=list(declared),
-            options=options._replace(linked=tuple(map(self._read_link, options.link))),
+            signatures=list(map(_for_calls, declared)),
+            options=_native.FunctionOptions(
+                options.given, list(map(self._read_link, options.link))
+            ),
         )
 
 
@@ -300,9 +306,8 @@ def specialize(
         code = _native.specialize(
             describer.describe_function(compilable),
             name or compilable.function.__name__.strip("<>"),
-            signatures.spell(parameters),
+            list(map(to_native, parameters)),
             linkage,
-            optimise=compilable.options.opt,
             weak=weak,
         )
     finally:

@@ -12,7 +12,7 @@ from kjit import errors, types
 from kjit._native import Object
 
 from . import signatures
-from .functions import asks_to_inline, python_function
+from .functions import Options, inlining_of, python_function
 
 
 class Chooser(NamedTuple):
@@ -113,7 +113,7 @@ class OverloadSet:
     """What the compiler asks of the overloads of one function, method or attribute."""
 
     def __init__(
-        self, choosers: list[Chooser], describe: Callable[[FunctionType, bool], Object]
+        self, choosers: list[Chooser], describe: Callable[[FunctionType, Options], Object]
     ) -> None:
         self._choosers, self._describe = choosers, describe
 
@@ -121,7 +121,7 @@ class OverloadSet:
         chosen = choose(self._choosers, arguments, keywords)
         if isinstance(chosen, str):
             return Object.unusable(chosen)
-        return self._describe(chosen[0], asks_to_inline(chosen[1].options))
+        return self._describe(chosen[0], inlining_of(chosen[1].options))
 
     def is_for(self, owner: types.Type) -> bool:
         return any(chooser.is_for(owner) for chooser in self._choosers)

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import collections
 import sys
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
-from kjit import errors, types
-from kjit.types import _compound
+from kjit import _native, errors, types
+from kjit.types._exchange import from_native, to_native, unsupported
 
 #: The parameters' types, and the result's if it is given.
 Normalized = tuple[tuple[types.Type, ...], types.Type | None]
@@ -79,11 +76,7 @@ def from_numba(kind: Any) -> types.Type:
         return types.Array(from_numba(kind.dtype), kind.ndim, layout)
     known: object = getattr(types, kind.name, types._SCALARS.get(kind.name.removesuffix("[]")))
     if not isinstance(known, types.Type):
-        raise errors.compile_error(
-            errors.UnsupportedError,
-            f"kernels cannot take {kind}; they take bool, integers, floats, complex numbers, "
-            "times, records, arrays of those, tuples, enums and pointers",
-        )
+        raise unsupported(kind)
     return known
 
 
@@ -104,91 +97,31 @@ def to_numba(kind: types.Type) -> Any:
     return getattr(numba, kind.name) if hasattr(numba, kind.name) else numba.Opaque(kind.name)
 
 
-def _named_tuple_class(label: str, fields: Any) -> type:
-    """The class that the compiler's text means, or else a new one."""
-    known = _compound._classes.get(label)
-    if known and getattr(known, "_fields", None) == fields:
-        return known
-    return collections.namedtuple(label, fields)
-
-
-_NAMES = {
-    **types._VECTORS,
-    "namedtuple": _named_tuple_class,
-    "dtype": lambda *args, **options: types.from_dtype(np.dtype(*args, **options)),
-}
-
-
-def from_compiler(text: str) -> types.Type:
-    return from_numba(_evaluate(text))
-
-
-def _evaluate(text: str) -> Any:
+def _parse(text: str) -> Normalized:
     try:
-        # Numba evaluates the text too, so that it can say `Array(float32, 2, "C")`.
-        return eval(text, {"__builtins__": {}, **_NAMES}, vars(types))
-    except (KeyError, NameError, SyntaxError, TypeError) as error:
+        read = _native.parse_signature(text)
+    except errors.NumbaError as error:
         raise TypeError(
-            f"{text!r} is not a signature such as 'void(float32, float32[::1])': {error}"
+            f"{text!r} is not a signature such as 'void(float32, float32[::1])': "
+            f"{errors.first_message(error)}"
         ) from None
+    result = None if read.result is None else from_native(read.result)
+    return tuple(map(from_native, read.parameters)), result
 
 
-def normalize(signature: Any) -> Normalized:
-    given = _evaluate(signature) if isinstance(signature, str) else signature
-    if isinstance(signature, str) and is_type(given):
-        given = (given,)
+def normalize(given: Any) -> Normalized:
+    if isinstance(given, str):
+        return _parse(given)
     if isinstance(given, tuple | list):
         return tuple(map(from_numba, given)), None
-    if isinstance(given, str) or not is_signature(given):
-        raise TypeError(f"{signature!r} is not a signature such as 'void(float32, float32[::1])'")
+    if not is_signature(given):
+        raise TypeError(f"{given!r} is not a signature such as 'void(float32, float32[::1])'")
     result = given.return_type
     return tuple(map(from_numba, given.args)), None if result is None else from_numba(result)
 
 
-def _spell_compound(kind: Any) -> str:
-    if isinstance(kind, types.BaseTuple):
-        items = "".join(f"{spell_type(item)}, " for item in kind.types)
-        if not isinstance(kind, types.BaseNamedTuple):
-            return f"Tuple(({items}))"
-        label = _compound.label_of(kind.instance_class)
-        return f"NamedTuple(({items}), namedtuple({label!r}, {kind.fields!r}))"
-    name = type(kind).__name__
-    match name:
-        case "RawPointer":
-            return "voidptr"
-        case "VectorType":
-            return str(kind.name)
-        case "CPointer":
-            return f"CPointer({spell_type(kind.dtype)})"
-        case "NestedArray":
-            return f"NestedArray({spell_type(kind.dtype)}, {kind.shape})"
-        case "EnumMember" | "IntEnumMember":
-            return f"{name}({_compound.label_of(kind.instance_class)!r}, {spell_type(kind.dtype)})"
-        case "Record":
-            fields = ", ".join(
-                f"({str(key)!r}, {{'type': {spell_type(field.type)}, 'offset': {field.offset}}})"
-                for key, field in kind.fields.items()
-            )
-            return f"Record([{fields}], {kind.size}, {kind.aligned})"
-    return f"{name}({kind.count})"
-
-
-def spell_type(kind: types.Type) -> str:
-    if is_compound(kind):
-        return _spell_compound(kind)
-    if isinstance(kind, types.NPDatetime | types.NPTimedelta):
-        return f"{type(kind).__name__}({kind.unit!r})"
-    if not isinstance(kind, types.Array):
-        return kind.name
-    axes = [":"] * kind.ndim or ["()"]
-    if kind.ndim and kind.layout != "A":
-        axes[-1 if kind.layout == "C" else 0] = "::1"
-    return f"{spell_type(kind.dtype)}[{', '.join(axes)}]"
-
-
-def spell(parameters: tuple[types.Type, ...], result: types.Type | None = None) -> str:
-    """The text that the compiler reads. It infers a result that is a tuple."""
-    listed = "".join(f"{spell_type(kind)}, " for kind in parameters)
-    if result is None or isinstance(result, types.BaseTuple):
-        return f"({listed})"
-    return f"{spell_type(result)}({listed})"
+def for_compiler(signature: Normalized) -> _native.DeclaredSignature:
+    parameters, result = signature
+    return _native.DeclaredSignature(
+        list(map(to_native, parameters)), None if result is None else to_native(result)
+    )

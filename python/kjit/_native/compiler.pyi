@@ -3,11 +3,11 @@ import enum
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
-from kjit._frontend.functions import Options
 from kjit.types import Type
 
 from .linking import LinkInput
 from .runtime import Device
+from .type_objects import DeclaredSignature, ParameterType
 
 MAX_CAPTURED_BYTES: int
 
@@ -17,6 +17,11 @@ class SourceText:
 class _Namespace(Protocol):
     def lookup(self, name: str, /) -> Object | None: ...
     def names(self) -> list[str]: ...
+
+class FunctionOptions:
+    def __init__(
+        self, given: Sequence[tuple[str, object]], links: Sequence[LinkInput], /
+    ) -> None: ...
 
 class Object:
     @staticmethod
@@ -52,19 +57,9 @@ class Object:
         lambda_column: int | None,
         globals: _Namespace,
         defaults: _Namespace,
-        signatures: Sequence[str],
-        options: Options,
+        signatures: Sequence[DeclaredSignature],
+        options: FunctionOptions,
     ) -> Object: ...
-
-class ParameterType:
-    def __init__(self, text: str, /) -> None: ...
-    @property
-    def alignment(self) -> int: ...
-    def as_object(self) -> Object: ...
-    def as_class(self, items: Sequence[Object], /) -> Object: ...
-    def instance(self, items: Sequence[Object], /) -> Object: ...
-    def on_device(self, array: object, /) -> Object: ...
-    def on_host(self, shape: Sequence[int], data: bytes, /) -> Object: ...
 
 class Linkage(enum.Enum):
     KERNEL = 1
@@ -124,11 +119,14 @@ class Dispatcher:
 def specialize(
     function: Object,
     name: str,
-    parameters: str,
+    parameters: Sequence[ParameterType],
     linkage: Linkage,
-    optimise: bool,
     weak: Sequence[bool],
 ) -> Specialization: ...
+def specialize_text(
+    path: str, text: str, kernel: str, parameters: Sequence[ParameterType], /
+) -> Specialization: ...
+def jit_options() -> dict[str, Any]: ...
 def argument_types(*args: Any) -> tuple[tuple[Type, ...], list[bool]]: ...
 def builtin_paths() -> list[str]: ...
 def on_compile(recorder: Callable[[Any, Any], None], /) -> None: ...

@@ -2,6 +2,7 @@ import enum
 from collections.abc import Callable, Sequence
 
 from .compiler import Linkage, Object
+from .type_objects import DeclaredSignature
 
 class LinkKind(enum.Enum):
     CU = 0
@@ -31,7 +32,12 @@ class LinkInput:
     def data(self) -> bytes: ...
 
 def external_function(
-    name: str, signature: str, abi: Linkage, cooperative: bool, links: Sequence[LinkInput], /
+    name: str,
+    signature: DeclaredSignature,
+    abi: Linkage,
+    cooperative: bool,
+    links: Sequence[LinkInput],
+    /,
 ) -> Object: ...
 def compile_source(
     source: LinkInput, arch: str, ltoir: bool, lineinfo: bool, debug: bool

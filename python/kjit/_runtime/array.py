@@ -143,7 +143,7 @@ class DeviceNDArray(_Indexable):
             raise ValueError(f"order must be 'C', 'F' or 'A', not {order!r}")
         if order != "A":
             return order
-        return "F" if self.is_f_contiguous() and not self.is_c_contiguous() else "C"
+        return "F" if self._order() == "F" else "C"
 
     def ravel(self, order: str = "C", stream: StreamLike = 0) -> DeviceNDArray:
         """A contiguous view with one axis. It never copies."""

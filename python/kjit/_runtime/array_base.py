@@ -162,8 +162,11 @@ class DeviceNDArrayBase(_native.ArrayBase):
     def _byte_range(self) -> tuple[int, int]:
         return layout.byte_range(self.shape, self.strides, self.dtype.itemsize)
 
+    def _order(self) -> str:
+        return layout.order_of(self.shape, self.strides, self.dtype.itemsize)
+
     def _is_contiguous(self) -> bool:
-        return self.is_c_contiguous() or self.is_f_contiguous()
+        return self._order() != "A"
 
     def is_c_contiguous(self) -> bool:
         return layout.is_contiguous(self.shape, self.strides, self.dtype.itemsize, "C")
@@ -199,8 +202,7 @@ class DeviceNDArrayBase(_native.ArrayBase):
 
     @property
     def _numba_type_(self) -> types.Type:
-        order = "C" if self.is_c_contiguous() else "F" if self.is_f_contiguous() else "A"
-        return types.Array(types.from_dtype(self.dtype), self.ndim, order)
+        return types.Array(types.from_dtype(self.dtype), self.ndim, self._order())
 
     def bind(self, stream: StreamLike = 0) -> Self:
         """The same elements, with another default stream."""
@@ -247,8 +249,7 @@ class DeviceNDArrayBase(_native.ArrayBase):
             if not source._is_contiguous():
                 raise ValueError(errmsg_contiguous_buffer)
             to._check_matches(source)
-            order = "C" if source.is_c_contiguous() else "F"
-            strides = layout.contiguous_strides(to.shape, to.dtype.itemsize, order)
+            strides = layout.contiguous_strides(to.shape, to.dtype.itemsize, source._order())
             with copies.ordered(stream, to, source) as handle:
                 copies.transfer(to, source._derive(0, to.shape, strides), handle)
         else:
@@ -264,8 +265,7 @@ class DeviceNDArrayBase(_native.ArrayBase):
         """Copies into `ary` or a new array. It waits unless there are both `ary` and a stream."""
         stream = stream or self.stream
         if ary is None:
-            is_fortran = self.is_f_contiguous() and not self.is_c_contiguous()
-            host = np.empty(self.shape, self.dtype, "F" if is_fortran else "C")
+            host = np.empty(self.shape, self.dtype, "F" if self._order() == "F" else "C")
         elif not isinstance(ary, np.ndarray):
             raise TypeError(f"copy_to_host needs a NumPy array, not a {type(ary).__name__}")
         elif not ary.flags.writeable:

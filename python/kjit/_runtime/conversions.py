@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from kjit import _native
+
 
 class Weak(np.ndarray[Any, Any]):
     """A Python number, without axes. As in NumPy 2, it takes the type of what it meets."""
@@ -25,31 +27,25 @@ def as_host_array(value: Any) -> np.ndarray[Any, Any]:
     return (array.astype(float) if array.dtype == object else array).view(Weak)
 
 
-def _converted(values: np.ndarray[Any, Any], dtype: np.dtype[Any]) -> np.ndarray[Any, Any]:
-    with np.errstate(all="ignore"):
-        return (values if dtype.kind == "c" else values.real).astype(dtype)
-
-
-def _are_numbers(values: np.ndarray[Any, Any], dtype: np.dtype[Any]) -> bool:
-    """Whether both types are of numbers, and no imaginary part would be dropped."""
-    return (
-        values.dtype.kind in "biufc"
-        and (dtype.kind in "biufc" or dtype.name == "bfloat16")
-        and (values.dtype.kind != "c" or dtype.kind == "c")
-    )
+def _fit(values: np.ndarray[Any, Any], dtype: np.dtype[Any], may_round: bool) -> bool:
+    """The rule is that of a launch's arguments. As in NumPy, a complex number stays one."""
+    kind = values.dtype.kind
+    if kind not in "biufc" or (kind == "c" and dtype.kind != "c"):
+        return False
+    if kind in "iu" and dtype.kind in "biu" and values.size > 2:
+        values = np.array([values.min(), values.max()])
+    if values.dtype.char in "gG":  # No kernel has long doubles.
+        with np.errstate(over="ignore"):
+            narrow = values.astype(complex if kind == "c" else float)
+        return np.array_equal(narrow, values, equal_nan=True) and _fit(narrow, dtype, may_round)
+    plain = np.ascontiguousarray(values, values.dtype.newbyteorder("="))
+    return _native.all_fit(plain.reshape(-1), dtype.newbyteorder("=").str, may_round)
 
 
 def fits_exactly(values: np.ndarray[Any, Any], dtype: np.dtype[Any]) -> bool:
-    if not _are_numbers(values, dtype):
-        return False
-    there = _converted(values, dtype)
-    # The way back finds what a comparison in float64 would round away.
-    same = (there == values) & (_converted(there, values.dtype) == values)
-    return bool(np.all(same | ((there != there) & (values != values))))
+    return _fit(values, dtype, may_round=False)
 
 
 def fits(values: np.ndarray[Any, Any], dtype: np.dtype[Any]) -> bool:
     """Exactly, but that a Python number may round to a float that it does not overflow."""
-    if isinstance(values, Weak) and dtype.kind not in "biu" and _are_numbers(values, dtype):
-        return bool(np.isinf(_converted(values, dtype)) == np.isinf(values))
-    return fits_exactly(values, dtype)
+    return _fit(values, dtype, may_round=isinstance(values, Weak))

@@ -52,7 +52,7 @@ def finish(array: DeviceNDArrayBase, stream: int) -> None:
 
 def _same_bytes(array: DeviceNDArrayBase, other: DeviceNDArrayBase | NDArray[Any]) -> bool:
     """Whether one copy of bytes takes each element to its place."""
-    return array._is_contiguous() and layout.same_strides(array.shape, array.strides, other.strides)
+    return layout.in_same_order(array.shape, array.strides, other.strides, array.dtype.itemsize)
 
 
 def _is_mapped_over(array: DeviceNDArrayBase, host: NDArray[Any]) -> bool:
@@ -99,7 +99,7 @@ def upload(to: DeviceNDArrayBase, source: NDArray[Any], stream: int) -> None:
     elif to._is_contiguous() and source.size == 1 and len(set(item := source.tobytes())) == 1:
         device.fill(to._address, item[0], to.nbytes, stream)
     elif to._is_contiguous() and (source.size == to.size or to.nbytes <= _NEGLIGIBLE_BYTES):
-        if source.size != to.size or not layout.same_strides(to.shape, to.strides, strides):
+        if not layout.in_same_order(to.shape, to.strides, strides, to.dtype.itemsize):
             laid_out = np.empty(to.shape, to.dtype, "C" if to.is_c_contiguous() else "F")
             laid_out[...] = source
             source = laid_out
@@ -182,7 +182,7 @@ def _run(
     stream: int,
 ) -> None:
     """Each axis is its extent, the target's stride and the source's."""
-    kernels = _lazy.load("kjit.cuda.cudadrv._copy_kernel")
+    kernels = _lazy.load("kjit._runtime.copy_kernels")
     axes = layout.merge_axes(sorted(axes, key=lambda axis: -abs(axis[1])))
     transposes = len(axes) == 2 and 0 < abs(axes[0][2]) < abs(axes[1][2])
     truncates = source.dtype.kind == "f" and to.dtype.kind in "iu"

@@ -50,42 +50,48 @@ def _adopt(
     )
 
 
+def _view(kind: type[_Array], lent: _native.LentArray, owner: object, loan: Loan) -> _Array:
+    strides: Sequence[int] = lent.strides
+    if lent.element:
+        dtype = types._SCALARS[lent.element].dtype
+    else:  # Records, strings and the like, which only the interface can describe.
+        described = lent.interface or {}
+        dtype = np.dtype(described["typestr"])
+        if dtype.kind == "V" and described.get("descr"):
+            dtype = descr_to_dtype(described["descr"])
+        if described.get("strides") is None:
+            strides = layout.contiguous_strides(lent.shape, dtype.itemsize)
+    # The library's stream of the moment is not the view's for good.
+    stream = None if loan.follows_thread else lent.stream
+    return _adopt(
+        kind, lent.address, lent.shape, strides, dtype, lent.readonly, owner, loan, stream
+    )
+
+
 def from_interface(
     kind: type[_Array], desc: dict[str, Any], owner: object, loan: Loan | None
 ) -> _Array:
     """Without a `loan`, the view belongs to the stream in `desc`."""
-    address, readonly, stream = _native.read_cuda_interface(desc)
-    dtype = np.dtype(desc["typestr"])
-    if desc["typestr"] == "<V2":
-        dtype = types.bfloat16.dtype
-    elif dtype.kind == "V" and desc.get("descr"):
-        dtype = descr_to_dtype(desc["descr"])
-    shape = tuple(desc["shape"])
-    strides = desc.get("strides") or layout.contiguous_strides(shape, dtype.itemsize)
-    if loan is None:
-        loan = Loan() if stream is None else Loan.on_stream(stream)
-    # The library's stream of the moment is not the view's for good.
-    stream = None if loan.follows_thread else stream
-    return _adopt(kind, address, shape, strides, dtype, readonly, owner, loan, stream)
+    lent = _native.read_cuda_interface(desc)
+    return _view(kind, lent, owner, lent.loan if loan is None else loan)
 
 
 def library_view(kind: type[_Array], obj: Any, on_host: bool = False) -> _Array | None:
     """A view that follows the current stream of the array's library, if that has one."""
     if isinstance(obj, kind):
         return obj.bind(0) if obj._loan.follows_thread else None
-    found = _native.read_library_array(obj)
-    if found is None:
+    lent = _native.read_library_array(obj)
+    if lent is None or (lent.is_on_host and not on_host):
         return None
-    address, shape, strides, name, is_on_host, loan = found
-    if is_on_host and not on_host:
-        return None
-    dtype = types.bfloat16.dtype if name == "bfloat16" else np.dtype(name)
-    return _adopt(kind, address, shape, strides, dtype, False, obj, loan)
+    return _view(kind, lent, obj, lent.loan)
 
 
-def interface_view(kind: type[_Array], obj: Any) -> _Array | None:
-    interface = getattr(obj, "__cuda_array_interface__", None)
-    return None if interface is None else from_interface(kind, interface, obj, Loan.of(obj))
+def lent_view(kind: type[_Array], obj: Any) -> _Array | None:
+    """Reads a device array as a launch does, but for DLPack."""
+    if isinstance(obj, kind) and obj._loan.follows_thread:
+        return obj.bind(0)
+    lent = _native.read_lent_array(obj)
+    return None if lent is None or lent.is_on_host else _view(kind, lent, obj, lent.loan)
 
 
 def dlpack_view(kind: type[_Array], obj: Any) -> _Array:
@@ -107,9 +113,7 @@ def dlpack_view(kind: type[_Array], obj: Any) -> _Array:
 
 def view_of(kind: type[_Array], obj: Any) -> _Array | None:
     """None if `obj` is not on a device."""
-    if (view := library_view(kind, obj)) is not None or (
-        view := interface_view(kind, obj)
-    ) is not None:
+    if (view := lent_view(kind, obj)) is not None:
         return view
     place = obj.__dlpack_device__()[0] if hasattr(obj, "__dlpack_device__") else DLPACK_CPU
     return None if place in (DLPACK_CPU, DLPACK_PINNED) else dlpack_view(kind, obj)

@@ -52,9 +52,7 @@ def from_cuda_array_interface(
 
 def as_cuda_array(obj: Any, sync: bool = True) -> DeviceNDArray:
     """A view of an object that has the CUDA Array Interface."""
-    if (view := foreign.library_view(DeviceNDArray, obj)) is None and (
-        view := foreign.interface_view(DeviceNDArray, obj)
-    ) is None:
+    if (view := foreign.lent_view(DeviceNDArray, obj)) is None:
         raise TypeError(f"a {type(obj).__name__} does not implement the CUDA Array Interface")
     return lasting(view, sync)
 

@@ -1,4 +1,4 @@
-"""Arithmetic on shapes and byte strides."""
+"""Arithmetic on shapes and byte strides. What a launch needs too comes from libkjit."""
 
 from __future__ import annotations
 
@@ -8,10 +8,23 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from kjit import _native
+from kjit._native import byte_range as byte_range
+from kjit._native import contiguous_strides as contiguous_strides
+from kjit._native import is_contiguous as is_contiguous
+from kjit._native import order_of as order_of
+from kjit._native import packed_strides as packed_strides
+
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
 Ints = tuple[int, ...]
+
+_NO_BYTES = np.dtype([])
+# NumPy wants a buffer that holds every element, whichever way the strides point.
+_ALL_ADDRESSES = memoryview(_native.MemoryBase(1, 2**62))
+_MIDDLE = 2**61
+_ORIGIN = 1 + _MIDDLE
 
 
 def as_ints(values: Any) -> Ints:
@@ -38,27 +51,10 @@ def as_dtype(dtype: DTypeLike) -> np.dtype[Any]:
     return result
 
 
-def contiguous_strides(shape: Ints, itemsize: int, order: str = "C") -> Ints:
-    if order not in ("C", "F"):
-        raise ValueError(f"order must be 'C' or 'F', not {order!r}")
-    strides = []
-    for extent in shape if order == "F" else shape[::-1]:
-        strides.append(itemsize)
-        itemsize *= max(extent, 1)
-    return tuple(strides if order == "F" else strides[::-1])
-
-
-def same_strides(shape: Ints, first: Ints, second: Ints) -> bool:
-    """As in NumPy, a stride that no index can exercise does not count."""
-    return (
-        first == second
-        or 0 in shape
-        or all(n == 1 or a == b for n, a, b in zip(shape, first, second, strict=True))
-    )
-
-
-def is_contiguous(shape: Ints, strides: Ints, itemsize: int, order: str) -> bool:
-    return same_strides(shape, strides, contiguous_strides(shape, itemsize, order))
+def in_same_order(shape: Ints, first: Ints, second: Ints, itemsize: int) -> bool:
+    """Whether neither strides leave gaps, and both put each element in the same place."""
+    order = order_of(shape, first, itemsize)
+    return order != "A" and is_contiguous(shape, second, itemsize, order)
 
 
 def dense_strides_like(shape: Ints, strides: Ints, itemsize: int) -> Ints:
@@ -72,61 +68,30 @@ def dense_strides_like(shape: Ints, strides: Ints, itemsize: int) -> Ints:
     return tuple(dense)
 
 
-def byte_range(shape: Ints, strides: Ints, itemsize: int) -> tuple[int, int]:
-    """From the lowest byte to past the highest, counted from the first element."""
-    if len(shape) != len(strides):
-        raise ValueError(f"the shape {shape} and the strides {strides} differ in length")
-    if 0 in shape:
-        return 0, 0
-    begin, end = 0, itemsize
-    for extent, stride in zip(shape, strides, strict=True):
-        if stride < 0:
-            begin += (extent - 1) * stride
-        else:
-            end += (extent - 1) * stride
-    return begin, end
+def _outline(shape: Ints, strides: Ints) -> np.ndarray[Any, Any]:
+    """An array with this layout, for NumPy to make views of. Its elements have no bytes."""
+    return np.ndarray(shape, _NO_BYTES, _ALL_ADDRESSES, _MIDDLE, strides)
+
+
+def _as_index(item: Any) -> Any:
+    if item is None or item is ... or isinstance(item, slice):
+        return item
+    if isinstance(item, bool | np.bool_ | list) or getattr(item, "shape", ()) != ():
+        raise TypeError("a device array takes only integers and slices as indices")
+    return operator.index(item)
 
 
 def index(shape: Ints, strides: Ints, key: Any) -> tuple[int, Ints, Ints]:
     """The byte offset, shape and strides of `array[key]`."""
-    items = list(key) if isinstance(key, tuple) else [key]
-    used = sum(item is not None and item is not ... for item in items)
-    ellipses = [position for position, item in enumerate(items) if item is ...]
-    if used > len(shape) or len(ellipses) > 1:
-        raise IndexError(f"too many indices for an array of {len(shape)} axes")
-    rest = ellipses[0] if ellipses else len(items)
-    items[rest : rest + 1] = [slice(None)] * (len(shape) - used)
-
-    offset, axes = 0, []
-    remaining = enumerate(zip(shape, strides, strict=True))
-    for item in items:
-        if item is None:
-            axes.append((1, 0))
-            continue
-        axis, (extent, stride) = next(remaining)
-        if isinstance(item, slice):
-            picked = range(extent)[item]
-            offset += picked.start * stride if picked else 0
-            axes.append((len(picked), stride * picked.step if len(picked) > 1 else stride))
-            continue
-        if isinstance(item, bool | np.bool_ | list) or getattr(item, "shape", ()) != ():
-            raise TypeError("a device array takes only integers and slices as indices")
-        position = operator.index(item)
-        if not -extent <= position < extent:
-            raise IndexError(f"index {item} is out of bounds for axis {axis} with size {extent}")
-        offset += position % extent * stride
-    return offset, tuple(n for n, _ in axes), tuple(stride for _, stride in axes)
+    items = tuple(map(_as_index, key)) if isinstance(key, tuple) else (_as_index(key),)
+    # With an ellipsis, even one element is a view.
+    view = _outline(shape, strides)[items if ... in items else (*items, ...)]
+    return view.ctypes.data - _ORIGIN, view.shape, view.strides
 
 
 def complete_shape(shape: Ints, size: int) -> Ints:
     """`shape` for `size` elements, with the one extent that may be -1 worked out."""
-    known = math.prod(extent for extent in shape if extent != -1)
-    result = shape
-    if shape.count(-1) == 1 and known:
-        result = tuple(size // known if extent == -1 else extent for extent in shape)
-    if math.prod(result) != size or any(extent < 0 for extent in result):
-        raise ValueError(f"cannot reshape an array of size {size} into shape {shape}")
-    return result
+    return _outline((size,), (0,)).reshape(shape).shape
 
 
 def reshaped_strides(shape: Ints, strides: Ints, itemsize: int, new_shape: Ints) -> Ints | None:

@@ -18,11 +18,9 @@ def is_cuda_ndarray(obj: object) -> bool:
 
 def _strides_on_device(host: np.ndarray[Any, Any]) -> layout.Ints:
     """The host's strides without their gaps. What is broadcast stays so."""
-    core = array_core(host)
-    if core.flags.forc:
+    if array_core(host).flags.forc:
         return host.strides
-    dense = iter(layout.contiguous_strides(core.shape, core.itemsize))
-    return tuple(next(dense) if stride else 0 for stride in host.strides)
+    return layout.packed_strides(host.shape, host.strides, host.itemsize)
 
 
 def auto_device(

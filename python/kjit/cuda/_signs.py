@@ -13,22 +13,28 @@ from typing import Any
 import numpy as np
 
 from kjit import errors, types
+from kjit._runtime.conversions import fits_exactly
 from kjit._runtime.interop import as_device_array
 from kjit.cuda.overload import Overload
+
+
+def _with_other_sign(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    return np.dtype(f"{'u' if dtype.kind == 'i' else 'i'}{dtype.itemsize}")
 
 
 def _match_one(value: Any, kind: types.Type) -> Any:
     item = kind.dtype if isinstance(kind, types.Array) else kind
     if not isinstance(item, types.Integer):
         return value
-    other = np.dtype(f"{'u' if item.signed else 'i'}{item.dtype.itemsize}")
+    other = _with_other_sign(item.dtype)
     if isinstance(kind, types.Array):
         array: Any = value if isinstance(value, np.ndarray) else as_device_array(value)
         return array.view(item.dtype) if array is not None and array.dtype == other else value
-    if not isinstance(value, int | np.integer) or item.minval <= value <= item.maxval:
+    if not isinstance(value, int | np.integer):
         return value
-    limits = np.iinfo(other)
-    return other.type(value).view(item.dtype) if limits.min <= value <= limits.max else value
+    number = np.asarray(value)
+    is_other = not fits_exactly(number, item.dtype) and fits_exactly(number, other)
+    return other.type(value).view(item.dtype) if is_other else value
 
 
 def match(args: tuple[Any, ...], parameters: tuple[types.Type, ...]) -> list[Any] | None:
@@ -46,9 +52,10 @@ def _may_be_read(overload: Overload) -> list[bool]:
     return [True] * len(parameters)  # The compiler counts the items of tuples.
 
 
-def _has_top_bit(array: Any) -> bool:
+def _keeps_values(array: Any) -> bool:
+    """Whether an array of either sign means the same with the other."""
     host = np.asarray(array)
-    return bool(host.size and host.view(f"i{host.itemsize}").min() < 0)
+    return fits_exactly(host, _with_other_sign(host.dtype))
 
 
 def check(kernel: str, args: tuple[Any, ...], matched: list[Any], overload: Overload) -> None:
@@ -58,7 +65,7 @@ def check(kernel: str, args: tuple[Any, ...], matched: list[Any], overload: Over
         if new is old:
             continue
         text = f"argument {number} of '{kernel}' has another sign than the declared {kind}"
-        if isinstance(kind, types.Array) and is_read and _has_top_bit(new):
+        if isinstance(kind, types.Array) and is_read and not _keeps_values(new):
             raise TypeError(
                 f"{text}, which cannot hold all its values; change the signature, or pass its "
                 f".view('{new.dtype}') if you mean the bits"

@@ -43,7 +43,7 @@ def _compile(
         function,
         pyfunc._compilable.source if hasattr(pyfunc, "_compilable") else Source(function),
         jit_options.for_compiler(jit_options.complete(given)),
-        (signatures.spell(parameters, result),),
+        ((parameters, result),),
     )
     linkage = ABIS[abi] if device else _native.Linkage.KERNEL
     captures = getattr(pyfunc, "_captures", None) or Captures()

@@ -98,7 +98,7 @@ class CUDADispatcher(_native.Dispatcher):
         self.targetoptions = targetoptions
         self._compilable = Compilable(py_func, source, options.for_compiler(targetoptions))
         self.extensions.extend(targetoptions["extensions"])
-        self._waits = self._compilable.options.debug
+        self._waits = bool(targetoptions["debug"])
 
     def __repr__(self) -> str:
         return f"CUDADispatcher({self.py_func!r})"
@@ -122,8 +122,7 @@ class CUDADispatcher(_native.Dispatcher):
     def _specialize(self, parameters: Types, result: types.Type | None, weak: Weak) -> Overload:
         index = len(self.overloads)
         if self.targetoptions["device"]:
-            declared = (signatures.spell(parameters, result),)
-            compilable = self._compilable._replace(signatures=declared)
+            compilable = self._compilable._replace(signatures=((parameters, result),))
             code = objects.specialize(
                 compilable, self._captures, parameters, _native.Linkage.NUMBA_ABI
             )
@@ -166,8 +165,7 @@ class CUDADispatcher(_native.Dispatcher):
         """Compiles for these signatures, and for no other."""
         self._declared = declared
         if self.targetoptions["device"]:
-            spelled = tuple(signatures.spell(*signature) for signature in declared)
-            self._compilable = self._compilable._replace(signatures=spelled)
+            self._compilable = self._compilable._replace(signatures=tuple(declared))
             return
         self._compile_declared()
         self.disable_compile()

@@ -31,7 +31,7 @@ class ExternFunction:
     def _describe_external(self, read: Callable[[Link], _native.LinkInput]) -> _native.Object:
         return _native.external_function(
             self.name,
-            f"{signatures.spell_type(self.sig.return_type)}{signatures.spell(self.sig.args)}",
+            signatures.for_compiler((self.sig.args, self.sig.return_type)),
             ABIS[self.abi],
             self.use_cooperative,
             [read(each) for each in self.link],

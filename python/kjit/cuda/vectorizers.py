@@ -16,7 +16,7 @@ from ._ufuncs.loop import device_function
 
 
 def _unknown(options: dict[str, Any]) -> str:
-    return ", ".join(name for name in options if name not in {*jit_options.DEFAULTS, "nopython"})
+    return ", ".join(name for name in options if name not in jit_options.DEFAULTS)
 
 
 class _Builder:

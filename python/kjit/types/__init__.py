@@ -10,20 +10,21 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._compound import BaseNamedTuple as BaseNamedTuple
+from kjit import _native
+
+from ._compound import _VECTORS as _VECTORS
 from ._compound import CharSeq as CharSeq
 from ._compound import CPointer as CPointer
 from ._compound import EnumMember as EnumMember
 from ._compound import IntEnumMember as IntEnumMember
-from ._compound import NamedTuple as NamedTuple
-from ._compound import NamedUniTuple as NamedUniTuple
 from ._compound import NestedArray as NestedArray
 from ._compound import RawPointer as RawPointer
 from ._compound import Record as Record
 from ._compound import UnicodeCharSeq as UnicodeCharSeq
 from ._compound import VectorType as VectorType
-from ._plain import _TIME_UNITS
+from ._plain import _SCALARS as _SCALARS
 from ._plain import Array as Array
+from ._plain import BaseNamedTuple as BaseNamedTuple
 from ._plain import BaseTuple as BaseTuple
 from ._plain import Bfloat16 as Bfloat16
 from ._plain import Boolean as Boolean
@@ -32,6 +33,8 @@ from ._plain import Float as Float
 from ._plain import Integer as Integer
 from ._plain import IntegerLiteral as IntegerLiteral
 from ._plain import Literal as Literal
+from ._plain import NamedTuple as NamedTuple
+from ._plain import NamedUniTuple as NamedUniTuple
 from ._plain import NoneType as NoneType
 from ._plain import NPDatetime as NPDatetime
 from ._plain import NPTimedelta as NPTimedelta
@@ -45,22 +48,27 @@ from ._plain import UniTuple as UniTuple
 from ._plain import _dtype_named as _dtype_named
 
 void = none = NoneType("none")
-boolean = bool_ = bool = b1 = Boolean("bool")
-uint8 = u1 = byte = uchar = Integer("uint8")
-uint16 = u2 = ushort = Integer("uint16")
-uint32 = u4 = uintc = Integer("uint32")
-uint64 = u8 = uint = uintp = ulong = ulonglong = size_t = Integer("uint64")
-int8 = i1 = char = Integer("int8")
-int16 = i2 = short = Integer("int16")
-int32 = i4 = intc = Integer("int32")
-int64 = i8 = int_ = intp = long_ = longlong = ssize_t = Integer("int64")
-float16 = f2 = Float("float16")
-bfloat16 = Bfloat16("bfloat16")
-float32 = f4 = Float("float32")
-float64 = f8 = double = Float("float64")
-complex64 = c8 = Complex("complex64")
-complex128 = c16 = Complex("complex128")
 voidptr = RawPointer("void*")
+
+# The names of the numbers' types come from the compiler's table. A type checker cannot ask it.
+if TYPE_CHECKING:
+    boolean = bool_ = bool = b1 = Boolean("bool")
+    uint8 = u1 = byte = uchar = Integer("uint8")
+    uint16 = u2 = ushort = Integer("uint16")
+    uint32 = u4 = uintc = Integer("uint32")
+    uint64 = u8 = uint = uintp = ulong = ulonglong = size_t = Integer("uint64")
+    int8 = i1 = char = Integer("int8")
+    int16 = i2 = short = Integer("int16")
+    int32 = i4 = intc = Integer("int32")
+    int64 = i8 = int_ = intp = long_ = longlong = ssize_t = Integer("int64")
+    float16 = f2 = Float("float16")
+    bfloat16 = Bfloat16("bfloat16")
+    float32 = f4 = Float("float32")
+    float64 = f8 = double = Float("float64")
+    complex64 = c8 = Complex("complex64")
+    complex128 = c16 = Complex("complex128")
+else:
+    globals().update((name, _SCALARS[own]) for name, own in _native.numba_type_names())
 
 signed_domain = frozenset({int8, int16, int32, int64})
 unsigned_domain = frozenset({uint8, uint16, uint32, uint64})
@@ -68,34 +76,6 @@ integer_domain = signed_domain | unsigned_domain
 real_domain = frozenset({float32, float64})
 complex_domain = frozenset({complex64, complex128})
 number_domain = integer_domain | real_domain | complex_domain
-
-#: By NumPy's name, which is also the compiler's.
-_SCALARS: dict[str, Type] = {
-    kind.name.removesuffix("[]"): kind
-    for kind in (
-        *(boolean, float16, bfloat16, *number_domain),
-        *(time(unit) for time in (NPDatetime, NPTimedelta) for unit in _TIME_UNITS),
-    )
-}
-
-
-_NAMES_IN_C = {
-    int8: ["char"],
-    int16: ["short"],
-    int32: ["int"],
-    int64: ["long", "longlong"],
-    uint8: ["uchar"],
-    uint16: ["ushort"],
-    uint32: ["uint"],
-    uint64: ["ulong", "ulonglong"],
-    float32: ["float"],
-    float64: ["double"],
-}
-_VECTORS = {
-    f"{base}x{count}": VectorType(base, count, [f"{name}{count}" for name in names])
-    for base, names in _NAMES_IN_C.items()
-    for count in (1, 2, 3, 4)
-}
 
 
 def from_dtype(dtype: Any) -> Type:
@@ -113,7 +93,8 @@ def from_dtype(dtype: Any) -> Type:
         return CharSeq(dtype.itemsize) if dtype.kind == "S" else UnicodeCharSeq(dtype.itemsize // 4)
     if not dtype.isnative or dtype.name not in _SCALARS:
         raise NotImplementedError(f"kernels have no type for {dtype}")
-    return _SCALARS[dtype.name]
+    scalar: Type = _SCALARS[dtype.name]
+    return scalar
 
 
 def typeof(value: Any) -> Type:

@@ -1,75 +1,21 @@
-"""The types of records, fixed-size strings, pointers, named tuples, enums and vectors."""
+"""The types of records, fixed-size strings, pointers, enums and vectors."""
 
 from __future__ import annotations
 
-import collections
 import math
-import weakref
 from collections.abc import Iterable, Mapping
 from typing import Any
 from typing import NamedTuple as _NamedTuple
 
 import numpy as np
 
-from ._plain import Array, BaseTuple, Type
+from kjit import _native
 
-_labels: weakref.WeakKeyDictionary[type, str] = weakref.WeakKeyDictionary()
-_classes: weakref.WeakValueDictionary[str, type] = weakref.WeakValueDictionary()
-_uses_of_names: collections.Counter[str] = collections.Counter()
+from ._plain import _SCALARS, Array, Type, _OfClass, label_of
 
-
-def label_of(cls: type) -> str:
-    """The compiler knows a class by its name, so each class gets a name of its own."""
-    if cls not in _labels:
-        _uses_of_names[cls.__name__] += 1
-        count = _uses_of_names[cls.__name__]
-        label = _labels.setdefault(cls, cls.__name__ + (f"#{count}" if count > 1 else ""))
-        _classes[label] = cls
-    return _labels[cls]
-
-
-def class_labelled(label: str) -> type:
-    if label not in _classes:
-        raise TypeError(f"no class named {label!r} is known; give the class itself")
-    return _classes[label]
-
-
-class _OfClass(Type):
-    """A label holds only within a process, so a pickle leaves it out."""
-
-    _arguments: tuple[Any, ...]
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), self._arguments
-
-
-class BaseNamedTuple(BaseTuple, _OfClass):
-    def __init__(self, types: Iterable[Type], cls: Any) -> None:
-        self.types, self.fields, self.instance_class = tuple(types), tuple(cls._fields), cls
-        if len(self.types) != len(self.fields):
-            raise ValueError(f"{cls.__name__} has {len(self.fields)} fields, not {len(self.types)}")
-        self.count = len(self.types)
-        is_uniform = len(set(self.types)) == 1
-        items = f"{self.types[0]} x {self.count}" if is_uniform else ", ".join(map(str, self.types))
-        super().__init__(f"{label_of(cls)}({items})")
-
-
-class NamedTuple(BaseNamedTuple):
-    def __init__(self, types: Iterable[Type], cls: type) -> None:
-        super().__init__(types, cls)
-        self._arguments = (self.types, cls)
-
-
-class NamedUniTuple(BaseNamedTuple):
-    def __init__(self, dtype: Type, count: int, cls: type) -> None:
-        super().__init__((dtype,) * count, cls)
-        self.dtype, self._arguments = dtype, (dtype, count, cls)
-
-
-def named_tuple_of(types: Iterable[Type], cls: type) -> BaseNamedTuple:
-    items = tuple(types)
-    is_uniform = len(set(items)) == 1
-    return NamedUniTuple(items[0], len(items), cls) if is_uniform else NamedTuple(items, cls)
+# Pickles stored by 0.1.0 look for these two here.
+from ._plain import NamedTuple as NamedTuple  # isort: skip
+from ._plain import NamedUniTuple as NamedUniTuple  # isort: skip
 
 
 class EnumMember(_OfClass):
@@ -77,8 +23,8 @@ class EnumMember(_OfClass):
 
     _family = "Enum"
 
-    def __init__(self, cls: type | str, dtype: Type) -> None:
-        self.instance_class = class_labelled(cls) if isinstance(cls, str) else cls
+    def __init__(self, cls: type, dtype: Type) -> None:
+        self.instance_class = cls
         self.dtype, self._arguments = dtype, (self.instance_class, dtype)
         super().__init__(f"{self._family}<{dtype}>({label_of(self.instance_class)})")
 
@@ -98,6 +44,19 @@ class VectorType(Type):
     @property
     def user_facing_object(self) -> VectorType:
         return self
+
+
+def _vectors() -> dict[str, VectorType]:
+    names_in_c = _native.names_in_c()
+    vectors = (
+        VectorType(_SCALARS[base], count, [f"{c}{count}" for c, own in names_in_c if own == base])
+        for base in dict.fromkeys(base for _, base in names_in_c)
+        for count in (1, 2, 3, 4)
+    )
+    return {vector.name: vector for vector in vectors}
+
+
+_VECTORS = _vectors()
 
 
 class CPointer(Type):

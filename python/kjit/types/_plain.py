@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import builtins
+import collections
 import importlib
+import weakref
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
-_TIME_UNITS = ("", "Y", "M", "W", "D", "h", "m", "s", "ms", "us", "ns", "ps", "fs", "as")
+from kjit import _native
+
+_TIME_UNITS = tuple(_native.time_units())
 
 
 class Type:
@@ -132,6 +136,15 @@ class NPTimedelta(_Time):
         super().__init__("timedelta64", unit)
 
 
+_CLASSES = {"b": Boolean, "i": Integer, "u": Integer, "f": Float, "V": Bfloat16, "c": Complex}
+#: By NumPy's name, which is also the compiler's.
+_SCALARS: dict[str, Any] = {name: _CLASSES[kind](name) for name, kind in _native.number_types()}
+_SCALARS |= {
+    kind.name.removesuffix("[]"): kind
+    for kind in (time(unit) for time in (NPDatetime, NPTimedelta) for unit in _TIME_UNITS)
+}
+
+
 class Array(Type):
     """`layout` is "C", "F", or "A" for any strides."""
 
@@ -154,11 +167,12 @@ class BaseTuple(Type):
     @staticmethod
     def from_types(types: Iterable[Type], pyclass: type | None = None) -> BaseTuple:
         items = tuple(types)
-        if pyclass and hasattr(pyclass, "_fields"):
-            from ._compound import named_tuple_of
-
-            return named_tuple_of(items, pyclass)
-        return UniTuple(items[0], len(items)) if len(set(items)) == 1 else Tuple(items)
+        is_uniform = len(set(items)) == 1
+        if not pyclass or not hasattr(pyclass, "_fields"):
+            return UniTuple(items[0], len(items)) if is_uniform else Tuple(items)
+        if is_uniform:
+            return NamedUniTuple(items[0], len(items), pyclass)
+        return NamedTuple(items, pyclass)
 
 
 class Tuple(BaseTuple):
@@ -171,6 +185,59 @@ class UniTuple(BaseTuple):
     def __init__(self, dtype: Type, count: int) -> None:
         self.dtype, self.count, self.types = dtype, count, (dtype,) * count
         super().__init__(f"UniTuple({dtype} x {count})")
+
+
+_labels: weakref.WeakKeyDictionary[type, str] = weakref.WeakKeyDictionary()
+_classes: weakref.WeakValueDictionary[str, type] = weakref.WeakValueDictionary()
+_uses_of_names: collections.Counter[str] = collections.Counter()
+
+
+def label_of(cls: type) -> str:
+    """The compiler knows a class by its name, so each class gets a name of its own."""
+    if cls not in _labels:
+        _uses_of_names[cls.__name__] += 1
+        count = _uses_of_names[cls.__name__]
+        label = _labels.setdefault(cls, cls.__name__ + (f"#{count}" if count > 1 else ""))
+        _classes[label] = cls
+    return _labels[cls]
+
+
+def class_labelled(label: str) -> type:
+    if label not in _classes:
+        raise TypeError(f"no class named {label!r} is known; give the class itself")
+    return _classes[label]
+
+
+class _OfClass(Type):
+    """A label holds only within a process, so a pickle leaves it out."""
+
+    _arguments: tuple[Any, ...]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self._arguments
+
+
+class BaseNamedTuple(BaseTuple, _OfClass):
+    def __init__(self, types: Iterable[Type], cls: Any) -> None:
+        self.types, self.fields, self.instance_class = tuple(types), tuple(cls._fields), cls
+        if len(self.types) != len(self.fields):
+            raise ValueError(f"{cls.__name__} has {len(self.fields)} fields, not {len(self.types)}")
+        self.count = len(self.types)
+        is_uniform = len(set(self.types)) == 1
+        items = f"{self.types[0]} x {self.count}" if is_uniform else ", ".join(map(str, self.types))
+        super().__init__(f"{label_of(cls)}({items})")
+
+
+class NamedTuple(BaseNamedTuple):
+    def __init__(self, types: Iterable[Type], cls: type) -> None:
+        super().__init__(types, cls)
+        self._arguments = (self.types, cls)
+
+
+class NamedUniTuple(BaseNamedTuple):
+    def __init__(self, dtype: Type, count: int, cls: type) -> None:
+        super().__init__((dtype,) * count, cls)
+        self.dtype, self._arguments = dtype, (dtype, count, cls)
 
 
 class Literal(Type):

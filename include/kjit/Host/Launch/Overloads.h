@@ -8,6 +8,9 @@
 
 namespace kjit {
 
+/// Whether a `type` has that very value.
+KJIT_EXPORT bool fitsExactly(const Scalar &value, ScalarType type);
+
 /// `value` as a `type`, unless more than a float's last digits would be lost.
 KJIT_EXPORT std::optional<Scalar> convert(const Scalar &value, ScalarType type);
 

@@ -5,6 +5,9 @@
 
 namespace kjit {
 
+/// The strides of a copy in C order without gaps. What is broadcast stays so.
+KJIT_EXPORT std::vector<int64_t> packedStrides(const ArrayView &array);
+
 /// Launches `kernel` and waits for it. The arrays at the indices `onHost` are
 /// in the process's memory: they are copied in, and back if the kernel may
 /// write them, even if it raises. They overlap each other and the other
