@@ -3,7 +3,7 @@
 #
 # Declares the static library kjitName, of all the sources in this folder. One
 # that names MLIR targets shares the precompiled MLIR header, and the others a
-# smaller one.
+# smaller one. The LLVM dialect is so large that its users have their own.
 function(kjit_library name)
   cmake_parse_arguments(ARG "" "" "GENERATED;USES;LLVM;MLIR;LINK" ${ARGN})
   set(target kjit${name})
@@ -24,6 +24,9 @@ function(kjit_library name)
   if(ARG_MLIR AND name STREQUAL "Dialect")
     target_precompile_headers(${target} PRIVATE
       ${PROJECT_SOURCE_DIR}/cmake/PrecompiledMLIR.h)
+  elseif("MLIRLLVMDialect" IN_LIST ARG_MLIR)
+    target_precompile_headers(${target} PRIVATE
+      ${PROJECT_SOURCE_DIR}/cmake/PrecompiledLLVMDialect.h)
   elseif(ARG_MLIR)
     target_precompile_headers(${target} REUSE_FROM kjitDialect)
   elseif(name STREQUAL "Support")

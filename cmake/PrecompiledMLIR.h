@@ -1,10 +1,9 @@
-// The headers that nearly every file with IR in it needs.
+// The headers that nearly every file with IR in it needs. Add none that few
+// do: clang-tidy reads all of them again for each file.
 
 #include "kjit/Dialect/IR/Ops.h"
 
 #include "mlir/Bytecode/BytecodeOpInterface.h"
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/Dialect.h"

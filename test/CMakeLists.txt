@@ -25,6 +25,14 @@ function(kjit_unit_tests folder)
   target_include_directories(kjit-unit-${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(kjit-unit-${name} PRIVATE
     kjit${name} GTest::gmock GTest::gtest_main)
+  # Optimising GoogleTest's macros takes far longer than running them.
+  target_compile_options(kjit-unit-${name} PRIVATE -O0)
+  if(name STREQUAL "Support")
+    target_precompile_headers(kjit-unit-${name} PRIVATE
+      ${PROJECT_SOURCE_DIR}/cmake/PrecompiledTests.h)
+  else()
+    target_precompile_headers(kjit-unit-${name} REUSE_FROM kjit-unit-Support)
+  endif()
   add_test(NAME unit-${name} COMMAND kjit-unit-${name}
     --gtest_brief=1 --gtest_output=xml:${reports}/unit-${name}.xml)
   file(GLOB script CONFIGURE_DEPENDS ${folder}/CMakeLists.txt)
@@ -36,7 +44,9 @@ endfunction()
 add_subdirectory(Helpers)
 file(GLOB folders LIST_DIRECTORIES true CONFIGURE_DEPENDS
   RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} Unit/[A-Z]*)
-foreach(folder IN LISTS folders ITEMS Fuzz)
+# Support's comes first, because the others use its precompiled header.
+list(REMOVE_ITEM folders Unit/Support)
+foreach(folder Unit/Support ${folders} Fuzz)
   kjit_unit_tests(${folder})
 endforeach()
 
