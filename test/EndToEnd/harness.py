@@ -4,6 +4,7 @@ KJIT_BIN_DIR names the folder that holds it (default: build/bin), and KJIT_DEVIC
 kernels run on (default: cpu).
 """
 
+import atexit
 import os
 import re
 import shutil
@@ -14,10 +15,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from command_server import CommandServer
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN_DIR = Path(os.environ.get("KJIT_BIN_DIR", ROOT / "build" / "bin")).resolve()
 DEVICE = os.environ.get("KJIT_DEVICE") or "cpu"
+SECONDS_FOR_A_COMMAND = 300  # So that a hang fails.
+
+server = CommandServer(BIN_DIR / "kjit-command-server")
+atexit.register(server.stop)
 
 # Stands above a source text that imports nothing from numba or kjit itself.
 IMPORTS = """\
@@ -122,10 +128,22 @@ def common_options(opt, defines):
     return options + [f"-D{name}={value}" for name, value in (defines or {}).items()]
 
 
+def environment(changes):
+    return os.environ | {"KJIT_DEVICE": DEVICE} | (changes or {})
+
+
+def result_of(done, status):
+    assert "internal error" not in done.stderr, done.stderr
+    assert done.returncode == status, done.stderr
+    return Result(done.returncode, done.stdout or "", done.stderr)
+
+
 class Kjit:
     """The command, working in one test's own folder.
 
     A `source` is the path of a file, or Python text. Every call asserts its exit `status`.
+    Calling this object starts `kjit` itself. Its methods `run` and `compile` give their command
+    lines to one process, which all tests share.
     """
 
     def __init__(self, folder):
@@ -135,16 +153,21 @@ class Kjit:
         done = subprocess.run(
             [BIN_DIR / "kjit", *map(str, words)],
             cwd=self.folder,
-            env=os.environ | {"KJIT_DEVICE": DEVICE} | (env or {}),
-            timeout=300,  # So that a hang fails.
+            env=environment(env),
+            timeout=SECONDS_FOR_A_COMMAND,
             check=False,
             encoding="utf-8",
             errors="replace",
             **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options,
         )
-        assert "internal error" not in done.stderr, done.stderr
-        assert done.returncode == status, done.stderr
-        return Result(done.returncode, done.stdout or "", done.stderr)
+        return result_of(done, status)
+
+    def in_shared_process(self, *words, status=0, env=None):
+        words = ["kjit", *map(str, words)]
+        done = server.run(words, self.folder, environment(env), SECONDS_FOR_A_COMMAND)
+        if done.returncode and words[1] == "run" and DEVICE != "cpu":
+            server.stop()  # A fault on a GPU spoils the context.
+        return result_of(done, status)
 
     def write(self, source, name="kernel.py"):
         """Saves dedented text, under IMPORTS unless it imports numba or kjit. Gives its path."""
@@ -178,7 +201,7 @@ class Kjit:
                 return f"{value.dtype.name}:{value.item()!r}"
             return str(value)
 
-        result = self(
+        result = self.in_shared_process(
             *("run", path, "--kernel", kernel, "--stats", "--shared", shared),
             *("--grid", commas(grid), "--block", commas(block)),
             *common_options(opt, defines),
@@ -217,7 +240,7 @@ class Kjit:
         defines=None,
         **call,
     ):
-        return self(
+        return self.in_shared_process(
             *("compile", self.write(source), "--emit", emit, "--arch", arch),
             *(["--kernel", kernel] if kernel else []),
             *(["--sig", sig] if sig else []),

@@ -5,3 +5,7 @@ set_target_properties(kjitStandInDriver PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/stand-in)
 target_include_directories(kjitStandInDriver SYSTEM PUBLIC
   ${KJIT_CUDA_INCLUDE_DIR})
+
+add_executable(kjit-command-server CommandServer.cpp)
+target_link_libraries(kjit-command-server PRIVATE kjitCommandLine)
+kjit_own_cxx_library(kjit-command-server)

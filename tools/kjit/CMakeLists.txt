@@ -16,7 +16,12 @@ add_library(kjitCommand STATIC
   Run.cpp)
 target_link_libraries(kjitCommand PUBLIC kjitNpy libkjit CLI11::CLI11)
 
-add_executable(kjit Doctor.cpp Main.cpp Trial.cpp)
-target_compile_definitions(kjit PRIVATE KJIT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(kjit PRIVATE kjitCommand)
+# All but `main`: the tests run many command lines in one process.
+add_library(kjitCommandLine STATIC CommandLine.cpp Doctor.cpp Trial.cpp)
+target_compile_definitions(kjitCommandLine PRIVATE
+  KJIT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(kjitCommandLine PUBLIC kjitCommand)
+
+add_executable(kjit Main.cpp)
+target_link_libraries(kjit PRIVATE kjitCommandLine)
 kjit_own_cxx_library(kjit)
