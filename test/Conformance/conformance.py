@@ -20,7 +20,6 @@ import argparse
 import json
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
 import tomllib
@@ -30,6 +29,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 import binaries
+from fork_server import run_pytest
 
 HERE = Path(__file__).resolve().parent
 FOLDER = Path(os.environ.get("KJIT_CONFORMANCE_DIR", HERE.parents[1] / "build/conformance"))
@@ -42,32 +42,30 @@ EXCEPTIONS = [entry for part in LISTS for entry in part.get("exceptions", [])]
 LEFT_OUT = ("upstream-skips", "internals", "missing-feature", "needs-gpu")
 CLASSES = (*LEFT_OUT, "failure")
 
+ENVIRONMENT = {
+    "KJIT_DEVICE": DEVICE,
+    "PYTEST_ADDOPTS": "",
+    "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+    "PYTHONPATH": os.pathsep.join(filter(None, [str(HERE), os.environ.get("PYTHONPATH")])),
+}
+
 
 def run_module(module):
     """Returns {test: (outcome, detail)}. After a crash, a new process runs the remaining tests."""
     with tempfile.TemporaryDirectory() as scratch:
         log = Path(scratch, "log")
         log.touch()
-        environment = os.environ | {
-            "KJIT_CONFORMANCE_DIR": str(FOLDER.resolve()),
-            "KJIT_CONFORMANCE_LOG": str(log),
-            "KJIT_DEVICE": DEVICE,
-            "PYTEST_ADDOPTS": "",
-            "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
-            "PYTHONPATH": os.pathsep.join(filter(None, [str(HERE), os.environ.get("PYTHONPATH")])),
-        }
+        variables = {"KJIT_CONFORMANCE_DIR": FOLDER.resolve(), "KJIT_CONFORMANCE_LOG": log}
         if module in binaries.USERS:
             binaries.build(scratch, on_gpu=DEVICE == "cuda")
-            environment["NUMBA_CUDA_TEST_BIN_DIR"] = scratch
-        command = [sys.executable, "-m", "kjit", "-m", "pytest", "-p", "plugin", "--assert=plain"]
-        command += ["-p", "no:cacheprovider", "-c", os.devnull, "--noconftest", "--tb=short"]
-        command += [f"--rootdir={FOLDER.resolve()}", FOLDER.resolve() / f"tests/{module}.py"]
+            variables["NUMBA_CUDA_TEST_BIN_DIR"] = scratch
+        options = ["-p", "plugin", "--assert=plain"]
+        options += ["-p", "no:cacheprovider", "-c", os.devnull, "--noconftest", "--tb=short"]
+        options += [f"--rootdir={FOLDER.resolve()}", FOLDER.resolve() / f"tests/{module}.py"]
         results = {}
         while True:
-            done = subprocess.run(
-                command, env=environment, cwd=scratch, capture_output=True, errors="replace"
-            )
-            output = f"exit status {done.returncode}\n{done.stdout[-2000:]}{done.stderr[-4000:]}"
+            status, output = run_pytest(options, scratch, ENVIRONMENT, variables)
+            output = f"exit status {status}\n{output[-6000:]}"
             entries = [json.loads(line) for line in log.read_text().splitlines()]
             latest = {test: (outcome, detail) for test, outcome, detail in entries}
             new = {test: result for test, result in latest.items() if test not in results}
@@ -75,7 +73,7 @@ def run_module(module):
             if new and entries[-1][1] == "crashed":
                 results[entries[-1][0]] = ("crashed", output)
                 continue
-            if not results or done.returncode not in (0, 1, 2, 5):
+            if not results or status not in (0, 1, 2, 5):
                 results["(process)"] = ("crashed", output)
             return results
 
