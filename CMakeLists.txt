@@ -1,5 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
-project(kjit VERSION 0.1.0 LANGUAGES C CXX)
+
+set(version_file ${CMAKE_CURRENT_SOURCE_DIR}/python/kjit/_version.py)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${version_file})
+file(STRINGS ${version_file} version_line REGEX "^__version__")
+string(REGEX MATCH "[0-9.]+" version "${version_line}")
+project(kjit VERSION ${version} LANGUAGES C CXX)
 
 option(KJIT_ASSERTIONS "Keep assertions" OFF)
 option(KJIT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})

@@ -7,8 +7,7 @@ import importlib
 
 from . import _out_of_scope
 from ._frontend import sources as _sources
-
-__version__ = "0.1.0"
+from ._version import __version__ as __version__
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
