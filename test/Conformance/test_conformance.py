@@ -3,10 +3,16 @@
 import pytest
 
 import conformance
-from conformance import MODULES, run_module, surprises
+from conformance import LISTS, MODULES, run_module, surprises
+
+# The quick tier runs the first module of each list.
+FIRSTS = {next(iter(part["modules"])) for part in LISTS}
 
 
-@pytest.mark.parametrize("module", MODULES)
+@pytest.mark.parametrize(
+    "module",
+    [name if name in FIRSTS else pytest.param(name, marks=pytest.mark.slow) for name in MODULES],
+)
 def test_outcomes_are_as_listed(module):
     found = [f"{surprise}\n{detail}" for surprise, detail in surprises(module, run_module(module))]
     assert not found, "\n\n".join(found)

@@ -2,9 +2,12 @@
 
 import re
 
+import pytest
+
 from processes import BUILD, redirected
 
 
+@pytest.mark.slow
 def test_all_of_test_gpu_stump_pass():
     options = ["-q", "-p", "no:cacheprovider", "tests/test_gpu_stump.py"]
     done = redirected("-m", "pytest", *options, cwd=BUILD / "stumpy", env={"PYTEST_ADDOPTS": None})

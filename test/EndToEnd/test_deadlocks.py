@@ -29,6 +29,7 @@ def run(kjit, body, **options):
 @pytest.mark.parametrize(
     ("test", "opt"), [("flag[0] == 0", 3), ("cuda.atomic.add(flag, 0, 0) == 0", 0)]
 )
+@pytest.mark.slow
 def test_one_spins_while_the_others_wait_at_a_barrier(kjit, test, opt):
     body = f"""
         spins = 0
@@ -59,6 +60,7 @@ def test_a_lock_is_held_across_a_barrier(kjit):
     assert "thread (0, 0, 0) of block (0, 0, 0) waits here" in result.stderr
 
 
+@pytest.mark.slow
 def test_one_block_spins_while_the_others_wait_for_the_grid(kjit):
     body = """
         if cuda.blockIdx.x == 3 and t == 0:
@@ -109,6 +111,7 @@ def test_a_plain_read_can_wait_for_a_later_block(kjit, opt):
     assert run(kjit, body, grid=5, opt=opt)[1].tolist() == [6, 7]
 
 
+@pytest.mark.slow
 def test_others_may_wait_long_for_a_thread_that_works(kjit):
     """It outlasts the time for which a stuck launch is watched."""
     body = """

@@ -78,6 +78,7 @@ def inferred_types(kjit, expressions):
 
 
 @pytest.mark.parametrize("symbol", [*OPERATORS, *COMPARISONS])
+@pytest.mark.slow
 def test_binary_operator(kjit, opt, symbol):
     cases = [
         (f"a_{a} {symbol} b_{b}", of_two(lambda x, y: rules.apply(symbol, x, y), a, b))

@@ -75,7 +75,10 @@ def has_cubins(release, number):
 
 
 @needs_stand_in
-@pytest.mark.parametrize("driver", NEWEST_PTX)
+@pytest.mark.parametrize(
+    "driver",
+    [each if each == "12.0" else pytest.param(each, marks=pytest.mark.slow) for each in NEWEST_PTX],
+)
 def test_ptx_is_within_the_ceiling_and_assembles(kjit, declarations, driver):
     for workload in WORKLOADS.values():
         shutil.copy(workload.file, kjit.folder)

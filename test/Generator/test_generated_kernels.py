@@ -117,5 +117,6 @@ def test_each_planted_fault_still_finds_its_line():
 
 
 @pytest.mark.parametrize("path", sorted(Path(__file__).with_name("Inputs").iterdir()))
+@pytest.mark.slow
 def test_a_kernel_that_once_failed_agrees(path):
     assert generate("--replay", path).stdout == "agreed\n"

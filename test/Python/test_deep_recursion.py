@@ -70,6 +70,7 @@ def reach(kernel, depth, block=1):
 
 @pytest.mark.parametrize("opt", [False, True])
 @pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.slow
 def test_each_depth_works_or_raises(shape, opt):
     kernel = kernel_for(shape, opt=opt)
     works, raises = 2, 10**7

@@ -94,6 +94,7 @@ def test_a_header_is_made_again_when_an_imported_file_changes(prefix, tmp_path):
     assert len(headers) == 2
 
 
+@pytest.mark.slow
 def test_an_mlir_project_runs_the_passes(prefix, tmp_path):
     write(
         tmp_path / "CMakeLists.txt",

@@ -68,6 +68,7 @@ def on_small_stack(work, *arguments):
 
 
 @pytest.mark.parametrize("case", ALL)
+@pytest.mark.slow
 def test_command_and_c_api(case, tmp_path):
     name, source = ALL[case]
     path = tmp_path / "kernel.py"

@@ -4,7 +4,7 @@ Each stands for its whole kind. Expected values are Python's and NumPy's.
 """
 
 import numpy as np
-from pytest import fixture, raises
+from pytest import fixture, mark, raises
 
 from kjit import cuda
 
@@ -134,6 +134,7 @@ def test_slices_of_dynamic_shared_memory():
     assert out.tolist() == [32, 32, 32, 6, 77]
 
 
+@mark.slow
 def test_indices_past_two_to_the_31():
     @cuda.jit
     def last_id(out):  # needs no large array

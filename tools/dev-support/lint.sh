@@ -26,12 +26,9 @@ clang_format() {
 clang_tidy() {
   local tool
   tool=$(need_llvm_tool clang-tidy) || return
-  # Each file's findings are printed in one piece.
   # One example needs RMM's headers, which are not installed.
   find "${paths[@]}" -name '*.cpp' ! -name rmm_pool.cpp -print0 |
-    xargs -0 --no-run-if-empty --max-procs="$(nproc)" --max-args=1 sh -c \
-      'log=$("$0" "$@" 2>&1) || { printf "%s\n" "$log"; exit 1; }' \
-      "$tool" --quiet -p "$build"
+    xargs -0 --no-run-if-empty "$venv/bin/python" "$support/tidy.py" "$tool" "$build"
 }
 
 ruff() {
@@ -42,10 +39,7 @@ ruff() {
 lint() {
   choose_paths "$@"
   local failed=()
-  check() {
-    say "$1"
-    "${@:2}" || failed+=("$1")
-  }
+  check() { stage "$@" || failed+=("$1"); }
   check clang-format clang_format --dry-run --Werror
   check ruff-format ruff format --check
   check ruff ruff check

@@ -87,6 +87,7 @@ def difference(actual, expected):
     return None
 
 
+@pytest.mark.slow
 def test_standard_library():
     root = Path(sysconfig.get_path("stdlib"))
     paths = sorted(
