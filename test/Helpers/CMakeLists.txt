@@ -9,3 +9,5 @@ target_include_directories(kjitStandInDriver SYSTEM PUBLIC
 add_executable(kjit-command-server CommandServer.cpp)
 target_link_libraries(kjit-command-server PRIVATE kjitCommandLine)
 kjit_own_cxx_library(kjit-command-server)
+# Or after building only the command, the tests would run its earlier code.
+add_dependencies(kjit kjit-command-server)

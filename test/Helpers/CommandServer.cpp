@@ -6,7 +6,7 @@
 // one byte.
 
 #include "CommandLine.h"
-#include "kjit/Host/Device.h"
+#include "kjit/Host/Selection.h"
 
 #include <cstdio>
 #include <filesystem>
