@@ -1,12 +1,13 @@
 """Holds each of numba-cuda's tests to the outcome that expected/ gives it."""
 
+import binaries
 import pytest
 
 import conformance
 from conformance import LISTS, MODULES, run_module, surprises
 
-# The quick tier runs the first module of each list.
-FIRSTS = {next(iter(part["modules"])) for part in LISTS}
+# The quick tier runs the first module of each list, unless that waits for nvcc.
+FIRSTS = {next(iter(part["modules"])) for part in LISTS} - binaries.USERS
 
 
 @pytest.mark.parametrize(

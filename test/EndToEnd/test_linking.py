@@ -100,6 +100,7 @@ def test_each_kind_links_and_a_damaged_one_is_refused(kjit, built, kind):
         assert result.error.name in ("bad-link-input", "link-failed", "nvrtc-failed")
 
 
+@pytest.mark.slow
 def test_cuda_cpp_uses_the_toolkits_headers_and_our_heap(kjit, opt):
     source = f"""
         import cffi

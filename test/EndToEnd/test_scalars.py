@@ -194,6 +194,7 @@ def test_unary_operators_widen_after_they_wrap(kjit, opt):
     check_cases(kjit, opt, cases)
 
 
+@pytest.mark.slow
 def test_min_and_max(kjit, opt):
     def choose(function, x, y):
         dtype = np.result_type(x, y)

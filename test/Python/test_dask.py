@@ -16,6 +16,7 @@ def test_example(tmp_path):
     assert run(sys.executable, EXAMPLE, cwd=tmp_path).stdout == AGREES
 
 
+@pytest.mark.slow
 def test_workers_that_have_no_file_of_a_numba_program(tmp_path):
     source = EXAMPLE.read_text().replace("from kjit import", "from numba import")
     source = source.replace("    out = cuda.", "    from numba import cuda\n    out = cuda.")

@@ -37,6 +37,7 @@ def build(source, folder, prefix, *options):
     run("cmake", "--build", folder)
 
 
+@pytest.mark.slow
 def test_the_examples_pass_their_tests(prefix, tmp_path):
     build(ROOT / "examples/embed", tmp_path, prefix)
     report = run("ctest", "--test-dir", tmp_path, "--output-on-failure").stdout

@@ -33,6 +33,7 @@ assert ".entry" in cuda.compile_ptx(sine.py_func, "void(float64[:])", cc=(8, 0))
 
 @pytest.mark.parametrize("first", ["kjit", "other"])
 @pytest.mark.parametrize("other", OTHERS)
+@pytest.mark.slow
 def test_both_compile(other, first):
     if not find_spec(other):
         pytest.skip(f"needs {other}")

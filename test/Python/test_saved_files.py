@@ -72,6 +72,7 @@ def assemble(ptx, folder):
 
 
 @pytest.mark.parametrize("form", FORMS)
+@pytest.mark.slow
 def test_form(form, tmp_path):
     path = tmp_path / "kernel.py"
     path.write_bytes(FORMS[form])
