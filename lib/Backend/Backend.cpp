@@ -45,7 +45,7 @@ struct Session {
     context.setDiscardValueNames(options.output == BackendOutput::Code);
   }
 
-  BackendResult generate();
+  std::string generate();
 
   const backend::Platform &platform;
   BackendOptions options;
@@ -69,8 +69,7 @@ static void requireValid(const llvm::Module &module) {
     throw InternalError("optimisation left invalid LLVM IR: " + problems);
 }
 
-BackendResult Session::generate() {
-  ThreadMerging merging;
+std::string Session::generate() {
   if (isLarge && options.optLevel > 0) {
     platform.optimiseLinearly(*module, *machine);
     machine->setOptLevel(llvm::CodeGenOptLevel::None);
@@ -78,7 +77,10 @@ BackendResult Session::generate() {
     // Even level 0 inlines, which moves the rest of the block for each call.
     if (isLarge)
       backend::splitLongBlocks(*module);
-    merging = platform.optimise(*module, *machine, options);
+    if (options.takesGpuChoices)
+      backend::optimiseForGpu(*module, *machine, options);
+    else
+      platform.optimise(*module, *machine, options);
     if (isLarge)
       backend::splitLongBlocks(*module);
   }
@@ -101,8 +103,7 @@ BackendResult Session::generate() {
   }
   if (!errors.empty())
     throw InternalError("LLVM: " + errors);
-  return {wantsCode ? platform.finishCode(text.str()) : text.str().str(),
-          merging};
+  return wantsCode ? platform.finishCode(text.str()) : text.str().str();
 }
 
 [[noreturn]] static void throwFatalError(void *, const char *reason, bool) {
@@ -111,7 +112,7 @@ BackendResult Session::generate() {
 
 /// Lowering states what it needs of the target, so LLVM should never give up.
 /// If it does, the process that hosts us must still survive.
-static BackendResult generateOrRefuse(std::unique_ptr<Session> session) {
+static std::string generateOrRefuse(std::unique_ptr<Session> session) {
   static std::once_flag installed;
   std::call_once(installed,
                  [] { llvm::install_fatal_error_handler(throwFatalError); });
@@ -126,9 +127,9 @@ static BackendResult generateOrRefuse(std::unique_ptr<Session> session) {
   }
 }
 
-BackendResult kjit::runBackend(mlir::ModuleOp module, const Target &target,
-                               const BackendOptions &options,
-                               const std::function<void()> &afterReading) {
+std::string kjit::runBackend(mlir::ModuleOp module, const Target &target,
+                             const BackendOptions &options,
+                             const std::function<void()> &afterReading) {
   const auto *gpu = std::get_if<PtxTarget>(&target);
   std::unique_ptr<backend::Platform> platform =
       gpu ? backend::makeGpuPlatform(*gpu) : backend::makeCpuPlatform();
@@ -148,5 +149,5 @@ std::string kjit::runtimeForLinking(const PtxTarget &target) {
   std::unique_ptr<backend::Platform> gpu = backend::makeGpuPlatform(target);
   auto session = std::make_unique<Session>(*gpu, BackendOptions());
   session->module = backend::exportRuntime(*session->machine, session->context);
-  return generateOrRefuse(std::move(session)).code;
+  return generateOrRefuse(std::move(session));
 }

@@ -52,12 +52,19 @@ struct Specialization::State {
       require(mlir::verify(module));
   }
 
-  void run(mlir::ModuleOp module,
-           void (*addPasses)(mlir::OpPassManager &, unsigned)) {
+  void
+  run(mlir::ModuleOp module,
+      llvm::function_ref<void(mlir::OpPassManager &, unsigned)> addPasses) {
     mlir::PassManager manager(&context);
     manager.enableVerifier(verifiesEachPass);
     addPasses(manager, options.optLevel);
     require(manager.run(module));
+  }
+
+  void runVariantPasses(mlir::ModuleOp variant, kj::Tuning::Choices choices) {
+    run(variant, [&](mlir::OpPassManager &manager, unsigned optLevel) {
+      kj::addVariantPasses(manager, optLevel, {choices, options.disabled});
+    });
   }
 
   void rememberLines(const code::Module &code);
@@ -78,6 +85,8 @@ struct Specialization::State {
   /// Nothing but the verifier has seen it before the passes.
   bool isUsersIR = false;
   bool verifiesEachPass = settings::verify.isOn();
+  bool cpuTakesGpuChoices = settings::gpuChoices.isOn();
+  OptimisationSet transformations;
 
   std::shared_ptr<Workspace> workspace;
   ForkSafeMutex &mutex = workspace->mutex;
@@ -271,27 +280,36 @@ Binary Specialization::State::compile(const Target &target, LaunchFacts facts,
   std::unique_lock lock(mutex);
   return onLargeStack([&] {
     OwnedModule variant = general->clone();
+    bool isHost = std::holds_alternative<HostTarget>(target);
+    bool mimicsGpu = isHost && cpuTakesGpuChoices;
+    if (mimicsGpu) {
+      (*variant)->setAttr(kj::gpuChoicesAttribute,
+                          mlir::UnitAttr::get(&context));
+      // It only says that merging pays, and tests have small grids.
+      facts.largeGrid = true;
+    }
     facts = stateFacts(*variant, kernels, options, facts);
-    if (facts.ownLaunch || std::holds_alternative<HostTarget>(target))
+    if (facts.ownLaunch || isHost)
       run(*variant, [](mlir::OpPassManager &manager, unsigned) {
         manager.addPass(kj::createGuardRecursion());
       });
-    run(*variant, kj::addVariantPasses);
+    using Choices = kj::Tuning::Choices;
+    runVariantPasses(*variant,
+                     isHost && !mimicsGpu ? Choices::Cpu : Choices::Gpu);
+    transformations.bits |= kj::appliedIn(*variant).bits;
 
     Binary binary = lower(*variant, target);
-    if (lineInfo && std::holds_alternative<PtxTarget>(target))
+    if (lineInfo && !isHost)
       lineInfo->attachTo(*variant);
     else
       forgetCallers(*variant);
-    BackendResult result = runBackend(
-        *variant, target,
-        {options.optLevel, output, facts, options.disabled, verifiesEachPass},
-        [&] {
-          variant = nullptr;
-          lock.unlock();
-        });
-    binary.code = std::move(result.code);
-    binary.merging = result.merging;
+    binary.code = runBackend(*variant, target,
+                             {options.optLevel, output, facts, options.disabled,
+                              verifiesEachPass, mimicsGpu},
+                             [&] {
+                               variant = nullptr;
+                               lock.unlock();
+                             });
     return binary;
   });
 }
@@ -315,7 +333,7 @@ std::vector<Diagnostic> Specialization::remarks() const {
     std::vector<Diagnostic> remarks = state->remarks;
     kj::RemarkCollector collector(state->context, remarks);
     OwnedModule variant = state->general->clone();
-    state->run(*variant, kj::addVariantPasses);
+    state->runVariantPasses(*variant, kj::Tuning::Choices::None);
     kj::sortRemarks(remarks);
     for (Diagnostic &remark : remarks)
       remark.location.lineText =
@@ -324,10 +342,17 @@ std::vector<Diagnostic> Specialization::remarks() const {
   });
 }
 
-std::string Specialization::emitMLIR() const {
+OptimisationSet Specialization::transformations() const {
   std::scoped_lock lock(state->mutex);
+  return state->transformations;
+}
+
+std::string Specialization::emitMLIR(LaunchFacts facts) const {
+  std::scoped_lock lock(state->mutex);
+  OwnedModule module = state->generated->clone();
+  stateFacts(*module, state->kernels, state->options, facts);
   std::string text;
-  llvm::raw_string_ostream(text) << *state->generated << "\n";
+  llvm::raw_string_ostream(text) << *module << "\n";
   return text;
 }
 

@@ -13,7 +13,7 @@ mlir::FailureOr<Binary> kjit::lowerToLLVM(mlir::ModuleOp module,
                                           const Target &target) {
   module.getContext()->loadDialect<LLVM::LLVMDialect>();
   Emitter e(module);
-  Binary binary;
+  Binary binary{.mapping = kj::mappingOf(module)};
   const auto *gpu = std::get_if<PtxTarget>(&target);
   Lowering lowering(e, binary,
                     gpu ? makeGpuPlatform(e, *gpu, binary)

@@ -15,6 +15,6 @@ add_custom_target(kjitDialectGenerated DEPENDS ${KJIT_GENERATED})
 
 kjit_library(Dialect
   USES ABI
-  MLIR MLIRIR MLIRPass MLIRTransforms MLIRTransformUtils MLIRFunctionInterfaces
+  MLIR MLIRAnalysis MLIRIR MLIRPass MLIRTransforms MLIRTransformUtils MLIRFunctionInterfaces
     MLIRControlFlowInterfaces MLIRInferTypeOpInterface MLIRSideEffectInterfaces)
 add_dependencies(kjitDialect kjitDialectGenerated)

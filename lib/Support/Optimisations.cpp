@@ -31,6 +31,14 @@ OptimisationSet OptimisationSet::parse(std::string_view names) {
   return set;
 }
 
+std::vector<std::string_view> OptimisationSet::names() const {
+  std::vector<std::string_view> found;
+  for (auto [index, name] : llvm::enumerate(spellings))
+    if (contains(Optimisation(index)))
+      found.emplace_back(name);
+  return found;
+}
+
 OptimisationSet OptimisationSet::disabledByEnvironment() {
   return parse(settings::disable.text());
 }

@@ -121,7 +121,15 @@ static void bindSpecialization(nb::module_ &module) {
              });
              return toTuples(remarks);
            })
-      .def("mlir", &Specialization::emitMLIR, WithoutGil())
+      .def(
+          "transformations",
+          [](const Specialization &code) {
+            return code.transformations().names();
+          },
+          WithoutGil())
+      .def(
+          "mlir", [](const Specialization &code) { return code.emitMLIR(); },
+          WithoutGil())
       .def_prop_ro("links",
                    [](const Specialization &code) {
                      std::vector<LinkInput> copies;

@@ -102,6 +102,11 @@ class Run:
         print(f"families: {listed(self.families)}")
         print(f"discarded: {listed(self.discarded)}")
         print(f"grids of 2**20 threads or more: {counts['large']}")
+        prefix = check.TRANSFORMED
+        changed = {
+            name.removeprefix(prefix): counts[name] for name in counts if name.startswith(prefix)
+        }
+        print(f"transformed: {listed(Counter(changed))}")
         print(f"writing and the oracle: {counts['oracle ms'] // 1000} s of CPU time")
         print(f"builds: {counts['builds']}, in {counts['builds ms'] // 1000} s of CPU time")
         print(f"launches: {counts['launches']}, of which {counts['raised']} rightly raised")

@@ -52,6 +52,12 @@ def first_failure(*options: object) -> tuple[int, str] | None:
     return found and (int(found[1]), found[2])
 
 
+def fails(tests: str) -> bool:
+    command = [sys.executable, "-m", "pytest", "--quiet", "--exitfirst", tests]
+    # A fault may also crash the tests' process.
+    return subprocess.run(command, capture_output=True, cwd=ROOT).returncode not in (0, 2, 3, 4, 5)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="FAULT", help=f"of {', '.join(FAULTS)}")
@@ -62,19 +68,27 @@ def main() -> int:
 
     # So that the checkout is put back then too.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    caught = {}
+    caught, seeds = {}, {}
     try:
         for name in options.names or FAULTS:
+            tests = FAULTS[name].get("tests")
             with planted(FAULTS[name]):
-                caught[name] = failure = first_failure("--count", options.count)
-            outcome = f"caught by kernel {failure[0] + 1}: {failure[1]}" if failure else "missed"
-            print(f"{name}: {outcome}", flush=True)
+                if tests:
+                    caught[name] = fails(tests)
+                    outcome = f"caught by {tests}"
+                elif failure := first_failure("--count", options.count):
+                    caught[name], seeds[name] = True, failure[0]
+                    outcome = f"caught by kernel {failure[0] + 1}: {failure[1]}"
+            print(f"{name}: {outcome if caught.setdefault(name, False) else 'missed'}", flush=True)
     finally:
         build()
-    for name, failure in caught.items():
-        if failure and first_failure("--seed", failure[0], "--count", 1):
-            sys.exit(f"seed {failure[0]} fails without the fault {name} too")
-    missed = [*caught.values()].count(None)
+    for name, seed in seeds.items():
+        if first_failure("--seed", seed, "--count", 1):
+            sys.exit(f"seed {seed} fails without the fault {name} too")
+    for tests in {FAULTS[name].get("tests") for name in caught} - {None}:
+        if fails(tests):
+            sys.exit(f"{tests} fails without a fault too")
+    missed = [*caught.values()].count(False)
     print(f"{len(caught) - missed} caught, {missed} missed")
     return bool(missed)
 

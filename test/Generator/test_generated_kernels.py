@@ -29,6 +29,9 @@ def test_a_fixed_batch_agrees(tmp_path):
     result = generate("--count", COUNT, "--jobs", 2, "--output", tmp_path)
     assert result.returncode == 0, result.stdout + result.stderr
     assert result.stdout.endswith(f"{COUNT} kernels: {COUNT} agreed, 0 failed\n")
+    transformed = re.search("^transformed: (.*)", result.stdout, re.MULTILINE)[1]
+    wanted = {"split-interior", "short-loops", "batch-loads", "merge-threads"}
+    assert set(re.findall(r"\d+ ([\w-]+)", transformed)) == wanted
 
 
 def test_a_seed_gives_one_case_and_its_reproducer_holds_it():

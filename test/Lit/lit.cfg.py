@@ -15,6 +15,13 @@ config.suffixes = [".mlir", ".test"]
 config.substitutions.append(("%python", shlex.quote(config.python)))
 config.substitutions.append(("%build", shlex.quote(str(Path(config.kjit_bin_dir).parent))))
 
+# Takes a kernel as `--emit mlir` writes it to where the passes on counted loops start.
+before_loops = """general expand-expressions expand-indices simplify apply-constants apply-ranges
+    simplify form-loops"""
+config.substitutions.append(
+    ("%form_loops", " ".join(["kjit-opt", *(f"--kj-{name}" for name in before_loops.split())]))
+)
+
 # `not` and `split-file` lie beside FileCheck.
 folders = [config.kjit_bin_dir, str(Path(config.filecheck).resolve().parent)]
 if Path(config.ptxas).is_file():

@@ -18,3 +18,9 @@ def torch():
     from neighbours import on_gpu
 
     return on_gpu("torch")
+
+
+@pytest.fixture
+def gpu_choices(monkeypatch):
+    """The CPU device transforms the test's kernels as a GPU does."""
+    monkeypatch.setenv("KJIT_GPU_CHOICES", "1")

@@ -23,6 +23,15 @@ def expression(value, element, body):
     return f"{value} = kj.elemental [{value}_n] : !kj.expr<{element}, 1> {{ ^b(%i: si64): {body} }}"
 
 
+def loop_around(text, ending, value, kind):
+    goes_on = f"kj.continue {value} : {kind}"
+    body = f"kj.cond_br %go, ^on, ^off ^on: {goes_on} ^off: {text}" if ending == "break" else text
+    return f"""kj.for up %end to %end by %end overflow(wraps) : si64 carrying({value} : {kind}) {{
+        ^round(%counter: si64, %carried: {kind}): {body}
+        }} then ^after, ^after
+        ^after(%result: {kind}): """
+
+
 def module_around(text, types):
     if text.startswith(("kj.func", "module")):
         return text
@@ -37,6 +46,9 @@ def module_around(text, types):
     elif called := re.search(r"kj.call (@\w+).* : \((\w+)\) -> \2$", text):
         name, kind = called.groups()
         callees = f"kj.func private {name}(%x: {kind}) -> {kind} {{ kj.return %x : {kind} }}"
+    elif ended := re.match(r"kj\.(continue|break) .*?(%\w+) : (\w+)", text):
+        types = types | {"%go": "i1", "%end": "si64"}
+        text = loop_around(text, *ended.groups())
     if re.match(r"kj\.(br|cond_br) ", text):
         for label, kind in re.findall(r"(\^\w+)(?:\(%\w+ : (\w+)\))?", text):
             text += f"{label}{f'(%given: {kind})' if kind else ''}: kj.return\n"

@@ -3,10 +3,13 @@
 import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
+from tuning import transformations
 
 from kjit import cuda
 
 MANY = 1 << 20
+
+pytestmark = pytest.mark.usefixtures("gpu_choices")
 
 
 def numbers(*shape, dtype=np.int32):
@@ -26,7 +29,9 @@ def test_every_thread_of_a_large_grid_runs_once(dtype, block, offset):
     blocks = MANY // block + 3
     x = numbers(blocks * block + 7, dtype=dtype) % 50
     out = cuda.to_device(np.zeros(x.size + offset, dtype))
-    cuda.jit(affine.py_func)[blocks, block](cuda.to_device(x), out[offset:])
+    kernel = cuda.jit(affine.py_func)
+    kernel[blocks, block](cuda.to_device(x), out[offset:])
+    assert "merge-threads" in transformations(kernel)
     expected = np.pad(3 * x[:-7] + 1, (offset, 7))
     np.testing.assert_array_equal(out.copy_to_host(), expected)
 
@@ -46,6 +51,7 @@ def test_threads_keep_their_coordinates(grid, block):
     shape = np.multiply(grid, block)[::-1]
     threads, blocks, sizes = (np.zeros(shape, np.int32) for _ in range(3))
     where[grid, block](threads, blocks, sizes)
+    assert "merge-threads" in transformations(where)
     z, y, x = np.indices(shape)
     assert (threads == x % block[0] + 1000 * (y % block[1]) + 10000 * (z % block[2])).all()
     assert (blocks == x // block[0] + 10000 * (y // block[1]) + 10000000 * (z // block[2])).all()
@@ -63,6 +69,8 @@ def test_windows_at_the_edges(shape, radius):
 
     image, out = numbers(*shape), np.zeros(shape, np.int32)
     window_sum[(33, 129), (32, 8)](image, radius, out)
+    assert "split-interior" in transformations(window_sum)
+    assert "merge-threads" in transformations(window_sum) or min(shape) <= 2 * radius
     windows = sliding_window_view(np.pad(image, radius), (2 * radius + 1,) * 2)
     np.testing.assert_array_equal(out, windows.sum(axis=(2, 3)))
 
@@ -83,6 +91,7 @@ def test_batched_sums_keep_their_order():
         total[1, 32](x, out)
         np.testing.assert_array_equal(out, sums[-1])
         np.testing.assert_array_equal(x, sums.ravel()[: x.size])
+    assert "batch-loads" in transformations(total)
 
 
 @pytest.mark.parametrize("step", [1 << 27, 1 << 29, (1 << 31) - 1, 1 << 61, (1 << 63) - 1])
@@ -96,4 +105,123 @@ def test_a_batch_that_would_overflow_is_not_taken(step):
 
     x, out = numbers(64), np.zeros(32, np.int64)
     count[1, 32](x, np.min_scalar_type(-step).type(step), out)
+    assert "batch-loads" in transformations(count)
     np.testing.assert_array_equal(out, x[:32])
+
+
+def feeds_the_next_round(a):
+    for i in range(0, a.shape[0] - 2, 2):
+        a[i + 2, 0] += a[i, 0]
+
+
+def reads_what_it_wrote(a):
+    for i in range(0, a.shape[0], 2):
+        a[i, 0] = a[i, 1] + 1
+        a[i, 2] = a[i, 0] * a[i, 3]
+
+
+def gathers_in_one_row(a):
+    for i in range(0, a.shape[0], 2):
+        a[i - i, 1] += a[i, 0] + a[0, 1] % 3
+
+
+def counts_by_hand(a):
+    i = 1
+    while i < a.shape[0]:
+        for k in range(3):
+            a[i, k] += a[i, k + 1]
+        i += 3
+    a[0, 0] = i
+
+
+@pytest.mark.parametrize(
+    ("function", "is_batched"),
+    [
+        (feeds_the_next_round, True),
+        (reads_what_it_wrote, True),
+        (gathers_in_one_row, False),
+        (counts_by_hand, True),
+    ],
+)
+def test_a_batch_sees_the_writes_of_its_own_rounds(function, is_batched):
+    a, kernel = numbers(77, 4), cuda.jit(function)
+    expected = a.copy()
+    function(expected)
+    kernel[1, 1](a)
+    assert ("batch-loads" in transformations(kernel)) == is_batched
+    np.testing.assert_array_equal(a, expected)
+
+
+@pytest.mark.parametrize(("size", "block"), [(128, 32), (100, 32), (97, 32), (20, 32), (90, 7)])
+def test_a_short_loop_has_the_rounds_of_each_thread(size, block):
+    @cuda.jit
+    def mark(up, down, last):
+        t, j = cuda.threadIdx.x, -1
+        for j in range(t, size, cuda.blockDim.x):
+            up[j] += j
+        for k in range(size - 1 - t, -1, -block):
+            down[k] += k
+        last[t] = j
+
+    up, down, last = np.zeros(size + 40, int), np.zeros(size + 40, int), np.zeros(block, int)
+    mark[1, block](up, down, last)
+    assert "short-loops" in transformations(mark)
+    assert up.tolist() == down.tolist() == [*range(size), *[0] * 40]
+    assert last.tolist() == [max(range(t, size, block), default=-1) for t in range(block)]
+
+
+def test_a_window_may_be_left_early():
+    @cuda.jit
+    def first_larger(x, out):
+        i = cuda.grid(1)
+        if i < x.size:
+            seen = 0
+            for j in range(max(i - 3, 0), min(i + 4, x.size)):
+                if x[j] > x[i]:
+                    break
+                seen += 1
+            else:
+                seen = -seen
+            out[i] = seen
+
+    def expected(i):
+        larger = x[max(i - 3, 0) : i + 4] > x[i]
+        return larger.argmax() if larger.any() else -larger.size
+
+    x, out = numbers(200), np.zeros(200, int)
+    first_larger[7, 32](x, out)
+    assert "split-interior" in transformations(first_larger)
+    assert out.tolist() == [expected(i) for i in range(200)]
+
+
+def test_merged_threads_each_take_their_own_side_of_a_branch():
+    @cuda.jit
+    def clip(x, out):
+        i = cuda.grid(1)
+        if i < x.size:
+            if x[i] < 20:
+                out[i] = -1
+            elif x[i] > 70 and x[i] % 2 == 0:
+                out[i] = x[i] - 70
+            else:
+                out[i] = x[i]
+
+    x = numbers(MANY + 3)
+    out = np.zeros_like(x)
+    clip[MANY // 256 + 1, 256](x, out)
+    assert "merge-threads" in transformations(clip)
+    np.testing.assert_array_equal(
+        out, np.select([x < 20, (x > 70) & (x % 2 == 0)], [-1, x - 70], x)
+    )
+
+
+def test_a_launch_fixes_the_bound_of_a_loop():
+    @cuda.jit
+    def fill(x, count):
+        for k in range(count):
+            x[k] = k
+
+    x = np.zeros(9, np.int32)
+    fill[1, 1](x, 5)
+    assert "short-loops" in transformations(fill)
+    assert x.tolist() == [0, 1, 2, 3, 4, 0, 0, 0, 0]

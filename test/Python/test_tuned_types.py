@@ -14,6 +14,7 @@ FIELDS = [("flag", "u1"), ("mass", "f4"), ("at", "f2", 3)]
 NUMBERS = ["float16", ml_dtypes.bfloat16, "complex64", "complex128", "timedelta64[s]"]
 OTHERS = ["S3", "U2", np.dtype(FIELDS), np.dtype(FIELDS, align=True), [("x", "f4"), ("y", "f4")]]
 
+pytestmark = pytest.mark.usefixtures("gpu_choices")
 offsets = pytest.mark.parametrize("offset", [0, 1])
 
 

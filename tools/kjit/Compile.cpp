@@ -150,7 +150,7 @@ static std::string generate(const CompileCommand &command,
   if (command.emit == Emit::Header)
     return makeHeader(command, specialization);
   if (command.emit == Emit::Mlir)
-    return specialization.emitMLIR();
+    return specialization.emitMLIR(factsOf(command, specialization));
 
   if (command.emit == Emit::Fatbin)
     return makeFatbin(command, specialization);

@@ -4,6 +4,8 @@
 #define KJIT_ABI_KERNELINFO_H
 
 #include "kjit/ABI/LaunchFacts.h"
+#include "kjit/ABI/ThreadMapping.h"
+#include "kjit/Support/Optimisations.h"
 #include "kjit/Support/Source.h"
 #include "kjit/Types/ConstantArray.h"
 #include "kjit/Types/Signature.h"
@@ -97,9 +99,9 @@ struct Binary {
   uint64_t staticSharedBytes = 0;
   /// For host code: it tells the scheduler of its accesses to shared memory.
   bool watchesSharedMemory = false;
-  /// For PTX.
-  ThreadMerging merging;
-  /// For PTX: after its own parameters, the kernel takes a `runtime::Ticket`.
+  ThreadMapping mapping;
+  /// For PTX: after its own parameters and the mapping's, the kernel takes a
+  /// `runtime::Ticket`.
   bool takesTicket = false;
   GuardedRecursion recursion;
 };

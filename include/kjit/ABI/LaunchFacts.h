@@ -73,15 +73,6 @@ struct UsefulFacts {
   size_t numberCount = 0;
 };
 
-/// How many threads of the launch one thread of the GPU stands for. The grid
-/// that the driver is given has `factor` times fewer blocks along `axis`,
-/// rounded up. If `factor` is not 1, the kernel takes a last parameter: the
-/// launch's own number of blocks along `axis`, in 32 bits.
-struct ThreadMerging {
-  uint8_t factor = 1;
-  uint8_t axis = 0;
-};
-
 } // namespace kjit
 
 #endif // KJIT_ABI_LAUNCHFACTS_H

@@ -28,20 +28,17 @@ struct BackendOptions {
   OptimisationSet disabled;
   /// Whether to verify a GPU's optimised IR. The host's always is.
   bool verifies = false;
-};
-
-struct BackendResult {
-  std::string code;
-  ThreadMerging merging;
+  /// Host code goes through a GPU's passes.
+  bool takesGpuChoices = false;
 };
 
 /// Translates a module of the LLVM and NVVM dialects, links the runtime and
 /// libdevice if it calls them, optimises it, and generates code. Any number of
 /// threads may do so at once, each with its own MLIR context, which it needs
 /// only until it calls `afterReading`.
-BackendResult runBackend(mlir::ModuleOp module, const Target &target,
-                         const BackendOptions &options,
-                         const std::function<void()> &afterReading);
+std::string runBackend(mlir::ModuleOp module, const Target &target,
+                       const BackendOptions &options,
+                       const std::function<void()> &afterReading);
 
 /// Whether <nrt.cuh> declares this function.
 bool isRuntimeExport(std::string_view symbol);

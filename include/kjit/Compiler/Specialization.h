@@ -55,8 +55,12 @@ public:
   /// known, in the order of the source.
   std::vector<Diagnostic> remarks() const;
 
-  /// The kj dialect, before any pass: the input of `kjit-opt`.
-  std::string emitMLIR() const;
+  /// Those that have changed any variant compiled so far.
+  OptimisationSet transformations() const;
+
+  /// The kj dialect, before any pass: the input of `kjit-opt`. It states the
+  /// facts.
+  std::string emitMLIR(LaunchFacts facts = {}) const;
   /// Optimised LLVM IR.
   std::string emitLLVM(const Target &target, LaunchFacts facts = {}) const;
   /// Throws `UnmetRequirements` if a line needs a newer GPU target.

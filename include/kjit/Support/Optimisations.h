@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 namespace kjit {
 
@@ -31,6 +32,10 @@ struct KJIT_EXPORT OptimisationSet {
   bool contains(Optimisation member) const {
     return bits >> unsigned(member) & 1;
   }
+
+  void insert(Optimisation member) { bits |= 1U << unsigned(member); }
+  /// As `parse` reads them.
+  std::vector<std::string_view> names() const;
 
   uint32_t bits = 0;
 };

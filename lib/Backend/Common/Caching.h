@@ -9,10 +9,10 @@ namespace kjit::backend {
 
 /// What `generate` makes of `module`, from the disk cache if it is there. The
 /// module must have all its libraries linked in, as nothing else is in the key.
-BackendResult throughCache(const llvm::Module &module,
-                           const llvm::TargetMachine &machine,
-                           const BackendOptions &options,
-                           const std::function<BackendResult()> &generate);
+std::string throughCache(const llvm::Module &module,
+                         const llvm::TargetMachine &machine,
+                         const BackendOptions &options,
+                         const std::function<std::string()> &generate);
 
 } // namespace kjit::backend
 

@@ -1,25 +1,16 @@
 #include "Optimiser.h"
 
-#include "Tuning/Tuning.h"
-
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Transforms/IPO/GlobalDCE.h"
 #include "llvm/Transforms/Scalar/EarlyCSE.h"
 #include "llvm/Transforms/Scalar/SROA.h"
 #include "llvm/Transforms/Scalar/SimplifyCFG.h"
-#include "llvm/Transforms/Utils/LCSSA.h"
-#include "llvm/Transforms/Utils/LoopSimplify.h"
 
 using namespace llvm;
 using namespace kjit::backend;
 
 void Optimiser::prepare() {
   run(SROAPass(SROAOptions::ModifyCFG), EarlyCSEPass(), SimplifyCFGPass());
-}
-
-void Optimiser::splitInteriors() {
-  if (isOn(Optimisation::SplitInterior) && hasLoops())
-    run(LoopSimplifyPass(), LCSSAPass(), Step(splitInterior));
 }
 
 bool Optimiser::hasLoops() {

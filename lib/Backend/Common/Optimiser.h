@@ -31,7 +31,6 @@ public:
       : function(function), analyses(analyses), options(options) {}
 
   void prepare();
-  void splitInteriors();
 
 protected:
   bool isOn(Optimisation which) const {

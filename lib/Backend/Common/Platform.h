@@ -34,9 +34,8 @@ public:
   /// calls, as internal ones, so that they inline and leave no symbol.
   virtual void link(llvm::Module &module, bool mayFlushSubnormals) const = 0;
 
-  virtual ThreadMerging optimise(llvm::Module &module,
-                                 llvm::TargetMachine &machine,
-                                 const BackendOptions &options) const = 0;
+  virtual void optimise(llvm::Module &module, llvm::TargetMachine &machine,
+                        const BackendOptions &options) const = 0;
   /// For a module that `isLarge`.
   virtual void optimiseLinearly(llvm::Module &module,
                                 llvm::TargetMachine &machine) const = 0;

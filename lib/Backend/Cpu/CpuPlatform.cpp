@@ -43,10 +43,9 @@ public:
     linkRuntime(module, hostRuntimeBitcode());
   }
 
-  ThreadMerging optimise(llvm::Module &module, llvm::TargetMachine &machine,
-                         const BackendOptions &options) const override {
+  void optimise(llvm::Module &module, llvm::TargetMachine &machine,
+                const BackendOptions &options) const override {
     optimiseForCpu(module, machine, options);
-    return {};
   }
 
   void optimiseLinearly(llvm::Module &module,

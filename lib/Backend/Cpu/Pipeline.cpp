@@ -3,7 +3,6 @@
 #include "../Common/Optimiser.h"
 #include "../Common/Tuning/Tuning.h"
 #include "CpuStages.h"
-#include "GuardedLoops.h"
 
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/LoopIterator.h"
@@ -53,10 +52,7 @@ void backend::optimiseForCpu(Module &module, TargetMachine &machine,
       });
   ModulePassManager first;
   if (options.optLevel > 0) {
-    first.addPass(
-        onFunctions(options, &Optimiser::prepare, &Optimiser::splitInteriors));
-    if (!options.disabled.contains(Optimisation::SplitInterior))
-      trimGuardedLoops(runner.builder);
+    first.addPass(onFunctions(options, &Optimiser::prepare));
     runner.builder.registerVectorizerStartEPCallback(
         [](FunctionPassManager &before, OptimizationLevel) {
           before.addPass(Step(hideTangledLoops));

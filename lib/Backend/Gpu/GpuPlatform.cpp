@@ -27,9 +27,9 @@ public:
       flushSubnormals(module);
   }
 
-  ThreadMerging optimise(llvm::Module &module, llvm::TargetMachine &machine,
-                         const BackendOptions &options) const override {
-    return optimiseForGpu(module, machine, options);
+  void optimise(llvm::Module &module, llvm::TargetMachine &machine,
+                const BackendOptions &options) const override {
+    optimiseForGpu(module, machine, options);
   }
 
   void optimiseLinearly(llvm::Module &module,

@@ -15,8 +15,8 @@ std::unique_ptr<llvm::Module> exportRuntime(const llvm::TargetMachine &machine,
 /// after linking.
 void flushSubnormals(llvm::Module &module);
 
-ThreadMerging optimiseForGpu(llvm::Module &module, llvm::TargetMachine &machine,
-                             const BackendOptions &options);
+void optimiseForGpu(llvm::Module &module, llvm::TargetMachine &machine,
+                    const BackendOptions &options);
 
 /// Comes after optimisation, which would undo it.
 void avoidGpuMiscompiles(llvm::Module &module, bool isOptimised);

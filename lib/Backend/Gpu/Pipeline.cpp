@@ -9,6 +9,7 @@
 #include "../Common/Tuning/Tuning.h"
 #include "GpuStages.h"
 
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/IPO/FunctionAttrs.h"
@@ -35,6 +36,16 @@ using namespace llvm;
 using namespace kjit;
 using namespace kjit::backend;
 
+/// Whether it is inline PTX whose result depends on its operands alone.
+static bool isPurePtx(const Instruction &op) {
+  const auto *call = dyn_cast<CallInst>(&op);
+  const auto *ptx =
+      call ? dyn_cast<InlineAsm>(call->getCalledOperand()) : nullptr;
+  // Each special register, such as %laneid, has that sign.
+  return ptx && !ptx->hasSideEffects() && call->doesNotAccessMemory() &&
+         !call->isConvergent() && !ptx->getAsmString().contains('%');
+}
+
 /// libdevice does not say that its bits of PTX end, and LLVM moves no access
 /// over what may not.
 static bool letPurePtxReturn(Function &function, FunctionAnalysisManager &) {
@@ -55,7 +66,6 @@ public:
 
   void simplify() {
     prepare();
-    splitInteriors();
     combine();
     if (hasLoops())
       simplifyLoops();
@@ -76,12 +86,6 @@ public:
       run(EarlyCSEPass(/*UseMemorySSA=*/true));
     if (isOn(Optimisation::Alignment))
       inferAlignment(function);
-  }
-
-  void afterMerging() {
-    run(EarlyCSEPass());
-    widenAccesses();
-    combine();
   }
 
 private:
@@ -114,27 +118,14 @@ private:
 
   void unrollLoops() {
     run(onLoops(/*useMemorySSA=*/true, LICMPass(LICMOptions())));
-    bool changed =
-        isOn(Optimisation::ShortLoops) && run(Step(unrollShortLoops));
-    if (isOn(Optimisation::BatchLoads))
-      changed |= run(Step(batchLoads));
     // With 64-bit counters, ptxas does as well by itself.
-    if (options.facts.smallArrays)
-      changed |= run(LoopUnrollPass(LoopUnrollOptions(/*OptLevel=*/3)));
-    if (changed)
+    if (options.facts.smallArrays &&
+        run(LoopUnrollPass(LoopUnrollOptions(/*OptLevel=*/3))))
       run(SROAPass(SROAOptions::PreserveCFG), InstCombinePass());
   }
 };
 
 } // namespace
-
-static SmallVector<Function *> definitions(Module &module) {
-  SmallVector<Function *> found;
-  for (Function &function : module)
-    if (!function.isDeclaration())
-      found.push_back(&function);
-  return found;
-}
 
 static void addInlining(ModulePassManager &passes,
                         const BackendOptions &options) {
@@ -146,32 +137,19 @@ static void addInlining(ModulePassManager &passes,
   passes.addPass(GlobalDCEPass());
 }
 
-ThreadMerging backend::optimiseForGpu(Module &module, TargetMachine &machine,
-                                      const BackendOptions &options) {
+void backend::optimiseForGpu(Module &module, TargetMachine &machine,
+                             const BackendOptions &options) {
   PassRunner runner(machine, /*vectorises=*/false);
-  if (options.optLevel == 0) {
-    runner.runStockPipeline(module, options.optLevel);
-    return {};
-  }
-  Analyses &analyses = runner.analyses;
+  if (options.optLevel == 0)
+    return runner.runStockPipeline(module, options.optLevel);
   ModulePassManager passes;
   runner.builder.invokePipelineStartEPCallbacks(passes, OptimizationLevel::O3);
-  if (definitions(module).size() > 1)
+  if (count_if(module, [](Function &function) {
+        return !function.isDeclaration();
+      }) > 1)
     addInlining(passes, options);
-  passes.addPass(onFunctions(options, &GpuOptimiser::simplify));
+  passes.addPass(onFunctions(options, &GpuOptimiser::simplify,
+                             &GpuOptimiser::widenAccesses));
   passes.addPass(GlobalDCEPass());
-  passes.run(module, analyses.modules);
-
-  ThreadMerging merging;
-  for (Function *function : definitions(module)) {
-    if (function->getCallingConv() == CallingConv::PTX_Kernel) {
-      analyses.functions.clear();
-      if (Function *merged = mergeThreads(*function, options.facts, merging)) {
-        GpuOptimiser(*merged, analyses.functions, options).afterMerging();
-        continue;
-      }
-    }
-    GpuOptimiser(*function, analyses.functions, options).widenAccesses();
-  }
-  return merging;
+  passes.run(module, runner.analyses.modules);
 }

@@ -4,7 +4,6 @@
 #include "PolledLoads.h"
 #include "kjit/ABI/ArraySlots.h"
 #include "kjit/Dialect/Analysis/Order.h"
-#include "kjit/Dialect/Analysis/UsefulFacts.h"
 
 #include "mlir/IR/RegionGraphTraits.h"
 #include "llvm/ADT/SCCIterator.h"
@@ -91,21 +90,16 @@ SmallVector<Type> Lowering::kernelParameterTypes(kj::FuncOp function) {
   return lowered;
 }
 
-static bool hasBit(uint32_t mask, Value parameter) {
-  unsigned index = llvm::cast<mlir::BlockArgument>(parameter).getArgNumber();
-  return index < 32 && mask >> index & 1;
-}
-
 /// Tells LLVM what the launch has promised of an array parameter.
 static void applyFacts(Emitter &e, const LaunchFacts &facts, Value parameter,
                        Value pointer, MutableArrayRef<Value> shape) {
-  if (hasBit(facts.alignedData, parameter)) {
+  if (kj::isAmong(facts.alignedData, parameter)) {
     auto slot = llvm::cast<mlir::BlockArgument>(pointer);
     llvm::cast<LLVM::LLVMFuncOp>(slot.getOwner()->getParentOp())
         .setArgAttr(slot.getArgNumber(), LLVM::LLVMDialect::getAlignAttrName(),
                     e.getI64IntegerAttr(LaunchFacts::alignment));
   }
-  if (hasBit(facts.alignedRows, parameter))
+  if (kj::isAmong(facts.alignedRows, parameter))
     shape.back() = LLVM::AndOp::create(
         e, shape.back(),
         e.i64(-LaunchFacts::alignment / elementOf(parameter).bytes));
@@ -220,6 +214,24 @@ void Lowering::lowerCall(kj::CallOp op) {
   bind(op.getResults(), e.unpack(packed));
 }
 
+/// Null unless it closes a loop that has been marked.
+static LLVM::LoopAnnotationAttr annotationOf(kj::BranchOp jump) {
+  auto mark =
+      jump->getAttrOfType<kj::UnrollingAttr>(kj::ForOp::unrollAttribute);
+  if (!mark)
+    return {};
+  mlir::MLIRContext *context = jump.getContext();
+  auto is = [&](kj::Unrolling kind) {
+    return mark.getValue() == kind ? mlir::BoolAttr::get(context, true)
+                                   : nullptr;
+  };
+  auto unroll = LLVM::LoopUnrollAttr::get(
+      context, /*disable=*/is(kj::Unrolling::never), {}, {},
+      /*full=*/is(kj::Unrolling::fully), {}, {}, {});
+  return LLVM::LoopAnnotationAttr::get(context, {}, {}, {}, unroll, {}, {}, {},
+                                       {}, {}, {}, {}, {}, {}, {}, {});
+}
+
 bool Lowering::lowerControl(Operation *op) {
   if (auto external = dyn_cast<kj::ExternalCallOp>(op)) {
     SmallVector<std::variant<Parts, Descriptor>, 4> inputs;
@@ -240,7 +252,8 @@ bool Lowering::lowerControl(Operation *op) {
   else if (auto exit = dyn_cast<kj::ReturnOp>(op))
     LLVM::ReturnOp::create(e, e.pack(flatten(exit.getValues())));
   else if (auto jump = dyn_cast<kj::BranchOp>(op))
-    LLVM::BrOp::create(e, flatten(jump.getValues()), blocks[jump.getDest()]);
+    LLVM::BrOp::create(e, flatten(jump.getValues()), blocks[jump.getDest()])
+        .setLoopAnnotationAttr(annotationOf(jump));
   else if (auto branch = dyn_cast<kj::CondBranchOp>(op))
     LLVM::CondBrOp::create(e, scalar(branch.getCondition()),
                            blocks[branch.getTrueDest()],

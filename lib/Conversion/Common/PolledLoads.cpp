@@ -4,8 +4,8 @@
 
 #include "PolledLoads.h"
 
-#include "mlir/Analysis/CFGLoopInfo.h"
-#include "mlir/IR/Dominance.h"
+#include "kjit/Dialect/Analysis/Loops.h"
+
 #include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
@@ -138,11 +138,8 @@ private:
 DenseSet<Operation *> lowering::findPolledLoads(FuncOp function,
                                                 const Origins &origins) {
   DenseSet<Operation *> polled;
-  if (function.getBody().hasOneBlock())
-    return polled;
-  DominanceInfo dominance(function);
-  CFGLoopInfo nest(dominance.getDomTree(&function.getBody()));
-  for (CFGLoop *loop : nest.getLoopsInPreorder())
+  Loops nest(function);
+  for (CFGLoop *loop : nest.all())
     LoopTests(*loop, origins).addPolled(polled);
   return polled;
 }

@@ -1,7 +1,7 @@
 // On the CPU each function takes a `CpuThread` in place of special registers.
 
-#include "BlockBorders.h"
 #include "Watcher.h"
+#include "kjit/Dialect/IR/Facts.h"
 #include "kjit/Support/Text.h"
 #include "kjit/Types/Libdevice.h"
 
@@ -25,7 +25,8 @@ namespace {
 class CpuPlatform final : public Platform {
 public:
   CpuPlatform(Emitter &e, Binary &binary)
-      : e(e), binary(binary), joinsBlocks(ignoresBlockBorders(e.module)) {
+      : e(e), binary(binary),
+        takesGpuChoices(e.module->hasAttr(kj::gpuChoicesAttribute)) {
     binary.entryPrefix = "kjit.";
   }
 
@@ -58,16 +59,21 @@ public:
       setStackLimit();
     SmallVector<Value> arguments{thread};
     for (auto [slot, type] :
-         llvm::enumerate(kernel.getArgumentTypes().drop_front()))
+         llvm::enumerate(kernel.getArgumentTypes().drop_front().drop_back(
+             binary.mapping.takesRow)))
       arguments.push_back(LLVM::LoadOp::create(
           e, type,
           e.offsetBytes(entry.getArgument(1),
                         e.i64(slot * sizeof(runtime::U64)))));
-    auto call = [&] { LLVM::CallOp::create(e, kernel, arguments); };
+    auto runThreads = [&](Value count) {
+      if (binary.mapping.takesRow)
+        arguments.push_back(count);
+      LLVM::CallOp::create(e, kernel, arguments);
+    };
     if (binary.threadsCooperate)
-      call();
+      runThreads(e.i32(1));
     else
-      forEachThread(call);
+      forEachThread(runThreads);
     LLVM::ReturnOp::create(e, ValueRange());
   }
 
@@ -89,10 +95,13 @@ public:
     watcher.after(op, values);
   }
 
-  unsigned addressSpace(AddressSpace) override { return 0; }
+  /// The CPU's are all one, but a GPU's passes tell global arrays by theirs.
+  unsigned addressSpace(AddressSpace space) override {
+    return takesGpuChoices && space == AddressSpace::Global;
+  }
   unsigned tableSpace(StringRef) override { return 0; }
   /// They would only make the vectoriser test for wrapping.
-  bool prefersNarrowOffsets() override { return false; }
+  bool prefersNarrowOffsets() override { return takesGpuChoices; }
 
   Value hintedLoad(Value array, Value address, kj::LoadHint,
                    bool polls) override {
@@ -288,28 +297,33 @@ private:
 
   /// The threads of all the entry's blocks, x innermost. If it can, that loop
   /// runs on through the blocks, so that it is long enough to vectorise and
-  /// follows the rows of an array.
-  void forEachThread(llvm::function_ref<void()> body) {
+  /// follows the rows of an array. `run` takes a number of threads along x.
+  void forEachThread(llvm::function_ref<void(Value)> run) {
     using enum kj::Coordinate;
     Value zero = e.i32(0);
     Value blocks = field(offsetof(CpuThread, blockCount), e.getI32Type());
     Value width = position(block_dim, 0);
-    if (joinsBlocks) {
+    if (binary.mapping.joinsBlocks) {
       width = LLVM::MulOp::create(e, width, blocks);
       blocks = e.i32(1);
     }
     Value first = position(block_idx, 0);
+    Value one = e.i32(1);
+    auto runRow = [&] {
+      if (binary.mapping.takesRow)
+        loop(thread_idx, 0, zero, one, [&] { run(width); });
+      else
+        loop(thread_idx, 0, zero, width, [&] { run(one); });
+    };
     loop(block_idx, 0, first, LLVM::AddOp::create(e, first, blocks), [&] {
-      loop(thread_idx, 2, zero, position(block_dim, 2), [&] {
-        loop(thread_idx, 1, zero, position(block_dim, 1),
-             [&] { loop(thread_idx, 0, zero, width, body); });
-      });
+      loop(thread_idx, 2, zero, position(block_dim, 2),
+           [&] { loop(thread_idx, 1, zero, position(block_dim, 1), runRow); });
     });
   }
 
   Emitter &e;
   Binary &binary;
-  bool joinsBlocks;
+  bool takesGpuChoices;
   Value thread;
   Watcher watcher{e, *this, binary, thread};
   unsigned activeMaskSites = 0;

@@ -1,9 +1,9 @@
 #include "WaitLoops.h"
 
+#include "kjit/Dialect/Analysis/Loops.h"
 #include "kjit/Dialect/Analysis/Order.h"
+#include "kjit/Dialect/Analysis/Threads.h"
 
-#include "mlir/Analysis/CFGLoopInfo.h"
-#include "mlir/IR/Dominance.h"
 #include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
@@ -101,9 +101,7 @@ WaitLoops::Traits WaitLoops::traitsOf(Operation *op) const {
     return functions.lookup_or(call.getCallee(), Traits{.isQuiet = false});
   bool polls = isa<FenceOp, SleepOp>(op) || isVolatileLoad(op) ||
                (isa<AtomicOp>(op) && !op->use_empty());
-  bool involvesOthers =
-      polls || isa<AtomicOp, BarrierOp, BarrierTallyOp, GridBarrierOp,
-                   SyncWarpOp, ShuffleOp, VoteOp, MatchOp, ActiveMaskOp>(op);
+  bool involvesOthers = polls || isa<AtomicOp>(op) || isCollective(op);
   return {involvesOthers || isa<LoadOp, HintedLoadOp, LocalOp, ReportOp>(op) ||
               isMemoryEffectFree(op),
           involvesOthers, polls};
@@ -115,9 +113,8 @@ bool WaitLoops::mayRunWithin(Operation *op) const {
 }
 
 void WaitLoops::findIn(FuncOp function) {
-  DominanceInfo dominance(function);
-  CFGLoopInfo nest(dominance.getDomTree(&function.getBody()));
-  for (CFGLoop *loop : nest.getLoopsInPreorder()) {
+  Loops nest(function);
+  for (CFGLoop *loop : nest.all()) {
     Traits all;
     llvm::SetVector<Value> deciding;
     for (Block *block : loop->blocks())
@@ -159,6 +156,5 @@ WaitLoops::WaitLoops(ModuleOp module) {
     functions[function.getName()] = all;
   }
   for (FuncOp function : ordered)
-    if (!function.getBody().hasOneBlock())
-      findIn(function);
+    findIn(function);
 }

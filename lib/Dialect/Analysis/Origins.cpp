@@ -80,6 +80,15 @@ FlowGraph::FlowGraph(ModuleOp module) {
         .Case([&](BranchOp branch) {
           connect(branch.getValues(), branch.getDest()->getArguments());
         })
+        .Case([&](ForOp loop) {
+          for (ValueRange given :
+               {loop.getInitial(), loop.getContinue().getValues()})
+            connect(given, loop.getCarried());
+          connect(loop.getCarried(), loop.getDone()->getArguments());
+        })
+        .Case([&](BreakOp leave) {
+          connect(leave.getValues(), leave.getDest()->getArguments());
+        })
         .Case([&](CallOp call) {
           auto callee = symbols.lookup<FuncOp>(call.getCallee());
           connect(call.getInputs(), callee.getArguments());

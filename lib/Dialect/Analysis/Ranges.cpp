@@ -1,6 +1,6 @@
 #include "kjit/Dialect/Analysis/Ranges.h"
 
-#include "kjit/Dialect/Analysis/Order.h"
+#include "kjit/Dialect/Analysis/Flow.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -15,9 +15,8 @@ bool Ranges::isTracked(Value value) { return value.getType().isInteger(); }
 /// The value under a cast that changes no integer, or else `value`.
 static Value beforeWidening(Value value) {
   auto cast = value.getDefiningOp<CastOp>();
-  bool widens = cast && Ranges::isTracked(cast.getInput()) &&
-                Interval::whole(typeOf(cast.getInput())).fits(typeOf(value));
-  return widens ? cast.getInput() : value;
+  return cast && cast.keepsValue() && !cast.getExact() ? cast.getInput()
+                                                       : value;
 }
 
 void Ranges::addGuard(Value value, Guard guard) {
@@ -72,15 +71,14 @@ Interval Ranges::at(Value value, Block *block) const {
   return interval;
 }
 
-/// The limits that every launch is checked against.
-static Interval rangeOf(PositionOp op, LaunchFacts facts) {
-  unsigned axis = op.getAxis();
+Interval Ranges::ofPosition(Coordinate coordinate, unsigned axis,
+                            LaunchFacts facts) {
   WideInt fixed = facts.block[axis];
   WideInt threads = fixed ? fixed : axis == 2 ? 64 : 1024;
   WideInt blocks = axis != 0         ? 65535
                    : facts.smallGrid ? LaunchFacts::smallCount
                                      : highestOf(dtype::int32);
-  switch (op.getCoordinate()) {
+  switch (coordinate) {
   case Coordinate::thread_idx:
     return {0, threads - 1};
   case Coordinate::block_idx:
@@ -125,6 +123,10 @@ Interval Ranges::transfer(OpResult result) const {
   ScalarType type = typeOf(result);
   Interval whole = Interval::whole(type);
   auto in = [&](Value operand) { return at(operand, result.getParentBlock()); };
+  auto fit = [&](Interval values) {
+    return result.getOwner()->hasAttr("exact") ? values.intersect(whole)
+                                               : values.wrap(type);
+  };
   if (std::optional<Scalar> constant = constantOf(result))
     return {toWide(*constant), toWide(*constant)};
   return TypeSwitch<Operation *, Interval>(result.getOwner())
@@ -135,9 +137,9 @@ Interval Ranges::transfer(OpResult result) const {
         };
         return sum.isEmpty() ? sum : Interval{clamp(sum.low), clamp(sum.high)};
       })
-      .Case([&](BinaryOp op) { return beforeWrapping(op).wrap(type); })
+      .Case([&](BinaryOp op) { return fit(beforeWrapping(op)); })
       .Case([&](CastOp op) {
-        return isTracked(op.getInput()) ? in(op.getInput()).wrap(type) : whole;
+        return isTracked(op.getInput()) ? fit(in(op.getInput())) : whole;
       })
       .Case([&](CmpOp op) {
         if (!isTracked(op.getLhs()))
@@ -154,19 +156,40 @@ Interval Ranges::transfer(OpResult result) const {
                                ? LaunchFacts::smallCount
                                : maxExtent};
       })
-      .Case([&](PositionOp op) { return rangeOf(op, facts); })
+      .Case([&](PositionOp op) {
+        return ofPosition(op.getCoordinate(), op.getAxis(), facts);
+      })
       .Case([](LaneOp) { return Interval{0, 31}; })
       .Default([&](Operation *) { return whole; });
 }
 
+Interval Ranges::ofCounter(ForOp loop) const {
+  Interval start = at(loop.getStart(), loop->getBlock());
+  Interval stop = at(loop.getStop(), loop->getBlock());
+  Interval whole = Interval::whole(typeOf(loop.getStart()));
+  if (start.isEmpty())
+    return {};
+  if (loop.getOverflow() == Overflow::wraps)
+    start = whole;
+  Interval up =
+      Interval{start.low, whole.high}.satisfying(Comparison::Lt, stop);
+  Interval down =
+      Interval{whole.low, start.high}.satisfying(Comparison::Gt, stop);
+  return loop.getDirection() == Direction::up     ? up
+         : loop.getDirection() == Direction::down ? down
+                                                  : up.unite(down);
+}
+
 Interval Ranges::transfer(BlockArgument argument) const {
-  Block *block = argument.getOwner();
-  if (block->isEntryBlock())
+  if (ForOp loop = loopCountedBy(argument))
+    return ofCounter(loop);
+  SmallVector<OpOperand *, 2> sources = sourcesOf(argument);
+  if (sources.empty())
     return Interval::whole(typeOf(argument));
   Interval interval;
-  for (Block *from : block->getPredecessors())
-    interval = interval.unite(
-        at(from->getTerminator()->getOperand(argument.getArgNumber()), from));
+  for (OpOperand *source : sources)
+    interval =
+        interval.unite(at(source->get(), source->getOwner()->getBlock()));
   return interval;
 }
 
@@ -185,8 +208,10 @@ Ranges::Ranges(FuncOp function) : facts(factsOf(function)) {
   SmallVector<Value> values;
   DenseSet<Block *> seen;
   DenseSet<Block *> loopHeaders;
-  for (Block *block : reversePostOrder(function)) {
+  for (Block *block : blocksInOrder(function.getBody())) {
     seen.insert(block);
+    if (isa<ForOp>(block->getParentOp()) && block->isEntryBlock())
+      loopHeaders.insert(block);
     for (Block *next : block->getSuccessors())
       if (seen.contains(next))
         loopHeaders.insert(next);

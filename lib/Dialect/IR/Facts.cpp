@@ -3,9 +3,10 @@
 using namespace mlir;
 using namespace kjit;
 
-static constexpr std::array<std::pair<StringLiteral, bool LaunchFacts::*>, 4>
+static constexpr std::array<std::pair<StringLiteral, bool LaunchFacts::*>, 5>
     factAttributes{{{"kj.small_arrays", &LaunchFacts::smallArrays},
                     {"kj.small_grid", &LaunchFacts::smallGrid},
+                    {"kj.large_grid", &LaunchFacts::largeGrid},
                     {"kj.disjoint_arrays", &LaunchFacts::disjointArrays},
                     {"kj.own_launch", &LaunchFacts::ownLaunch}}};
 
@@ -17,8 +18,12 @@ static constexpr std::array<std::pair<StringLiteral, uint32_t LaunchFacts::*>,
     maskAttributes{{{"kj.aligned_data", &LaunchFacts::alignedData},
                     {"kj.aligned_rows", &LaunchFacts::alignedRows}}};
 
+static Operation *moduleOf(Operation *op) {
+  return isa<ModuleOp>(op) ? op : op->getParentOfType<ModuleOp>();
+}
+
 LaunchFacts kj::factsOf(Operation *op) {
-  Operation *module = isa<ModuleOp>(op) ? op : op->getParentOfType<ModuleOp>();
+  Operation *module = moduleOf(op);
   LaunchFacts facts;
   for (auto [name, fact] : factAttributes)
     facts.*fact = module->hasAttr(name);
@@ -47,6 +52,109 @@ void kj::setFacts(ModuleOp module, LaunchFacts facts) {
     module->setAttr(blockAttribute,
                     Builder(module).getDenseI16ArrayAttr(
                         llvm::to_vector_of<int16_t>(facts.block)));
+}
+
+static constexpr StringLiteral valueAttribute = "kj.value";
+static constexpr StringLiteral extentsAttribute = "kj.extents";
+
+static kj::FuncOp functionTaking(Value value) {
+  auto argument = dyn_cast<BlockArgument>(value);
+  if (!argument || !argument.getOwner()->isEntryBlock())
+    return {};
+  return dyn_cast<kj::FuncOp>(argument.getOwner()->getParentOp());
+}
+
+void kj::fixNumber(FuncOp kernel, LaunchNumber number, int64_t value) {
+  Builder builder(kernel);
+  if (!number.axis)
+    return kernel.setArgAttr(number.parameter, valueAttribute,
+                             builder.getI64IntegerAttr(value));
+  Value array = kernel.getArgument(number.parameter);
+  SmallVector<int64_t> extents;
+  for (unsigned axis : llvm::seq(cast<ArrayType>(array.getType()).getRank()))
+    extents.push_back(
+        axis == number.axis ? value : fixedNumber(array, axis).value_or(0));
+  kernel.setArgAttr(number.parameter, extentsAttribute,
+                    builder.getDenseI64ArrayAttr(extents));
+}
+
+std::optional<int64_t> kj::fixedNumber(Value argument,
+                                       std::optional<unsigned> axis) {
+  FuncOp kernel = functionTaking(argument);
+  if (!kernel)
+    return std::nullopt;
+  unsigned index = cast<BlockArgument>(argument).getArgNumber();
+  if (!axis) {
+    auto value = kernel.getArgAttrOfType<IntegerAttr>(index, valueAttribute);
+    return value ? std::optional(value.getInt()) : std::nullopt;
+  }
+  auto extents =
+      kernel.getArgAttrOfType<DenseI64ArrayAttr>(index, extentsAttribute);
+  if (!extents || *axis >= extents.size() || extents[*axis] == 0)
+    return std::nullopt;
+  return extents[*axis];
+}
+
+bool kj::isAmong(uint32_t parameters, Value value) {
+  unsigned index =
+      functionTaking(value) ? cast<BlockArgument>(value).getArgNumber() : 32;
+  return index < 32 && parameters >> index & 1;
+}
+
+static constexpr StringLiteral mappingAttribute = "kj.thread_mapping";
+static constexpr std::array<std::pair<StringLiteral, uint8_t ThreadMapping::*>,
+                            2>
+    mappingNumbers{
+        {{"factor", &ThreadMapping::factor}, {"axis", &ThreadMapping::axis}}};
+static constexpr std::array<std::pair<StringLiteral, bool ThreadMapping::*>, 3>
+    mappingFlags{{{"takes_neighbours", &ThreadMapping::takesNeighbours},
+                  {"joins_blocks", &ThreadMapping::joinsBlocks},
+                  {"takes_row", &ThreadMapping::takesRow}}};
+
+ThreadMapping kj::mappingOf(Operation *op) {
+  ThreadMapping mapping;
+  auto stated = moduleOf(op)->getAttrOfType<DictionaryAttr>(mappingAttribute);
+  if (!stated)
+    return mapping;
+  for (auto [name, field] : mappingNumbers)
+    if (auto number = stated.getAs<IntegerAttr>(name))
+      mapping.*field = number.getValue().getLimitedValue();
+  for (auto [name, field] : mappingFlags)
+    mapping.*field = stated.contains(name);
+  return mapping;
+}
+
+void kj::setMapping(ModuleOp module, ThreadMapping mapping) {
+  Builder builder(module);
+  NamedAttrList stated;
+  for (auto [name, field] : mappingNumbers)
+    if (mapping.mergesThreads())
+      stated.append(name, builder.getI64IntegerAttr(mapping.*field));
+  for (auto [name, field] : mappingFlags)
+    if (mapping.*field)
+      stated.append(name, builder.getUnitAttr());
+  module->setAttr(mappingAttribute, stated.getDictionary(module.getContext()));
+}
+
+static constexpr StringLiteral appliedAttribute = "kj.applied";
+
+static OptimisationSet appliedTo(kj::FuncOp function) {
+  auto bits = function->getAttrOfType<IntegerAttr>(appliedAttribute);
+  return {bits ? uint32_t(bits.getValue().getLimitedValue()) : 0};
+}
+
+void kj::noteApplied(FuncOp function, Optimisation transformation) {
+  OptimisationSet applied = appliedTo(function);
+  applied.insert(transformation);
+  function->setAttr(appliedAttribute,
+                    Builder(function).getI64IntegerAttr(applied.bits));
+}
+
+OptimisationSet kj::appliedIn(ModuleOp module) {
+  OptimisationSet applied;
+  for (FuncOp function : module.getOps<FuncOp>())
+    applied.bits |= appliedTo(function).bits;
+  return applied;
 }
 
 bool kj::isSmall(ArrayType type, LaunchFacts facts) {

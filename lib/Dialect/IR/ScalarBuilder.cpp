@@ -58,3 +58,26 @@ Value ScalarBuilder::select(Value condition, Value ifTrue, Value ifFalse) {
 Value ScalarBuilder::cast(Value value, ScalarType to) {
   return CastOp::create(*this, toMLIRType(getContext(), to), value);
 }
+
+Value ScalarBuilder::exactCast(Value value, ScalarType to) {
+  return CastOp::create(*this, toMLIRType(getContext(), to), value,
+                        !holdsEvery(to, scalarTypeOf(value.getType())));
+}
+
+Value ScalarBuilder::like(Value other, WideInt value) {
+  return constant(
+      Scalar::ofInteger(scalarTypeOf(other.getType()), int64_t(value)));
+}
+
+Value ScalarBuilder::both(Value first, Value second) {
+  return first ? select(first, second, constant(Scalar::ofBool(false)))
+               : second;
+}
+
+Value ScalarBuilder::negation(Value condition) {
+  return binary(BinaryKind::Xor, condition, constant(Scalar::ofBool(true)));
+}
+
+Value ScalarBuilder::position(Coordinate coordinate, unsigned axis) {
+  return PositionOp::create(*this, coordinate, axis);
+}

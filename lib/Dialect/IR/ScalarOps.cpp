@@ -18,6 +18,12 @@ OpFoldResult ZeroOp::fold(FoldAdaptor) {
                      Scalar::ofInt64(0).cast(scalarTypeOf(getType())));
 }
 
+bool CastOp::keepsValue() {
+  return getInput().getType().isInteger() && getType().isInteger() &&
+         (getExact() || holdsEvery(scalarTypeOf(getType()),
+                                   scalarTypeOf(getInput().getType())));
+}
+
 OpFoldResult CastOp::fold(FoldAdaptor adaptor) {
   ScalarType to = scalarTypeOf(getType());
   ScalarType from = scalarTypeOf(getInput().getType());
@@ -31,8 +37,7 @@ OpFoldResult CastOp::fold(FoldAdaptor adaptor) {
   if (!inner || !from.isInteger())
     return {};
   ScalarType original = scalarTypeOf(inner.getInput().getType());
-  if (!original.isIntegerOrBool() || lowestOf(original) < lowestOf(from) ||
-      highestOf(original) > highestOf(from))
+  if (!original.isIntegerOrBool() || !holdsEvery(from, original))
     return {};
   if (original == to)
     return inner.getInput();

@@ -1,5 +1,5 @@
 #include "kjit/Dialect/Analysis/Order.h"
-#include "kjit/Dialect/Analysis/UsefulFacts.h"
+#include "kjit/Dialect/IR/Facts.h"
 #include "kjit/Dialect/IR/ScalarBuilder.h"
 #include "kjit/Dialect/Transforms/Passes.h"
 

@@ -74,16 +74,25 @@ static Value cheapen(ScalarBuilder &builder, BinaryOp op,
     cheapest.kind = ScalarType::Kind::Unsigned;
 
   BinaryKind kind = isa<SaturatingAddOp>(op) ? BinaryKind::Add : op.getKind();
-  Value left = builder.cast(op.getLhs(), cheapest);
-  Value right = builder.cast(op.getRhs(), cheapest);
-  return builder.cast(builder.binary(kind, left, right, /*exact=*/true), type);
+  Value left = builder.exactCast(op.getLhs(), cheapest);
+  Value right = builder.exactCast(op.getRhs(), cheapest);
+  return builder.exactCast(builder.binary(kind, left, right, /*exact=*/true),
+                           type);
 }
 
 static Value narrow(ScalarBuilder &builder, const Evidence &known) {
   Operation *op = known.op;
   auto narrowOperand = [&](unsigned index) {
-    return builder.cast(op->getOperand(index), dtype::int32);
+    return known.operands[index].fits(dtype::int32)
+               ? builder.exactCast(op->getOperand(index), dtype::int32)
+               : builder.cast(op->getOperand(index), dtype::int32);
   };
+  if (auto cast = dyn_cast<CastOp>(op);
+      cast && !cast.getExact() && typeOf(cast).isInteger() &&
+      typeOf(cast.getInput()).isInteger() && !known.operands[0].isEmpty() &&
+      known.operands[0].fits(typeOf(cast)) &&
+      !holdsEvery(typeOf(cast), typeOf(cast.getInput())))
+    return builder.exactCast(cast.getInput(), typeOf(cast));
   if (auto binary = dyn_cast<BinaryOp>(op))
     return cheapen(builder, binary, known);
   if (auto compare = dyn_cast<CmpOp>(op);
@@ -111,7 +120,7 @@ static void narrow(BlockArgument argument) {
     OpOperand &passed =
         from->getTerminator()->getOpOperand(argument.getArgNumber());
     passed.set(
-        ScalarBuilder(passed.getOwner()).cast(passed.get(), dtype::int32));
+        ScalarBuilder(passed.getOwner()).exactCast(passed.get(), dtype::int32));
   }
 }
 

@@ -16,9 +16,24 @@ struct LevelOptions : PassPipelineOptions<LevelOptions> {
                          llvm::cl::init(3)};
 };
 
+struct VariantOptions : PassPipelineOptions<VariantOptions> {
+  Option<unsigned> level{*this, "level", llvm::cl::desc("0 to 3"),
+                         llvm::cl::init(3)};
+  Option<Tuning::Choices> choices{
+      *this, "choices",
+      llvm::cl::desc("The device to transform loops and threads for"),
+      llvm::cl::init(Tuning::Choices::None),
+      llvm::cl::values(
+          clEnumValN(Tuning::Choices::None, "none", "neither"),
+          clEnumValN(Tuning::Choices::Cpu, "cpu", "the CPU device"),
+          clEnumValN(Tuning::Choices::Gpu, "gpu", "a GPU"))};
+};
+
 } // namespace
 
 void kj::addGeneralPasses(OpPassManager &manager, unsigned optLevel) {
+  // Type inference makes no `kj.for`, but a file of the dialect may have one.
+  manager.addNestedPass<FuncOp>(createFlattenLoops());
   manager.addNestedPass<FuncOp>(createContractFloats());
   if (optLevel == 0) {
     manager.addPass(createInline({.budget = 0}));
@@ -29,7 +44,29 @@ void kj::addGeneralPasses(OpPassManager &manager, unsigned optLevel) {
   manager.addPass(createFuseExpressions());
 }
 
-void kj::addVariantPasses(OpPassManager &manager, unsigned optLevel) {
+static void addLoopPasses(OpPassManager &manager, Tuning tuning) {
+  auto isOn = [&](Optimisation which) {
+    return !tuning.disabled.contains(which);
+  };
+  manager.addNestedPass<FuncOp>(createFormLoops());
+  if (isOn(Optimisation::SplitInterior))
+    manager.addPass(createSplitInterior());
+  if (tuning.choices == Tuning::Choices::Gpu) {
+    if (isOn(Optimisation::ShortLoops))
+      manager.addNestedPass<FuncOp>(createUnrollShortLoops());
+    if (isOn(Optimisation::BatchLoads))
+      manager.addPass(createBatchLoads());
+    if (isOn(Optimisation::MergeThreads))
+      manager.addPass(createMergeThreads());
+  } else if (isOn(Optimisation::SplitInterior)) {
+    manager.addPass(createLoopOverRow());
+    manager.addNestedPass<FuncOp>(createTrimLoops());
+  }
+  manager.addNestedPass<FuncOp>(createFlattenLoops());
+}
+
+void kj::addVariantPasses(OpPassManager &manager, unsigned optLevel,
+                          Tuning tuning) {
   bool optimise = optLevel > 0;
   if (optimise) {
     // The facts of a launch show more writes to be harmless.
@@ -52,7 +89,11 @@ void kj::addVariantPasses(OpPassManager &manager, unsigned optLevel) {
     manager.addPass(createPlaceArrays());
     manager.addNestedPass<FuncOp>(createDropOwners());
   }
+  if (optimise && tuning.choices != Tuning::Choices::None)
+    addLoopPasses(manager, tuning);
   manager.addPass(createLowerErrors());
+  if (optimise && tuning.choices == Tuning::Choices::Cpu)
+    manager.addPass(createJoinBlocks());
   OpPassManager &functions = manager.nest<FuncOp>();
   functions.addPass(createInsertCounts());
   if (optimise)
@@ -68,9 +109,9 @@ void kj::registerPassesAndPipelines() {
       [](OpPassManager &manager, const LevelOptions &options) {
         addGeneralPasses(manager, options.level);
       });
-  static PassPipelineRegistration<LevelOptions> variant(
+  static PassPipelineRegistration<VariantOptions> variant(
       "kj-variant", "The passes that follow, for one set of launch facts",
-      [](OpPassManager &manager, const LevelOptions &options) {
-        addVariantPasses(manager, options.level);
+      [](OpPassManager &manager, const VariantOptions &options) {
+        addVariantPasses(manager, options.level, {options.choices});
       });
 }

@@ -135,7 +135,7 @@ public:
   CpuFunction(std::shared_ptr<CpuDevice> owner, const Binary &binary,
               const KernelInfo &info)
       : device(std::move(owner)), object(binary.code, info.location),
-        registration(device, binary),
+        registration(device, binary), mapping(binary.mapping),
         kernel{reinterpret_cast<runtime::CpuEntry>(
                    object.lookup(binary.entryPrefix + info.entry)),
                binary.threadsCooperate,
@@ -157,7 +157,15 @@ public:
   void launch(const LaunchConfig &config,
               std::span<const uint64_t> parameters) override {
     registration.prepareHeap();
-    device->run(kernel, config, parameters);
+    if (!mapping.mergesThreads())
+      return device->run(kernel, config, parameters);
+    checkLaunch(config, {}, kernel.location);
+    std::vector<uint64_t> all(parameters.begin(), parameters.end());
+    all.push_back(mapping.launchedBlocks(config.grid.axes()));
+    LaunchConfig real = config;
+    auto [x, y, z] = mapping.realGrid(config.grid.axes());
+    real.grid = {x, y, z};
+    device->run(kernel, real, all);
   }
 
   int64_t residentBlocks(const LaunchConfig &config) override {
@@ -173,6 +181,7 @@ private:
   std::shared_ptr<CpuDevice> device;
   HostObject object;
   DeviceBase::Registration registration;
+  ThreadMapping mapping;
   CpuKernel kernel;
 };
 } // namespace

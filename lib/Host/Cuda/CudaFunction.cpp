@@ -12,7 +12,7 @@ CudaFunction::CudaFunction(std::shared_ptr<DeviceBase> device,
                            const Binary &binary, const KernelInfo &kernel,
                            const LinkInputs &links)
     : context(std::move(cudaContext)), location(kernel.location),
-      cooperative(kernel.cooperative), merging(binary.merging),
+      cooperative(kernel.cooperative), mapping(binary.mapping),
       takesTicket(binary.takesTicket),
       module(*context, binary.code, kernel, links),
       registration(std::move(device), binary) {
@@ -112,6 +112,10 @@ void CudaFunction::launch(const LaunchConfig &config,
   addresses.resize_for_overwrite(parameters.size());
   for (size_t i = 0; i < parameters.size(); ++i)
     addresses[i] = const_cast<uint64_t *>(&parameters[i]);
+  auto launchedBlocks = uint32_t(mapping.launchedBlocks(config.grid.axes()));
+  if (mapping.mergesThreads())
+    addresses.push_back(&launchedBlocks);
+  std::array grid = mapping.realGrid(config.grid.axes());
 
   CudaContext::Current current(*context);
   Ticket ticket = noteLaunch(config.stream);
@@ -121,12 +125,6 @@ void CudaFunction::launch(const LaunchConfig &config,
   if (stack) {
     stackBytes = stack->prepare(*context);
     addresses.push_back(&stackBytes);
-  }
-  std::array grid = config.grid.axes();
-  auto unmergedBlocks = uint32_t(grid[merging.axis]);
-  if (merging.factor != 1) {
-    grid[merging.axis] = llvm::divideCeil(unmergedBlocks, merging.factor);
-    addresses.push_back(&unmergedBlocks);
   }
 
   allowSharedBytes(config.sharedBytes);

@@ -32,7 +32,7 @@ private:
   std::shared_ptr<CudaContext> context;
   Location location;
   bool cooperative;
-  ThreadMerging merging;
+  ThreadMapping mapping;
   bool takesTicket;
   std::optional<RecursionStack> stack;
   CudaModule module;

@@ -354,6 +354,9 @@ class CUDADispatcher(_native.Dispatcher):
     def get_variant_count(self, signature: Any = None) -> Any:
         return self._get(signature, "variant_count")
 
+    def get_transformations(self, signature: Any = None) -> Any:
+        return self._get(signature, "transformations")
+
     # Pickling sends the source, and the receiver compiles for its own device.
 
     def __deepcopy__(self, memo: object) -> CUDADispatcher:

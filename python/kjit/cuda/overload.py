@@ -91,6 +91,11 @@ class Overload:
         return self._count_variants()
 
     @property
+    def transformations(self) -> list[str]:
+        """The names of those that have changed any code compiled for it so far."""
+        return self._code.transformations()
+
+    @property
     def regs_per_thread(self) -> int:
         return self._read_attributes().regs
 

@@ -19,7 +19,11 @@ from .case import Case, View, columns
 from .workers import Fault
 
 _LAUNCHES = 3
+#: A variant for the CPU device: -O3, with the transformations that a GPU gets.
+_GPU_CHOICES = "gpu-choices"
 _NAMESPACE = {"np": np, "math": math, "cmath": cmath, "bfloat16": dtypes.BFLOAT16.type}
+#: Before a transformation's name, in the counts.
+TRANSFORMED = "by "
 #: That of an allocation of its own.
 _BUFFER_ALIGNMENT = 256
 
@@ -67,13 +71,16 @@ def _compiled(case: Case, variant: str) -> Any:
     """The first launch reads the variables."""
     is_level = variant.startswith("-O")
     os.environ["KJIT_OPT"] = variant[2:] if is_level else "3"
-    os.environ["KJIT_DISABLE"] = "" if is_level else variant
+    os.environ["KJIT_DISABLE"] = "" if is_level or variant == _GPU_CHOICES else variant
+    os.environ["KJIT_GPU_CHOICES"] = str(int(variant == _GPU_CHOICES))
     return cuda.jit_source(case.source, "kernel", namespace=_NAMESPACE)
 
 
 def _described(variant: str) -> str:
     if variant.startswith("-O") or not variant:
         return f"at {variant or '-O3'}"
+    if variant == _GPU_CHOICES:
+        return "at -O3 with KJIT_GPU_CHOICES=1"
     return f"at -O3 with KJIT_DISABLE={variant}"
 
 
@@ -204,7 +211,8 @@ def check(case: Case) -> Counter[str]:
     start = _milliseconds()
     launches = [(_Image(launch), expected) for launch, expected in _defined_launches(case)]
     heap, counts, at_level_0 = _heap_watch(), Counter(), []
-    for variant in "-O0", *case.variants:
+    on_cpu, transformations = os.environ["KJIT_DEVICE"] == "cpu", set()
+    for variant in "-O0", *case.variants, *[_GPU_CHOICES] * on_cpu:
         kernel, build = _compiled(case, variant), _described(variant)
         for number, (image, expected) in enumerate(launches):
             got = _launch(kernel, case, image, build)
@@ -218,5 +226,7 @@ def check(case: Case) -> Counter[str]:
                 _compare(what, got.buffers, at_level_0[number], bits=True)
             counts.update(launches=1, raised=int(bool(got.error)), allocations=allocations)
         counts.update(builds=1)
+        transformations.update(*kernel.get_transformations().values())
+    counts.update(TRANSFORMED + name for name in transformations)
     counts["builds ms"] = _milliseconds() - start
     return counts

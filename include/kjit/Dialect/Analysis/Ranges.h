@@ -15,6 +15,9 @@ public:
   explicit Ranges(FuncOp function);
 
   static bool isTracked(mlir::Value value);
+  /// By the limits that every launch is checked against.
+  static Interval ofPosition(Coordinate coordinate, unsigned axis,
+                             LaunchFacts facts);
 
   /// Holds wherever the value is used. It is empty in code that cannot run.
   Interval of(mlir::Value value) const { return intervals.lookup(value); }
@@ -39,6 +42,7 @@ private:
                      mlir::Value premise, bool premiseValue);
   void addGuard(mlir::Value value, Guard guard);
   bool applies(const Guard &guard, mlir::Block *block) const;
+  Interval ofCounter(ForOp loop) const;
   Interval transfer(mlir::OpResult result) const;
   Interval transfer(mlir::BlockArgument argument) const;
 

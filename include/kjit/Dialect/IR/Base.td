@@ -16,15 +16,17 @@ def KJ_Dialect : Dialect {
   let summary = "GPU kernels with NumPy's arrays";
   let description = [{
     A kernel and the functions that it calls, each at one set of argument
-    types. Function bodies are control-flow graphs; only array expressions are
-    regions.
+    types. Function bodies are control-flow graphs; only array expressions and
+    counted loops are regions.
 
     Integers carry their sign (`si32`, `ui8`), `i1` is bool, and no scalar
     operation is undefined. Indices and extents are `si64`.
 
     The unit attributes `kj.small_arrays`, `kj.small_grid` and
     `kj.disjoint_arrays` on the module, and the integer `kj.max_block_threads`,
-    state the facts of a launch.
+    state the facts of a launch. `kj.thread_mapping` says which of the launch's
+    threads each real thread stands for; once it is there, `kj.position` gives
+    the real thread's place.
   }];
   let hasConstantMaterializer = 1;
   let useDefaultTypePrinterParser = 1;

@@ -97,8 +97,8 @@ def KJ_BranchOp : KJ_Op<"br", [Pure, Terminator,
                                DeclareOpInterfaceMethods<BranchOpInterface>]> {
   let summary = "Goes to a block";
   let description = [{
-    This is the only way to pass values to a block, so every edge that carries
-    a value has a place for a conversion or a retain.
+    While loops are flat, this is the only way to pass values to a block. So
+    every edge that carries a value has a place for a conversion or a retain.
 
     ```mlir
     kj.br ^loop(%next : si64)

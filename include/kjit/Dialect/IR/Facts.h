@@ -10,6 +10,29 @@ namespace kjit::kj {
 LaunchFacts factsOf(mlir::Operation *op);
 void setFacts(mlir::ModuleOp module, LaunchFacts facts);
 
+/// States the value of a number, as an attribute of the kernel's argument.
+void fixNumber(FuncOp kernel, LaunchNumber number, int64_t value);
+
+/// What is stated of an argument of a kernel: its value, or an extent.
+std::optional<int64_t> fixedNumber(mlir::Value argument,
+                                   std::optional<unsigned> axis = {});
+
+/// Whether it is a parameter whose bit is set, as in
+/// `LaunchFacts::alignedData`.
+bool isAmong(uint32_t parameters, mlir::Value value);
+
+/// That of the module which `op` is, or is in.
+ThreadMapping mappingOf(mlir::Operation *op);
+void setMapping(mlir::ModuleOp module, ThreadMapping mapping);
+
+/// A transformation notes that it has changed a function.
+void noteApplied(FuncOp function, Optimisation transformation);
+OptimisationSet appliedIn(mlir::ModuleOp module);
+
+/// Marks a module for the CPU device that is to be lowered as for a GPU,
+/// wherever the CPU can run that.
+inline constexpr llvm::StringLiteral gpuChoicesAttribute = "kj.gpu_choices";
+
 /// Whether every array of this type is within `LaunchFacts::smallCount` and
 /// `smallSpan`, so that its offsets fit 32 bits.
 bool isSmall(ArrayType type, LaunchFacts facts);

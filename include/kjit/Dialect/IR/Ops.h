@@ -28,6 +28,12 @@ bool isScalar(mlir::Type type);
 ScalarType scalarTypeOf(mlir::Type type);
 mlir::Type toMLIRType(mlir::MLIRContext *context, ScalarType type);
 
+/// Whether each value of the integer or bool type `narrow` is one of `wide`.
+inline bool holdsEvery(ScalarType wide, ScalarType narrow) {
+  return lowestOf(wide) <= lowestOf(narrow) &&
+         highestOf(narrow) <= highestOf(wide);
+}
+
 /// The size of a contiguous array.
 uint64_t bytesOf(ArrayType type, llvm::ArrayRef<int64_t> shape);
 
@@ -35,6 +41,11 @@ uint64_t bytesOf(ArrayType type, llvm::ArrayRef<int64_t> shape);
 mlir::TypedAttr toAttribute(mlir::MLIRContext *context, const Scalar &value);
 std::optional<Scalar> constantOf(mlir::Attribute attribute);
 std::optional<Scalar> constantOf(mlir::Value value);
+/// `value` must be an integer or a bool.
+inline std::optional<WideInt> integerOf(mlir::Value value) {
+  std::optional<Scalar> known = constantOf(value);
+  return known ? std::optional(toWide(*known)) : std::nullopt;
+}
 
 mlir::OpFoldResult foldBinary(BinaryOp op, mlir::Attribute lhs,
                               mlir::Attribute rhs);

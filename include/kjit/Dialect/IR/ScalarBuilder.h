@@ -22,6 +22,14 @@ public:
   mlir::Value select(mlir::Value condition, mlir::Value ifTrue,
                      mlir::Value ifFalse);
   mlir::Value cast(mlir::Value value, ScalarType to);
+  /// For an integer that is known to fit.
+  mlir::Value exactCast(mlir::Value value, ScalarType to);
+  /// An integer of the type that `other` has.
+  mlir::Value like(mlir::Value other, WideInt value);
+  /// `second` need have no meaning unless `first` holds. A null `first` does.
+  mlir::Value both(mlir::Value first, mlir::Value second);
+  mlir::Value negation(mlir::Value condition);
+  mlir::Value position(Coordinate coordinate, unsigned axis);
 };
 
 } // namespace kjit::kj

@@ -34,15 +34,20 @@ def KJ_CastOp : KJ_Op<"cast", [Pure]> {
   let summary = "Converts a real number";
   let description = [{
     Integers wrap. A float saturates to an integer, and NaN gives 0. A bool is
-    whether the value differs from zero.
+    whether the value differs from zero. `exact` says that an integer fits.
 
     ```mlir
     %wide = kj.cast %byte : ui8 to si64
     ```
   }];
-  let arguments = (ins KJ_Real:$input);
+  let arguments = (ins KJ_Real:$input, UnitAttr:$exact);
   let results = (outs KJ_Real:$result);
-  let assemblyFormat = "$input attr-dict `:` type($input) `to` type($result)";
+  let assemblyFormat =
+      "(`exact` $exact^)? $input attr-dict `:` type($input) `to` type($result)";
+  let extraClassDeclaration = [{
+    /// Whether it goes from an integer or a bool to one of the same value.
+    bool keepsValue();
+  }];
   let hasFolder = 1;
 }
 

@@ -2,6 +2,7 @@
 #define KJIT_DIALECT_TRANSFORMS_PASSES_H
 
 #include "kjit/Dialect/IR/Ops.h"
+#include "kjit/Support/Optimisations.h"
 
 #include "mlir/Pass/Pass.h"
 
@@ -13,9 +14,18 @@ namespace kjit::kj {
 /// The passes that depend on neither the launch nor the target.
 void addGeneralPasses(mlir::OpPassManager &manager, unsigned optLevel);
 
+/// How to transform loops and choose threads. Any device can run the result of
+/// a GPU's choices.
+struct Tuning {
+  enum class Choices : uint8_t { None, Cpu, Gpu };
+  Choices choices = Choices::None;
+  OptimisationSet disabled;
+};
+
 /// The passes that follow them for each set of launch facts. What they leave
 /// is ready for conversion to the LLVM dialect.
-void addVariantPasses(mlir::OpPassManager &manager, unsigned optLevel);
+void addVariantPasses(mlir::OpPassManager &manager, unsigned optLevel,
+                      Tuning tuning = {});
 
 /// Makes the passes and both pipelines known to a command line.
 void registerPassesAndPipelines();

@@ -144,6 +144,77 @@ def DropOwners : Pass<"kj-drop-owners", "::kjit::kj::FuncOp"> {
   let statistics = [Statistic<"numDropped", "dropped", "Values retyped">];
 }
 
+def FormLoops : Pass<"kj-form-loops", "::kjit::kj::FuncOp"> {
+  let summary = "Make a `kj.for` of each loop that counts towards a fixed bound";
+  let description = [{
+    That is every `for` over a range or an array, every expanded expression, and
+    a `while` that tests a counter. Only the passes from here to
+    `kj-flatten-loops` take a function that has such loops.
+  }];
+  let statistics = [Statistic<"numFormed", "formed", "Loops made">];
+}
+
+def SplitInterior : Pass<"kj-split-interior", "::mlir::ModuleOp"> {
+  let summary = "Give the loops over a clamped window a copy without clamps";
+  let description = [{
+    A thread takes the copy if none of its clamps has an effect. There the
+    numbers of rounds are constants, and the loops are marked to unroll.
+  }];
+  let statistics = [Statistic<"numSplit", "split", "Nests copied">];
+}
+
+def UnrollShortLoops : Pass<"kj-unroll-short-loops", "::kjit::kj::FuncOp"> {
+  let summary = "Mark the loops to unroll whose rounds are few and nearly fixed";
+  let description = [{
+    One whose number of rounds differs by one among threads is made to count the
+    larger number, and tests its last round.
+  }];
+  let statistics = [Statistic<"numUnrolled", "unrolled", "Loops marked">];
+}
+
+def BatchLoads : Pass<"kj-batch-loads", "::mlir::ModuleOp"> {
+  let summary = "Start the loads of several rounds of a strided loop at once";
+  let description = [{
+    A loop over whole batches goes first, and the old one takes the rest.
+  }];
+  let statistics = [Statistic<"numBatched", "batched", "Loops batched">];
+}
+
+def MergeThreads : Pass<"kj-merge-threads", "::mlir::ModuleOp"> {
+  let summary = "Let one real thread do the work of several of the launch";
+  let description = [{
+    Needs the facts `kj.large_grid`, `kj.small_grid` and `kj.block`. It records
+    its choice in `kj.thread_mapping`.
+  }];
+  let statistics = [Statistic<"numMerged", "merged", "Kernels changed">];
+}
+
+def LoopOverRow : Pass<"kj-loop-over-row", "::mlir::ModuleOp"> {
+  let summary = "Make a kernel a loop over the threads along x, for the CPU";
+  let description = [{
+    Needs the fact `kj.small_grid`. It records that in `kj.thread_mapping`.
+  }];
+  let statistics = [Statistic<"numLooped", "looped", "Kernels changed">];
+}
+
+def TrimLoops : Pass<"kj-trim-loops", "::kjit::kj::FuncOp"> {
+  let summary = "Cut a loop to the rounds that pass the tests at its start";
+  let statistics = [Statistic<"numTrimmed", "trimmed", "Loops cut">];
+}
+
+def FlattenLoops : Pass<"kj-flatten-loops", "::kjit::kj::FuncOp"> {
+  let summary = "Turn each `kj.for` into branches";
+}
+
+def JoinBlocks : Pass<"kj-join-blocks", "::mlir::ModuleOp"> {
+  let summary = "Let the CPU run a row of blocks as one, if no thread can tell";
+  let description = [{
+    Assumes that errors are lowered, and needs the fact `kj.small_grid`. It
+    records that in `kj.thread_mapping`.
+  }];
+  let statistics = [Statistic<"numJoined", "joined", "Modules changed">];
+}
+
 def InsertCounts : Pass<"kj-insert-counts", "::kjit::kj::FuncOp"> {
   let summary = "Insert every retain and release";
   let description = [{
@@ -182,4 +253,12 @@ def PrintRanges : Pass<"kj-print-ranges", "::kjit::kj::FuncOp"> {
 
 def PrintOrigins : Pass<"kj-print-origins", "::mlir::ModuleOp"> {
   let summary = "Attach each load's origins as an attribute, for tests";
+}
+
+def PrintDependence : Pass<"kj-print-dependence", "::mlir::ModuleOp"> {
+  let summary = "Attach how each value and branch depends on position, for tests";
+}
+
+def PrintAccesses : Pass<"kj-print-accesses", "::mlir::ModuleOp"> {
+  let summary = "Attach each access's strides and bounds, for tests";
 }

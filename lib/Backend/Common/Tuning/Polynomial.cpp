@@ -42,12 +42,6 @@ Polynomial Polynomial::operator*(const Polynomial &other) const {
   return result;
 }
 
-std::optional<int32_t> Polynomial::minus(const Polynomial &other) const {
-  if (terms != other.terms)
-    return std::nullopt;
-  return int32_t(constant - other.constant);
-}
-
 static unsigned trailingZerosOf(Value *unknown) {
   if (auto *cast = dyn_cast<AddrSpaceCastInst>(unknown))
     return trailingZerosOf(cast->getPointerOperand());
@@ -83,8 +77,6 @@ std::optional<Polynomial> Polynomials::expand(Value *value) {
     return std::nullopt;
   if (auto *number = dyn_cast<ConstantInt>(value))
     return Polynomial{.constant = uint32_t(number->getZExtValue())};
-  if (Value *other = substitute ? substitute(value) : nullptr)
-    return of(other);
 
   Value *left = nullptr;
   Value *right = nullptr;

@@ -25,7 +25,6 @@ struct Polynomial {
 
   Polynomial &add(const Polynomial &other, uint32_t times = 1);
   Polynomial operator*(const Polynomial &other) const;
-  std::optional<int32_t> minus(const Polynomial &other) const;
   /// How many of its low bits are known to be 0.
   unsigned trailingZeros() const;
 
@@ -36,19 +35,12 @@ struct Polynomial {
 
 class Polynomials {
 public:
-  /// Gives the value to look at in the place of one, or null.
-  using Substitute = std::function<llvm::Value *(llvm::Value *)>;
-
-  explicit Polynomials(Substitute substitute = {})
-      : substitute(std::move(substitute)) {}
-
   /// Of an integer or a pointer.
   Polynomial of(llvm::Value *value);
 
 private:
   std::optional<Polynomial> expand(llvm::Value *value);
 
-  Substitute substitute;
   llvm::DenseMap<llvm::Value *, Polynomial> known;
   unsigned depth = 0;
 };

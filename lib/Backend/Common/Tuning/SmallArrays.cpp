@@ -4,14 +4,17 @@
 // the loops that step through it are unrolled, which makes most indices
 // constant, and each of the others selects among the elements.
 
-#include "Loops.h"
 #include "Tuning.h"
 #include "kjit/Support/Placement.h"
 
 #include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/OptimizationRemarkEmitter.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/Analysis/Utils/Local.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/InstCombine/InstCombine.h"
@@ -21,6 +24,7 @@
 #include "llvm/Transforms/Scalar/SimplifyCFG.h"
 #include "llvm/Transforms/Utils/LCSSA.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
+#include "llvm/Transforms/Utils/UnrollLoop.h"
 
 using namespace llvm;
 namespace placement = kjit::placement;
@@ -119,12 +123,24 @@ public:
         continue;
       }
       budget -= size;
-      changed |= kjit::backend::unrollWhole(*loop, trips, analyses);
+      changed |= unrollWhole(*loop, trips);
     }
     return changed;
   }
 
 private:
+  bool unrollWhole(Loop &loop, unsigned trips) {
+    Function &function = *loop.getHeader()->getParent();
+    UnrollLoopOptions options{};
+    options.Count = trips;
+    OptimizationRemarkEmitter remarks(&function);
+    return UnrollLoop(&loop, options, &loops, &evolution,
+                      &analyses.getResult<DominatorTreeAnalysis>(function),
+                      &analyses.getResult<AssumptionAnalysis>(function),
+                      &analyses.getResult<TargetIRAnalysis>(function), &remarks,
+                      /*PreserveLCSSA=*/true) != LoopUnrollResult::Unmodified;
+  }
+
   void noteLoops(const SCEV *address) {
     SCEVExprContains(address, [&](const SCEV *part) {
       if (const auto *step = dyn_cast<SCEVAddRecExpr>(part))

@@ -100,7 +100,7 @@ TEST_F(CudaDevice, ALaunchAndAWaitCostNoCopy) {
 
 TEST_F(CudaDevice, MergedThreadsNeedFewerBlocks) {
   auto function = openCudaDevice()->loader().load(
-      {.code = "entry", .merging = {.factor = 4, .axis = 1}}, kernel);
+      {.code = "entry", .mapping = {.factor = 4, .axis = 1}}, kernel);
   std::vector<unsigned> seen;
   standIn().onLaunch = [&](const StandInDriver::Launch &launch) {
     seen = launch.sizes;

@@ -1,0 +1,256 @@
+#include "kjit/Dialect/Analysis/Accesses.h"
+
+#include "kjit/Dialect/Analysis/Flow.h"
+#include "kjit/Dialect/Analysis/Loops.h"
+
+using namespace mlir;
+using namespace kjit;
+using namespace kjit::kj;
+using Kind = Symbol::Kind;
+
+/// Says whether the array was a view that only moves indices.
+static bool lookUnderView(Access &access, Formulas &formulas) {
+  SmallVector<Polynomial, 3> &indices = access.indices;
+  Operation *view = access.array.getDefiningOp();
+  if (auto slice = dyn_cast_if_present<SliceOp>(view)) {
+    Polynomial &index = indices[slice.getAxis()];
+    if (slice.getStep())
+      index = index * formulas.of(slice.getStep());
+    index = index + formulas.of(slice.getFirst());
+  } else if (auto pick = dyn_cast_if_present<PickOp>(view)) {
+    indices.insert(indices.begin() + pick.getAxis(),
+                   formulas.of(pick.getIndex()));
+  } else if (auto added = dyn_cast_if_present<NewAxisOp>(view)) {
+    indices.erase(indices.begin() + added.getAxis());
+  } else if (isa_and_present<TransposeOp>(view)) {
+    std::ranges::reverse(indices);
+  } else if (!isa_and_present<WidenOp>(view)) {
+    return false;
+  }
+  access.array = cast<ViewOp>(view).getSource();
+  return true;
+}
+
+std::optional<Access> Accesses::of(Operation *op) {
+  // A longer chain of views is left, so that formulas stay small.
+  constexpr unsigned maxViews = 8;
+  std::optional<Access> access;
+  TypeSwitch<Operation *>(op)
+      .Case<LoadOp, StoreOp, AtomicOp, HintedLoadOp, HintedStoreOp>(
+          [&](auto touch) {
+            access = {op, touch.getArray()};
+            for (Value index : touch.getIndices())
+              access->indices.push_back(formulas.of(index));
+          });
+  for (unsigned views = 0; access && views < maxViews; ++views)
+    if (!lookUnderView(*access, formulas))
+      break;
+  return access;
+}
+
+Polynomial Accesses::offsetOf(const Access &access) {
+  Polynomial offset;
+  for (auto [axis, index] : llvm::enumerate(access.indices))
+    offset = offset + index * formulas.stride(access.array, axis);
+  return offset;
+}
+
+std::optional<Polynomial> Accesses::strideOf(const Polynomial &formula,
+                                             Slope slopeOf) {
+  Polynomial stride{.isExact = formula.isExact};
+  for (const auto &[product, coefficient] : formula.terms) {
+    Polynomial gain = Polynomial::ofConstant(coefficient);
+    unsigned moving = 0;
+    for (unsigned number : product) {
+      Symbol symbol = formulas.symbol(number);
+      std::optional<Polynomial> slope = slopeOf(symbol);
+      // In the same round, a counter has moved as far as its start has.
+      if (!slope && symbol.kind == Kind::Counter) {
+        ForOp loop = loopCountedBy(symbol.value);
+        std::optional<Polynomial> ofStep =
+            strideOf(formulas.of(loop.getStep()), slopeOf);
+        if (ofStep && ofStep->terms.empty())
+          slope = strideOf(formulas.of(loop.getStart()), slopeOf);
+        if (slope)
+          slope->isExact &=
+              ofStep->isExact && loop.getOverflow() != Overflow::wraps;
+      }
+      if (!slope)
+        return std::nullopt;
+      moving += !slope->terms.empty();
+      stride.isExact &= slope->isExact;
+      gain =
+          gain * (slope->terms.empty() ? Polynomial::ofSymbol(number) : *slope);
+    }
+    if (moving > 1)
+      return std::nullopt;
+    if (moving)
+      stride = stride + gain;
+  }
+  return stride;
+}
+
+std::optional<Polynomial> Accesses::strideAlong(unsigned axis,
+                                                const Polynomial &formula) {
+  return strideOf(formula, [&](Symbol symbol) -> std::optional<Polynomial> {
+    if (!dependence.of(symbol).meets(Variation::withThread(axis)))
+      return Polynomial();
+    if (symbol.kind == Kind::Position)
+      return Polynomial::ofConstant(1);
+    return std::nullopt;
+  });
+}
+
+std::optional<Polynomial> Accesses::strideAlong(ForOp loop,
+                                                const Polynomial &formula) {
+  Invariants fixed(loop);
+  return strideOf(formula, [&](Symbol symbol) -> std::optional<Polynomial> {
+    if (!symbol.value || fixed.contains(symbol.value))
+      return Polynomial();
+    if (symbol.value != loop.getCounter())
+      return std::nullopt;
+    Polynomial step = formulas.of(loop.getStep());
+    step.isExact &= loop.getOverflow() != Overflow::wraps;
+    return step;
+  });
+}
+
+bool Accesses::differsWithCounter(ForOp loop, const Polynomial &formula) {
+  Invariants fixed(loop);
+  std::optional<Polynomial> slope =
+      strideOf(formula, [&](Symbol symbol) -> std::optional<Polynomial> {
+        if (symbol.value == loop.getCounter())
+          return Polynomial::ofConstant(1);
+        if (!symbol.value || fixed.contains(symbol.value))
+          return Polynomial();
+        return std::nullopt;
+      });
+  return slope && slope->isExact && slope->asConstant().value_or(0) != 0;
+}
+
+uint64_t Accesses::alignmentOf(Value array, const Polynomial &offset) const {
+  constexpr uint64_t widest = LaunchFacts::alignment;
+  auto bytesOfElement = [](Value of) -> uint64_t {
+    return scalarTypeOf(cast<ArrayType>(of.getType()).getElementType()).bytes;
+  };
+  uint64_t alignment = isAmong(facts.alignedData, array) ? widest : 1;
+  for (const auto &[product, coefficient] : offset.terms) {
+    auto multiple = uint64_t(coefficient);
+    for (unsigned number : product)
+      if (Symbol row = formulas.symbol(number);
+          row.kind == Kind::Extent && isAmong(facts.alignedRows, row.value) &&
+          row.axis + 1 == cast<ArrayType>(row.value.getType()).getRank())
+        multiple *= widest / bytesOfElement(row.value);
+    alignment = llvm::MinAlign(alignment, multiple);
+  }
+  return alignment;
+}
+
+std::optional<Polynomial> Accesses::extremeOf(Symbol symbol, End end) {
+  Polynomial one = Polynomial::ofConstant(1);
+  if (symbol.isPlace() && end == End::Least)
+    return Polynomial();
+  if (symbol.isPlace())
+    return formulas.position(symbol.coordinate == Coordinate::thread_idx
+                                 ? Coordinate::block_dim
+                                 : Coordinate::grid_dim,
+                             symbol.axis) -
+           one;
+  ForOp loop = loopCountedBy(symbol.value);
+  if (!loop || loop.getDirection() == Direction::by_sign)
+    return std::nullopt;
+  bool ascends = loop.getDirection() == Direction::up;
+  if (ascends == (end == End::Greatest))
+    return ascends ? formulas.of(loop.getStop()) - one
+                   : formulas.of(loop.getStop()) + one;
+  if (loop.getOverflow() == Overflow::wraps)
+    return std::nullopt;
+  return formulas.of(loop.getStart());
+}
+
+/// 1 or -1 if the formula is never of the other sign, or else 0.
+static int signOf(const Polynomial &formula, const Formulas &formulas) {
+  int sign = 0;
+  for (const auto &[product, coefficient] : formula.terms) {
+    int own = coefficient > 0 ? 1 : -1;
+    if (sign == -own || llvm::any_of(product, [&](unsigned number) {
+          Kind kind = formulas.symbol(number).kind;
+          return kind != Kind::Position && kind != Kind::Extent;
+        }))
+      return 0;
+    sign = own;
+  }
+  return sign;
+}
+
+/// Puts each symbol that moves at the end that takes the formula furthest. The
+/// counters go first, from the inside, since their ends may hold the others.
+std::optional<Polynomial> Accesses::extremeOf(Polynomial formula, End end) {
+  auto depthOf = [&](unsigned number) {
+    Symbol symbol = formulas.symbol(number);
+    int depth = symbol.isKnownAtLaunch() ? -1 : 0;
+    if (symbol.kind == Kind::Counter)
+      for (Operation *op = loopCountedBy(symbol.value); op;
+           op = op->getParentOp())
+        ++depth;
+    return depth;
+  };
+  constexpr size_t maxTerms = 64;
+  while (formula.isExact && formula.terms.size() <= maxTerms) {
+    SmallVector<unsigned> symbols = formula.symbols();
+    auto *next = std::ranges::max_element(symbols, {}, depthOf);
+    if (next == symbols.end() || depthOf(*next) < 0)
+      return formula;
+    auto line = formula.linearIn(*next);
+    int sign = line ? signOf(line->first, formulas) : 0;
+    if (!sign)
+      break;
+    std::optional<Polynomial> extreme = extremeOf(
+        formulas.symbol(*next),
+        (sign > 0) == (end == End::Greatest) ? End::Greatest : End::Least);
+    if (!extreme)
+      break;
+    formula = line->first * *extreme + line->second;
+  }
+  return std::nullopt;
+}
+
+/// The formulas that are not negative whenever `op` runs, by the comparisons
+/// on the only way to it.
+static SmallVector<Polynomial> findGuards(Operation *op, Formulas &formulas) {
+  SmallVector<Polynomial> guards;
+  DominanceInfo dominance;
+  for (Block *block = op->getBlock(); !isa<ModuleOp>(block->getParentOp());) {
+    if (block->isEntryBlock()) {
+      block = block->getParentOp()->getBlock();
+      continue;
+    }
+    Block *only = block->getSinglePredecessor();
+    if (auto branch = only ? dyn_cast<CondBranchOp>(only->back()) : nullptr)
+      guards.append(formulas.marginsOf(branch.getCondition(),
+                                       branch.getTrueDest() == block));
+    DominanceInfoNode *node = dominance.getNode(block);
+    if (!node)
+      break;
+    block = node->getIDom()->getBlock();
+  }
+  return guards;
+}
+
+std::optional<Polynomial> Accesses::boundOf(const Polynomial &index, End end,
+                                            Operation *op) {
+  auto countMoving = [&](const Polynomial &formula) {
+    return llvm::count_if(formula.symbols(), [&](unsigned number) {
+      return !formulas.symbol(number).isKnownAtLaunch();
+    });
+  };
+  // Moving an index by what is not negative keeps it a bound. That is worth it
+  // if fewer symbols are left to put at their ends.
+  Polynomial bound = index;
+  for (const Polynomial &guard : findGuards(op, formulas)) {
+    Polynomial moved = end == End::Greatest ? bound + guard : bound - guard;
+    if (countMoving(moved) < countMoving(bound))
+      bound = std::move(moved);
+  }
+  return extremeOf(std::move(bound), end);
+}

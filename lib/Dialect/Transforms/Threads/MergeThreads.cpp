@@ -1,0 +1,283 @@
+// Lets one real thread do the work of several of the launch.
+//
+// A short kernel has too few loads in flight to fill the memory's bandwidth.
+// Most of its threads take one path, which their positions decide. The new
+// kernel tests that all its threads take that path, and then runs their copies
+// of it in step, which is one of the orders in which a GPU may run threads.
+// Otherwise it runs the old kernel once for each.
+
+#include "../Loops/Edits.h"
+#include "../Loops/Sizes.h"
+#include "CommonPath.h"
+#include "Places.h"
+#include "Selects.h"
+#include "kjit/ABI/ArraySlots.h"
+#include "kjit/ABI/PtxLimits.h"
+#include "kjit/Dialect/Analysis/Accesses.h"
+#include "kjit/Dialect/Transforms/Passes.h"
+
+#include "mlir/Pass/PassManager.h"
+
+using namespace mlir;
+using namespace kjit;
+using namespace kjit::kj;
+
+namespace kjit::kj {
+#define GEN_PASS_DEF_MERGETHREADS
+#include "kjit/Dialect/Transforms/Passes.h.inc"
+} // namespace kjit::kj
+
+/// Past these, a thread has enough to do as it is.
+static constexpr uint64_t maxInstructions = 400;
+static constexpr unsigned maxAccesses = 80;
+static constexpr unsigned maxFactor = 4;
+/// Of a kernel with its loops unrolled, before it is simplified.
+static constexpr uint64_t maxUnrolled = 2000;
+
+static uint64_t bytesOf(const Access &access) {
+  return scalarTypeOf(access.array.getType().getElementType()).bytes;
+}
+
+/// A warp lies along x. So neighbours along it suit one thread only if their
+/// stores become one; elsewhere they always do, and may share loads.
+static std::optional<ThreadMapping> chooseMapping(const CommonPath &path,
+                                                  Accesses &accesses,
+                                                  Formulas &formulas,
+                                                  const LaunchFacts &facts) {
+  SmallVector<Access, 2> stores;
+  uint64_t size = path.guards.size();
+  unsigned count = 0;
+  uint64_t widest = 1;
+  for (Operation *op : path.ops) {
+    std::optional<Access> access = accesses.of(op);
+    // LLVM keeps a local array in registers, unless its indices vary.
+    if (access && access->array.getDefiningOp<LocalOp>()) {
+      if (!accesses.offsetOf(*access).asConstant())
+        return std::nullopt;
+      continue;
+    }
+    size += ownSize(op);
+    if (!access)
+      continue;
+    ++count;
+    widest = std::max(widest, bytesOf(*access));
+    if (isa<StoreOp>(op))
+      stores.push_back(std::move(*access));
+  }
+  if (stores.empty() || size > maxInstructions || count > maxAccesses)
+    return std::nullopt;
+
+  uint8_t factor =
+      std::clamp<uint64_t>(LaunchFacts::alignment / widest, 2, maxFactor);
+  auto widens = [&](const Access &store) {
+    Polynomial offset = accesses.offsetOf(store);
+    std::optional<Polynomial> stride = accesses.strideAlong(0, offset);
+    return stride && stride->asConstant() == bytesOf(store) &&
+           accesses.alignmentOf(store.array,
+                                offset - *stride * formulas.placeInGrid(0)) >=
+               bytesOf(store) * factor;
+  };
+  if (!path.hasRival && llvm::all_of(stores, widens))
+    return ThreadMapping{factor, 0, /*takesNeighbours=*/true};
+  // Only such an axis is known to have several blocks.
+  for (uint8_t axis : {2, 1, 0})
+    if (facts.block[axis] > 1)
+      return ThreadMapping{factor, axis, /*takesNeighbours=*/axis != 0};
+  return std::nullopt;
+}
+
+/// That of the launch's thread which is the real one's member of that number.
+static Place placeOf(ScalarBuilder &b, ThreadMapping mapping, Value member,
+                     Value blocks) {
+  Value size = blockSize(b, mapping.axis);
+  Value factor = b.like(member, mapping.factor);
+  if (!mapping.takesNeighbours) {
+    Value thread = b.position(Coordinate::thread_idx, mapping.axis);
+    Value block = scaleAndAdd(
+        b, b.position(Coordinate::block_idx, mapping.axis), factor, member);
+    return {scaleAndAdd(b, block, size, thread), thread, block, blocks};
+  }
+  Value inGrid =
+      scaleAndAdd(b, realPlaceInGrid(b, mapping.axis), factor, member);
+  auto divide = [&](BinaryKind kind) {
+    Value dividend = b.exactCast(inGrid, dtype::uint32);
+    return b.exactCast(
+        b.binary(kind, dividend, b.exactCast(size, dtype::uint32)),
+        dtype::int32);
+  };
+  return {inGrid, divide(BinaryKind::Mod), divide(BinaryKind::FloorDiv),
+          blocks};
+}
+
+namespace {
+
+/// One thread's copy of the path.
+struct Member {
+  /// Copies the value, after those of its operands that have no copy yet.
+  Value copy(ScalarBuilder &b, Value value) {
+    value = path.arguments.lookup_or(value, value);
+    if (copies.contains(value))
+      return copies.lookup(value);
+    if (Value position = reads.valueAt(b, value, place))
+      copies.map(value, position);
+    else
+      copy(b, value.getDefiningOp());
+    return copies.lookup(value);
+  }
+
+  void copy(ScalarBuilder &b, Operation *op) {
+    SmallVector<Value, 4> operands;
+    for (Value used : op->getOperands())
+      operands.push_back(copy(b, used));
+    b.clone(*op, copies)->setOperands(operands);
+  }
+
+  const CommonPath &path;
+  const PlaceReads &reads;
+  Place place;
+  IRMapping copies;
+};
+
+} // namespace
+
+/// Whether all members take the path. A guard may have no meaning unless those
+/// before it hold, so one is left out only if an earlier one implies it.
+static Value emitTest(ScalarBuilder &b, FuncOp kernel, const CommonPath &path,
+                      MutableArrayRef<Member> members) {
+  Formulas formulas(kernel);
+  // The least constant that has been tested with each rest of a margin.
+  std::map<decltype(Polynomial::terms), int64_t> least{{{}, 0}};
+  auto isNew = [&](Polynomial margin) {
+    int64_t constant = margin.terms[{}];
+    margin.terms.erase(Polynomial::Product());
+    auto [known, isFirst] =
+        least.try_emplace(std::move(margin.terms), constant);
+    return isFirst ||
+           constant <
+               std::exchange(known->second, std::min(known->second, constant));
+  };
+
+  // If the last is in the grid, all are.
+  const Place &last = members.back().place;
+  Value allDo = b.compare(Comparison::Lt, last.block, last.blocks);
+  for (auto [condition, holds] : path.guards)
+    // The last and then the first imply the most.
+    for (size_t turn = 0; turn < members.size(); ++turn) {
+      Value own =
+          members[turn ? turn - 1 : members.size() - 1].copy(b, condition);
+      SmallVector<Polynomial, 2> margins = formulas.marginsOf(own, holds);
+      if (margins.empty() || llvm::count_if(margins, isNew))
+        allDo = b.both(allDo, holds ? own : b.negation(own));
+    }
+  return allDo;
+}
+
+/// Makes the kernel run its code once for each member, and gives that loop.
+static ForOp runInTurn(FuncOp kernel, ThreadMapping mapping, Value blocks) {
+  PlaceReads reads(kernel, mapping.axis);
+  ForOp loop = repeatKernel(kernel);
+  loop.getStopMutable().set(ScalarBuilder(loop).like(blocks, mapping.factor));
+  loop.setUnroll(Unrolling::never);
+  auto enter = cast<BranchOp>(loop.getBody().front().back());
+  ScalarBuilder b(enter);
+  Place place = placeOf(b, mapping, loop.getCounter(), blocks);
+  CondBranchOp::create(b, b.compare(Comparison::Lt, place.block, blocks),
+                       enter.getDest(), loop.getContinue()->getBlock());
+  enter.erase();
+  reads.replace(place);
+  return loop;
+}
+
+/// `path` is of `plain`, a copy of the kernel.
+static void merge(FuncOp kernel, FuncOp plain, const CommonPath &path,
+                  ThreadMapping mapping) {
+  Value blocks = addParameter(kernel);
+  Block *inTurn = kernel.front().splitBlock(runInTurn(kernel, mapping, blocks));
+  ScalarBuilder b(kernel.getLoc(), kernel.getContext());
+  b.setInsertionPointToEnd(&kernel.front());
+
+  PlaceReads reads(plain, mapping.axis);
+  SmallVector<Member, maxFactor> members;
+  for (unsigned index = 0; index < mapping.factor; ++index) {
+    members.push_back(
+        {path, reads, placeOf(b, mapping, b.like(blocks, index), blocks)});
+    members.back().copies.map(plain.getArguments(), kernel.getArguments());
+  }
+  Value allDo = emitTest(b, kernel, path, members);
+  protectDivisions(kernel.front());
+
+  Block *inStep = startBlock(b, inTurn);
+  for (Operation *op : path.ops)
+    for (Member &member : members) {
+      if (op->getNumResults())
+        member.copy(b, op->getResult(0));
+      else
+        member.copy(b, op);
+    }
+  ReturnOp::create(b, ValueRange());
+  b.setInsertionPointToEnd(&kernel.front());
+  CondBranchOp::create(b, allDo, inStep, inTurn);
+}
+
+static bool hasRoomForParameter(FuncOp kernel) {
+  size_t slots = 1;
+  for (Type type : kernel.getArgumentTypes()) {
+    auto array = dyn_cast<ArrayType>(type);
+    slots += array ? ArraySlots{array.getRank()}.count()
+                   : 1 + isa<ComplexType>(type);
+  }
+  return slots * sizeof(uint64_t) <= portableParameterBytes;
+}
+
+namespace {
+
+struct MergeThreads : kj::impl::MergeThreadsBase<MergeThreads> {
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    LaunchFacts facts = factsOf(module);
+    FuncOp kernel = onlyKernelOf(module);
+    if (!kernel || !facts.largeGrid || !facts.smallGrid || !facts.block[0] ||
+        mappingOf(module).mergesThreads() || !hasRoomForParameter(kernel) ||
+        !isPlain(kernel) || sizeOf(kernel) > maxUnrolled)
+      return;
+    OwningOpRef<FuncOp> plain = kernel.clone();
+    SymbolTable(module).insert(*plain);
+    if (!straighten(*plain))
+      return;
+
+    Origins origins(module);
+    Dependence dependence(*plain, origins);
+    Formulas formulas(*plain);
+    Accesses accesses(*plain, dependence, formulas);
+    std::optional<CommonPath> path =
+        findCommonPath(*plain, dependence, formulas);
+    std::optional<ThreadMapping> mapping =
+        path ? chooseMapping(*path, accesses, formulas, facts) : std::nullopt;
+    if (!mapping)
+      return;
+    merge(kernel, *plain, *path, *mapping);
+    setMapping(module, *mapping);
+    noteApplied(kernel, Optimisation::MergeThreads);
+    ++numMerged;
+  }
+
+  /// Unrolls the loops, and removes the short branches. It fails if a loop is
+  /// left that would keep a thread busy.
+  bool straighten(FuncOp function) {
+    unrollFixedLoops(function.getBody(), maxUnrolled - sizeOf(function));
+    SmallVector<ForOp> loops = allLoopsOf(function.getBody());
+    if (!llvm::all_of(loops, std::mem_fn(&ForOp::getEdge)))
+      return false;
+    llvm::for_each(loops, flatten);
+    OpPassManager passes(FuncOp::getOperationName());
+    passes.addPass(createSimplify());
+    if (failed(runPipeline(passes, function))) {
+      signalPassFailure();
+      return false;
+    }
+    turnBranchesIntoSelects(function);
+    return true;
+  }
+};
+
+} // namespace

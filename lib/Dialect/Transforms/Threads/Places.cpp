@@ -1,0 +1,109 @@
+#include "Places.h"
+
+#include "../Loops/Edits.h"
+#include "kjit/Dialect/Analysis/Order.h"
+
+using namespace mlir;
+using namespace kjit;
+using namespace kjit::kj;
+
+static Value int32Of(ScalarBuilder &b, int64_t value) {
+  return b.constant(Scalar::ofInteger(dtype::int32, value));
+}
+
+Value kj::blockSize(ScalarBuilder &b, unsigned axis) {
+  unsigned fixed = factsOf(b.getInsertionBlock()->getParentOp()).block[axis];
+  return fixed ? int32Of(b, fixed) : b.position(Coordinate::block_dim, axis);
+}
+
+Value kj::scaleAndAdd(ScalarBuilder &b, Value value, Value scale, Value rest) {
+  Value scaled = b.binary(BinaryKind::Mul, value, scale, /*exact=*/true);
+  return b.binary(BinaryKind::Add, scaled, rest, /*exact=*/true);
+}
+
+Value kj::realPlaceInGrid(ScalarBuilder &b, unsigned axis) {
+  Value block = b.position(Coordinate::block_idx, axis);
+  Value size = blockSize(b, axis);
+  return scaleAndAdd(b, block, size, b.position(Coordinate::thread_idx, axis));
+}
+
+PlaceReads::PlaceReads(FuncOp function, unsigned axis)
+    : axis(axis), inGrid(function, axis),
+      positions(collect<PositionOp>(function)) {}
+
+Value PlaceReads::valueAt(ScalarBuilder &b, Value value,
+                          const Place &place) const {
+  if (const auto *found = inGrid.all().find(value);
+      found != inGrid.all().end()) {
+    Value sum = place.inGrid;
+    if (found->second)
+      sum = b.binary(BinaryKind::Add, sum, int32Of(b, found->second),
+                     /*exact=*/true);
+    return sum.getType() == value.getType()
+               ? sum
+               : b.exactCast(sum, scalarTypeOf(value.getType()));
+  }
+  auto read = value.getDefiningOp<PositionOp>();
+  if (!read || read.getAxis() != axis)
+    return {};
+  return std::array{place.thread, place.block, Value(),
+                    place.blocks}[size_t(read.getCoordinate())];
+}
+
+void PlaceReads::replace(const Place &place) const {
+  auto replaceOne = [&](Value value) {
+    ScalarBuilder b(value.getDefiningOp());
+    if (Value other = valueAt(b, value, place))
+      value.replaceAllUsesWith(other);
+  };
+  for (Value sum : inGrid.all().keys())
+    replaceOne(sum);
+  for (PositionOp read : positions)
+    replaceOne(read);
+}
+
+Value kj::addParameter(FuncOp kernel) {
+  unsigned index = kernel.getNumArguments();
+  (void)kernel.insertArgument(index,
+                              toMLIRType(kernel.getContext(), dtype::int32), {},
+                              kernel.getLoc());
+  return kernel.getArgument(index);
+}
+
+ForOp kj::repeatKernel(FuncOp kernel) {
+  Region &code = kernel.getBody();
+  Block *entry = &code.front();
+  Block *first = entry->splitBlock(entry->begin());
+  ScalarBuilder b(kernel.getLoc(), kernel.getContext());
+  Block *done = b.createBlock(&code, code.end());
+  ReturnOp::create(b, ValueRange());
+
+  b.setInsertionPointToEnd(entry);
+  Value zero = int32Of(b, 0);
+  ForOp loop =
+      startLoop(b, zero, zero, int32Of(b, 1), Overflow::never, {}, done);
+  Region &body = loop.getBody();
+  body.getBlocks().splice(body.end(), code.getBlocks(), first->getIterator(),
+                          done->getIterator());
+  BranchOp::create(b, ValueRange(), first);
+  Block *next = b.createBlock(&body, body.end());
+  ContinueOp::create(b, ValueRange());
+  for (Block &block : body)
+    if (auto end = dyn_cast<ReturnOp>(block.back())) {
+      b.setInsertionPoint(end);
+      BranchOp::create(b, ValueRange(), next);
+      end.erase();
+    }
+  return loop;
+}
+
+bool kj::isPlain(FuncOp kernel) {
+  return !kernel
+              .walk<WalkOrder::PreOrder>([](Operation *op) {
+                return isImpersonal(op) &&
+                               llvm::none_of(op->getRegions(), hasFlatLoop)
+                           ? WalkResult::advance()
+                           : WalkResult::interrupt();
+              })
+              .wasInterrupted();
+}

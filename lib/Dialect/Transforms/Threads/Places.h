@@ -1,0 +1,60 @@
+// What the passes that edit the thread mapping share.
+
+#ifndef KJIT_LIB_DIALECT_TRANSFORMS_THREADS_PLACES_H
+#define KJIT_LIB_DIALECT_TRANSFORMS_THREADS_PLACES_H
+
+#include "kjit/Dialect/Analysis/Threads.h"
+#include "kjit/Dialect/IR/ScalarBuilder.h"
+
+namespace kjit::kj {
+
+/// Where a thread of the launch is along one axis, as `si32`s. What is null is
+/// as for the real thread.
+struct Place {
+  /// `block * blockDim + thread`. The kernel's own sums are replaced by it,
+  /// since taking it apart would hide that two threads are neighbours.
+  mlir::Value inGrid;
+  mlir::Value thread;
+  mlir::Value block;
+  mlir::Value blocks;
+};
+
+/// A constant, if the facts tell it.
+mlir::Value blockSize(ScalarBuilder &b, unsigned axis);
+/// `value * scale + rest`, which must fit.
+mlir::Value scaleAndAdd(ScalarBuilder &b, mlir::Value value, mlir::Value scale,
+                        mlir::Value rest);
+mlir::Value realPlaceInGrid(ScalarBuilder &b, unsigned axis);
+
+/// The values of a function that tell its thread's place along one axis. The
+/// grid must be small.
+class PlaceReads {
+public:
+  PlaceReads(FuncOp function, unsigned axis);
+
+  bool seesBlockBorders() const { return inGrid.seesBlockBorders(); }
+  /// What `value` is for a thread at `place`, or null if it is none of them.
+  mlir::Value valueAt(ScalarBuilder &b, mlir::Value value,
+                      const Place &place) const;
+  /// Makes the code as it was found run as if at `place`.
+  void replace(const Place &place) const;
+
+private:
+  unsigned axis;
+  GridPlaces inGrid;
+  llvm::SmallVector<PositionOp> positions;
+};
+
+/// Adds an `si32` after the kernel's own parameters.
+mlir::Value addParameter(FuncOp kernel);
+
+/// Makes the kernel's code the body of a loop that goes up by one, and whose
+/// bounds are yet to be set. The body's entry block only jumps to that code.
+ForOp repeatKernel(FuncOp kernel);
+
+/// Whether every operation is impersonal, and every loop counted.
+bool isPlain(FuncOp kernel);
+
+} // namespace kjit::kj
+
+#endif // KJIT_LIB_DIALECT_TRANSFORMS_THREADS_PLACES_H

@@ -1,0 +1,14 @@
+#ifndef KJIT_LIB_DIALECT_TRANSFORMS_THREADS_SELECTS_H
+#define KJIT_LIB_DIALECT_TRANSFORMS_THREADS_SELECTS_H
+
+#include "kjit/Dialect/IR/Ops.h"
+
+namespace kjit::kj {
+
+/// Replaces each branch between two short sides that only compute, or that
+/// store to one element, by both sides and a `kj.select`. Loops must be flat.
+void turnBranchesIntoSelects(FuncOp function);
+
+} // namespace kjit::kj
+
+#endif // KJIT_LIB_DIALECT_TRANSFORMS_THREADS_SELECTS_H
