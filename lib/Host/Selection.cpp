@@ -35,10 +35,10 @@ SelectedDevice kjit::selectDevice(DeviceRequest request) {
   try {
     return {openCudaDevice()};
   } catch (const Error &error) {
-    // A mistyped switch is no reason to leave the GPU.
+    // A mistyped setting is no reason to leave the GPU. The refusal of one
+    // starts with its name.
     const Diagnostic &cause = error.diagnostics().front();
-    if (request == DeviceRequest::Cuda ||
-        cause.name.text == settings::pool.refusal.text)
+    if (request == DeviceRequest::Cuda || cause.message.starts_with("KJIT_"))
       throw;
     return {openCpuDevice(), cause.message};
   }

@@ -97,3 +97,10 @@ def test_a_variable_chooses_the_threads_default_stream(prefix):
     program = "from kjit import cuda; print(int(cuda.default_stream()))"
     env = {f"{prefix}_CUDA_PER_THREAD_DEFAULT_STREAM": 1}
     assert run(sys.executable, "-c", program, env=env).stdout == "2\n"
+
+
+@pytest.mark.parametrize(("value", "is_available"), [(0, True), (1, False), (2, False)])
+def test_a_variable_disables_cuda(value, is_available):
+    program = "from kjit import cuda; print(cuda.is_available())"
+    env = {"LD_LIBRARY_PATH": STAND_IN, "KJIT_DEVICE": "cuda", "NUMBA_DISABLE_CUDA": value}
+    assert run(sys.executable, "-c", program, env=env).stdout == f"{is_available}\n"

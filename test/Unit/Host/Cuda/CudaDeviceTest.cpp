@@ -239,9 +239,13 @@ TEST_F(CudaDevice, AutoFallsBackAndSaysWhy) {
   EXPECT_THAT(standIn().calls, testing::IsEmpty());
 }
 
-TEST_F(CudaDevice, ABadSwitchDoesNotChooseTheCpu) {
-  ScopedVariable pool("KJIT_POOL", "off");
-  EXPECT_FAILS(selectDevice(DeviceRequest::Auto), "bad-setting", "KJIT_POOL");
+TEST_F(CudaDevice, ABadSettingDoesNotChooseTheCpu) {
+  for (const char *name :
+       {"KJIT_POOL", "KJIT_STACK_BYTES", "KJIT_ARCH", "KJIT_DRIVER_VERSION"}) {
+    ScopedVariable setting(name, "off");
+    EXPECT_THAT([] { selectDevice(DeviceRequest::Auto); },
+                testing::ThrowsMessage<Error>(HasSubstr(name)));
+  }
 }
 
 TEST(DeviceRequest, ComesFromTheEnvironment) {
