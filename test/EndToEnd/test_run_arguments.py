@@ -86,6 +86,7 @@ def test_scalar_that_its_type_cannot_hold(kjit, word):
         *("x.npy", "in:", "input:x.npy", "float33:1", "float32:", "float32:one", "1.5x", "1+j2"),
         *("out:y.npy", "out:y.npy:float32", "out::float32[2]", "out:y.npy:float33[2]"),
         *("out:y.npy:float32[2,]", "out:y.npy:float32[2", "out:y.npy:float32[2.5]", "+-1"),
+        "1#2",
     ],
 )
 def test_unreadable_argument(kjit, word):

@@ -20,6 +20,9 @@ static std::string withoutPadding(std::string text) {
 std::optional<Scalar> command::parseNumber(std::string_view text) {
   if (text == "true" || text == "false")
     return Scalar::ofBool(text == "true");
+  // Python would skip the rest as a comment.
+  if (text.find('#') != text.npos)
+    return std::nullopt;
   try {
     PlainValue value = parseLiteral(withoutPadding(std::string(text)));
     return value.kind == PlainValue::Kind::Number ? std::optional(value.number)
