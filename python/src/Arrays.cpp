@@ -9,6 +9,7 @@
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
+#include <cstring>
 
 using namespace kjit;
 using namespace kjit::python;
@@ -181,11 +182,11 @@ Loan python::loanOf(nb::handle object) {
   return isCuPyArray(object) ? loanOfCuPy(object) : Loan{&any, object};
 }
 
-void python::checkReachable(const ArrayView &array) {
-  if (!array.isEmpty() &&
-      !(array.data && currentDevice()->memory().mayReach(array.data)))
-    throw nb::value_error("the current device cannot reach the array's memory; "
-                          "an array on a GPU needs KJIT_DEVICE=cuda");
+template <typename Number>
+static bool isFloat32(const std::byte *address) {
+  Number number;
+  std::memcpy(&number, address, sizeof number);
+  return static_cast<long double>(float(number)) == number;
 }
 
 /// Whether the type holds each number of a contiguous NumPy array.
@@ -199,7 +200,13 @@ static bool allFit(nb::handle values, std::string_view typeString,
   ScalarType element = array.view.element;
   const auto *data = reinterpret_cast<const std::byte *>(array.view.data);
   for (int64_t index = 0; index < array.view.shape.at(0); ++index) {
-    Scalar value = loadScalar(element, data + index * element.bytes);
+    const std::byte *item = data + index * element.bytes;
+    // A `Scalar` is slow, and most long arrays here are NumPy's default types.
+    if (*type == dtype::float32 &&
+        ((element == dtype::float64 && isFloat32<double>(item)) ||
+         (element == dtype::int64 && isFloat32<int64_t>(item))))
+      continue;
+    Scalar value = loadScalar(element, item);
     if (!fitsExactly(value, *type) && !(mayRound && convert(value, *type)))
       return false;
   }

@@ -1,3 +1,4 @@
+#include "Arrays.h"
 #include "Callbacks.h"
 #include "CompilerObjects.h"
 #include "Launching.h"
@@ -77,6 +78,17 @@ static DeviceSet &devicesForWork() {
 
 std::shared_ptr<Device> python::currentDevice() {
   return devicesForWork().current();
+}
+
+void python::checkReachable(const ArrayView &array) {
+  // A GPU cannot tell, and to find the current one costs calls of the driver.
+  auto mayReach = [](DevicePointer address) {
+    return selection().devices->kind() == DeviceKind::Cuda ||
+           currentDevice()->memory().mayReach(address);
+  };
+  if (!array.isEmpty() && !(array.data && mayReach(array.data)))
+    throw nb::value_error("the current device cannot reach the array's memory; "
+                          "an array on a GPU needs KJIT_DEVICE=cuda");
 }
 
 /// Python's `Device` has the methods of all the device's parts.

@@ -10,6 +10,7 @@ from numpy.testing import assert_array_equal
 
 import kjit
 from kjit import cuda, errors
+from kjit._runtime.conversions import fits_exactly
 
 from .processes import redirected
 
@@ -294,6 +295,21 @@ def test_a_batch_of_one_keeps_its_axis():
     same(scale(2.0, row[None]), 2 * row[None])
     same(scale([2.0], row), 2 * row[None])
     same(scale([2.0], row, out=np.zeros(3)), 2 * row)
+
+
+@pytest.mark.parametrize(
+    ("fitting", "other"),
+    [
+        (np.nan, 0.1),
+        (-np.inf, 1e39),
+        (2.0**-149, 2.0**-150),
+        (2**24, 2**24 + 1),
+        (-(2**63), 2**63 - 1),
+    ],
+)
+def test_one_value_decides_whether_an_array_fits_float32(fitting, other):
+    assert fits_exactly(np.array([1, fitting, 2]), np.dtype("f4"))
+    assert not fits_exactly(np.array([1, fitting, other]), np.dtype("f4"))
 
 
 def test_gufunc_narrows_only_values_that_fit():

@@ -84,6 +84,7 @@ ParameterType kjit::typeOf(const Argument &argument) {
 
 Signature kjit::signatureOf(std::span<const Argument> arguments) {
   Signature signature;
+  signature.reserve(arguments.size());
   for (const Argument &argument : arguments)
     signature.push_back(typeOf(argument));
   return signature;
