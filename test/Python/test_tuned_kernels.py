@@ -215,6 +215,34 @@ def test_merged_threads_each_take_their_own_side_of_a_branch():
     )
 
 
+@pytest.mark.parametrize(
+    ("taken", "other", "merges"),
+    [
+        ("out[i] += x[i]", "out[i] -= 1", True),
+        ("out[i] = y[i] * y[i]; y[i] = 1", "out[i] = y[i]; y[i] = 2", True),
+        ("x[i] = 7; out[i] = x[i]", "x[i] += 1; out[i] = x[i] * 2", True),
+        ("out[i] = 1; y[i] = out[i]", "y[i] = out[i]; out[i] = 1", False),
+        ("out[i] = y[i]", "out[i] = y[0]", False),
+    ],
+)
+def test_merged_threads_share_the_accesses_of_both_sides(taken, other, merges):
+    choice = f"""
+    if x[i] > 50:
+        {taken}
+    else:
+        {other}
+"""
+    kernel = cuda.jit_source(f"def kernel(x, y, out):\n    i = cuda.grid(1){choice}", "kernel")
+    scope = {}
+    exec(f"def thread(i, x, y, out):{choice}", scope)
+    arrays, expected = (np.tile(numbers(3, 64), MANY // 64), numbers(3, 64))
+    kernel[MANY // 256, 256](*arrays)
+    for i in range(64):
+        scope["thread"](i, *expected)
+    assert ("merge-threads" in transformations(kernel)) == merges
+    np.testing.assert_array_equal(arrays, np.tile(expected, MANY // 64))
+
+
 def test_a_launch_fixes_the_bound_of_a_loop():
     @cuda.jit
     def fill(x, count):

@@ -35,50 +35,70 @@ static bool isSameElement(Access one, Access other) {
              });
 }
 
-/// A load of the same element on the only way to the end of `block`, after
-/// which nothing is written.
-static LoadOp findEarlier(LoadOp load, Block *block) {
-  for (; block; block = block->getSinglePredecessor())
-    for (Operation &op : llvm::reverse(*block)) {
-      auto earlier = dyn_cast<LoadOp>(op);
-      if (earlier && isSameElement(earlier, load))
-        return earlier;
-      if (!earlier && !isPure(&op))
+static bool isSameAccess(Operation *one, Operation *other) {
+  if (one->getName() != other->getName())
+    return false;
+  return isa<LoadOp>(one)
+             ? isSameElement(cast<LoadOp>(one), cast<LoadOp>(other))
+             : isSameElement(cast<StoreOp>(one), cast<StoreOp>(other));
+}
+
+/// A load of the same element on the way from `head`, or on the only way to
+/// that, after which nothing is written.
+static LoadOp findEarlier(LoadOp load, Block *head) {
+  for (Operation *op = load;;) {
+    op = op->getPrevNode();
+    if (!op) {
+      if (!head)
         return {};
+      op = &head->back();
+      head = head->getSinglePredecessor();
     }
-  return {};
+    auto earlier = dyn_cast<LoadOp>(op);
+    if (earlier ? isSameElement(earlier, load) : !isPure(op))
+      return earlier;
+  }
 }
 
 namespace {
 
 struct Side {
   BranchOp end;
-  /// Its last operation, if it has one.
-  StoreOp store;
+  /// Its stores and its loads, but for those that repeat an earlier one.
+  SmallVector<Operation *, 4> accesses;
+  DenseMap<Operation *, Value> repeats;
   IRMapping copies;
+  /// The first operation that has no copy yet.
+  Operation *next = nullptr;
 
   bool read(Block *block, Block *head) {
     end = dyn_cast<BranchOp>(block->back());
     if (!end)
       return false;
-    store = dyn_cast_if_present<StoreOp>(end->getPrevNode());
+    next = &block->front();
     uint64_t waste = 0;
     for (Operation &op : block->without_terminator()) {
       auto load = dyn_cast<LoadOp>(op);
       if (LoadOp earlier = load ? findEarlier(load, head) : nullptr)
-        copies.map(load.getResult(), earlier.getResult());
+        repeats[load] = earlier;
+      else if (isa<LoadOp, StoreOp>(op))
+        accesses.push_back(&op);
       else if (isComputation(&op))
         waste += ownSize(&op);
-      else if (&op != store)
+      else
         return false;
     }
     return waste <= maxWaste;
   }
 
-  void copy(ScalarBuilder &b) {
-    for (Operation &op : *end->getBlock())
-      if (isComputation(&op))
-        speculate(b, &op, copies);
+  /// The caller sees to `last` itself, which is the next access or the end.
+  void copyUpTo(ScalarBuilder &b, Operation *last) {
+    for (; next != last; next = next->getNextNode())
+      if (Value earlier = repeats.lookup(next))
+        copies.map(next->getResult(0), copies.lookupOrDefault(earlier));
+      else
+        speculate(b, next, copies);
+    next = last->getNextNode();
   }
 };
 
@@ -93,25 +113,29 @@ static void convert(CondBranchOp branch) {
       !other.read(branch.getFalseDest(), head) ||
       taken.end.getDest() != other.end.getDest() ||
       !llvm::all_of(taken.end.getOperandTypes(), isScalar) ||
-      (taken.store && other.store ? !isSameElement(taken.store, other.store)
-                                  : taken.store || other.store))
+      !llvm::equal(taken.accesses, other.accesses, isSameAccess))
     return;
 
   ScalarBuilder b(branch);
-  taken.copy(b);
-  other.copy(b);
   auto choose = [&](Value ifTrue, Value ifFalse) {
     return ifTrue == ifFalse ? ifTrue
                              : b.select(branch.getCondition(),
                                         taken.copies.lookupOrDefault(ifTrue),
                                         other.copies.lookupOrDefault(ifFalse));
   };
-  if (taken.store) {
-    Value value = choose(taken.store.getValue(), other.store.getValue());
-    cast<StoreOp>(b.clone(*taken.store, taken.copies))
-        .getValueMutable()
-        .set(value);
+  for (auto [access, twin] : llvm::zip(taken.accesses, other.accesses)) {
+    taken.copyUpTo(b, access);
+    other.copyUpTo(b, twin);
+    if (auto store = dyn_cast<StoreOp>(access)) {
+      Value value = choose(store.getValue(), cast<StoreOp>(twin).getValue());
+      cast<StoreOp>(b.clone(*store, taken.copies)).getValueMutable().set(value);
+    } else {
+      other.copies.map(twin->getResults(),
+                       b.clone(*access, taken.copies)->getResults());
+    }
   }
+  taken.copyUpTo(b, taken.end);
+  other.copyUpTo(b, other.end);
   SmallVector<Value> values;
   for (auto [ifTrue, ifFalse] :
        llvm::zip(taken.end.getValues(), other.end.getValues()))

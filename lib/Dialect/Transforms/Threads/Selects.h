@@ -5,8 +5,8 @@
 
 namespace kjit::kj {
 
-/// Replaces each branch between two short sides that only compute, or that
-/// store to one element, by both sides and a `kj.select`. Loops must be flat.
+/// Replaces each branch between two short sides that touch the same elements in
+/// the same order by both sides and `kj.select`s. Loops must be flat.
 void turnBranchesIntoSelects(FuncOp function);
 
 } // namespace kjit::kj
