@@ -243,6 +243,26 @@ def test_merged_threads_share_the_accesses_of_both_sides(taken, other, merges):
     np.testing.assert_array_equal(arrays, np.tile(expected, MANY // 64))
 
 
+@pytest.mark.parametrize("written", ["out", "ends"])
+def test_a_while_reads_its_bound_once_unless_it_writes_it(written):
+    source = f"""
+def kernel(x, ends, out):
+    j = 0
+    while j < ends[1]:
+        {written}[1] -= x[j]
+        j += 2
+    out[0] = j
+"""
+    kernel, scope = cuda.jit_source(source, "kernel"), {}
+    exec(source, scope)
+    x = numbers(64) % 3
+    actual, expected = np.full((2, 2, 2), 60, np.int32)
+    kernel[1, 1](x, *actual)
+    scope["kernel"](x, *expected)
+    assert ("batch-loads" in transformations(kernel)) == (written == "out")
+    np.testing.assert_array_equal(actual, expected)
+
+
 def test_a_launch_fixes_the_bound_of_a_loop():
     @cuda.jit
     def fill(x, count):

@@ -1,7 +1,9 @@
 #include "Edits.h"
 #include "Exits.h"
+#include "kjit/Dialect/Analysis/Flow.h"
 #include "kjit/Dialect/Analysis/Order.h"
 #include "kjit/Dialect/Analysis/Ranges.h"
+#include "kjit/Dialect/IR/Facts.h"
 #include "kjit/Dialect/IR/Limits.h"
 #include "kjit/Dialect/Transforms/Passes.h"
 
@@ -47,6 +49,42 @@ private:
 };
 
 } // namespace
+
+/// Whether the loop neither writes the element nor could hear of a write.
+static bool readsTheSame(LoadOp load, const CFGLoop &loop) {
+  bool isApart =
+      factsOf(load).disjointArrays && isKernelParameter(load.getArray());
+  auto leavesIt = [&](Operation &op) {
+    if (auto store = dyn_cast<StoreOp>(op))
+      return isApart && isKernelParameter(store.getArray()) &&
+             store.getArray() != load.getArray();
+    return isa<LoadOp>(op) || isPure(&op);
+  };
+  return llvm::all_of(loop.blocks(), [&](Block *block) {
+    return llvm::all_of(*block, leavesIt);
+  });
+}
+
+/// Reads the bound of `while j < ends[row]` once, before the loop. If the loop
+/// does not count even then, it may be waiting for that element, and keeps it.
+static void hoistLoadedBound(const CFGLoop &loop) {
+  Block *header = loop.getHeader();
+  Block *before = loop.getLoopPredecessor();
+  if (!before || header->getOps<LoadOp>().empty())
+    return;
+  Invariants invariants(loop);
+  SmallVector<Operation *> original(llvm::make_pointer_range(*header));
+  for (Operation *op : original) {
+    auto load = dyn_cast<LoadOp>(op);
+    if (llvm::all_of(op->getOperands(),
+                     [&](Value used) { return invariants.isOutside(used); }) &&
+        (load ? readsTheSame(load, loop) : isComputation(op)))
+      op->moveBefore(&before->back());
+  }
+  if (!findCounter(loop))
+    for (Operation *op : llvm::drop_end(original))
+      op->moveBefore(original.back());
+}
 
 static std::optional<Plan> planFor(CFGLoop &loop, LazyRanges &ranges) {
   std::optional<Counter> counter = findCounter(loop);
@@ -195,6 +233,8 @@ struct FormLoops : kj::impl::FormLoopsBase<FormLoops> {
     LazyRanges ranges(function);
     SmallVector<Plan, 4> plans;
     SmallVector<CFGLoop *, 4> outerFirst = loops.all();
+    for (CFGLoop *loop : outerFirst)
+      hoistLoadedBound(*loop);
     for (CFGLoop *loop : llvm::reverse(outerFirst))
       if (std::optional<Plan> plan = planFor(*loop, ranges))
         plans.push_back(*plan);
