@@ -203,7 +203,8 @@ public:
       return below(kj::factsOf(e.module).block[axis],
                    read<ThreadIdXOp, ThreadIdYOp, ThreadIdZOp>(axis));
     case kj::Coordinate::block_idx:
-      return read<BlockIdXOp, BlockIdYOp, BlockIdZOp>(axis);
+      return below(axis == 0 ? mostBlocksAlongX() : 0,
+                   read<BlockIdXOp, BlockIdYOp, BlockIdZOp>(axis));
     case kj::Coordinate::block_dim:
       return read<BlockDimXOp, BlockDimYOp, BlockDimZOp>(axis);
     case kj::Coordinate::grid_dim:
@@ -340,6 +341,15 @@ private:
     if (axis == 0)
       return X::create(e, type);
     return axis == 1 ? Value(Y::create(e, type)) : Value(Z::create(e, type));
+  }
+
+  /// With it, LLVM sees that a merged thread's place is not negative.
+  unsigned mostBlocksAlongX() {
+    LaunchFacts facts = kj::factsOf(e.module);
+    if (!binary.mapping.mergesThreads() || !facts.smallGrid || !facts.block[0])
+      return 0;
+    return binary.mapping.realGrid(
+        {LaunchFacts::smallCount / facts.block[0], 1, 1})[0];
   }
 
   /// A `limit` of 0 says nothing.
