@@ -35,6 +35,8 @@ function(kjit_unit_tests folder)
   endif()
   add_test(NAME unit-${name} COMMAND kjit-unit-${name}
     --gtest_brief=1 --gtest_output=xml:${reports}/unit-${name}.xml)
+  # Each takes seconds, so one that hangs need not hold up the rest.
+  set_property(TEST unit-${name} PROPERTY TIMEOUT 300)
   file(GLOB script CONFIGURE_DEPENDS ${folder}/CMakeLists.txt)
   if(script)
     add_subdirectory(${folder})

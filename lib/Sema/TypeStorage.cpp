@@ -128,12 +128,15 @@ struct Type::Key {
   }
 };
 
-struct Type::Storage : Key, std::enable_shared_from_this<Storage> {
+struct Type::Storage : Key {
   Storage() = default;
   Storage(Key &&key, Type equal);
   Storage(const Storage &) = delete;
   ~Storage();
 
+  /// Not `weak_from_this`, whose conversion to const holds the storage for a
+  /// moment, and so could release it under the table's lock.
+  std::weak_ptr<const Storage> self;
   /// For a type that holds records: one without their `alignments`, which
   /// stands for all that are equal to it.
   Type representative;
@@ -156,13 +159,14 @@ public:
     Type type;
     std::scoped_lock lock(mutex);
     if (auto found = entries.find_as(key); found != entries.end()) {
-      if ((type.storage = (*found)->weak_from_this().lock()))
+      if ((type.storage = (*found)->self.lock()))
         return type;
       // Another thread has let go of it, and is on its way to `forget`.
       entries.erase(found);
     }
-    type.storage =
+    auto made =
         std::make_shared<Storage>(std::move(key), std::move(representative));
+    made->self = type.storage = made;
     entries.insert(type.storage.get());
     return type;
   }
