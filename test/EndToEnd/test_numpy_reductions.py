@@ -35,6 +35,16 @@ def test_nan(kjit, opt):
     agrees(kjit, opt, showing("x", expressions), x, log=float, rtol=1e-14)
 
 
+def test_terms_that_are_constants(kjit, opt):
+    # Integers are never NaN, and a number has only one position.
+    expressions = """
+        np.nanmean(a); np.nanmean(a > 0, 0); np.nanvar(a, 1); np.nanstd(a[:, ::-2], 1, ddof=1)
+        np.argmin(a[0, 1]); np.nanargmax(a[0, 1] / 2); np.nanmean(3)
+    """
+    a = np.array([[3, -7, 5], [0, 2, 9]], "i2")
+    agrees(kjit, opt, showing("a", expressions), a, log=float, rtol=1e-14)
+
+
 def test_times_and_halves(kjit, opt):
     source = """
         @cuda.jit

@@ -15,15 +15,22 @@ static Values joined(std::initializer_list<Values> lists) {
   return all;
 }
 
+/// A tuple in which the constants too have registers, for a body to yield.
+static Value inRegisters(Builder &b, const Values &values) {
+  return b.convert(b.tuple(values), carriedType(values));
+}
+
 static code::BlockId emitTerms(Builder &b, size_t rank, Terms termsAt) {
-  auto body = [&](const Values &indices) { return b.tuple(termsAt(indices)); };
+  auto body = [&](const Values &indices) {
+    return inRegisters(b, termsAt(indices));
+  };
   return b.emitBody(indexTypes(rank), body).first;
 }
 
 static code::BlockId emitCombiner(Builder &b, const Values &like,
                                   TermsCombiner combine) {
   auto body = [&](const Values &sides) {
-    return b.tuple(combine(sides[0].items(), sides[1].items()));
+    return inRegisters(b, combine(sides[0].items(), sides[1].items()));
   };
   return b.emitBody({carriedType(like), carriedType(like)}, body).first;
 }
