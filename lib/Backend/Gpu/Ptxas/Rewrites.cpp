@@ -56,6 +56,8 @@ static const StringMap<std::string> &replacements() {
       {"cvt.rzi.u16.f16", viaWord("u32.f16")},
       {"cvt.rzi.u16.f32", viaWord("u32.f32")},
       {"cvt.rzi.u16.f64", viaWord("u32.f64")},
+      {"cvt.rzi.ftz.s16.f32", viaWord("ftz.s32.f32")},
+      {"cvt.rzi.ftz.u16.f32", viaWord("ftz.u32.f32")},
       // It takes these for never negative, though the lowest number stays so.
       {"abs.s32", shieldInPtx(/*isWide=*/false, "abs.s32")},
       {"abs.s64", shieldInPtx(/*isWide=*/true, "abs.s64")}};
