@@ -222,6 +222,23 @@ def test_a_child_compiles_what_a_thread_of_its_parent_was_compiling(tmp_path):
     assert run_program(tmp_path, body, env={"KJIT_DEVICE": "cpu"}).stderr == ""
 
 
+def test_capturing_an_array_starts_no_import_that_a_fork_could_interrupt(tmp_path):
+    body = """
+        table = np.arange(3)
+
+        @cuda.jit
+        def read(out):
+            out[0] = table[2]
+
+        out = np.zeros(1)
+        before = set(sys.modules)
+        read[1, 1](out)
+        assert out[0] == 2
+        assert not [name for name in set(sys.modules) - before if name.startswith("numpy")]
+    """
+    assert run_program(tmp_path, body, env={"KJIT_DEVICE": "cpu"}).stderr == ""
+
+
 def test_fork_while_another_thread_makes_kjit_import_a_module(tmp_path):
     body = """
         started = threading.Event()

@@ -14,6 +14,7 @@ import numpy as np
 
 from kjit import _config, _native, errors, types
 from kjit._native import Object
+from kjit._runtime.conversions import is_masked
 from kjit.types._exchange import to_native
 
 from . import compounds, matching, overloads, signatures
@@ -74,7 +75,7 @@ def _number(value: Any) -> Object:
 
 
 def _array(value: np.ndarray[Any, Any]) -> Object:
-    if value.dtype.name not in types._SCALARS or isinstance(value, np.ma.MaskedArray):
+    if value.dtype.name not in types._SCALARS or is_masked(value):
         return Object.unusable(f"kernels have no {type(value).__name__} of {value.dtype}")
     if value.nbytes > _native.MAX_CAPTURED_BYTES or value.ndim > 32:
         return Object.unusable("it is too large to be copied into the code; pass it as an argument")

@@ -13,8 +13,13 @@ class Weak(np.ndarray[Any, Any]):
     """A Python number, without axes. As in NumPy 2, it takes the type of what it meets."""
 
 
+def is_masked(value: Any) -> bool:
+    """To name `np.ma` would import it, and a fork meanwhile would hang its child."""
+    return isinstance(value, np.ndarray) and hasattr(value, "_mask")
+
+
 def refuse_mask(value: Any) -> None:
-    if isinstance(value, np.ndarray) and hasattr(value, "_mask"):
+    if is_masked(value):
         raise NotImplementedError("Masked arrays are not supported; copy the data and the mask")
 
 
