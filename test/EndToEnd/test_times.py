@@ -114,3 +114,19 @@ def test_refusals(kjit, statement, name):
     source = f"@cuda.jit\ndef k(d, s, out):\n    {statement}"
     error = kjit.compile_error(source, "void(NPDatetime('D'), NPTimedelta('s'), int64[:])")
     assert (error.name, error.source) == (name, statement)
+
+
+def test_the_nan_functions_treat_nat_as_numpy_does(kjit):
+    spans = np.array([3, "NaT", 5, 1], "m8[s]")
+    totals, places = np.zeros(7, "m8[s]"), np.zeros(2, np.int64)
+    source = """
+        @cuda.jit
+        def k(spans, totals, places):
+            totals[0], totals[1], totals[2] = np.nansum(spans), np.nanmin(spans), np.nanmax(spans)
+            totals[3:] = np.nancumsum(spans)
+            places[0], places[1] = np.nanargmin(spans), np.nanargmax(spans)
+    """
+    kjit.run(source, spans, totals, places)
+    wanted = [np.nansum(spans), np.nanmin(spans), np.nanmax(spans), *np.nancumsum(spans)]
+    np.testing.assert_array_equal(totals, np.array(wanted))
+    assert places.tolist() == [np.nanargmin(spans), np.nanargmax(spans)]

@@ -34,7 +34,7 @@ namespace {
 /// A running sum or product.
 struct Accumulator {
   Accumulator(Call &call, ast::Operator op, ScalarType element, bool skipsNaN)
-      : b(call.b), op(op), skipsNaN(skipsNaN),
+      : b(call.b), op(op), skipsNaN(skipsNaN && !element.isTime()),
         result(dtypeArgument(call, element.isIntegerOrBool() ? widened(element)
                                                              : element)),
         identity(integerAs(op == Mult, atLeastSingle(result))) {}
@@ -50,6 +50,7 @@ struct Accumulator {
 
   Builder &b;
   ast::Operator op;
+  /// As in NumPy, that leaves NaT in.
   bool skipsNaN;
   ScalarType result;
   Value identity;
@@ -162,7 +163,7 @@ static Value extreme(Call &call, Comparison beats, bool skipsNaN) {
   });
 }
 
-/// The first NaN wins, unless `skipsNaN`.
+/// The first NaT wins. So does the first NaN, unless `skipsNaN`.
 static Value placeOfExtreme(Call &call, Comparison beats, bool skipsNaN) {
   Builder &b = call.b;
   if (call.has(1))
@@ -170,6 +171,7 @@ static Value placeOfExtreme(Call &call, Comparison beats, bool skipsNaN) {
   Lanes lanes = lanesOf(call);
   requireOrdered(b, lanes.array);
   requireElements(lanes, beats);
+  skipsNaN &= !lanes.array.element().isTime();
   if (skipsNaN) {
     Value known = mapElements(b, {lanes.array}, [&](const Values &x) {
       return b.logicalNot(isMissing(b, x[0]));

@@ -12,7 +12,7 @@ import sys
 from _thread import get_ident
 from collections import deque
 
-from kjit import _native
+from kjit import _lazy, _native
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -91,9 +91,7 @@ def _main_script(code: CodeType) -> list[Candidate]:
     if code.co_filename == "<string>" and sys.argv[:1] == ["-c"]:
         command = sys.orig_argv[-len(sys.argv)]
         # Python 3.14 dedents the command, and the option may be glued to it.
-        import textwrap
-
-        return [command, textwrap.dedent(command), command.partition("c")[2]]
+        return [command, _lazy.load("textwrap").dedent(command), command.partition("c")[2]]
     # A file can be read again. What came through a pipe is gone.
     redirected = "/proc/self/fd/0"
     if code.co_filename == "<stdin>" and os.path.isfile(redirected):  # noqa: PTH113
@@ -103,10 +101,8 @@ def _main_script(code: CodeType) -> list[Candidate]:
 
 def _typed_at_prompt(function: FunctionType) -> list[Candidate]:
     """From Python 3.13, a prompt keeps each statement where only `inspect` looks."""
-    import inspect
-
     try:
-        return ["".join(inspect.findsource(function)[0])]
+        return ["".join(_lazy.load("inspect").findsource(function)[0])]
     except OSError:
         return []
 
@@ -116,8 +112,7 @@ def candidates_for(function: FunctionType) -> list[Candidate]:
 
     This is cheap, and is done as a function is decorated, since its file may change afterwards.
     """
-    import linecache
-
+    linecache = _lazy.load("linecache")
     code = function.__code__
     name = code.co_filename
     records = list(_records)

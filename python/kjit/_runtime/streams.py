@@ -11,7 +11,7 @@ from _thread import LockType, allocate_lock
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
-from kjit import _native
+from kjit import _lazy, _native
 from kjit._runtime.errors import CudaAPIError
 
 if TYPE_CHECKING:
@@ -95,9 +95,7 @@ class Stream(_native.StreamBase):
             try:
                 callback(self, status, arg)
             except Exception:
-                import traceback
-
-                traceback.print_exc()
+                _lazy.load("traceback").print_exc()
             finally:
                 _callbacks.discard(unfinished)
                 unfinished.release()
@@ -111,10 +109,7 @@ class Stream(_native.StreamBase):
 
     def async_done(self) -> asyncio.Future[Stream]:
         """A future of the stream, for when its work so far is done."""
-        import asyncio
-        from concurrent.futures import ThreadPoolExecutor
-
-        loop = asyncio.get_running_loop()
+        loop = _lazy.load("asyncio").get_running_loop()
         future: asyncio.Future[Stream] = loop.create_future()
         done = self.context.native.create_event(False)
         done.record(_native.stream_handle(self))
@@ -142,7 +137,9 @@ class Stream(_native.StreamBase):
 
         # Unlike a callback, this holds back no later work.
         if self not in _waiters:
-            _waiters[self] = ThreadPoolExecutor(1, "kjit-stream")
+            _waiters[self] = _lazy.load("concurrent.futures.thread").ThreadPoolExecutor(
+                1, "kjit-stream"
+            )
         _waiters[self].submit(wait)
         return future
 

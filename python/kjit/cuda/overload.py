@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from kjit import _native, types
+from kjit import _lazy, _native, types
 
 
 def arch_name(cc: tuple[int, int] | tuple[int, int, str] | None) -> str | None:
@@ -54,20 +54,20 @@ class Overload:
 
     def _disassemble(self, flag: str) -> str:
         # These take longer to import than a kernel takes to compile.
-        import shutil
-        import subprocess
-        import tempfile
-        from pathlib import Path
+        shutil, subprocess, tempfile, pathlib = map(
+            _lazy.load, ["shutil", "subprocess", "tempfile", "pathlib"]
+        )
 
         tool = shutil.which("nvdisasm")
         if not tool:
             raise RuntimeError("nvdisasm was not found on the PATH; it comes with the CUDA toolkit")
         with tempfile.TemporaryDirectory() as folder:
-            cubin = Path(folder, "kernel.cubin")
+            cubin = pathlib.Path(folder, "kernel.cubin")
             cubin.write_bytes(self.get_cubin())
-            return subprocess.run(
+            listing: str = subprocess.run(
                 [tool, flag, cubin], check=True, capture_output=True, text=True
             ).stdout
+        return listing
 
     def inspect_sass(self) -> str:
         return self._disassemble("--print-code")
