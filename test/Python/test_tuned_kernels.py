@@ -94,6 +94,19 @@ def test_batched_sums_keep_their_order():
     assert "batch-loads" in transformations(total)
 
 
+def test_a_batch_stops_where_the_loop_does():
+    @cuda.jit
+    def bump(x, count):
+        for i in range(cuda.grid(1), count, cuda.gridsize(1)):
+            x[i] += 1
+
+    for count in range(0, 80, 3):
+        x = np.zeros(120, np.int32)
+        bump[1, 4](x, count)
+        assert x.tolist() == [1] * count + [0] * (120 - count)
+    assert "batch-loads" in transformations(bump)
+
+
 @pytest.mark.parametrize("step", [1 << 27, 1 << 29, (1 << 31) - 1, 1 << 61, (1 << 63) - 1])
 def test_a_batch_that_would_overflow_is_not_taken(step):
     @cuda.jit
