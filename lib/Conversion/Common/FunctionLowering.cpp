@@ -3,6 +3,7 @@
 #include "ForeignAbi.h"
 #include "PolledLoads.h"
 #include "kjit/ABI/ArraySlots.h"
+#include "kjit/Dialect/Analysis/Flow.h"
 #include "kjit/Dialect/Analysis/Order.h"
 
 #include "mlir/IR/RegionGraphTraits.h"
@@ -175,7 +176,7 @@ mlir::LogicalResult Lowering::lowerFunction(kj::FuncOp function) {
   else
     bind(function.getArguments(), arguments.drop_front(numHidden));
 
-  SmallVector<Block *> order = kj::reversePostOrder(function);
+  SmallVector<Block *> order = kj::blocksInOrder(function.getBody());
   blocks[order.front()] = e.getInsertionBlock();
   for (Block *block : llvm::drop_begin(order)) {
     Block *copy = e.addBlock(partTypes(block->getArgumentTypes()));

@@ -4,6 +4,7 @@
 
 #include "PolledLoads.h"
 
+#include "kjit/Dialect/Analysis/Flow.h"
 #include "kjit/Dialect/Analysis/Loops.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -72,10 +73,9 @@ private:
     if (!argument)
       return value.getDefiningOp()->getOperands();
     SmallVector<Value> inputs;
-    for (Block *from : argument.getOwner()->getPredecessors())
-      if (loop.contains(from))
-        inputs.push_back(
-            from->getTerminator()->getOperand(argument.getArgNumber()));
+    for (OpOperand *source : sourcesOf(argument))
+      if (loop.contains(source->getOwner()->getBlock()))
+        inputs.push_back(source->get());
     return inputs;
   }
 

@@ -1,5 +1,6 @@
 #include "WaitLoops.h"
 
+#include "kjit/Dialect/Analysis/Flow.h"
 #include "kjit/Dialect/Analysis/Loops.h"
 #include "kjit/Dialect/Analysis/Order.h"
 #include "kjit/Dialect/Analysis/Threads.h"
@@ -44,16 +45,14 @@ public:
 
 private:
   SmallVector<Value> inputsOf(Value value) const {
-    Block *block = value.getParentBlock();
-    if (!loop.contains(block))
+    if (!loop.contains(value.getParentBlock()))
       return {};
     auto argument = dyn_cast<BlockArgument>(value);
     if (!argument)
       return value.getDefiningOp()->getOperands();
     SmallVector<Value> inputs;
-    for (Block *from : block->getPredecessors())
-      inputs.push_back(
-          from->getTerminator()->getOperand(argument.getArgNumber()));
+    for (OpOperand *source : sourcesOf(argument))
+      inputs.push_back(source->get());
     return inputs;
   }
 

@@ -1,16 +1,9 @@
 #include "kjit/Dialect/Analysis/Order.h"
 
-#include "mlir/IR/RegionGraphTraits.h"
-#include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/ADT/SCCIterator.h"
 
 using namespace mlir;
 using namespace kjit;
-
-SmallVector<Block *> kj::reversePostOrder(FuncOp function) {
-  return llvm::to_vector(
-      llvm::ReversePostOrderTraversal<Block *>(&function.front()));
-}
 
 namespace {
 /// The root has no function, and calls them all.

@@ -1,6 +1,6 @@
 #include "kjit/Dialect/Analysis/Ownership.h"
 
-#include "kjit/Dialect/Analysis/Order.h"
+#include "kjit/Dialect/Analysis/Flow.h"
 #include "kjit/Dialect/IR/Limits.h"
 
 using namespace mlir;
@@ -44,7 +44,7 @@ kj::Liveness::Liveness(FuncOp function) {
       complete = ++held <= limits::heldArrays;
     }
   };
-  for (Block *block : reversePostOrder(function))
+  for (Block *block : blocksInOrder(function.getBody()))
     for (Operation &op : *block)
       for (Value operand : op.getOperands())
         if (Value holder = holderOf(operand))

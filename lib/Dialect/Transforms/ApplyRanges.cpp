@@ -1,4 +1,4 @@
-#include "kjit/Dialect/Analysis/Order.h"
+#include "kjit/Dialect/Analysis/Flow.h"
 #include "kjit/Dialect/Analysis/Ranges.h"
 #include "kjit/Dialect/IR/ScalarBuilder.h"
 #include "kjit/Dialect/Transforms/Passes.h"
@@ -116,12 +116,9 @@ static void narrow(BlockArgument argument) {
   argument.setType(toMLIRType(builder.getContext(), dtype::int32));
   Value wide = builder.cast(argument, dtype::int64);
   argument.replaceAllUsesExcept(wide, wide.getDefiningOp());
-  for (Block *from : block->getPredecessors()) {
-    OpOperand &passed =
-        from->getTerminator()->getOpOperand(argument.getArgNumber());
-    passed.set(
-        ScalarBuilder(passed.getOwner()).exactCast(passed.get(), dtype::int32));
-  }
+  for (OpOperand *passed : sourcesOf(argument))
+    passed->set(ScalarBuilder(passed->getOwner())
+                    .exactCast(passed->get(), dtype::int32));
 }
 
 static std::optional<Evidence> gatherEvidence(const Ranges &ranges,
@@ -147,7 +144,7 @@ struct ApplyRanges : kj::impl::ApplyRangesBase<ApplyRanges> {
     std::vector<Evidence> evidence;
     SmallVector<BlockArgument> arguments;
     Ranges ranges(getOperation());
-    for (Block *block : reversePostOrder(getOperation())) {
+    for (Block *block : blocksInOrder(getOperation().getBody())) {
       for (BlockArgument argument : block->getArguments())
         if (!block->isEntryBlock() && canNarrow(argument, ranges.of(argument)))
           arguments.push_back(argument);

@@ -1,4 +1,4 @@
-#include "kjit/Dialect/Analysis/Order.h"
+#include "kjit/Dialect/Analysis/Flow.h"
 #include "kjit/Dialect/Analysis/Ownership.h"
 #include "kjit/Dialect/IR/Limits.h"
 #include "kjit/Dialect/Transforms/Passes.h"
@@ -18,7 +18,7 @@ namespace {
 
 struct InsertCounts : kj::impl::InsertCountsBase<InsertCounts> {
   void runOnOperation() override {
-    SmallVector<Block *> blocks = reversePostOrder(getOperation());
+    SmallVector<Block *> blocks = blocksInOrder(getOperation().getBody());
     Liveness liveness(getOperation());
     if (!liveness.isComplete()) {
       (void)refuse(getOperation().getLoc(), "too-many-live-arrays"_diag,

@@ -1,4 +1,4 @@
-#include "kjit/Dialect/Analysis/Order.h"
+#include "kjit/Dialect/Analysis/Flow.h"
 #include "kjit/Dialect/Transforms/Passes.h"
 
 #include "llvm/ADT/BitVector.h"
@@ -74,7 +74,7 @@ struct ShareCleanups : kj::impl::ShareCleanupsBase<ShareCleanups> {
     arrays.clear();
     DenseMap<Value, unsigned> numbers;
     std::vector<Cleanup> exits;
-    for (Block *block : reversePostOrder(getOperation())) {
+    for (Block *block : blocksInOrder(getOperation().getBody())) {
       if (!isBareExit(*block))
         continue;
       Cleanup &exit = exits.emplace_back(block);

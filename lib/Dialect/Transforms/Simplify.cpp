@@ -1,5 +1,5 @@
 #include "CommonValues.h"
-#include "kjit/Dialect/Analysis/Order.h"
+#include "kjit/Dialect/Analysis/Flow.h"
 #include "kjit/Dialect/Transforms/Passes.h"
 
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
@@ -18,8 +18,8 @@ namespace kjit::kj {
 /// value reaches every predecessor, and so dominates the block.
 static Value onlyValueOf(BlockArgument argument) {
   Value only;
-  for (Block *from : argument.getOwner()->getPredecessors()) {
-    Value value = from->getTerminator()->getOperand(argument.getArgNumber());
+  for (OpOperand *source : sourcesOf(argument)) {
+    Value value = source->get();
     if (value == argument || value == only)
       continue;
     if (only)
@@ -37,7 +37,7 @@ static void eraseArgument(Block &block, unsigned index) {
 
 static bool removeTrivialArguments(FuncOp function) {
   bool changed = false;
-  for (Block *block : reversePostOrder(function)) {
+  for (Block *block : blocksInOrder(function.getBody())) {
     for (unsigned index = block->getNumArguments(); index-- > 0;) {
       Value only = onlyValueOf(block->getArgument(index));
       if (!only)
@@ -66,9 +66,8 @@ public:
       }
       auto argument = cast<BlockArgument>(value);
       if (keptArguments.insert(argument).second)
-        for (Block *from : argument.getOwner()->getPredecessors())
-          pending.push_back(
-              from->getTerminator()->getOperand(argument.getArgNumber()));
+        for (OpOperand *source : sourcesOf(argument))
+          pending.push_back(source->get());
     }
   }
 

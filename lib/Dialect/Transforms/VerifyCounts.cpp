@@ -1,4 +1,4 @@
-#include "kjit/Dialect/Analysis/Order.h"
+#include "kjit/Dialect/Analysis/Flow.h"
 #include "kjit/Dialect/Analysis/Ownership.h"
 #include "kjit/Dialect/Transforms/Passes.h"
 
@@ -44,7 +44,7 @@ static LogicalResult account(Ledger &ledger, Operation *op) {
 
 static LogicalResult verifyCounts(FuncOp function) {
   DenseMap<Block *, Ledger> onEntry;
-  for (Block *block : reversePostOrder(function)) {
+  for (Block *block : blocksInOrder(function.getBody())) {
     Ledger ledger = onEntry[block];
     acquire(ledger, block->getArguments());
     for (Operation &op : *block)

@@ -5,9 +5,6 @@
 
 namespace kjit::kj {
 
-/// The blocks that can be reached, each after those that dominate it.
-llvm::SmallVector<mlir::Block *> reversePostOrder(FuncOp function);
-
 /// The functions, each after those that it calls, unless they call it too.
 llvm::SmallVector<FuncOp> calleesFirst(mlir::ModuleOp module);
 
