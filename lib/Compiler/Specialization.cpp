@@ -282,12 +282,9 @@ Binary Specialization::State::compile(const Target &target, LaunchFacts facts,
     OwnedModule variant = general->clone();
     bool isHost = std::holds_alternative<HostTarget>(target);
     bool mimicsGpu = isHost && cpuTakesGpuChoices;
-    if (mimicsGpu) {
+    if (mimicsGpu)
       (*variant)->setAttr(kj::gpuChoicesAttribute,
                           mlir::UnitAttr::get(&context));
-      // It only says that merging pays, and tests have small grids.
-      facts.largeGrid = true;
-    }
     facts = stateFacts(*variant, kernels, options, facts);
     if (facts.ownLaunch || isHost)
       run(*variant, [](mlir::OpPassManager &manager, unsigned) {

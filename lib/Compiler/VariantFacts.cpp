@@ -2,6 +2,7 @@
 
 #include "kjit/Dialect/Analysis/UsefulFacts.h"
 #include "kjit/Dialect/IR/Facts.h"
+#include "kjit/Support/Settings.h"
 
 using namespace kjit;
 
@@ -21,7 +22,16 @@ void kjit::noteUsefulFacts(mlir::ModuleOp general,
   if (!isOn(options, Optimisation::Constants))
     useful.numberCount = 0;
   useful.block &= isOn(options, Optimisation::BlockSize);
-  useful.largeGrid &= useful.block && isOn(options, Optimisation::MergeThreads);
+  if (!isOn(options, Optimisation::Strides)) {
+    useful.alignedData &= ~useful.strides;
+    useful.alignedRows &= ~useful.strides;
+    useful.strides = 0;
+  }
+  useful.largeGrid &=
+      (useful.block && isOn(options, Optimisation::MergeThreads)) ||
+      (useful.span && isOn(options, Optimisation::TileResults));
+  useful.span &= isOn(options, Optimisation::ReorderThreads);
+  useful.ignoresSize = settings::gpuChoices.isOn();
   kernel.usefulFacts = useful;
 }
 
@@ -35,6 +45,7 @@ LaunchFacts kjit::stateFacts(mlir::ModuleOp variant,
   facts.largeGrid &= useful.largeGrid;
   facts.alignedData &= useful.alignedData;
   facts.alignedRows &= useful.alignedRows;
+  facts.unitStrides &= useful.strides;
   if (!useful.block)
     facts.block = {};
   kj::setFacts(variant, facts);

@@ -10,6 +10,9 @@ namespace kjit {
 /// Of every array that a kernel declares or allocates: enough for any load.
 inline constexpr unsigned storageAlignment = 16;
 
+/// What any GPU gives a block as static arrays.
+inline constexpr int64_t mostStaticSharedBytes = 48 << 10;
+
 /// The bytes of a kernel's parameters that every PTX version and GPU takes.
 inline constexpr uint64_t portableParameterBytes = 4352;
 /// The most from PTX 8.1 and sm_70.

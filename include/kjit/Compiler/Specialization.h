@@ -54,6 +54,9 @@ public:
   /// What the compiler does with each array, for a launch of which nothing is
   /// known, in the order of the source.
   std::vector<Diagnostic> remarks() const;
+  /// What it does to the loops and threads of the variant for such a launch on
+  /// a GPU, and what still holds that back, in the order of the source.
+  std::vector<Diagnostic> explain(LaunchFacts facts) const;
 
   /// Those that have changed any variant compiled so far.
   OptimisationSet transformations() const;

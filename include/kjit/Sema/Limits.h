@@ -39,8 +39,7 @@ inline constexpr unsigned arrayRank = 32;
 /// Diagnostics of each severity reported in one run.
 inline constexpr size_t diagnostics = 50;
 
-/// What every GPU gives a block, and a thread.
-inline constexpr int64_t staticSharedBytes = 48 << 10;
+/// What every GPU gives a thread.
 inline constexpr int64_t localBytes = 512 << 10;
 
 } // namespace kjit::sema::limits

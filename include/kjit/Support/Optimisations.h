@@ -16,11 +16,18 @@ enum class Optimisation : uint8_t {
   Alignment,
   BlockSize,
   Constants,
+  Strides,
   SplitInterior,
   ShortLoops,
   BatchLoads,
   ShareAddresses,
   MergeThreads,
+  KeepElements,
+  ReorderThreads,
+  TileResults,
+  FetchRows,
+  CombineAtomics,
+  StagedCopies,
 };
 
 struct KJIT_EXPORT OptimisationSet {

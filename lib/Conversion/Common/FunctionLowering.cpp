@@ -12,7 +12,6 @@
 using namespace kjit;
 using namespace kjit::lowering;
 using llvm::dyn_cast;
-using llvm::MutableArrayRef;
 
 Lowering::Lowering(Emitter &e, Binary &binary, std::unique_ptr<Platform> chosen)
     : e(e), binary(binary), platform(std::move(chosen)),
@@ -93,18 +92,28 @@ SmallVector<Type> Lowering::kernelParameterTypes(kj::FuncOp function) {
 
 /// Tells LLVM what the launch has promised of an array parameter.
 static void applyFacts(Emitter &e, const LaunchFacts &facts, Value parameter,
-                       Value pointer, MutableArrayRef<Value> shape) {
+                       Value pointer, Descriptor &view) {
   if (kj::isAmong(facts.alignedData, parameter)) {
     auto slot = llvm::cast<mlir::BlockArgument>(pointer);
     llvm::cast<LLVM::LLVMFuncOp>(slot.getOwner()->getParentOp())
         .setArgAttr(slot.getArgNumber(), LLVM::LLVMDialect::getAlignAttrName(),
                     e.getI64IntegerAttr(LaunchFacts::alignment));
   }
-  if (kj::isAmong(facts.alignedRows, parameter))
-    shape.back() = LLVM::AndOp::create(
-        e, shape.back(),
-        e.i64(-LaunchFacts::alignment / elementOf(parameter).bytes));
-  for (auto [axis, extent] : llvm::enumerate(shape))
+  int64_t itemBytes = elementOf(parameter).bytes;
+  auto roundDown = [&](Value &number, int64_t unit) {
+    number = LLVM::AndOp::create(e, number, e.i64(-unit));
+  };
+  if (kj::isAmong(facts.alignedRows, parameter)) {
+    if (llvm::cast<kj::ArrayType>(parameter.getType()).getLayout() == Layout::C)
+      roundDown(view.shape.back(), LaunchFacts::alignment / itemBytes);
+    else
+      for (Value &stride : view.strides)
+        roundDown(stride, LaunchFacts::alignment);
+  }
+  if (std::optional<unsigned> finest = kj::finestAxisOf(parameter, facts);
+      finest && kj::isAmong(facts.unitStrides, parameter))
+    view.strides[*finest] = e.i64(itemBytes);
+  for (auto [axis, extent] : llvm::enumerate(view.shape))
     if (std::optional<int64_t> fixed = kj::fixedNumber(parameter, axis))
       extent = e.i64(*fixed);
 }
@@ -133,7 +142,7 @@ void Lowering::bindKernelParameters(ValueRange parameters, ValueRange lowered) {
       view.shape.push_back(own[slots.extent(axis)]);
       view.strides.push_back(own[slots.stride(axis)]);
     }
-    applyFacts(e, facts, parameter, given, view.shape);
+    applyFacts(e, facts, parameter, given, view);
     define(parameter, view);
   }
 }

@@ -18,6 +18,22 @@ Value lowering::threadInBlock(Emitter &e, Platform &platform) {
   return linear;
 }
 
+static Value positionOf(Emitter &e, Platform &platform, kj::PositionOp read,
+                        const ThreadMapping &mapping) {
+  using enum kj::Coordinate;
+  bool maySpill = mapping.spillsIntoZ && read.getCoordinate() == block_idx;
+  if (maySpill && read.getAxis() == 2)
+    return e.i32(0);
+  Value own = platform.position(read.getCoordinate(), read.getAxis());
+  if (!maySpill || read.getAxis() == 0)
+    return own;
+  auto fits = LLVM::IntegerOverflowFlags::nsw | LLVM::IntegerOverflowFlags::nuw;
+  Value layer = platform.position(block_idx, 2);
+  Value before =
+      LLVM::MulOp::create(e, layer, platform.position(grid_dim, 1), fits);
+  return LLVM::AddOp::create(e, before, own, fits);
+}
+
 /// A shuffle moves 32 bits, so a wider value takes two.
 static Value shuffleWords(Emitter &e, Value value,
                           llvm::function_ref<Value(Value)> shuffle) {
@@ -80,7 +96,7 @@ bool Lowering::lowerThread(Operation *op) {
   auto give = [&](Value result) { parts[op->getResult(0)] = {result}; };
   llvm::TypeSwitch<Operation *>(op)
       .Case([&](kj::PositionOp position) {
-        give(platform->position(position.getCoordinate(), position.getAxis()));
+        give(positionOf(e, *platform, position, binary.mapping));
       })
       .Case([&](kj::LaneOp) { give(platform->lane()); })
       .Case([&](kj::BarrierOp) { platform->barrier(); })

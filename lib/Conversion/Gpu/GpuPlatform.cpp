@@ -346,10 +346,12 @@ private:
   /// With it, LLVM sees that a merged thread's place is not negative.
   unsigned mostBlocksAlongX() {
     LaunchFacts facts = kj::factsOf(e.module);
-    if (!binary.mapping.mergesThreads() || !facts.smallGrid || !facts.block[0])
+    const ThreadMapping &mapping = binary.mapping;
+    if (!mapping.changesLaunch() || !facts.smallGrid || !facts.block[0])
       return 0;
-    return binary.mapping.realGrid(
-        {LaunchFacts::smallCount / facts.block[0], 1, 1})[0];
+    return llvm::divideCeil(LaunchFacts::smallCount,
+                            facts.block[0] * mapping.tile[0] *
+                                (mapping.axis == 0 ? mapping.factor : 1));
   }
 
   /// A `limit` of 0 says nothing.

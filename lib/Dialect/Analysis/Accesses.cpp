@@ -136,11 +136,16 @@ uint64_t Accesses::alignmentOf(Value array, const Polynomial &offset) const {
   uint64_t alignment = isAmong(facts.alignedData, array) ? widest : 1;
   for (const auto &[product, coefficient] : offset.terms) {
     auto multiple = uint64_t(coefficient);
-    for (unsigned number : product)
-      if (Symbol row = formulas.symbol(number);
-          row.kind == Kind::Extent && isAmong(facts.alignedRows, row.value) &&
-          row.axis + 1 == cast<ArrayType>(row.value.getType()).getRank())
+    for (unsigned number : product) {
+      Symbol row = formulas.symbol(number);
+      if (!row.value || !isAmong(facts.alignedRows, row.value))
+        continue;
+      auto type = cast<ArrayType>(row.value.getType());
+      if (row.kind == Kind::Stride)
+        multiple *= widest;
+      else if (type.getLayout() == Layout::C && row.axis + 1 == type.getRank())
         multiple *= widest / bytesOfElement(row.value);
+    }
     alignment = llvm::MinAlign(alignment, multiple);
   }
   return alignment;

@@ -60,10 +60,13 @@ Polynomial Formulas::extent(Value array, unsigned axis) {
 
 Polynomial Formulas::stride(Value array, unsigned axis) {
   auto type = cast<ArrayType>(array.getType());
-  if (type.getLayout() == Layout::Strided)
-    return unknown({Kind::Stride, array, axis});
   Polynomial bytes =
       Polynomial::ofConstant(scalarTypeOf(type.getElementType()).bytes);
+  if (type.getLayout() == Layout::Strided)
+    return isAmong(facts.unitStrides, array) &&
+                   finestAxisOf(array, facts) == axis
+               ? bytes
+               : unknown({Kind::Stride, array, axis});
   for (unsigned other : llvm::seq(type.getRank()))
     if (type.getLayout() == Layout::C ? other > axis : other < axis)
       bytes = bytes * extent(array, other);

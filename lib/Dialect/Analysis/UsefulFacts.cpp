@@ -74,25 +74,34 @@ static SmallVector<LaunchNumber> findSources(SetVector<Value> values) {
 UsefulFacts kj::findUsefulFacts(FuncOp kernel) {
   UsefulFacts useful{.largeGrid = true};
   kernel->getParentOp()->walk([&](Operation *op) {
-    useful.block |= isa<PositionOp>(op);
+    auto read = dyn_cast<PositionOp>(op);
+    useful.block |= bool(read);
+    useful.span |= read && read.getAxis() != 0;
     // Whatever else is personal, a variant's facts may yet remove.
     useful.largeGrid &= !seesNeighbours(op) && !isa<AtomicOp>(op);
   });
   useful.largeGrid &= useful.block;
+  useful.span &= !kernel->getParentOp()
+                      ->walk([](Operation *op) {
+                        return seesNeighbours(op) ? WalkResult::interrupt()
+                                                  : WalkResult::advance();
+                      })
+                      .wasInterrupted();
 
   SmallVector<LaunchNumber> numbers = findSources(findBounds(kernel));
   for (BlockArgument argument : kernel.getArguments()) {
     auto array = dyn_cast<ArrayType>(argument.getType());
     unsigned index = argument.getArgNumber();
-    if (!array || !array.getRank() || array.getLayout() == Layout::Strided ||
-        argument.use_empty())
+    if (!array || !array.getRank() || argument.use_empty())
       continue;
     uint32_t bit = index < 32 ? 1U << index : 0;
     useful.alignedData |= bit;
-    if (array.getRank() > 1 && array.getLayout() == Layout::C) {
+    if (array.getLayout() == Layout::Strided)
+      useful.strides |= bit;
+    if (array.getRank() > 1 && array.getLayout() != Layout::Fortran)
       useful.alignedRows |= bit;
+    if (array.getRank() > 1 && array.getLayout() == Layout::C)
       numbers.push_back({index, array.getRank() - 1});
-    }
   }
   for (LaunchNumber number : numbers)
     if (useful.numberCount < useful.numbers.size() &&

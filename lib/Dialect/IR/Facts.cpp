@@ -12,11 +12,30 @@ static constexpr std::array<std::pair<StringLiteral, bool LaunchFacts::*>, 5>
 
 static constexpr StringLiteral blockThreadsAttribute = "kj.max_block_threads";
 static constexpr StringLiteral blockAttribute = "kj.block";
+static constexpr StringLiteral spanAttribute = "kj.span";
 
 static constexpr std::array<std::pair<StringLiteral, uint32_t LaunchFacts::*>,
-                            2>
+                            3>
     maskAttributes{{{"kj.aligned_data", &LaunchFacts::alignedData},
-                    {"kj.aligned_rows", &LaunchFacts::alignedRows}}};
+                    {"kj.aligned_rows", &LaunchFacts::alignedRows},
+                    {"kj.unit_strides", &LaunchFacts::unitStrides}}};
+
+static constexpr std::array<
+    std::pair<StringLiteral, ParameterDigits LaunchFacts::*>, 2>
+    digitAttributes{{{"kj.finest_axes", &LaunchFacts::finestAxes},
+                     {"kj.target_sizes", &LaunchFacts::targetSizes}}};
+
+template <typename Number>
+static void readAxes(Attribute stated, std::array<Number, 3> &axes) {
+  if (auto numbers = dyn_cast_if_present<DenseI16ArrayAttr>(stated);
+      numbers && numbers.size() == 3)
+    llvm::copy(numbers.asArrayRef(), axes.begin());
+}
+
+template <typename Number>
+static Attribute writeAxes(Builder builder, const std::array<Number, 3> &axes) {
+  return builder.getDenseI16ArrayAttr(llvm::to_vector_of<int16_t>(axes));
+}
 
 static Operation *moduleOf(Operation *op) {
   return isa<ModuleOp>(op) ? op : op->getParentOfType<ModuleOp>();
@@ -32,9 +51,11 @@ LaunchFacts kj::factsOf(Operation *op) {
   for (auto [name, fact] : maskAttributes)
     if (auto mask = module->getAttrOfType<IntegerAttr>(name))
       facts.*fact = mask.getInt();
-  if (auto block = module->getAttrOfType<DenseI16ArrayAttr>(blockAttribute);
-      block && block.size() == 3)
-    llvm::copy(block.asArrayRef(), facts.block.begin());
+  for (auto [name, fact] : digitAttributes)
+    if (auto digits = module->getAttrOfType<IntegerAttr>(name))
+      (facts.*fact).bits = digits.getInt();
+  readAxes(module->getAttr(blockAttribute), facts.block);
+  readAxes(module->getAttr(spanAttribute), facts.span);
   return facts;
 }
 
@@ -48,10 +69,13 @@ void kj::setFacts(ModuleOp module, LaunchFacts facts) {
   for (auto [name, fact] : maskAttributes)
     if (facts.*fact)
       module->setAttr(name, Builder(module).getI64IntegerAttr(facts.*fact));
+  for (auto [name, fact] : digitAttributes)
+    if (uint64_t bits = (facts.*fact).bits)
+      module->setAttr(name, Builder(module).getI64IntegerAttr(int64_t(bits)));
   if (facts.block[0])
-    module->setAttr(blockAttribute,
-                    Builder(module).getDenseI16ArrayAttr(
-                        llvm::to_vector_of<int16_t>(facts.block)));
+    module->setAttr(blockAttribute, writeAxes(Builder(module), facts.block));
+  if (facts.span[0])
+    module->setAttr(spanAttribute, writeAxes(Builder(module), facts.span));
 }
 
 static constexpr StringLiteral valueAttribute = "kj.value";
@@ -101,13 +125,32 @@ bool kj::isAmong(uint32_t parameters, Value value) {
   return index < 32 && parameters >> index & 1;
 }
 
+unsigned kj::digitOf(ParameterDigits digits, Value value) {
+  return functionTaking(value)
+             ? digits[cast<BlockArgument>(value).getArgNumber()]
+             : 0;
+}
+
+std::optional<unsigned> kj::finestAxisOf(Value array,
+                                         const LaunchFacts &facts) {
+  auto type = cast<ArrayType>(array.getType());
+  unsigned stated = type.getLayout() == Layout::C ? type.getRank()
+                    : type.getLayout() == Layout::Fortran
+                        ? 1
+                        : digitOf(facts.finestAxes, array);
+  return stated && stated <= type.getRank() ? std::optional(stated - 1)
+                                            : std::nullopt;
+}
+
 static constexpr StringLiteral mappingAttribute = "kj.thread_mapping";
 static constexpr std::array<std::pair<StringLiteral, uint8_t ThreadMapping::*>,
                             2>
     mappingNumbers{
         {{"factor", &ThreadMapping::factor}, {"axis", &ThreadMapping::axis}}};
-static constexpr std::array<std::pair<StringLiteral, bool ThreadMapping::*>, 3>
-    mappingFlags{{{"takes_neighbours", &ThreadMapping::takesNeighbours},
+static constexpr std::array<std::pair<StringLiteral, bool ThreadMapping::*>, 5>
+    mappingFlags{{{"spills_into_z", &ThreadMapping::spillsIntoZ},
+                  {"loops_over_blocks", &ThreadMapping::loopsOverBlocks},
+                  {"takes_neighbours", &ThreadMapping::takesNeighbours},
                   {"joins_blocks", &ThreadMapping::joinsBlocks},
                   {"takes_row", &ThreadMapping::takesRow}}};
 
@@ -121,6 +164,11 @@ ThreadMapping kj::mappingOf(Operation *op) {
       mapping.*field = number.getValue().getLimitedValue();
   for (auto [name, field] : mappingFlags)
     mapping.*field = stated.contains(name);
+  readAxes(stated.get("block"), mapping.block);
+  readAxes(stated.get("order"), mapping.order);
+  readAxes(stated.get("tile"), mapping.tile);
+  if (auto bytes = stated.getAs<IntegerAttr>("added_shared_bytes"))
+    mapping.addedSharedBytes = bytes.getValue().getLimitedValue();
   return mapping;
 }
 
@@ -133,6 +181,14 @@ void kj::setMapping(ModuleOp module, ThreadMapping mapping) {
   for (auto [name, field] : mappingFlags)
     if (mapping.*field)
       stated.append(name, builder.getUnitAttr());
+  if (mapping.reshapes()) {
+    stated.append("block", writeAxes(builder, mapping.block));
+    stated.append("order", writeAxes(builder, mapping.order));
+    stated.append("tile", writeAxes(builder, mapping.tile));
+  }
+  if (mapping.addedSharedBytes)
+    stated.append("added_shared_bytes",
+                  builder.getI64IntegerAttr(mapping.addedSharedBytes));
   module->setAttr(mappingAttribute, stated.getDictionary(module.getContext()));
 }
 

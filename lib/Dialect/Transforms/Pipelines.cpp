@@ -49,15 +49,28 @@ static void addLoopPasses(OpPassManager &manager, Tuning tuning) {
     return !tuning.disabled.contains(which);
   };
   manager.addNestedPass<FuncOp>(createFormLoops());
+  bool forGpu = tuning.choices == Tuning::Choices::Gpu;
+  if (forGpu && isOn(Optimisation::KeepElements))
+    manager.addPass(createKeepElements());
+  if (forGpu && isOn(Optimisation::TileResults))
+    manager.addPass(createTileResults());
+  if (isOn(Optimisation::ReorderThreads))
+    manager.addPass(createReorderThreads());
   if (isOn(Optimisation::SplitInterior))
     manager.addPass(createSplitInterior());
-  if (tuning.choices == Tuning::Choices::Gpu) {
+  if (forGpu) {
+    if (isOn(Optimisation::FetchRows))
+      manager.addPass(createFetchRows());
     if (isOn(Optimisation::ShortLoops))
       manager.addNestedPass<FuncOp>(createUnrollShortLoops());
     if (isOn(Optimisation::BatchLoads))
       manager.addPass(createBatchLoads());
     if (isOn(Optimisation::MergeThreads))
       manager.addPass(createMergeThreads());
+    if (isOn(Optimisation::CombineAtomics))
+      manager.addPass(createCombineAtomics());
+    if (tuning.advises)
+      manager.addPass(createAdvise());
   } else if (isOn(Optimisation::SplitInterior)) {
     manager.addPass(createLoopOverRow());
     manager.addNestedPass<FuncOp>(createTrimLoops());

@@ -157,15 +157,23 @@ public:
   void launch(const LaunchConfig &config,
               std::span<const uint64_t> parameters) override {
     registration.prepareHeap();
-    if (!mapping.mergesThreads())
+    if (!mapping.changesLaunch() && !mapping.addedSharedBytes)
       return device->run(kernel, config, parameters);
-    checkLaunch(config, {}, kernel.location);
+    checkLaunch(config, {.staticSharedBytes = ownSharedBytes()},
+                kernel.location);
+    // Only a GPU's choices loop over blocks, and tests have small grids.
+    constexpr int64_t resident = 6;
+    RealLaunch real =
+        mapping.realLaunch(config.grid.axes(), config.block.axes(), resident);
     std::vector<uint64_t> all(parameters.begin(), parameters.end());
-    all.push_back(mapping.launchedBlocks(config.grid.axes()));
-    LaunchConfig real = config;
-    auto [x, y, z] = mapping.realGrid(config.grid.axes());
-    real.grid = {x, y, z};
-    device->run(kernel, real, all);
+    all.insert(all.end(), real.parameters.begin(),
+               real.parameters.begin() + real.parameterCount);
+    device->run(kernel,
+                {{real.grid[0], real.grid[1], real.grid[2]},
+                 {real.block[0], real.block[1], real.block[2]},
+                 mapping.addedSharedBytes ? 0 : config.sharedBytes,
+                 config.stream},
+                all);
   }
 
   int64_t residentBlocks(const LaunchConfig &config) override {
@@ -174,10 +182,15 @@ public:
   }
 
   FunctionAttributes attributes() const override {
-    return {.staticSharedBytes = int64_t(kernel.staticSharedBytes)};
+    return {.staticSharedBytes = ownSharedBytes()};
   }
 
 private:
+  int64_t ownSharedBytes() const {
+    return std::max<int64_t>(
+        int64_t(kernel.staticSharedBytes) - mapping.addedSharedBytes, 0);
+  }
+
   std::shared_ptr<CpuDevice> device;
   HostObject object;
   DeviceBase::Registration registration;

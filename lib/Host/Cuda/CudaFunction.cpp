@@ -39,8 +39,13 @@ CudaFunction::CudaFunction(std::shared_ptr<DeviceBase> device,
     driver.funcSetAttribute(function,
                             CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
                             kernel.sharedCarveout);
-  limits.threads = attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
-  limits.staticSharedBytes = attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
+  // The limits are those of the kernel as it was written.
+  if (!mapping.reshapes())
+    limits.threads = attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+  limits.staticSharedBytes = std::max<int64_t>(
+      int64_t(attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)) -
+          mapping.addedSharedBytes,
+      0);
   int sharedByDefault =
       context->attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK);
   limits.sharedBytes =
@@ -88,11 +93,24 @@ int64_t CudaFunction::residentBlocks(const LaunchConfig &config) {
                 "this GPU cannot launch a cooperative kernel; end the kernel "
                 "where the grid would wait, and launch another");
   allowSharedBytes(config.sharedBytes);
+  return countResident(config.block.volume(), config.sharedBytes);
+}
+
+int64_t CudaFunction::countResident(int64_t blockThreads,
+                                    int64_t dynamicBytes) const {
   int each = 0;
-  context->driver.occupancy(&each, function, int(config.block.volume()),
-                            config.sharedBytes);
+  context->driver.occupancy(&each, function, int(blockThreads), dynamicBytes);
   return int64_t(each) *
          context->attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+}
+
+RealLaunch CudaFunction::realLaunch(const LaunchConfig &config) {
+  if (mapping.loopsOverBlocks && !residentRealBlocks) {
+    auto [x, y, z] = mapping.realBlock(config.block.axes());
+    residentRealBlocks = countResident(x * y * z, 0);
+  }
+  return mapping.realLaunch(config.grid.axes(), config.block.axes(),
+                            residentRealBlocks);
 }
 
 Ticket CudaFunction::noteLaunch(StreamHandle stream) {
@@ -112,12 +130,11 @@ void CudaFunction::launch(const LaunchConfig &config,
   addresses.resize_for_overwrite(parameters.size());
   for (size_t i = 0; i < parameters.size(); ++i)
     addresses[i] = const_cast<uint64_t *>(&parameters[i]);
-  auto launchedBlocks = uint32_t(mapping.launchedBlocks(config.grid.axes()));
-  if (mapping.mergesThreads())
-    addresses.push_back(&launchedBlocks);
-  std::array grid = mapping.realGrid(config.grid.axes());
 
   CudaContext::Current current(*context);
+  RealLaunch real = realLaunch(config);
+  for (size_t i = 0; i < real.parameterCount; ++i)
+    addresses.push_back(&real.parameters[i]);
   Ticket ticket = noteLaunch(config.stream);
   if (takesTicket)
     addresses.push_back(&ticket);
@@ -127,12 +144,13 @@ void CudaFunction::launch(const LaunchConfig &config,
     addresses.push_back(&stackBytes);
   }
 
-  allowSharedBytes(config.sharedBytes);
-  const Dim3 &block = config.block;
+  int64_t dynamicBytes = mapping.addedSharedBytes ? 0 : config.sharedBytes;
+  allowSharedBytes(dynamicBytes);
   auto start = [&](auto entryPoint, auto... extra) {
     return entryPoint.unchecked(
-        function, grid[0], grid[1], grid[2], block.x, block.y, block.z,
-        config.sharedBytes, context->queueOn(config.stream),
+        function, real.grid[0], real.grid[1], real.grid[2], real.block[0],
+        real.block[1], real.block[2], dynamicBytes,
+        context->queueOn(config.stream),
         addresses.empty() ? nullptr : addresses.data(), extra...);
   };
   if (cooperative)

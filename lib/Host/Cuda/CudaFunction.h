@@ -26,6 +26,9 @@ private:
   int attribute(CUfunction_attribute which) const;
   /// Beyond 48 KiB of shared memory, a kernel has to opt in.
   void allowSharedBytes(int64_t dynamicBytes);
+  /// On the whole GPU, at once.
+  int64_t countResident(int64_t blockThreads, int64_t dynamicBytes) const;
+  RealLaunch realLaunch(const LaunchConfig &config);
   /// In the order of its stream, or as part of a graph.
   Ticket noteLaunch(StreamHandle stream);
 
@@ -41,6 +44,8 @@ private:
   CUfunction function = nullptr;
   LaunchLimits limits;
   std::atomic<int64_t> allowedSharedBytes = 0;
+  /// For a mapping that loops over blocks, whose size is then a fact.
+  std::atomic<int64_t> residentRealBlocks = 0;
 };
 
 } // namespace kjit

@@ -1,6 +1,7 @@
 #include "kjit/Host/Launch/Parameters.h"
 
 #include "llvm/ADT/SmallVector.h"
+#include "llvm/Support/MathExtras.h"
 
 #include <algorithm>
 #include <bit>
@@ -58,6 +59,20 @@ static void addExtents(LaunchFacts &facts, const KernelInfo &kernel,
   facts.disjointArrays &= areDisjoint(footprints);
 }
 
+static decltype(LaunchFacts::span) spanOf(const std::array<int64_t, 3> &grid,
+                                          const std::array<int64_t, 3> &block) {
+  decltype(LaunchFacts::span) span;
+  int64_t longest = 0;
+  for (size_t axis = 0; axis < 3; ++axis) {
+    int64_t threads = grid[axis] * block[axis];
+    span[axis] = std::min<int64_t>(threads, LaunchFacts::longSpan);
+    longest = std::max(longest, threads);
+  }
+  if (std::ranges::min(span) > 1 && longest > LaunchFacts::mostBlocksAlongY)
+    span = {};
+  return span;
+}
+
 static void addGeometry(LaunchFacts &facts, const UsefulFacts &useful,
                         const LaunchConfig &config) {
   facts.smallGrid = true;
@@ -71,11 +86,15 @@ static void addGeometry(LaunchFacts &facts, const UsefulFacts &useful,
     facts.smallGrid &= grid[axis] * block[axis] <= LaunchFacts::smallCount;
   if (useful.block)
     facts.block = {uint16_t(block[0]), uint16_t(block[1]), uint16_t(block[2])};
-  if (!useful.largeGrid)
-    return;
-  facts.largeGrid = Wide(config.grid.volume()) * config.block.volume() >=
-                    LaunchFacts::manyThreads;
-  for (size_t axis = 0; axis < 3; ++axis)
+  Wide threads = Wide(config.grid.volume()) * config.block.volume();
+  auto has = [&](int64_t least) {
+    return useful.ignoresSize || threads >= least;
+  };
+  bool isLarge = useful.largeGrid && has(LaunchFacts::manyThreads);
+  if (isLarge || (useful.span && has(LaunchFacts::someThreads)))
+    facts.span = spanOf(grid, block);
+  facts.largeGrid = isLarge;
+  for (size_t axis = 0; axis < 3 && !facts.span[0]; ++axis)
     facts.largeGrid &= block[axis] == 1 || grid[axis] > 1;
 }
 
@@ -93,6 +112,42 @@ static uint32_t arraysWhere(uint32_t asked, std::span<const Argument> arguments,
       bits |= 1U << index;
   }
   return bits;
+}
+
+/// Of the axes that an index can move along, and that move the address.
+static std::optional<size_t> finestAxisOf(const ArrayView &array) {
+  std::optional<size_t> finest;
+  for (size_t axis = 0; axis < array.shape.size(); ++axis)
+    if (array.shape[axis] > 1 && array.strides[axis] &&
+        (!finest || llvm::AbsoluteValue(array.strides[axis]) <=
+                        llvm::AbsoluteValue(array.strides[*finest])))
+      finest = axis;
+  return finest;
+}
+
+static void addStrides(LaunchFacts &facts, uint32_t asked,
+                       std::span<const Argument> arguments) {
+  facts.unitStrides =
+      arraysWhere(asked, arguments, [&](const ArrayView &array, size_t index) {
+        std::optional<size_t> finest = finestAxisOf(array);
+        constexpr size_t largestDigit = 15;
+        if (!finest || *finest >= largestDigit ||
+            index >= ParameterDigits::count)
+          return false;
+        facts.finestAxes.set(index, *finest + 1);
+        return array.strides[*finest] == array.itemBytes();
+      });
+}
+
+static bool hasAlignedRows(const ArrayView &array, Layout layout,
+                           unsigned finestDigit) {
+  if (layout == Layout::C)
+    return array.shape.size() >= 2 &&
+           array.shape.back() * array.itemBytes() % LaunchFacts::alignment == 0;
+  for (size_t axis = 0; axis < array.strides.size(); ++axis)
+    if (axis + 1 != finestDigit && array.strides[axis] % LaunchFacts::alignment)
+      return false;
+  return layout == Layout::Strided && finestDigit;
 }
 
 static uint8_t constantOf(const LaunchNumber &number,
@@ -117,17 +172,19 @@ LaunchFacts kjit::computeFacts(const KernelInfo &kernel,
   LaunchFacts facts;
   addExtents(facts, kernel, arguments);
   addGeometry(facts, useful, config);
-  facts.alignedData = arraysWhere(
-      useful.alignedData, arguments, [](const ArrayView &array, size_t) {
-        return array.data % LaunchFacts::alignment == 0;
-      });
+  addStrides(facts, useful.strides, arguments);
+  // No two elements of such an array make one access.
+  uint32_t withGaps = useful.strides & ~facts.unitStrides;
+  facts.alignedData =
+      arraysWhere(useful.alignedData & ~withGaps, arguments,
+                  [](const ArrayView &array, size_t) {
+                    return array.data % LaunchFacts::alignment == 0;
+                  });
   facts.alignedRows = arraysWhere(
-      useful.alignedRows, arguments, [&](const ArrayView &array, size_t index) {
-        return kernel.parameters[index].type.layout == Layout::C &&
-               array.shape.size() >= 2 &&
-               array.shape.back() * array.itemBytes() %
-                       LaunchFacts::alignment ==
-                   0;
+      useful.alignedRows & ~withGaps, arguments,
+      [&](const ArrayView &array, size_t index) {
+        return hasAlignedRows(array, kernel.parameters[index].type.layout,
+                              facts.finestAxes[index]);
       });
   for (size_t i = 0; i < useful.numberCount; ++i)
     facts.constants[i] = constantOf(useful.numbers[i], arguments);

@@ -14,14 +14,30 @@ static bool includes(const LaunchFacts &strong, const LaunchFacts &weak) {
   for (size_t i = 0; i < LaunchFacts::maxConstants; ++i)
     if (weak.constants[i] && weak.constants[i] != strong.constants[i])
       return false;
+  // What is stated of a strided array's alignment counts on its strides.
+  auto stridesOf = [](const LaunchFacts &facts) {
+    return std::pair(facts.finestAxes, facts.unitStrides);
+  };
   return withoutOptionalFacts(strong) == withoutOptionalFacts(weak) &&
          (!weak.largeGrid || strong.largeGrid) &&
          (!weak.block[0] || weak.block == strong.block) &&
+         (!weak.span[0] || weak.span == strong.span) &&
+         (!weak.targetSizes.bits || weak.targetSizes == strong.targetSizes) &&
+         (!weak.finestAxes.bits || stridesOf(weak) == stridesOf(strong)) &&
          !(weak.alignedData & ~strong.alignedData) &&
          !(weak.alignedRows & ~strong.alignedRows);
 }
 
+static bool hasShortAxis(const LaunchFacts &facts) {
+  return std::ranges::any_of(facts.span, [](uint8_t threads) {
+    return threads > 1 && threads < LaunchFacts::longSpan;
+  });
+}
+
 void VariantPolicy::note(const LaunchFacts &facts) {
+  if (hasShortAxis(facts))
+    shortSpan.note(facts.span);
+  targetSizes.note(facts.targetSizes);
   block.note(facts.block);
   for (size_t i = 0; i < constants.size(); ++i)
     constants[i].note(facts.constants[i]);
@@ -35,6 +51,12 @@ LaunchFacts VariantPolicy::withoutGivenUp(LaunchFacts facts) const {
     return withoutOptionalFacts(facts);
   if (block.isGivenUp)
     facts.block = {};
+  if (shortSpan.isGivenUp && hasShortAxis(facts)) {
+    facts.span = {};
+    facts.largeGrid = false;
+  }
+  if (targetSizes.isGivenUp)
+    facts.targetSizes = {};
   for (size_t i = 0; i < constants.size(); ++i)
     if (constants[i].isGivenUp)
       facts.constants[i] = 0;

@@ -80,12 +80,12 @@ static uint64_t sharedBytesOf(const Instance &kernel) {
 
 static void checkMemory(const Instance &kernel) {
   uint64_t sharedBytes = sharedBytesOf(kernel);
-  if (sharedBytes > limits::staticSharedBytes)
+  if (sharedBytes > mostStaticSharedBytes)
     throw Error("too-much-shared-memory"_diag, kernel.function->where(),
                 concat("this kernel has ", sharedBytes,
                        " bytes of static shared arrays, with the padding that "
                        "aligns them, but the limit is ",
-                       limits::staticSharedBytes,
+                       mostStaticSharedBytes,
                        "; use dynamic shared memory, cuda.shared.array(0, T)"));
   if (kernel.findings.localBytes > limits::localBytes)
     throw Error("too-much-local-memory"_diag, kernel.function->where(),

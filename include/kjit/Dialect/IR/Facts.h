@@ -21,6 +21,13 @@ std::optional<int64_t> fixedNumber(mlir::Value argument,
 /// `LaunchFacts::alignedData`.
 bool isAmong(uint32_t parameters, mlir::Value value);
 
+/// The parameter's digit, or 0 if it is no parameter.
+unsigned digitOf(ParameterDigits digits, mlir::Value value);
+
+/// The axis of an array along which its elements lie closest, if that is known.
+std::optional<unsigned> finestAxisOf(mlir::Value array,
+                                     const LaunchFacts &facts);
+
 /// That of the module which `op` is, or is in.
 ThreadMapping mappingOf(mlir::Operation *op);
 void setMapping(mlir::ModuleOp module, ThreadMapping mapping);

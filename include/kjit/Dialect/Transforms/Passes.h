@@ -20,6 +20,8 @@ struct Tuning {
   enum class Choices : uint8_t { None, Cpu, Gpu };
   Choices choices = Choices::None;
   OptimisationSet disabled;
+  /// Whether to remark on what still holds the kernel back.
+  bool advises = false;
 };
 
 /// The passes that follow them for each set of launch facts. What they leave

@@ -154,6 +154,59 @@ def FormLoops : Pass<"kj-form-loops", "::kjit::kj::FuncOp"> {
   let statistics = [Statistic<"numFormed", "formed", "Loops made">];
 }
 
+def KeepElements : Pass<"kj-keep-elements", "::mlir::ModuleOp"> {
+  let summary = "Carry an element that a loop reads back from round to round";
+  let description = [{
+    That is one element which every round updates, or the one that the round
+    before has written.
+  }];
+  let statistics = [Statistic<"numKept", "kept", "Elements carried">];
+}
+
+def TileResults : Pass<"kj-tile-results", "::mlir::ModuleOp"> {
+  let summary = "Give a real thread a tile of threads that share a loop's loads";
+  let description = [{
+    The block stages those loads in shared memory. Needs the facts
+    `kj.large_grid`, `kj.small_grid` and `kj.span`, and records its choice in
+    `kj.thread_mapping`.
+  }];
+  let statistics = [Statistic<"numTiled", "tiled", "Kernels changed">];
+}
+
+def ReorderThreads : Pass<"kj-reorder-threads", "::mlir::ModuleOp"> {
+  let summary = "Give a warp the threads that touch neighbouring memory";
+  let description = [{
+    It exchanges axes and reshapes blocks, which needs the fact `kj.span` and is
+    recorded in `kj.thread_mapping`; or it exchanges the quotient and the
+    remainder of a flat index. Both need `kj.small_grid`.
+  }];
+  let statistics = [Statistic<"numReordered", "reordered", "Kernels changed">];
+}
+
+def FetchRows : Pass<"kj-fetch-rows", "::mlir::ModuleOp"> {
+  let summary = "Let a warp load and store the rows that its threads walk";
+  let description = [{
+    A whole warp takes a copy of the loop that goes through shared memory.
+  }];
+  let statistics = [Statistic<"numFetched", "fetched", "Loops copied">];
+}
+
+def CombineAtomics : Pass<"kj-combine-atomics", "::mlir::ModuleOp"> {
+  let summary = "Combine atomics whose results go unused before they reach memory";
+  let description = [{
+    The kernel must not otherwise touch their target. It records in
+    `kj.thread_mapping` if real blocks loop over those of the launch.
+  }];
+  let statistics = [Statistic<"numCombined", "combined", "Atomics changed">];
+}
+
+def Advise : Pass<"kj-advise", "::mlir::ModuleOp"> {
+  let summary = "Remark on what holds a kernel back at this launch";
+  let description = [{
+    It follows the passes on loops and threads, and changes nothing.
+  }];
+}
+
 def SplitInterior : Pass<"kj-split-interior", "::mlir::ModuleOp"> {
   let summary = "Give the loops over a clamped window a copy without clamps";
   let description = [{

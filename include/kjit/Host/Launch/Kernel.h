@@ -53,6 +53,11 @@ public:
   void prepareIn(PreparedLaunch &prepared, const LaunchConfig &config,
                  std::span<const Argument> arguments);
 
+  /// What kjit does for this launch, and what still holds it back, in the order
+  /// of the source. It compiles the launch's variant, but runs nothing.
+  std::vector<Diagnostic> explain(const LaunchConfig &config,
+                                  std::span<const Argument> arguments);
+
   /// The kernel may still run on return. What it raises is thrown by a
   /// wait that covers it.
   void launch(const LaunchConfig &config, std::span<const Argument> arguments) {

@@ -14,10 +14,11 @@ KJIT_EXPORT LaunchFacts withoutOptionalFacts(const LaunchFacts &facts);
 
 /// Decides which variants of one kernel are worth a compile.
 ///
-/// A constant or the block's size is given up for good at its third value. The
-/// alignments count as one fact, and from their third combination on only those
-/// stay that have always held. A variant that was chosen once still serves the
-/// launches that it fits.
+/// A constant, the block's size, the sizes of atomics' targets and a span with
+/// a short axis are each given up for good at their third value. The alignments
+/// count as one fact, and from their third combination on only those stay that
+/// have always held. A variant that was chosen once still serves the launches
+/// that it fits.
 class KJIT_EXPORT VariantPolicy {
 public:
   /// After so many variants with optional facts, all of those are given up.
@@ -56,6 +57,8 @@ private:
   size_t tunedVariants = 0;
   History<decltype(LaunchFacts::block)> block;
   std::array<History<uint8_t>, LaunchFacts::maxConstants> constants;
+  History<decltype(LaunchFacts::span)> shortSpan;
+  History<ParameterDigits> targetSizes;
   History<std::array<uint32_t, 2>> alignments;
   uint32_t alwaysAlignedData = ~0U;
   uint32_t alwaysAlignedRows = ~0U;

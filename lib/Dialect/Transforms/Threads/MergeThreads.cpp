@@ -11,8 +11,6 @@
 #include "CommonPath.h"
 #include "Places.h"
 #include "Selects.h"
-#include "kjit/ABI/ArraySlots.h"
-#include "kjit/ABI/PtxLimits.h"
 #include "kjit/Dialect/Analysis/Accesses.h"
 #include "kjit/Dialect/Transforms/Passes.h"
 
@@ -78,11 +76,12 @@ static std::optional<ThreadMapping> chooseMapping(const CommonPath &path,
                bytesOf(store) * factor;
   };
   if (!path.hasRival && llvm::all_of(stores, widens))
-    return ThreadMapping{factor, 0, /*takesNeighbours=*/true};
+    return ThreadMapping{.factor = factor, .takesNeighbours = true};
   // Only such an axis is known to have several blocks.
   for (uint8_t axis : {2, 1, 0})
     if (facts.block[axis] > 1)
-      return ThreadMapping{factor, axis, /*takesNeighbours=*/axis != 0};
+      return ThreadMapping{
+          .factor = factor, .axis = axis, .takesNeighbours = axis != 0};
   return std::nullopt;
 }
 
@@ -219,16 +218,6 @@ static void merge(FuncOp kernel, FuncOp plain, const CommonPath &path,
   CondBranchOp::create(b, allDo, inStep, inTurn);
 }
 
-static bool hasRoomForParameter(FuncOp kernel) {
-  size_t slots = 1;
-  for (Type type : kernel.getArgumentTypes()) {
-    auto array = dyn_cast<ArrayType>(type);
-    slots += array ? ArraySlots{array.getRank()}.count()
-                   : 1 + isa<ComplexType>(type);
-  }
-  return slots * sizeof(uint64_t) <= portableParameterBytes;
-}
-
 namespace {
 
 struct MergeThreads : kj::impl::MergeThreadsBase<MergeThreads> {
@@ -237,7 +226,7 @@ struct MergeThreads : kj::impl::MergeThreadsBase<MergeThreads> {
     LaunchFacts facts = factsOf(module);
     FuncOp kernel = onlyKernelOf(module);
     if (!kernel || !facts.largeGrid || !facts.smallGrid || !facts.block[0] ||
-        mappingOf(module).mergesThreads() || !hasRoomForParameter(kernel) ||
+        mappingOf(module).mergesThreads() || !hasRoomForMapping(kernel) ||
         !isPlain(kernel) || sizeOf(kernel) > maxUnrolled)
       return;
     OwningOpRef<FuncOp> plain = kernel.clone();
@@ -256,7 +245,11 @@ struct MergeThreads : kj::impl::MergeThreadsBase<MergeThreads> {
     if (!mapping)
       return;
     merge(kernel, *plain, *path, *mapping);
-    setMapping(module, *mapping);
+    ThreadMapping whole = mappingOf(module);
+    whole.factor = mapping->factor;
+    whole.axis = mapping->axis;
+    whole.takesNeighbours = mapping->takesNeighbours;
+    setMapping(module, whole);
     noteApplied(kernel, Optimisation::MergeThreads);
     ++numMerged;
   }

@@ -1,6 +1,8 @@
 #include "Places.h"
 
 #include "../Loops/Edits.h"
+#include "kjit/ABI/ArraySlots.h"
+#include "kjit/ABI/PtxLimits.h"
 #include "kjit/Dialect/Analysis/Order.h"
 
 using namespace mlir;
@@ -60,6 +62,16 @@ void PlaceReads::replace(const Place &place) const {
     replaceOne(sum);
   for (PositionOp read : positions)
     replaceOne(read);
+}
+
+bool kj::hasRoomForMapping(FuncOp kernel) {
+  size_t slots = RealLaunch::maxParameters;
+  for (Type type : kernel.getArgumentTypes()) {
+    auto array = dyn_cast<ArrayType>(type);
+    slots += array ? ArraySlots{array.getRank()}.count()
+                   : 1 + isa<ComplexType>(type);
+  }
+  return slots * sizeof(uint64_t) <= portableParameterBytes;
 }
 
 Value kj::addParameter(FuncOp kernel) {

@@ -45,6 +45,8 @@ private:
   llvm::SmallVector<PositionOp> positions;
 };
 
+/// Whether all that a mapping may add would fit the parameters of any GPU.
+bool hasRoomForMapping(FuncOp kernel);
 /// Adds an `si32` after the kernel's own parameters.
 mlir::Value addParameter(FuncOp kernel);
 

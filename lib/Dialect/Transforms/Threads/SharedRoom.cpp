@@ -1,0 +1,64 @@
+#include "SharedRoom.h"
+
+#include "kjit/ABI/PtxLimits.h"
+#include "kjit/Dialect/IR/Facts.h"
+
+#include "llvm/ADT/StringMap.h"
+
+using namespace mlir;
+using namespace kjit;
+using namespace kjit::kj;
+
+uint64_t kj::sharedBytesFor(ScalarType element, ArrayRef<int64_t> shape) {
+  return llvm::alignTo(element.bytes * llvm::product_of(shape),
+                       storageAlignment);
+}
+
+static llvm::StringMap<uint64_t> buffersOf(ModuleOp module) {
+  llvm::StringMap<uint64_t> buffers;
+  module.walk([&](SharedOp op) {
+    buffers[op.getBuffer()] =
+        sharedBytesFor(scalarTypeOf(op.getType().getElementType()),
+                       op.getShape()) +
+        op.getAlignment();
+  });
+  return buffers;
+}
+
+uint64_t kj::sharedRoomOf(ModuleOp module) {
+  // Code that kjit cannot see may take either kind, and a cooperative launch
+  // has been told how many blocks fit.
+  auto check = [](Operation *op) {
+    return isa<DynamicSharedOp, GridBarrierOp, InlinePtxOp, ExternalCallOp>(op)
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  };
+  if (module.walk(check).wasInterrupted())
+    return 0;
+  uint64_t room = mostStaticSharedBytes;
+  for (const auto &buffer : buffersOf(module))
+    room -= std::min(room, buffer.getValue());
+  return room;
+}
+
+Value kj::addSharedArray(ScalarBuilder &b, StringRef purpose,
+                         ScalarType element, ArrayRef<int64_t> shape) {
+  std::string name;
+  llvm::raw_string_ostream text(name);
+  Type type = toMLIRType(b.getContext(), element);
+  text << "kjit$" << purpose << "$" << element.name();
+  for (int64_t extent : shape)
+    text << "$" << extent;
+  auto module =
+      b.getInsertionBlock()->getParentOp()->getParentOfType<ModuleOp>();
+  if (!buffersOf(module).contains(name)) {
+    ThreadMapping mapping = mappingOf(module);
+    mapping.addedSharedBytes += sharedBytesFor(element, shape);
+    setMapping(module, mapping);
+  }
+  return SharedOp::create(b,
+                          ArrayType::get(b.getContext(), type, shape.size(),
+                                         Layout::C, AddressSpace::Shared,
+                                         /*owned=*/false),
+                          name, shape);
+}

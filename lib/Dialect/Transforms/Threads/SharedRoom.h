@@ -1,0 +1,23 @@
+// The shared memory that passes add to a kernel for their own use.
+
+#ifndef KJIT_LIB_DIALECT_TRANSFORMS_THREADS_SHAREDROOM_H
+#define KJIT_LIB_DIALECT_TRANSFORMS_THREADS_SHAREDROOM_H
+
+#include "kjit/Dialect/IR/ScalarBuilder.h"
+
+namespace kjit::kj {
+
+/// The bytes that may yet be added without a launch being refused for them.
+uint64_t sharedRoomOf(mlir::ModuleOp module);
+
+/// What `addSharedArray` takes of that room.
+uint64_t sharedBytesFor(ScalarType element, llvm::ArrayRef<int64_t> shape);
+
+/// An uninitialised C array. Calls that agree in all their arguments give the
+/// same memory, and take room once.
+mlir::Value addSharedArray(ScalarBuilder &b, llvm::StringRef purpose,
+                           ScalarType element, llvm::ArrayRef<int64_t> shape);
+
+} // namespace kjit::kj
+
+#endif // KJIT_LIB_DIALECT_TRANSFORMS_THREADS_SHAREDROOM_H
