@@ -28,9 +28,12 @@ void kjit::noteUsefulFacts(mlir::ModuleOp general,
     useful.strides = 0;
   }
   useful.largeGrid &=
-      (useful.block && isOn(options, Optimisation::MergeThreads)) ||
+      (useful.block && (isOn(options, Optimisation::MergeThreads) ||
+                        isOn(options, Optimisation::CombineAtomics))) ||
       (useful.span && isOn(options, Optimisation::TileResults));
   useful.span &= isOn(options, Optimisation::ReorderThreads);
+  if (!isOn(options, Optimisation::CombineAtomics))
+    useful.targetSizes = 0;
   useful.ignoresSize = settings::gpuChoices.isOn();
   kernel.usefulFacts = useful;
 }

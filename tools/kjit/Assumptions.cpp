@@ -2,6 +2,7 @@
 
 #include "Console.h"
 #include "Numbers.h"
+#include "kjit/ABI/TargetSizes.h"
 #include "kjit/Host/Core/LaunchConfig.h"
 #include "kjit/Support/Text.h"
 
@@ -44,6 +45,12 @@ static void assumeNumber(LaunchFacts &facts, const KernelInfo &kernel,
                           names.empty() ? "no number" : join(names)));
 }
 
+static void assumeSmallTargets(LaunchFacts &facts, const KernelInfo &kernel) {
+  for (unsigned index = 0; index < ParameterDigits::count; ++index)
+    if (kernel.usefulFacts.targetSizes >> index & 1)
+      facts.targetSizes.set(index, smallTarget.digit);
+}
+
 LaunchFacts command::parseAssumptions(std::span<const std::string> assumptions,
                                       const KernelInfo &kernel) {
   LaunchFacts facts;
@@ -59,6 +66,8 @@ LaunchFacts command::parseAssumptions(std::span<const std::string> assumptions,
       facts.alignedRows = kernel.usefulFacts.alignedRows;
     else if (text == "large-grid")
       facts.largeGrid = kernel.usefulFacts.largeGrid;
+    else if (text == "small-targets")
+      assumeSmallTargets(facts, kernel);
     else if (text.starts_with("block="))
       assumeBlock(facts, text.substr(equals + 1));
     else if (equals != text.npos)
@@ -68,7 +77,7 @@ LaunchFacts command::parseAssumptions(std::span<const std::string> assumptions,
       throw UsageError(
           concat("--assume: '", text,
                  "' is not small, disjoint, aligned, aligned-rows, "
-                 "large-grid, block=SIZE or NAME=VALUE"));
+                 "large-grid, small-targets, block=SIZE or NAME=VALUE"));
   }
   return facts;
 }

@@ -19,6 +19,7 @@ bool kj::seesNeighbours(Operation *op) {
 
 bool kj::isImpersonal(Operation *op) {
   return isa<LoadOp, StoreOp, LocalOp, ForOp, FuncOp>(op) ||
+         (isa<AtomicOp>(op) && op->use_empty()) ||
          (!op->getNumRegions() && isPure(op) && !seesNeighbours(op));
 }
 

@@ -2,6 +2,7 @@
 
 #include "kjit/Dialect/Analysis/Flow.h"
 #include "kjit/Dialect/Analysis/Loops.h"
+#include "kjit/Dialect/Analysis/Origins.h"
 #include "kjit/Dialect/Analysis/Threads.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -71,6 +72,29 @@ static SmallVector<LaunchNumber> findSources(SetVector<Value> values) {
   return sources;
 }
 
+/// Kernels that share a block's work gain from a large grid only by this.
+static void addTargets(UsefulFacts &useful, FuncOp kernel) {
+  auto module = kernel->getParentOfType<ModuleOp>();
+  std::optional<Origins> origins;
+  module.walk([&](AtomicOp update) {
+    if (!update->use_empty() ||
+        update.getArray().getType().getSpace() == AddressSpace::Shared)
+      return;
+    useful.largeGrid = useful.block = true;
+    // One element needs no bins.
+    if (isKernelParameter(update.getArray()) &&
+        llvm::all_of(update.getIndices(),
+                     [](Value index) { return bool(constantOf(index)); }))
+      return;
+    if (!origins)
+      origins.emplace(module);
+    for (BlockArgument argument : kernel.getArguments())
+      if (argument.getArgNumber() < ParameterDigits::count &&
+          origins->of(argument).intersects(origins->of(update.getArray())))
+        useful.targetSizes |= 1U << argument.getArgNumber();
+  });
+}
+
 UsefulFacts kj::findUsefulFacts(FuncOp kernel) {
   UsefulFacts useful{.largeGrid = true};
   kernel->getParentOp()->walk([&](Operation *op) {
@@ -81,6 +105,7 @@ UsefulFacts kj::findUsefulFacts(FuncOp kernel) {
     useful.largeGrid &= !seesNeighbours(op) && !isa<AtomicOp>(op);
   });
   useful.largeGrid &= useful.block;
+  addTargets(useful, kernel);
   useful.span &= !kernel->getParentOp()
                       ->walk([](Operation *op) {
                         return seesNeighbours(op) ? WalkResult::interrupt()

@@ -1,3 +1,4 @@
+#include "kjit/ABI/TargetSizes.h"
 #include "kjit/Host/Launch/Parameters.h"
 
 #include "llvm/ADT/SmallVector.h"
@@ -150,6 +151,35 @@ static bool hasAlignedRows(const ArrayView &array, Layout layout,
   return layout == Layout::Strided && finestDigit;
 }
 
+static int64_t elementsOf(const ArrayView &array) {
+  int64_t count = 1;
+  for (int64_t extent : array.shape)
+    count *= extent;
+  return count;
+}
+
+static void addTargetSizes(LaunchFacts &facts, const UsefulFacts &useful,
+                           const LaunchConfig &config,
+                           std::span<const Argument> arguments) {
+  if (!useful.targetSizes || !config.grid.isWithin(LaunchLimits::grid) ||
+      !LaunchLimits::allowsBlock(config.block))
+    return;
+  Wide work = Wide(config.grid.volume()) * config.block.volume();
+  for (const Argument &argument : arguments)
+    if (const auto *array = std::get_if<ArrayView>(&argument))
+      work = std::max<Wide>(work, elementsOf(*array));
+  arraysWhere(useful.targetSizes, arguments,
+              [&](const ArrayView &array, size_t index) {
+                for (TargetSize size : {smallTarget, mediumTarget})
+                  if (!(elementsOf(array) >> size.digit) &&
+                      (useful.ignoresSize || work >= size.leastWork)) {
+                    facts.targetSizes.set(index, size.digit);
+                    return true;
+                  }
+                return false;
+              });
+}
+
 static uint8_t constantOf(const LaunchNumber &number,
                           std::span<const Argument> arguments) {
   if (number.parameter >= arguments.size())
@@ -173,6 +203,7 @@ LaunchFacts kjit::computeFacts(const KernelInfo &kernel,
   addExtents(facts, kernel, arguments);
   addGeometry(facts, useful, config);
   addStrides(facts, useful.strides, arguments);
+  addTargetSizes(facts, useful, config, arguments);
   // No two elements of such an array make one access.
   uint32_t withGaps = useful.strides & ~facts.unitStrides;
   facts.alignedData =

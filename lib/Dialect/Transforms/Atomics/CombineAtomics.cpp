@@ -1,14 +1,161 @@
+// Combines atomics before they reach memory, where those on one element wait
+// for each other.
+//
+// Updates.cpp says which may be combined. Those that keep their element become
+// totals in registers, and those of a small target go to bins in shared memory.
+// Either saves the more, the more of the launch's blocks a real one runs.
+
+#include "../Loops/Edits.h"
+#include "../Loops/Sizes.h"
+#include "../Threads/Places.h"
+#include "Bins.h"
+#include "Lockstep.h"
+#include "Totals.h"
+#include "kjit/Dialect/Analysis/Order.h"
 #include "kjit/Dialect/Transforms/Passes.h"
+#include "kjit/Dialect/Transforms/Remarks.h"
+
+#include "mlir/Pass/PassManager.h"
+#include "llvm/ADT/SetVector.h"
+
+using namespace mlir;
+using namespace kjit;
+using namespace kjit::kj;
 
 namespace kjit::kj {
 #define GEN_PASS_DEF_COMBINEATOMICS
 #include "kjit/Dialect/Transforms/Passes.h.inc"
 } // namespace kjit::kj
 
+/// A larger kernel is not worth the time that the analyses take.
+static constexpr uint64_t largestKernel = 10'000;
+
+static bool canFail(Operation *root) {
+  return llvm::any_of(collect<Operation *>(root),
+                      llvm::IsaPred<CheckOp, RaiseOp>);
+}
+
+/// Whether the parameters and the thread's position tell its element.
+static bool isPlaced(const Update &update) {
+  return !update.variation.meets(Variation::rounds | Variation::data);
+}
+
+static bool isInLoop(const Update &update) {
+  Block *block = update.atomic->getBlock();
+  return isa<ForOp>(block->getParentOp()) || block->isReachable(block);
+}
+
+/// The axes along which real blocks are to loop, the outermost first; or none.
+static SmallVector<unsigned, 3> chooseAxes(FuncOp kernel,
+                                           ArrayRef<Update> updates,
+                                           const Dependence &dependence,
+                                           Formulas &formulas) {
+  LaunchFacts facts = factsOf(kernel);
+  // An error names the real block.
+  if (!facts.largeGrid || !facts.smallGrid || !facts.block[0] ||
+      !hasRoomForMapping(kernel) || canFail(kernel))
+    return {};
+  std::array<bool, 3> isRead{};
+  kernel.walk([&](PositionOp read) {
+    isRead[read.getAxis()] |= read.getCoordinate() == Coordinate::block_idx;
+  });
+  auto keepsElement = [&](unsigned axis) {
+    return isRead[axis] && llvm::any_of(updates, [&](const Update &update) {
+             return isPlaced(update) &&
+                    !update.variation.meets(Variation::withBlock(axis));
+           });
+  };
+  bool hasBins = llvm::any_of(updates, [&](const Update &update) {
+    return wantsBins(update, /*repeats=*/true, facts);
+  });
+
+  // Blocks that loop do not even out their work as those of a launch do.
+  SmallVector<unsigned, 3> axes{2, 1, 0};
+  Workload workload = workloadOf(kernel, dependence, formulas);
+  if (hasBins
+          ? workload == Workload::Uneven
+          : workload != Workload::Light || llvm::none_of(axes, keepsElement))
+    return {};
+  if (!mappingOf(kernel).reshapes())
+    llvm::erase_if(
+        axes, [&](unsigned axis) { return axis && facts.span[axis] == 1; });
+  llvm::sort(axes, [&](unsigned one, unsigned other) {
+    return std::pair(keepsElement(one), other) <
+           std::pair(keepsElement(other), one);
+  });
+  return axes;
+}
+
 namespace {
 
-struct CombineAtomics : kjit::kj::impl::CombineAtomicsBase<CombineAtomics> {
-  void runOnOperation() override {}
+struct CombineAtomics : kj::impl::CombineAtomicsBase<CombineAtomics> {
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    FuncOp kernel = onlyKernelOf(module);
+    if (!kernel || !factsOf(module).disjointArrays ||
+        collect<AtomicOp>(kernel).empty() || sizeOf(kernel) > largestKernel)
+      return;
+    Origins origins(module);
+    SmallVector<AtomicOp> atomics = findCombinable(kernel, origins);
+    if (atomics.empty())
+      return;
+
+    Dependence dependence(kernel, origins);
+    Formulas formulas(kernel);
+    SmallVector<Update> updates = describe(atomics, dependence, formulas);
+    bool canMeet = canMeetAtEnd(kernel, dependence, formulas);
+    SmallVector<unsigned, 3> axes;
+    if (canMeet)
+      axes = chooseAxes(kernel, updates, dependence, formulas);
+    if (axes.empty())
+      llvm::erase_if(updates, std::mem_fn(&Update::isForBlock));
+    bool repeats = !axes.empty() || llvm::any_of(updates, isInLoop);
+
+    LaunchFacts facts = factsOf(module);
+    auto gainsByFrame = [&](const Update &update) {
+      return wantsBins(update, repeats, facts) ||
+             (isPlaced(update) &&
+              (repeats || lanesSharing(update.variation, facts) > 1));
+    };
+    bool isFramed = canMeet && llvm::any_of(updates, gainsByFrame);
+    if ((!isFramed && !repeats) || failed(spellOutFailures(kernel)))
+      return;
+    std::optional<Frame> frame;
+    if (isFramed)
+      frame.emplace(kernel, axes);
+    report(kernel, keepTotals(updates, frame ? &*frame : nullptr),
+           "this atomic's updates are combined in registers before they reach "
+           "memory");
+    if (frame)
+      report(kernel, useBins(updates, repeats, *frame),
+             "this atomic's updates are combined in each block's shared memory "
+             "before they reach the array");
+  }
+
+  /// A thread that fails then returns, and so applies what it has combined.
+  LogicalResult spellOutFailures(FuncOp kernel) {
+    if (!canFail(kernel))
+      return success();
+    for (ForOp loop : allLoopsOf(kernel.getBody()))
+      if (canFail(loop))
+        flatten(loop);
+    OpPassManager passes(ModuleOp::getOperationName());
+    passes.addPass(createLowerErrors());
+    LogicalResult result = runPipeline(passes, getOperation());
+    if (failed(result))
+      signalPassFailure();
+    return result;
+  }
+
+  void report(FuncOp kernel, ArrayRef<mlir::Location> places,
+              std::string_view message) {
+    for (mlir::Location place :
+         SetVector<mlir::Location>(llvm::from_range, places)) {
+      kj::remark(place, "combined-atomics"_diag, message);
+      noteApplied(kernel, Optimisation::CombineAtomics);
+      ++numCombined;
+    }
+  }
 };
 
 } // namespace

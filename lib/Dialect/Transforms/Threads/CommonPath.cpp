@@ -1,13 +1,39 @@
 #include "CommonPath.h"
 
+#include "../Loops/Sizes.h"
 #include "kjit/Dialect/Analysis/Flow.h"
 
 using namespace mlir;
 using namespace kjit;
 using namespace kjit::kj;
 
+/// The most instructions that may follow a fork.
+static constexpr uint64_t maxTail = 100;
+
 static unsigned accessesOf(Block *block) {
-  return llvm::count_if(*block, llvm::IsaPred<LoadOp, StoreOp>);
+  return llvm::count_if(*block, llvm::IsaPred<LoadOp, StoreOp, AtomicOp>);
+}
+
+/// The blocks after `head`, which are among the `later` ones. There are none if
+/// they are too long, hold a loop, or have no atomic.
+static SmallVector<Block *> findTail(Block *head, ArrayRef<Block *> later) {
+  SmallPtrSet<Block *, 8> awaited(llvm::from_range, head->getSuccessors());
+  SmallVector<Block *> tail;
+  uint64_t size = 0;
+  bool hasAtomic = false;
+  for (Block *block : later) {
+    if (!awaited.erase(block))
+      continue;
+    tail.push_back(block);
+    awaited.insert_range(block->getSuccessors());
+    for (Operation &op : *block) {
+      size += ownSize(&op);
+      hasAtomic |= isa<AtomicOp>(op);
+    }
+    if (size > maxTail)
+      return {};
+  }
+  return hasAtomic && awaited.empty() ? tail : SmallVector<Block *>();
 }
 
 namespace {
@@ -18,25 +44,32 @@ public:
       : dependence(dependence), formulas(formulas) {
     // In this order, a successor that has no score yet closes a loop.
     SmallVector<Block *> blocks = blocksInOrder(kernel.getBody());
-    for (Block *block : llvm::reverse(blocks))
-      score(block);
+    for (size_t index = blocks.size(); index--;)
+      score(blocks[index], ArrayRef(blocks).drop_front(index + 1));
   }
 
   struct Step {
-    /// Null where the kernel ends.
+    /// Null where the path ends.
     Block *next = nullptr;
     /// From here to the end.
     unsigned accesses = 0;
+    SmallVector<Block *> tail;
   };
   /// For each block from which a path leads to the end.
   DenseMap<Block *, Step> steps;
 
 private:
-  void score(Block *block) {
+  void score(Block *block, ArrayRef<Block *> later) {
     auto branch = dyn_cast<CondBranchOp>(block->back());
-    if (branch && !isGuard(branch.getCondition()))
-      return;
     Step step;
+    if (branch && !isGuard(branch.getCondition())) {
+      step = {nullptr, accessesOf(block), findTail(block, later)};
+      for (Block *part : step.tail)
+        step.accesses += accessesOf(part);
+      if (!step.tail.empty())
+        steps[block] = step;
+      return;
+    }
     for (Block *next : block->getSuccessors())
       if (auto found = steps.find(next);
           found != steps.end() && !(branch && isRare(branch, next)) &&
@@ -102,13 +135,18 @@ static bool addGuard(CommonPath &path, Value condition, bool holds) {
 
 static void dropUnneeded(CommonPath &path) {
   DenseSet<Operation *> needed;
-  for (Operation *op : llvm::reverse(path.ops)) {
-    if (isa<StoreOp>(op))
-      needed.insert(op);
-    if (needed.contains(op))
-      for (Value used : op->getOperands())
-        needed.insert(path.arguments.lookup_or(used, used).getDefiningOp());
-  }
+  auto need = [&](Operation *op) {
+    needed.insert(op);
+    for (Value used : op->getOperands())
+      needed.insert(path.arguments.lookup_or(used, used).getDefiningOp());
+  };
+  if (path.fork)
+    need(path.fork);
+  for (Block *block : path.tail)
+    block->walk(need);
+  for (Operation *op : llvm::reverse(path.ops))
+    if (isa<StoreOp, AtomicOp>(op) || needed.contains(op))
+      need(op);
   llvm::erase_if(path.ops, [&](Operation *op) { return !needed.contains(op); });
 }
 
@@ -121,10 +159,13 @@ std::optional<CommonPath> kj::findCommonPath(FuncOp kernel,
   CommonPath path;
   for (Block *block = &kernel.front(); block;) {
     Block *next = finder.steps[block].next;
+    path.tail = finder.steps[block].tail;
     finder.steps.erase(block);
     llvm::append_range(path.ops,
                        llvm::make_pointer_range(block->without_terminator()));
-    if (auto branch = dyn_cast<CondBranchOp>(block->back())) {
+    if (!path.tail.empty()) {
+      path.fork = cast<CondBranchOp>(block->back());
+    } else if (auto branch = dyn_cast<CondBranchOp>(block->back())) {
       if (!addGuard(path, branch.getCondition(), branch.getTrueDest() == next))
         return std::nullopt;
     } else if (next) {
@@ -134,6 +175,8 @@ std::optional<CommonPath> kj::findCommonPath(FuncOp kernel,
     }
     block = next;
   }
+  for (Block *block : path.tail)
+    finder.steps.erase(block);
   path.hasRival = llvm::any_of(finder.steps.keys(), accessesOf);
   dropUnneeded(path);
   return path;

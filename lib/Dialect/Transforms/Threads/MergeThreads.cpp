@@ -37,16 +37,23 @@ static uint64_t bytesOf(const Access &access) {
 }
 
 /// A warp lies along x. So neighbours along it suit one thread only if their
-/// stores become one; elsewhere they always do, and may share loads.
+/// stores become one, or else their loads; elsewhere they always do, and may
+/// share loads.
 static std::optional<ThreadMapping> chooseMapping(const CommonPath &path,
                                                   Accesses &accesses,
                                                   Formulas &formulas,
                                                   const LaunchFacts &facts) {
   SmallVector<Access, 2> stores;
+  SmallVector<Access, 2> loads;
+  bool hasAtomics = false;
+  bool mayTakeNeighbours = !path.hasRival;
   uint64_t size = path.guards.size();
   unsigned count = 0;
   uint64_t widest = 1;
-  for (Operation *op : path.ops) {
+  SmallVector<Operation *> ops(path.ops);
+  for (Block *block : path.tail)
+    llvm::append_range(ops, llvm::make_pointer_range(*block));
+  for (Operation *op : ops) {
     std::optional<Access> access = accesses.of(op);
     // LLVM keeps a local array in registers, unless its indices vary.
     if (access && access->array.getDefiningOp<LocalOp>()) {
@@ -58,24 +65,43 @@ static std::optional<ThreadMapping> chooseMapping(const CommonPath &path,
     if (!access)
       continue;
     ++count;
+    std::optional<Polynomial> stride =
+        accesses.strideAlong(0, accesses.offsetOf(*access));
+    bool moves = !stride || !stride->terms.empty();
+    if (isa<AtomicOp>(op)) {
+      hasAtomics = true;
+      // Unless they will be combined, scattered atomics are what a kernel waits
+      // for, and a warp's are quickest side by side.
+      if (moves && !stride && !digitOf(facts.targetSizes, access->array))
+        return std::nullopt;
+      mayTakeNeighbours &= !moves || !stride;
+      continue;
+    }
     widest = std::max(widest, bytesOf(*access));
-    if (isa<StoreOp>(op))
+    bool isInTail = llvm::is_contained(path.tail, op->getBlock());
+    if (isa<StoreOp>(op)) {
+      mayTakeNeighbours &= !isInTail;
       stores.push_back(std::move(*access));
+    } else if (moves && !isInTail) {
+      loads.push_back(std::move(*access));
+    }
   }
-  if (stores.empty() || size > maxInstructions || count > maxAccesses)
+  if ((stores.empty() && (!hasAtomics || loads.empty())) ||
+      size > maxInstructions || count > maxAccesses)
     return std::nullopt;
 
   uint8_t factor =
       std::clamp<uint64_t>(LaunchFacts::alignment / widest, 2, maxFactor);
-  auto widens = [&](const Access &store) {
-    Polynomial offset = accesses.offsetOf(store);
+  auto widens = [&](const Access &access) {
+    Polynomial offset = accesses.offsetOf(access);
     std::optional<Polynomial> stride = accesses.strideAlong(0, offset);
-    return stride && stride->asConstant() == bytesOf(store) &&
-           accesses.alignmentOf(store.array,
+    return stride && stride->asConstant() == bytesOf(access) &&
+           accesses.alignmentOf(access.array,
                                 offset - *stride * formulas.placeInGrid(0)) >=
-               bytesOf(store) * factor;
+               bytesOf(access) * factor;
   };
-  if (!path.hasRival && llvm::all_of(stores, widens))
+  if (mayTakeNeighbours &&
+      llvm::all_of(stores.empty() ? loads : stores, widens))
     return ThreadMapping{.factor = factor, .takesNeighbours = true};
   // Only such an axis is known to have several blocks.
   for (uint8_t axis : {2, 1, 0})
@@ -129,6 +155,35 @@ struct Member {
     for (Value used : op->getOperands())
       operands.push_back(copy(b, used));
     b.clone(*op, copies)->setOperands(operands);
+  }
+
+  void run(ScalarBuilder &b, Operation *op) {
+    if (op->getNumResults())
+      copy(b, op->getResult(0));
+    else
+      copy(b, op);
+  }
+
+  /// Leaves the builder where its ways have met again.
+  void runTail(ScalarBuilder &b) {
+    Block *head = b.getInsertionBlock();
+    Block *end = startBlock(b, head->getNextNode());
+    for (Block *block : path.tail) {
+      Block *own = startBlock(b, end, block->getArgumentTypes());
+      copies.map(block, own);
+      copies.map(block->getArguments(), own->getArguments());
+    }
+    b.setInsertionPointToEnd(head);
+    run(b, path.fork);
+    for (Block *block : path.tail) {
+      b.setInsertionPointToEnd(copies.lookup(block));
+      for (Operation &op : *block)
+        if (isa<ReturnOp>(op))
+          BranchOp::create(b, ValueRange(), end);
+        else
+          run(b, &op);
+    }
+    b.setInsertionPointToEnd(end);
   }
 
   const CommonPath &path;
@@ -207,12 +262,11 @@ static void merge(FuncOp kernel, FuncOp plain, const CommonPath &path,
 
   Block *inStep = startBlock(b, inTurn);
   for (Operation *op : path.ops)
-    for (Member &member : members) {
-      if (op->getNumResults())
-        member.copy(b, op->getResult(0));
-      else
-        member.copy(b, op);
-    }
+    for (Member &member : members)
+      member.run(b, op);
+  if (path.fork)
+    for (Member &member : members)
+      member.runTail(b);
   ReturnOp::create(b, ValueRange());
   b.setInsertionPointToEnd(&kernel.front());
   CondBranchOp::create(b, allDo, inStep, inTurn);

@@ -12,7 +12,7 @@ using namespace kjit::kj;
 /// The most instructions of a side that a thread may compute in vain.
 static constexpr uint64_t maxWaste = 16;
 
-static bool isSameValue(Value one, Value other, unsigned depth = 5) {
+bool kj::isSameValue(Value one, Value other, unsigned depth) {
   if (one == other)
     return true;
   auto compare = [&](Value left, Value right) {

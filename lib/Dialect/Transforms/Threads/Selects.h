@@ -5,6 +5,9 @@
 
 namespace kjit::kj {
 
+/// Whether at most `depth` steps compute both alike.
+bool isSameValue(mlir::Value one, mlir::Value other, unsigned depth = 5);
+
 /// Replaces each branch between two short sides that touch the same elements in
 /// the same order by both sides and `kj.select`s. Loops must be flat.
 void turnBranchesIntoSelects(FuncOp function);

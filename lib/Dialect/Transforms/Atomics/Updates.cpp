@@ -1,0 +1,174 @@
+// An update may wait until its kernel ends if nobody could notice: the kernel
+// does nothing to that element but apply the same operator, and it has no way
+// to tell the host or another kernel that it is done, or to wait for them.
+
+#include "Updates.h"
+
+#include "../Threads/Selects.h"
+#include "kjit/Dialect/Analysis/Loops.h"
+#include "kjit/Dialect/Analysis/Order.h"
+#include "kjit/Dialect/Analysis/Threads.h"
+
+using namespace mlir;
+using namespace kjit;
+using namespace kjit::kj;
+
+static bool isShared(Value array) {
+  return cast<ArrayType>(array.getType()).getSpace() == AddressSpace::Shared;
+}
+
+static bool staysInBlock(Operation *op) {
+  if (auto atomic = dyn_cast<AtomicOp>(op);
+      atomic && isShared(atomic.getArray()))
+    return true;
+  return isImpersonal(op) || isa<CheckOp, RaiseOp>(op) ||
+         (seesNeighbours(op) && !isa<GridBarrierOp>(op));
+}
+
+static bool rereadsAnElement(ArrayRef<Block *> loop, Invariants fixed) {
+  auto check = [&](LoadOp load) {
+    bool rereads =
+        load.getArray().getType().getSpace() != AddressSpace::Local &&
+        llvm::all_of(load->getOperands(),
+                     [&](Value used) { return fixed.contains(used); });
+    return rereads ? WalkResult::interrupt() : WalkResult::advance();
+  };
+  return llvm::any_of(
+      loop, [&](Block *block) { return block->walk(check).wasInterrupted(); });
+}
+
+/// Whether a loop might end only when somebody else writes an element.
+static bool mayPoll(Region &region, DominanceInfo &dominance) {
+  if (hasFlatLoop(region)) {
+    CFGLoopInfo nest(dominance.getDomTree(&region));
+    for (CFGLoop *loop : nest.getLoopsInPreorder())
+      if (rereadsAnElement(loop->getBlocks(), Invariants(*loop)))
+        return true;
+  }
+  return llvm::any_of(region.getOps<ForOp>(), [&](ForOp loop) {
+    SmallVector<Block *> blocks(llvm::make_pointer_range(loop.getBody()));
+    return (loop.hasBreaks() && rereadsAnElement(blocks, Invariants(loop))) ||
+           mayPoll(loop.getBody(), dominance);
+  });
+}
+
+/// Says whether the array was a view that only moves indices.
+static bool takeOffView(AtomicOp atomic) {
+  ScalarBuilder b(atomic);
+  SmallVector<Value> indices(atomic.getIndices());
+  Operation *view = atomic.getArray().getDefiningOp();
+  if (auto slice = dyn_cast_if_present<SliceOp>(view)) {
+    Value &index = indices[slice.getAxis()];
+    if (slice.getStep())
+      index = b.binary(BinaryKind::Mul, index, slice.getStep(), /*exact=*/true);
+    index = b.binary(BinaryKind::Add, index, slice.getFirst(), /*exact=*/true);
+  } else if (auto pick = dyn_cast_if_present<PickOp>(view)) {
+    indices.insert(indices.begin() + pick.getAxis(), pick.getIndex());
+  } else if (auto added = dyn_cast_if_present<NewAxisOp>(view)) {
+    indices.erase(indices.begin() + added.getAxis());
+  } else if (isa_and_present<TransposeOp>(view)) {
+    std::ranges::reverse(indices);
+  } else if (!isa_and_present<WidenOp>(view)) {
+    return false;
+  }
+  atomic.getArrayMutable().set(cast<ViewOp>(view).getSource());
+  atomic.getIndicesMutable().assign(indices);
+  return true;
+}
+
+/// As those of `min(out, 0, x)` and `max(out, 1, x)` do.
+static bool elementsDiffer(AtomicOp one, AtomicOp other) {
+  ArrayType type = one.getArray().getType();
+  // With some strides, two indices are one element.
+  if (!isSameValue(one.getArray(), other.getArray()) ||
+      (type.getLayout() == Layout::Strided &&
+       (type.getRank() != 1 || !finestAxisOf(one.getArray(), factsOf(one)))))
+    return false;
+  return llvm::any_of(llvm::zip(one.getIndices(), other.getIndices()),
+                      [](auto pair) {
+                        auto [left, right] = pair;
+                        return integerOf(left) && integerOf(right) &&
+                               integerOf(left) != integerOf(right);
+                      });
+}
+
+SmallVector<AtomicOp> kj::findCombinable(FuncOp kernel,
+                                         const Origins &origins) {
+  SmallVector<Operation *> ops = collect<Operation *>(kernel);
+  DominanceInfo dominance(kernel);
+  if (!llvm::all_of(ops, staysInBlock) || mayPoll(kernel.getBody(), dominance))
+    return {};
+
+  Origins::Set touched;
+  for (Operation *op : ops)
+    TypeSwitch<Operation *>(op).Case<LoadOp, StoreOp>(
+        [&](auto access) { touched |= origins.of(access.getArray()); });
+  SmallVector<AtomicOp> atomics = collect<AtomicOp>(kernel);
+  DenseMap<Operation *, const Origins::Set *> targets;
+  for (AtomicOp atomic : atomics) {
+    targets[atomic] = &origins.of(atomic.getArray());
+    while (takeOffView(atomic))
+      continue;
+  }
+  return llvm::filter_to_vector(atomics, [&](AtomicOp atomic) {
+    const Origins::Set &target = *targets[atomic];
+    std::optional<Operator> how = Operator::of(atomic);
+    return how && !target.empty() && origins.parameters().contains(target) &&
+           !target.intersects(touched) &&
+           llvm::all_of(atomics, [&](AtomicOp other) {
+             return Operator::of(other) == how ||
+                    !target.intersects(*targets[other]) ||
+                    elementsDiffer(atomic, other);
+           });
+  });
+}
+
+/// The blocks that only a test such as `threadIdx.x == 0` leads to.
+static SmallVector<Block *> findLoneBlocks(FuncOp kernel,
+                                           const Dependence &dependence) {
+  SmallVector<Block *> blocks;
+  kernel.walk([&](CondBranchOp branch) {
+    auto test = branch.getCondition().getDefiningOp<CmpOp>();
+    Variation variation = dependence.of(branch.getCondition());
+    if (test && variation.meets(Variation::threads) &&
+        !variation.meets(Variation::data) &&
+        llvm::is_contained({Comparison::Eq, Comparison::Ne},
+                           test.getComparison()))
+      if (Block *lone =
+              branch->getSuccessor(test.getComparison() == Comparison::Ne);
+          lone->hasOneUse())
+        blocks.push_back(lone);
+  });
+  return blocks;
+}
+
+static bool comesFromShared(Value value) {
+  while (auto conversion = value.getDefiningOp<CastOp>())
+    value = conversion.getInput();
+  auto load = value.getDefiningOp<LoadOp>();
+  return load && isShared(load.getArray());
+}
+
+SmallVector<Update> kj::describe(ArrayRef<AtomicOp> atomics,
+                                 const Dependence &dependence,
+                                 Formulas &formulas) {
+  auto kernel = atomics.front()->getParentOfType<FuncOp>();
+  bool hasBarrier = !collect<BarrierOp>(kernel).empty();
+  SmallVector<Block *> lone = findLoneBlocks(kernel, dependence);
+  DominanceInfo dominance(kernel);
+  return llvm::map_to_vector(atomics, [&](AtomicOp atomic) {
+    Update update{atomic, dependence.of(atomic.getArray())};
+    update.hasOneTarget = !update.variation.meets(Variation::anything);
+    for (Value index : atomic.getIndices()) {
+      update.variation = update.variation | dependence.of(index);
+      update.isIrregular |=
+          dependence.kindOf(index, formulas) == Dependence::Kind::Unknown;
+    }
+    update.isForBlock =
+        hasBarrier && (comesFromShared(atomic.getValue()) ||
+                       llvm::any_of(lone, [&](Block *block) {
+                         return dominance.dominates(block, atomic->getBlock());
+                       }));
+    return update;
+  });
+}
