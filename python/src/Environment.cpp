@@ -1,7 +1,8 @@
-// Python's way to the table of environment variables.
+// Python's way to the table of environment variables, and to the cores' count.
 
 #include "Bindings.h"
 
+#include "kjit/Host/Core/Cores.h"
 #include "kjit/Support/Settings.h"
 
 using namespace kjit;
@@ -15,4 +16,5 @@ void python::bindEnvironment(nb::module_ &module) {
   module.def("integer_setting", [](const char *name) {
     return settings::Integer{settings::named(name)}.read();
   });
+  module.def("count_cores", countCores);
 }

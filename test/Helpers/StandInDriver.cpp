@@ -5,6 +5,7 @@
 
 #include "StandInDriver.h"
 
+#include <algorithm>
 #include <cstdio>
 #include <cstring>
 #include <fstream>
@@ -132,7 +133,8 @@ static int attributeOf(CUdevice_attribute which, CUdevice gpu) {
   }
 }
 
-static CUresult allocate(void **memory, size_t bytes) {
+static CUresult allocate(void **memory, size_t bytes,
+                         CUmemorytype type = CU_MEMORYTYPE_DEVICE) {
   if (bytes == 0)
     return CUDA_ERROR_INVALID_VALUE;
   if (bytes > size_t(1) << 30)
@@ -141,7 +143,7 @@ static CUresult allocate(void **memory, size_t bytes) {
   *memory = std::aligned_alloc(256, (bytes + 255) / 256 * 256);
   std::memset(*memory, 0xAB, std::min<size_t>(bytes, 4096));
   state.allocations[reinterpret_cast<CUdeviceptr>(*memory)] = {
-      bytes, state.contextStack.back(), ++state.lastAllocationId};
+      bytes, state.contextStack.back(), ++state.lastAllocationId, type};
   ++state.liveObjects;
   return CUDA_SUCCESS;
 }
@@ -160,6 +162,12 @@ static auto *allocationAround(CUdeviceptr address) {
                                                                : nullptr;
 }
 
+static bool isRegistered(CUdeviceptr address) {
+  return std::ranges::any_of(standIn().registered, [&](const auto &range) {
+    return address - range.first < range.second;
+  });
+}
+
 static bool isUsableHere(const StandInDriver::Allocation &allocation) {
   CUcontext current = standIn().contextStack.back();
   return gpuOf(current) == gpuOf(allocation.context) ||
@@ -176,7 +184,16 @@ static void describePointer(void *result, CUpointer_attribute which,
   if (which == CU_POINTER_ATTRIBUTE_BUFFER_ID)
     *static_cast<uint64_t *>(result) = found ? found->second.id : 0;
   else if (which == CU_POINTER_ATTRIBUTE_MEMORY_TYPE)
-    *static_cast<unsigned *>(result) = found ? CU_MEMORYTYPE_DEVICE : 0;
+    *static_cast<unsigned *>(result) = found ? found->second.type
+                                       : isRegistered(address)
+                                           ? CU_MEMORYTYPE_HOST
+                                           : 0;
+  else if (which == CU_POINTER_ATTRIBUTE_IS_MANAGED)
+    *static_cast<unsigned *>(result) = found && found->second.isManaged;
+  else if (which == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR && found)
+    *static_cast<CUdeviceptr *>(result) = found->first;
+  else if (which == CU_POINTER_ATTRIBUTE_RANGE_SIZE && found)
+    *static_cast<size_t *>(result) = found->second.bytes;
   else if (which == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL)
     *static_cast<int *>(result) = found ? gpuOf(found->second.context) : -2;
   else if (which == CU_POINTER_ATTRIBUTE_DEVICE_POINTER)
@@ -220,6 +237,35 @@ static CUresult loadModule(CUmodule *module, const std::string &code,
 static void doQueuedWork() {
   for (auto &work : std::exchange(standIn().queue, {}))
     work();
+}
+
+static CUresult startCopy(CUdeviceptr to, CUdeviceptr from, size_t bytes) {
+  StandInDriver &state = standIn();
+  if (state.onCopy)
+    state.onCopy(bytes);
+  for (CUdeviceptr address : {to, from})
+    if (auto *found = allocationAround(address);
+        found && address + bytes > found->first + found->second.bytes)
+      return CUDA_ERROR_INVALID_VALUE;
+  auto copy = [=] {
+    std::memcpy(reinterpret_cast<void *>(to), reinterpret_cast<void *>(from),
+                bytes);
+  };
+  if (state.delaysTransfers && (isRegistered(to) || isRegistered(from)))
+    state.transfers.push_back({copy});
+  else
+    copy();
+  return CUDA_SUCCESS;
+}
+
+static void doOneTransfer() {
+  standIn().transfers.front().copy();
+  standIn().transfers.pop_front();
+}
+
+static bool followsTransfer(CUevent event) {
+  return std::ranges::count(standIn().transfers, event,
+                            &StandInDriver::Transfer::event);
 }
 
 static CUresult successIf(bool condition, CUresult otherwise) {
@@ -385,7 +431,10 @@ CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) {
         *address = reinterpret_cast<CUdeviceptr>(memory); return result);
 }
 CUresult cuMemAllocManaged(CUdeviceptr *address, size_t bytes, unsigned flags) {
-  return cuMemAlloc(address, bytes);
+  CUresult result = cuMemAlloc(address, bytes);
+  if (result == CUDA_SUCCESS)
+    standIn().allocations.at(*address).isManaged = true;
+  return result;
 }
 CUresult cuMemGetInfo(size_t *free, size_t *total) {
   SERVE(Context, *free = *total = size_t(1) << 30);
@@ -394,7 +443,7 @@ CUresult cuMemFree(CUdeviceptr address) {
   SERVE(Context, doQueuedWork(); release(reinterpret_cast<void *>(address)));
 }
 CUresult cuMemHostAlloc(void **memory, size_t bytes, unsigned flags) {
-  SERVE(Context, return allocate(memory, bytes));
+  SERVE(Context, return allocate(memory, bytes, CU_MEMORYTYPE_HOST));
 }
 CUresult cuMemFreeHost(void *memory) { SERVE(Context, release(memory)); }
 CUresult cuMemHostGetDevicePointer(CUdeviceptr *address, void *memory,
@@ -402,15 +451,22 @@ CUresult cuMemHostGetDevicePointer(CUdeviceptr *address, void *memory,
   SERVE(Context, *address = reinterpret_cast<CUdeviceptr>(memory));
 }
 CUresult cuMemHostRegister(void *memory, size_t bytes, unsigned flags) {
-  SERVE(Context, ++state.liveObjects);
+  auto add = [&](StandInDriver &state) {
+    if (!state.canRegister)
+      return CUDA_ERROR_OUT_OF_MEMORY;
+    state.registered[reinterpret_cast<CUdeviceptr>(memory)] = bytes;
+    ++state.liveObjects;
+    return CUDA_SUCCESS;
+  };
+  return serve(__func__, Needs::Context, add);
 }
 CUresult cuMemHostUnregister(void *memory) {
-  SERVE(Context, --state.liveObjects);
+  SERVE(Context, state.registered.erase(reinterpret_cast<CUdeviceptr>(memory));
+        --state.liveObjects);
 }
 CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes,
                        CUstream stream) {
-  SERVE(Context, std::memcpy(reinterpret_cast<void *>(to),
-                             reinterpret_cast<void *>(from), bytes));
+  SERVE(Context, return startCopy(to, from, bytes));
 }
 CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t bytes,
                          CUstream stream) {
@@ -510,7 +566,8 @@ CUresult cuStreamQuery(CUstream stream) {
   SERVE(Context, return successIf(state.queue.empty(), CUDA_ERROR_NOT_READY));
 }
 CUresult cuStreamSynchronize(CUstream stream) {
-  SERVE(Context, if (!stream) doQueuedWork());
+  SERVE(Context, if (!stream) doQueuedWork();
+        while (!state.transfers.empty()) doOneTransfer());
 }
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
   SERVE(Context, if (state.capturedEvents.contains(event))
@@ -550,9 +607,17 @@ CUresult cuEventCreate(CUevent *event, unsigned flags) {
 }
 CUresult cuEventDestroy(CUevent event) { SERVE(Context, --state.liveObjects); }
 CUresult cuEventRecord(CUevent event, CUstream stream) {
-  SERVE(Context, if (isCapturing(stream)) state.capturedEvents.insert(event));
+  SERVE(Context, if (isCapturing(stream)) state.capturedEvents.insert(event);
+        if (!state.transfers.empty() && !state.transfers.back().event)
+            state.transfers.back()
+                .event = event);
 }
-CUresult cuEventQuery(CUevent event) { return cuStreamQuery(nullptr); }
+CUresult cuEventQuery(CUevent event) {
+  if (!followsTransfer(event))
+    return cuStreamQuery(nullptr);
+  doOneTransfer();
+  return CUDA_ERROR_NOT_READY;
+}
 CUresult cuEventSynchronize(CUevent event) { SERVE(Context, doQueuedWork()); }
 CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent stop) {
   SERVE(Context, *milliseconds = 250);

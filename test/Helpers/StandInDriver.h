@@ -2,6 +2,7 @@
 #define KJIT_TEST_CUDA_STANDINDRIVER_H
 
 #include <cuda.h>
+#include <deque>
 #include <functional>
 #include <map>
 #include <set>
@@ -23,6 +24,14 @@ struct StandInDriver {
     size_t bytes;
     CUcontext context;
     uint64_t id;
+    CUmemorytype type = CU_MEMORYTYPE_DEVICE;
+    bool isManaged = false;
+  };
+
+  struct Transfer {
+    std::function<void()> copy;
+    /// The event that was recorded after it.
+    CUevent event = nullptr;
   };
 
   int version = 12040;
@@ -35,6 +44,15 @@ struct StandInDriver {
   std::function<void(const Launch &)> onLaunch;
   /// Work that the next `cuCtxSynchronize` does.
   std::vector<std::function<void()>> queue;
+  /// Called before each `cuMemcpyAsync`, with its size.
+  std::function<void(size_t)> onCopy;
+  /// If set, a copy to or from registered memory waits in `transfers`. Asking
+  /// for an event does one of those, and a wait for a stream does all.
+  bool delaysTransfers = false;
+  std::deque<Transfer> transfers;
+  /// The sizes of the registered memory, by address.
+  std::map<CUdeviceptr, size_t> registered;
+  bool canRegister = true;
   /// Makes the call with this index in `calls` fail with `failure`.
   size_t failingCall = -1;
   CUresult failure = CUDA_ERROR_UNKNOWN;

@@ -5,20 +5,15 @@
 #include "HostObject.h"
 
 #include "kjit/Compiler/Specialization.h"
+#include "kjit/Host/Core/Cores.h"
 #include "kjit/Host/Cpu/Open.h"
 #include "kjit/Support/Text.h"
 
 #include "llvm/Support/SaveAndRestore.h"
-#include "llvm/Support/Threading.h"
 
 #include <chrono>
 
 using namespace kjit;
-
-/// LLVM counts only those in the process's affinity mask.
-static unsigned countCores() {
-  return llvm::hardware_concurrency().compute_thread_count();
-}
 
 namespace {
 class CpuDevice;

@@ -42,7 +42,7 @@ private:
 CudaMemory::CudaMemory(DeviceBase &device, std::shared_ptr<CudaContext> context,
                        CudaStreams &streams)
     : MemoryBase(device), cudaContext(std::move(context)), streams(streams),
-      sideStream(streams.makeStream(CU_STREAM_NON_BLOCKING)) {
+      sideStream(makeCudaStream(*cudaContext, CU_STREAM_NON_BLOCKING)) {
   int gpus = 0;
   driver.deviceGetCount(&gpus);
   hasPeers = gpus > 1;
@@ -195,13 +195,17 @@ void CudaMemory::fillWithZeros(DevicePointer to, size_t bytes) {
 void CudaMemory::copyToDevice(DevicePointer to,
                               std::span<const std::byte> from) {
   Scope scope(*cudaContext);
-  if (!from.empty())
+  if (!from.empty() &&
+      !streams.stagedCopies().tryCopy(
+          to, reinterpret_cast<uint64_t>(from.data()), from.size(), 0))
     driver.memcpyHtoD(to, from.data(), from.size());
 }
 
 void CudaMemory::read(std::span<std::byte> to, DevicePointer from) {
   Scope scope(*cudaContext);
-  if (!to.empty())
+  if (!to.empty() &&
+      !streams.stagedCopies().tryCopy(reinterpret_cast<uint64_t>(to.data()),
+                                      from, to.size(), 0))
     driver.memcpyDtoH(to.data(), from, to.size());
 }
 

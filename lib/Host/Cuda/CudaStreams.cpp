@@ -73,15 +73,16 @@ std::unique_ptr<Event> CudaStreams::createPlainEvent(bool timed) {
   return makeCudaEvent(*cudaContext, timed);
 }
 
-std::shared_ptr<CUstream_st> CudaStreams::makeStream(unsigned flags) const {
-  Scope scope(*cudaContext);
+std::shared_ptr<CUstream_st> kjit::makeCudaStream(const CudaContext &context,
+                                                  unsigned flags) {
+  CudaContext::Scope scope(context);
   CUstream stream = nullptr;
-  driver.streamCreate(&stream, flags);
-  return cudaContext->own(stream, driver.streamDestroy);
+  context.driver.streamCreate(&stream, flags);
+  return context.own(stream, context.driver.streamDestroy);
 }
 
 Stream CudaStreams::createPlainStream() {
-  return Stream(makeStream(CU_STREAM_DEFAULT));
+  return Stream(makeCudaStream(*cudaContext, CU_STREAM_DEFAULT));
 }
 
 bool CudaStreams::isBlocking(StreamHandle stream) {
@@ -149,8 +150,11 @@ void CudaStreams::enqueueCopy(uint64_t to, uint64_t from, size_t bytes,
                               StreamHandle stream) {
   Scope scope(*cudaContext);
   // Asking also keeps anything from being freed until a capture has ended.
-  if (!cudaContext->captures.of(toDriver(stream)))
+  if (!cudaContext->captures.of(toDriver(stream))) {
     device.errors.queue(stream);
+    if (staged.tryCopy(to, from, bytes, stream))
+      return;
+  }
   if (bytes)
     cuda::checkWork(driver.memcpyAsync.unchecked(to, from, bytes,
                                                  cudaContext->queueOn(stream)));

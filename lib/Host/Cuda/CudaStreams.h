@@ -2,7 +2,7 @@
 #define KJIT_LIB_HOST_CUDA_CUDASTREAMS_H
 
 #include "Core/StreamsBase.h"
-#include "CudaContext.h"
+#include "StagedCopies.h"
 
 namespace kjit {
 
@@ -32,7 +32,7 @@ public:
   void keepForGraph(StreamHandle stream,
                     const std::shared_ptr<const void> &object) override;
 
-  std::shared_ptr<CUstream_st> makeStream(unsigned flags) const;
+  StagedCopies &stagedCopies() { return staged; }
 
 private:
   using Scope = CudaContext::Scope;
@@ -42,8 +42,11 @@ private:
 
   std::shared_ptr<CudaContext> cudaContext;
   const cuda::Driver &driver = cudaContext->driver;
+  StagedCopies staged{*cudaContext};
 };
 
+std::shared_ptr<CUstream_st> makeCudaStream(const CudaContext &context,
+                                            unsigned flags);
 /// It knows nothing of errors, and does not keep the device alive.
 std::unique_ptr<Event> makeCudaEvent(const CudaContext &context, bool timed);
 

@@ -1,6 +1,6 @@
 """The names of a device's attributes."""
 
-import os
+from kjit import _native
 
 # The driver's `CUdevice_attribute`, without the prefix CU_DEVICE_ATTRIBUTE_.
 NUMBERS = {
@@ -93,7 +93,7 @@ def of_cpu() -> dict[str, int]:
         "MAX_REGISTERS_PER_MULTIPROCESSOR": 65536,
         "MAX_THREADS_PER_MULTIPROCESSOR": 1024,
         "MAX_BLOCKS_PER_MULTIPROCESSOR": 1,
-        "MULTIPROCESSOR_COUNT": len(os.sched_getaffinity(0)),
+        "MULTIPROCESSOR_COUNT": _native.count_cores(),
         "TOTAL_CONSTANT_MEMORY": 65536,
         "WARP_SIZE": 32,
         "CAN_MAP_HOST_MEMORY": 1,
