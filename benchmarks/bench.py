@@ -17,6 +17,7 @@ from common import machine, peers, report, twins
 from common.processes import BenchError, in_new_process
 from common.row import Data, Request, Row
 from rows import ROWS
+from workloads.groups import GROUPS as KERNEL_GROUPS
 
 GROUPS = {
     "gpu": [name for name, row in ROWS.items() if row.needs_gpu],
@@ -28,7 +29,8 @@ KERNELS = list(dict.fromkeys(name for row in ROWS.values() for name in row.workl
 def choose_rows(names: Sequence[str]) -> list[Row]:
     named = {row for name in names if name not in KERNELS for row in GROUPS.get(name, [name])}
     kernels = set(names) & set(KERNELS)
-    default = ["kernels", "assorted"] if kernels else ROWS
+    named |= {part for name in named for part in ROWS[name].parts}
+    default = KERNEL_GROUPS if kernels else ROWS
     rows = [row for name, row in ROWS.items() if name in (named or default)]
     return [row for row in rows if not (kernels and row.workloads) or kernels & {*row.workloads}]
 
@@ -53,8 +55,16 @@ def find_peers(names: Sequence[str]) -> dict[str, str]:
     return found
 
 
-def run(row: Row, gpu: str | None, versions: dict[str, str], kernels: Sequence[str]) -> Data:
+def run(
+    row: Row,
+    gpu: str | None,
+    versions: dict[str, str],
+    kernels: Sequence[str],
+    earlier: report.Outcomes,
+) -> Data:
     """Gives the row's outcome, as common/report.py reads it."""
+    if row.measure is None:
+        return report.combine(row, earlier)
     versions = {peer: versions[peer] for peer in row.peers if peer in versions}
     host = machine.describe_host()
     outcome = {"machine": f"{gpu}; {host}" if row.needs_gpu and gpu else host, "peers": versions}
@@ -108,7 +118,7 @@ def main() -> int:
     outcomes: dict[str, Data] = {}
     for row in rows:
         start = time.monotonic()
-        outcomes[row.name] = run(row, gpu, versions, kernels)
+        outcomes[row.name] = run(row, gpu, versions, kernels, outcomes)
         print(f"## {row.name}\n\n{report.section(row, outcomes[row.name])}\n", flush=True)
         print(f"{row.name} took {time.monotonic() - start:.0f} s", file=sys.stderr)
         if arguments.json:

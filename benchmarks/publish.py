@@ -1,6 +1,7 @@
 """Rewrites the tables and the chart of docs/performance.md from the files of `bench.py --json`.
 
-Each row comes from the last file that measured it. A row that none measured stays as it is.
+Each row comes from the last file that measured it. A row that none measured stays as it is. The
+README gets the table of the groups.
 """
 
 import argparse
@@ -14,8 +15,13 @@ from common import chart, report
 from common.row import Data
 from rows import ROWS
 
-PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
-CHARTED = {"kernels": "The workloads", "assorted": "Assorted kernels"}
+ROOT = Path(__file__).parents[1]
+CHARTED = {
+    "kernels": "Careful kernels, over their twins",
+    "assorted": "Assorted kernels, over their twins",
+    "everyday": "Everyday kernels, over their experts",
+    "habits": "Packages' habits, over their experts",
+}
 
 
 def merge(files: Sequence[Path]) -> dict[str, Data]:
@@ -52,19 +58,31 @@ def targets_table(page: str, outcomes: dict[str, Data]) -> str:
     )
 
 
+def replace_part(page: str, name: str, text: str) -> str:
+    place = find_part(page, name)
+    return f"{page[: place.start(1)]}\n{text}\n\n{page[place.end(1) :]}"
+
+
+def headline(outcome: Data) -> str:
+    card = outcome["machine"].partition(",")[0]
+    return f"{ROWS['groups'].table(outcome['data'])}\n\nOn {card}."
+
+
 def rewrite(page: str, outcomes: dict[str, Data]) -> str:
     parts = {name: report.section(ROWS[name], outcome) for name, outcome in outcomes.items()}
     parts["targets"] = targets_table(page, outcomes)
     for name, text in parts.items():
-        place = find_part(page, name)
-        page = f"{page[: place.start(1)]}\n{text}\n\n{page[place.end(1) :]}"
+        page = replace_part(page, name, text)
     return page
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
-    parser.add_argument("--page", type=Path, default=PAGE, help="the chart goes beside it")
+    parser.add_argument(
+        "--page", type=Path, default=ROOT / "docs/performance.md", help="the chart goes beside it"
+    )
+    parser.add_argument("--readme", type=Path, default=ROOT / "README.md")
     arguments = parser.parse_args()
     outcomes = merge(arguments.files)
     groups = {
@@ -73,10 +91,14 @@ def main() -> None:
         if "data" in outcomes.get(name, {})
     }
     if groups and len(groups) < len(CHARTED):
-        sys.exit(f"the chart shows {' and '.join(CHARTED)}; give a run of both, or of neither")
+        sys.exit(f"the chart shows {', '.join(CHARTED)}; give a run of all, or of none")
     arguments.page.write_text(rewrite(arguments.page.read_text("utf-8"), outcomes), "utf-8")
     if groups:
         arguments.page.with_suffix(".svg").write_text(chart.draw(groups))
+    if "data" in outcomes.get("groups", {}):
+        readme = arguments.readme.read_text("utf-8")
+        readme = replace_part(readme, "groups", headline(outcomes["groups"]))
+        arguments.readme.write_text(readme, "utf-8")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Draws the kernels' times over their twins' as an SVG bar chart."""
+"""Draws the kernels' times over those of their CUDA C++ as an SVG bar chart."""
 
 import math
 from collections.abc import Mapping
@@ -11,7 +11,7 @@ COLOURS = {"kjit": "#1a6fc4", "numba-cuda": "#e08a1e"}
 WIDTH, LEFT, RIGHT, TOP = 760, 130, 690, 76
 BAR, LINE = 10, 27
 # The axis is logarithmic, between these powers of two. A longer bar is cut, and keeps its number.
-LEAST, MOST = -3, 3
+LEAST, MOST = -3, 5
 
 
 def _position(ratio: float) -> float:
@@ -37,7 +37,7 @@ def draw(groups: Mapping[str, Mapping[str, Data]]) -> str:
     svg = Element("svg", xmlns="http://www.w3.org/2000/svg", viewBox=f"0 0 {WIDTH} {height}")
     svg.attrib |= {"width": str(WIDTH), "font-family": "sans-serif", "font-size": "12"}
     _add(svg, "rect", width=WIDTH, height=height, fill="white")
-    title = "Kernel time over that of its CUDA C++ twin; left is faster"
+    title = "Kernel time over that of its twin or expert in CUDA C++; left is faster"
     _add(svg, "text", title, x=10, y=24, font_size=15)
     for index, (contender, colour) in enumerate(COLOURS.items()):
         _add(svg, "rect", x=10 + 60 * index, y=36, width=BAR, height=BAR, fill=colour)

@@ -76,4 +76,6 @@ class Loader:
         """Compile it before the next is loaded."""
         if config := CONFIG_MODULES.get(self._compiler):
             variables_of(config)["CUDA_ENABLE_NRT"] = name in NEEDING_RUNTIME
-        return getattr(self.load(file.read_text()), name)
+        # The others that declare a signature would be compiled as the file is loaded.
+        declared = rf'(?m)^@cuda\.jit\(".*\n(?=def (?!{name}\())'
+        return getattr(self.load(re.sub(declared, "\n", file.read_text())), name)

@@ -14,6 +14,17 @@ def has_failed(outcome: Data) -> bool:
     return "failed" in outcome or bool(outcome.get("data", {}).get("faults"))
 
 
+def combine(row: Row, outcomes: Outcomes) -> Data:
+    """The outcome of a row that has parts, from those of them that were run."""
+    parts = {name: outcomes[name] for name in row.parts if name in outcomes}
+    for outcome in parts.values():
+        if "data" not in outcome:
+            return outcome
+    data = {name: outcome["data"] for name, outcome in parts.items()}
+    faults = {name: why for part in data.values() for name, why in part["faults"].items()}
+    return next(iter(parts.values())) | {"data": {"parts": data, "faults": faults}}
+
+
 def _absence(outcome: Data) -> str:
     if "failed" in outcome:
         return f"failed: {outcome['failed'].splitlines()[-1]}"

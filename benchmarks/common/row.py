@@ -45,13 +45,14 @@ class Target:
 @dataclass
 class Row:
     name: str
-    measure: Callable[[Request], Data]
+    measure: Callable[[Request], Data] | None  # None if it has `parts`.
     table: Callable[[Data], str]
     targets: Sequence[Target] = ()
     needs_gpu: bool = False
     peers: Sequence[str] = ()
     needs: Sequence[str] = ()  # The peers without which it measures nothing.
     workloads: Mapping[str, Workload] = field(default_factory=dict)  # That may be chosen by name.
+    parts: Sequence[str] = ()  # The rows whose data it sums up.
 
 
 def ratios(times: Mapping[str, Data], over: str, under: str) -> dict[str, float]:

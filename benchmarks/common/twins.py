@@ -1,4 +1,4 @@
-"""Compiles the CUDA C++ twins with NVRTC and launches them, both through cuda-bindings."""
+"""Compiles the CUDA C++ twins and experts with NVRTC and launches them, through cuda-bindings."""
 
 import importlib
 import re
@@ -34,7 +34,7 @@ def compile_twin(source: str, arch: str) -> bytes:
     """PTX for an `arch` such as compute_90, and a cubin for one such as sm_90."""
     kind = "PTX" if arch.startswith("compute") else "CUBIN"
     program = call("nvrtc", "nvrtcCreateProgram", source.encode(), b"twin.cu", 0, [], [])
-    options = [f"-arch={arch}".encode()]
+    options = [f"-arch={arch}".encode(), b"-default-device"]
     if call("nvrtc", "nvrtcVersion") >= [12, 9]:
         options.append(b"--no-cache")
     call("nvrtc", "nvrtcCompileProgram", program, len(options), options)
@@ -53,7 +53,8 @@ def prepare(cubin: bytes, name: str, case: Case, arguments: Sequence[Any]) -> Ca
         for host, value in zip(case.args, arguments, strict=True)
     ] + [np.array(size, np.int32) for size in case.sizes]
     addresses = np.array([value.ctypes.data for value in values])
-    shape = [*(*case.grid, 1, 1)[:3], *(*case.block, 1, 1)[:3]]
+    grid, block = case.expert_launch or (case.grid, case.block)
+    shape = [*(*grid, 1, 1)[:3], *(*block, 1, 1)[:3]]
     launch_kernel = importlib.import_module("cuda.bindings.driver").cuLaunchKernel
     parameters = addresses.ctypes.data
 

@@ -1,16 +1,21 @@
 """The rows of the benchmark, a file for each kind."""
 
-from rows import compiling, cpu, growth, kernels, launching, memory, startup
+from rows import compiling, copies, cpu, first_launch, growth, kernels, launching, memory, startup
 
 ROWS = {
     row.name: row
     for row in [
         kernels.KERNELS,
         kernels.ASSORTED_KERNELS,
+        kernels.EVERYDAY_KERNELS,
+        kernels.HABITS_KERNELS,
+        kernels.EVERY_GROUP,
         compiling.COMPILE,
+        first_launch.FIRST_LAUNCH,
         startup.STARTUP,
         launching.FROM_PYTHON,
         launching.FROM_CPP,
+        copies.COPIES,
         cpu.SIMULATOR,
         cpu.PRANGE,
         growth.GROWTH,

@@ -1,1 +1,1 @@
-"""Fifteen kernels as numba.cuda users write them, with inputs, references and twins."""
+"""Kernels as numba.cuda users write them, with inputs, references and versions in CUDA C++."""

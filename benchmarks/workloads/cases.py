@@ -5,6 +5,7 @@ that a CPU checks in a moment.
 """
 
 import math
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,6 +31,7 @@ class Case:
     reference: Callable[[], Any]
     tolerance: float = 1e-5  # On `relative_error`.
     updated: tuple[int, ...] = ()  # The positions of the arrays that are read and then written.
+    expert_launch: tuple[Shape, Shape] | None = None  # If the C++ has a grid and block of its own.
 
     @property
     def bytes_moved(self) -> int:
@@ -50,8 +52,21 @@ class Workload:
         return self.file.stem == "allocating"
 
 
+class ThreadGenerator(threading.local):
+    """A NumPy generator for each thread, so that cases can be made side by side."""
+
+    def __init__(self) -> None:
+        self.restart()
+
+    def restart(self) -> None:
+        self._generator = np.random.default_rng(7)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._generator, name)
+
+
 WORKLOADS: dict[str, Workload] = {}
-rng = np.random.default_rng(7)
+rng = ThreadGenerator()
 
 
 def relative_error(out: Array, reference: Array) -> float:
@@ -71,7 +86,7 @@ def case(
     def register(make: Callable[[bool], Case]) -> None:
         def seeded(full: bool) -> Case:
             # A case's inputs must not depend on which cases were made before it.
-            rng.bit_generator.state = np.random.default_rng(7).bit_generator.state
+            rng.restart()
             return make(full)
 
         file = FOLDER / f"{module}.py"
@@ -89,7 +104,7 @@ def resident(full: bool) -> tuple[Shape, Shape]:
 
 
 def noise(*shape: int) -> Array:
-    return rng.random(shape, f32)
+    return np.asarray(rng.random(shape, f32))
 
 
 def ragged(count: int, shortest: int, longest: int) -> Array:

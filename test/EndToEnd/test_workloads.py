@@ -4,10 +4,8 @@ import numpy as np
 import pytest
 
 from harness import signature_of
-from workloads.assorted_cases import ASSORTED
 from workloads.cases import WORKLOADS, relative_error
-
-EVERY = WORKLOADS | ASSORTED
+from workloads.groups import EVERY
 
 
 @pytest.mark.parametrize("name", EVERY)

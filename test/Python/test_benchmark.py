@@ -8,16 +8,18 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from bench import choose_rows
 
-from common import report, twins
+from common import race, report, twins
 from common.peers import Loader
 from kjit import cuda
 from processes import BUILD, ROOT, run
-from rows import ROWS, growth, kernels
-from workloads.assorted_cases import ASSORTED
-from workloads.cases import WORKLOADS, relative_error
+from rows import ROWS, copies, growth
+from workloads.cases import relative_error
+from workloads.groups import EVERY, GROUPS
 
 PAGE = ROOT / "docs/performance.md"
+README = ROOT / "README.md"
 NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
 PEERS = {"NVRTC": "13.0", "numba-cuda": "0.30.4"}
 TIMES = {
@@ -25,7 +27,28 @@ TIMES = {
     "dilate": {"kjit": 0.005, "twin": 0.004, "numba-cuda": 0.005},
     "edit_distance": {"kjit": 0.007, "twin": 0.005, "note": "does not compile"},
 }
-OUTCOME = {"machine": "a card", "peers": PEERS, "data": {"copy": 4e12, "times": TIMES}}
+FIRST_LAUNCHES = {
+    "saxpy": {"kjit": 0.02, "numba-cuda": 0.16},
+    "dilate": {"kjit": 0.1, "numba-cuda": 0.2},
+    "edit_distance": {"kjit": 0.3},
+}
+EVERYDAY_TIMES = {
+    "total": {"kjit": 0.004, "twin": 0.001, "numba-cuda": 0.0032, "first": {"kjit": 0.05}},
+    "multiply": {"kjit": 0.001, "twin": 0.002, "numba-cuda": 0.0128, "first": {"kjit": 0.05}},
+}
+
+
+def outcome_of(times, faults=()):
+    data = {"copy": 4e12, "times": times, "faults": dict(faults)}
+    return {"machine": "a card", "peers": PEERS, "data": data}
+
+
+def with_summaries(outcomes):
+    names = ["groups", "first-launch"]
+    return outcomes | {name: report.combine(ROWS[name], outcomes) for name in names}
+
+
+OUTCOME = outcome_of({name: TIMES[name] | {"first": FIRST_LAUNCHES[name]} for name in TIMES})
 ON_A_LAPTOP = {
     "kernels": {"skipped": "no GPU"},
     "memory": {"machine": "a laptop", "peers": {}, "data": {"peaks": {"saxpy": 123}}},
@@ -41,8 +64,8 @@ def verdicts(markdown):
     return [tuple(cell.strip() for cell in line.split("|")[4:6]) for line in table]
 
 
-def judged(outcome):
-    return verdicts(report.targets_table([ROWS["kernels"]], {"kernels": outcome}))
+def judged(outcomes):
+    return verdicts(report.targets_table([ROWS[name] for name in outcomes], outcomes))
 
 
 def test_a_missing_gpu_or_peer_is_marked(tmp_path):
@@ -58,7 +81,7 @@ def test_a_missing_gpu_or_peer_is_marked(tmp_path):
     }
     assert memory in ("met", "**missed**")
     saved = json.loads((tmp_path / "results.json").read_text())
-    assert saved["kernels"]["skipped"] == "no GPU"
+    assert saved["kernels"]["skipped"] == saved["first-launch"]["skipped"] == "no GPU"
     for row in ["compile", "simulator", "prange"]:
         assert {name: [*entry] for name, entry in saved[row]["data"]["times"].items()} == {
             "saxpy": ["kjit"]
@@ -70,23 +93,59 @@ def test_names_choose_the_rows_and_their_peers():
     assert "'saxpi' is no row and no kernel" in bench("saxpi", status=2).stderr
 
 
+@pytest.mark.parametrize(
+    ("names", "rows"),
+    [
+        (["total", "saxpy"], ["kernels", "everyday"]),
+        (["groups"], [*GROUPS, "groups"]),
+        (["first-launch", "wave_step"], ["habits", "first-launch"]),
+    ],
+)
+def test_a_kernel_or_a_summary_brings_its_groups(names, rows):
+    assert [row.name for row in choose_rows(names)] == rows
+
+
 def test_targets_are_judged():
-    assert judged(OUTCOME) == [
+    outcomes = with_summaries({"kernels": OUTCOME, "everyday": outcome_of(EVERYDAY_TIMES)})
+    assert judged(outcomes) == [
         ("0.759 (over 3)", "met"),
         ("1.25 (dilate)", "**missed**"),
         ("1.40 (edit_distance)", "met"),
-        ("1.00 (dilate)", "met"),
+        ("1.41 (over 2)", "met"),
+        ("4.00 (total)", "**missed**"),
+        ("1.25 (total)", "**missed**"),
+        ("4.00 (over 2)", "**missed**"),
     ]
 
 
 def test_no_target_is_met_if_a_kernel_failed():
-    outcome = OUTCOME | {"data": OUTCOME["data"] | {"faults": {"matmul": "wrong"}}}
-    assert report.has_failed(outcome)
-    assert judged(outcome) == [("", "failed: matmul")] * 4
+    outcomes = with_summaries({"kernels": outcome_of(TIMES, {"matmul": "wrong"})})
+    assert all(map(report.has_failed, outcomes.values()))
+    assert judged(outcomes) == [("", "failed: matmul")] * 5
+
+
+def test_no_summary_is_made_without_one_of_its_groups():
+    outcomes = with_summaries({"kernels": OUTCOME, "habits": {"failed": "its process crashed"}})
+    assert judged(outcomes)[-2:] == [("", "failed: its process crashed")] * 2
+
+
+def test_copies_are_judged():
+    times = {
+        copies.TO_DEVICE: {"kjit": 0.01, "numba-cuda": 0.03},
+        copies.TO_NEW: {"kjit": 0.04, "numba-cuda": 0.08},
+    }
+    assert judged({"copies": outcome_of(times)}) == [("3.00", "met"), ("2.00", "**missed**")]
+    assert "| to the device | 26.8 | 8.95 | 3.00 |" in copies.table({"times": times})
+
+
+def test_only_the_kernel_that_is_asked_for_compiles_its_declared_signature():
+    kernel = Loader("kjit").kernel(EVERY["dense_layer"].file, "dense_layer")
+    assert len(kernel.signatures) == 1
+    assert not hasattr(kernel.py_func.__globals__["vegetation_index"], "signatures")
 
 
 def test_outputs_are_compared_from_the_same_start():
-    workload = ASSORTED["momentum_step"]
+    workload = EVERY["momentum_step"]
     case = workload.make(False)
     arguments = [cuda.to_device(value) if np.ndim(value) else value for value in case.args]
     kernel = Loader("kjit").kernel(workload.file, "momentum_step")[case.grid, case.block]
@@ -96,13 +155,14 @@ def test_outputs_are_compared_from_the_same_start():
         "idle": lambda: None,
         "nan": lambda: kernel(arguments[0], np.float32("nan"), *arguments[2:]),
     }
-    outputs = {who: kernels.outputs_of(call, case, arguments) for who, call in launches.items()}
+    outputs = {who: race.outputs_of(call, case, arguments) for who, call in launches.items()}
     assert relative_error(outputs["same"][-1], case.reference()) <= case.tolerance
-    assert kernels.disagreements(outputs, case.tolerance).keys() == {"idle", "nan"}
+    assert race.disagreements(outputs, case.tolerance).keys() == {"idle", "nan"}
 
 
-def test_each_workload_has_a_twin_of_its_own():
-    for name, workload in (WORKLOADS | ASSORTED).items():
+def test_each_workload_has_a_name_and_a_twin_of_its_own():
+    assert len(EVERY) == sum(map(len, GROUPS.values()))
+    for name, workload in EVERY.items():
         assert re.findall(r"(?m)^KERNEL (\w+)", twins.source_of(workload.twins, name)) == [name]
 
 
@@ -123,12 +183,20 @@ def publish(folder, *runs, **options):
     for number, outcomes in enumerate(runs):
         (folder / f"{number}.json").write_text(json.dumps(outcomes))
     files = sorted(folder.glob("*.json"))
-    run(sys.executable, ROOT / "benchmarks/publish.py", *files, "--page", page, **options)
+    pages = ["--page", page, "--readme", shutil.copy(README, folder / "readme.md")]
+    run(sys.executable, ROOT / "benchmarks/publish.py", *files, *pages, **options)
     return page.read_text()
 
 
 def test_the_page_and_the_chart_are_written_from_several_runs(tmp_path):
-    text = publish(tmp_path, {"kernels": OUTCOME, "assorted": OUTCOME}, ON_A_LAPTOP)
+    groups = dict.fromkeys(GROUPS, OUTCOME) | {"everyday": outcome_of(EVERYDAY_TIMES)}
+    text = publish(tmp_path, with_summaries(groups), ON_A_LAPTOP)
+    summary = (
+        "| 2 as tutorials have them (`everyday`) | experts | **1.41** | 4.00 | **0.312** | 1.25 |"
+    )
+    assert summary in text
+    assert summary in (tmp_path / "readme.md").read_text()
+    assert "| saxpy | 20.0 | 160 | 8.00 |" in text
     assert "| saxpy | 1.00 | 4.00 | 2.00 | 0.250 | 0.500 | 2,000 | 50% |" in text
     assert "On a card; NVRTC 13.0, numba-cuda 0.30.4." in text
     assert "| 123 (saxpy) | **missed** |" in text
@@ -143,7 +211,8 @@ def test_what_no_run_measured_stays_on_the_page(tmp_path):
     assert len(changed) == 5
     assert all("123" in line or line == "On a laptop." for line in changed)
     assert not (tmp_path / "page.svg").exists()
+    assert (tmp_path / "readme.md").read_text() == README.read_text()
 
 
-def test_half_of_the_chart_is_not_published(tmp_path):
+def test_a_part_of_the_chart_is_not_published(tmp_path):
     assert publish(tmp_path, {"kernels": OUTCOME}, status=1) == PAGE.read_text()

@@ -5,8 +5,10 @@ import os
 
 import pytest
 
+from common.peers import Loader
 from processes import ROOT, redirected
-from workloads.cases import WORKLOADS
+from workloads.cases import WORKLOADS, relative_error
+from workloads.groups import EVERY
 
 PROGRAM = """
 import importlib, json, sys, traceback
@@ -53,3 +55,11 @@ def test_results_are_the_references(kind):
         if isinstance(errors[name], str) or not errors[name] <= workload.make(False).tolerance
     ]
     assert not wrong, "\n".join(wrong)
+
+
+@pytest.mark.parametrize("name", EVERY)
+def test_a_gpus_transformations_keep_the_result(name, gpu_choices):
+    workload = EVERY[name]
+    case = workload.make(False)
+    Loader("kjit").kernel(workload.file, name)[case.grid, case.block](*case.args)
+    assert relative_error(case.args[-1], case.reference()) <= case.tolerance
