@@ -22,7 +22,7 @@ from common.timing import Call, alternating_medians
 from workloads.cases import Array, Case, Workload, relative_error
 from workloads.groups import GROUPS
 
-BATCH_SECONDS, MOST_LAUNCHES, BATCHES = 0.01, 200, 5
+BATCH_SECONDS, MOST_LAUNCHES, BATCHES = 0.03, 200, 5
 #: A launch that takes longer is timed once.
 SLOW_SECONDS = 0.02
 COPY_BYTES = 1 << 30
