@@ -1,3 +1,5 @@
 def transformations(kernel):
     """The names of those that have changed any of its variants."""
-    return {name for names in kernel.get_transformations().values() for name in names}
+    found = kernel.get_transformations()
+    each = found.values() if isinstance(found, dict) else [found]
+    return {name for names in each for name in names}

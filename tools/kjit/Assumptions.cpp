@@ -3,7 +3,7 @@
 #include "Console.h"
 #include "Numbers.h"
 #include "kjit/ABI/TargetSizes.h"
-#include "kjit/Host/Core/LaunchConfig.h"
+#include "kjit/Host/Launch/Parameters.h"
 #include "kjit/Support/Text.h"
 
 #include <algorithm>
@@ -11,16 +11,43 @@
 using namespace kjit;
 using namespace kjit::command;
 
-static void assumeBlock(LaunchFacts &facts, std::string text) {
+/// Reads "32x8". It gives nothing unless each size is from 1 to that of `most`.
+static std::optional<Dim3> parseSizes(std::string text, const Dim3 &most) {
   std::ranges::replace(text, 'x', ',');
   std::vector<int64_t> axes =
       parseIntegers(text).value_or(std::vector<int64_t>{0});
   axes.resize(std::max<size_t>(axes.size(), 3), 1);
-  for (size_t axis = 0; axis < axes.size(); ++axis) {
-    if (axis > 2 || axes[axis] < 1 ||
-        axes[axis] > LaunchLimits::block.axes()[axis])
-      throw UsageError("--assume: that is no block's size; write block=32x8");
-    facts.block[axis] = axes[axis];
+  Dim3 sizes{axes[0], axes[1], axes[2]};
+  return axes.size() == 3 && sizes.isWithin(most) ? std::optional(sizes)
+                                                  : std::nullopt;
+}
+
+static void assumeBlock(LaunchFacts &facts, const std::string &text) {
+  std::optional<Dim3> block = parseSizes(text, LaunchLimits::block);
+  if (!block)
+    throw UsageError("--assume: that is no block's size; write block=32x8");
+  std::ranges::copy(block->axes(), facts.block.begin());
+}
+
+static void assumeThreads(LaunchFacts &facts, const std::string &text) {
+  constexpr int64_t most = LaunchFacts::smallCount;
+  std::optional<Dim3> threads = parseSizes(text, {most, most, most});
+  if (!threads)
+    throw UsageError(
+        "--assume: those are no grid's threads; write grid-threads=4096x4096");
+  facts.span = spanOf(*threads);
+}
+
+static void assumeUnitStrides(LaunchFacts &facts, const KernelInfo &kernel) {
+  facts.finestAxes = {};
+  for (unsigned index = 0; index < ParameterDigits::count; ++index) {
+    if (!(kernel.usefulFacts.strides >> index & 1))
+      continue;
+    if (unsigned rank = kernel.parameters[index].type.rank.value_or(0);
+        rank < ParameterDigits::count) {
+      facts.unitStrides |= 1U << index;
+      facts.finestAxes.set(index, rank);
+    }
   }
 }
 
@@ -68,6 +95,10 @@ LaunchFacts command::parseAssumptions(std::span<const std::string> assumptions,
       facts.largeGrid = kernel.usefulFacts.largeGrid;
     else if (text == "small-targets")
       assumeSmallTargets(facts, kernel);
+    else if (text == "unit-strides")
+      assumeUnitStrides(facts, kernel);
+    else if (text.starts_with("grid-threads="))
+      assumeThreads(facts, text.substr(equals + 1));
     else if (text.starts_with("block="))
       assumeBlock(facts, text.substr(equals + 1));
     else if (equals != text.npos)
@@ -77,7 +108,8 @@ LaunchFacts command::parseAssumptions(std::span<const std::string> assumptions,
       throw UsageError(
           concat("--assume: '", text,
                  "' is not small, disjoint, aligned, aligned-rows, "
-                 "large-grid, small-targets, block=SIZE or NAME=VALUE"));
+                 "unit-strides, large-grid, small-targets, block=SIZE, grid-threads=SIZE or "
+                 "NAME=VALUE"));
   }
   return facts;
 }

@@ -5,9 +5,7 @@
 #include "kjit/ABI/ArraySlots.h"
 #include "kjit/Dialect/Analysis/Flow.h"
 #include "kjit/Dialect/Analysis/Order.h"
-
-#include "mlir/IR/RegionGraphTraits.h"
-#include "llvm/ADT/SCCIterator.h"
+#include "kjit/Dialect/Analysis/Threads.h"
 
 using namespace kjit;
 using namespace kjit::lowering;
@@ -185,6 +183,7 @@ mlir::LogicalResult Lowering::lowerFunction(kj::FuncOp function) {
   else
     bind(function.getArguments(), arguments.drop_front(numHidden));
 
+  launchPlace = kj::launchPlaceOf(function);
   SmallVector<Block *> order = kj::blocksInOrder(function.getBody());
   blocks[order.front()] = e.getInsertionBlock();
   for (Block *block : llvm::drop_begin(order)) {
@@ -192,9 +191,7 @@ mlir::LogicalResult Lowering::lowerFunction(kj::FuncOp function) {
     blocks[block] = copy;
     bind(block->getArguments(), copy->getArguments());
   }
-  for (auto cycle = llvm::scc_begin(order.front()); !cycle.isAtEnd(); ++cycle)
-    if (cycle.hasCycle())
-      loopBlocks.insert_range(*cycle);
+  loopBlocks.insert_range(kj::blocksOnCycles(function.getBody()));
   if (!loopBlocks.empty())
     polledLoads = findPolledLoads(function, origins);
 

@@ -100,6 +100,8 @@ private:
   void lowerAlloc(kj::AllocOp op);
   /// A real scalar in 64 bits.
   Value widened(Value value);
+  /// The `blockIdx` and then the `threadIdx` of the launch's thread.
+  SmallVector<Value> reportedThread();
   void lowerReport(kj::ReportOp op);
 
   // PrintLowering.cpp
@@ -120,6 +122,8 @@ private:
   llvm::DenseSet<Block *> loopBlocks;
   /// The loads by which its loops wait.
   llvm::DenseSet<Operation *> polledLoads;
+  /// Its `kj::launchPlaceOf`.
+  Value launchPlace;
   /// One for each origin that is a kernel's parameter.
   SmallVector<mlir::Attribute> aliasScopes;
 };

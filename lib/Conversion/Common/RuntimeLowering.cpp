@@ -55,13 +55,31 @@ Value Lowering::widened(Value value) {
                        type.isFloat() ? dtype::float64 : dtype::int64);
 }
 
+SmallVector<Value> Lowering::reportedThread() {
+  SmallVector<Value> position(6);
+  auto read = [&](int64_t row, int64_t axis) -> Value {
+    std::array<Value, 2> indices{e.i64(row), e.i64(axis)};
+    return LLVM::LoadOp::create(
+        e, e.getI32Type(), addressOf(launchPlace, indices, /*inBounds=*/true));
+  };
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    if (!launchPlace) {
+      position[axis] = platform->position(kj::Coordinate::block_idx, axis);
+      position[3 + axis] = platform->position(kj::Coordinate::thread_idx, axis);
+      continue;
+    }
+    Value inGrid = read(0, axis);
+    Value size = read(1, axis);
+    position[axis] = LLVM::UDivOp::create(e, inGrid, size);
+    position[3 + axis] = LLVM::URemOp::create(e, inGrid, size);
+  }
+  return position;
+}
+
 void Lowering::lowerReport(kj::ReportOp op) {
   SmallVector<Value> arguments{platform->ticket(),
                                e.i32(int64_t(binary.errorSites.size()))};
-  for (kj::Coordinate coordinate :
-       {kj::Coordinate::block_idx, kj::Coordinate::thread_idx})
-    for (unsigned axis = 0; axis < 3; ++axis)
-      arguments.push_back(platform->position(coordinate, axis));
+  arguments.append(reportedThread());
 
   ErrorSite &site =
       binary.errorSites.emplace_back(ErrorSite{op.getException().str()});

@@ -2,6 +2,7 @@
 
 #include "mlir/IR/RegionGraphTraits.h"
 #include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/ADT/SCCIterator.h"
 
 using namespace mlir;
 using namespace kjit;
@@ -19,6 +20,19 @@ static void appendInOrder(Region &region, SmallVectorImpl<Block *> &blocks) {
 SmallVector<Block *> kj::blocksInOrder(Region &region) {
   SmallVector<Block *> blocks;
   appendInOrder(region, blocks);
+  return blocks;
+}
+
+DenseSet<Block *> kj::blocksOnCycles(Region &region) {
+  DenseSet<Block *> blocks;
+  for (auto cycle = llvm::scc_begin(&region.front()); !cycle.isAtEnd();
+       ++cycle) {
+    if (cycle.hasCycle())
+      blocks.insert_range(*cycle);
+    for (Block *block : *cycle)
+      if (auto loop = dyn_cast<ForOp>(block->back()))
+        blocks.insert_range(blocksOnCycles(loop.getBody()));
+  }
   return blocks;
 }
 

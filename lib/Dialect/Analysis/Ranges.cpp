@@ -72,12 +72,12 @@ Interval Ranges::at(Value value, Block *block) const {
 }
 
 Interval Ranges::ofPosition(Coordinate coordinate, unsigned axis,
-                            LaunchFacts facts) {
+                            const LaunchFacts &facts, bool isReshaped) {
   WideInt fixed = facts.block[axis];
   WideInt threads = fixed ? fixed : axis == 2 ? 64 : 1024;
-  WideInt blocks = axis != 0         ? 65535
-                   : facts.smallGrid ? LaunchFacts::smallCount
-                                     : highestOf(dtype::int32);
+  WideInt blocks = axis != 0 && !isReshaped ? LaunchFacts::mostBlocksAlongY
+                   : facts.smallGrid        ? LaunchFacts::smallCount
+                                            : highestOf(dtype::int32);
   switch (coordinate) {
   case Coordinate::thread_idx:
     return {0, threads - 1};
@@ -157,7 +157,7 @@ Interval Ranges::transfer(OpResult result) const {
                                : maxExtent};
       })
       .Case([&](PositionOp op) {
-        return ofPosition(op.getCoordinate(), op.getAxis(), facts);
+        return ofPosition(op.getCoordinate(), op.getAxis(), facts, isReshaped);
       })
       .Case([](LaneOp) { return Interval{0, 31}; })
       .Default([&](Operation *) { return whole; });
@@ -204,7 +204,8 @@ static Interval widen(Interval before, Interval after, ScalarType type) {
   return after;
 }
 
-Ranges::Ranges(FuncOp function) : facts(factsOf(function)) {
+Ranges::Ranges(FuncOp function)
+    : facts(factsOf(function)), isReshaped(mappingOf(function).reshapes()) {
   SmallVector<Value> values;
   DenseSet<Block *> seen;
   DenseSet<Block *> loopHeaders;

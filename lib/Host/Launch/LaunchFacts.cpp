@@ -60,17 +60,13 @@ static void addExtents(LaunchFacts &facts, const KernelInfo &kernel,
   facts.disjointArrays &= areDisjoint(footprints);
 }
 
-static decltype(LaunchFacts::span) spanOf(const std::array<int64_t, 3> &grid,
-                                          const std::array<int64_t, 3> &block) {
-  decltype(LaunchFacts::span) span;
-  int64_t longest = 0;
-  for (size_t axis = 0; axis < 3; ++axis) {
-    int64_t threads = grid[axis] * block[axis];
-    span[axis] = std::min<int64_t>(threads, LaunchFacts::longSpan);
-    longest = std::max(longest, threads);
-  }
-  if (std::ranges::min(span) > 1 && longest > LaunchFacts::mostBlocksAlongY)
-    span = {};
+decltype(LaunchFacts::span) kjit::spanOf(const Dim3 &threads) {
+  auto [fewest, most] = std::minmax({threads.x, threads.y, threads.z});
+  decltype(LaunchFacts::span) span{};
+  if (fewest == 1 || most <= LaunchFacts::mostBlocksAlongY)
+    std::ranges::transform(threads.axes(), span.begin(), [](int64_t count) {
+      return std::min<int64_t>(count, LaunchFacts::longSpan);
+    });
   return span;
 }
 
@@ -93,7 +89,8 @@ static void addGeometry(LaunchFacts &facts, const UsefulFacts &useful,
   };
   bool isLarge = useful.largeGrid && has(LaunchFacts::manyThreads);
   if (isLarge || (useful.span && has(LaunchFacts::someThreads)))
-    facts.span = spanOf(grid, block);
+    facts.span =
+        spanOf({grid[0] * block[0], grid[1] * block[1], grid[2] * block[2]});
   facts.largeGrid = isLarge;
   for (size_t axis = 0; axis < 3 && !facts.span[0]; ++axis)
     facts.largeGrid &= block[axis] == 1 || grid[axis] > 1;
@@ -136,7 +133,8 @@ static void addStrides(LaunchFacts &facts, uint32_t asked,
             index >= ParameterDigits::count)
           return false;
         facts.finestAxes.set(index, *finest + 1);
-        return array.strides[*finest] == array.itemBytes();
+        // A kernel sees records as their first bytes, which have gaps between.
+        return !array.record && array.strides[*finest] == array.itemBytes();
       });
 }
 

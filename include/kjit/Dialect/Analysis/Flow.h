@@ -11,6 +11,9 @@ namespace kjit::kj {
 /// a `kj.for` follow the block that it ends.
 llvm::SmallVector<mlir::Block *> blocksInOrder(mlir::Region &region);
 
+/// The blocks of the flat loops in a region, and in its `kj.for`s.
+llvm::DenseSet<mlir::Block *> blocksOnCycles(mlir::Region &region);
+
 /// The loop whose counter it is, or null.
 ForOp loopCountedBy(mlir::Value value);
 

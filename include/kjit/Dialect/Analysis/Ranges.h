@@ -15,9 +15,10 @@ public:
   explicit Ranges(FuncOp function);
 
   static bool isTracked(mlir::Value value);
-  /// By the limits that every launch is checked against.
+  /// By the limits that every launch is checked against. The grid of one that
+  /// is reshaped may be as long along any axis as along x.
   static Interval ofPosition(Coordinate coordinate, unsigned axis,
-                             LaunchFacts facts);
+                             const LaunchFacts &facts, bool isReshaped);
 
   /// Holds wherever the value is used. It is empty in code that cannot run.
   Interval of(mlir::Value value) const { return intervals.lookup(value); }
@@ -47,6 +48,7 @@ private:
   Interval transfer(mlir::BlockArgument argument) const;
 
   LaunchFacts facts;
+  bool isReshaped;
   mlir::DominanceInfo dominance;
   llvm::DenseMap<mlir::Value, Interval> intervals;
   llvm::DenseMap<mlir::Value, llvm::SmallVector<Guard, 2>> guards;

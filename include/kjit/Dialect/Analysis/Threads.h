@@ -4,6 +4,7 @@
 #define KJIT_DIALECT_ANALYSIS_THREADS_H
 
 #include "kjit/Dialect/Analysis/Formulas.h"
+#include "kjit/Dialect/Analysis/Origins.h"
 
 #include "llvm/ADT/MapVector.h"
 
@@ -22,11 +23,26 @@ bool isImpersonal(mlir::Operation *op);
 /// The module's one function, if that is a kernel; or else null.
 FuncOp onlyKernelOf(mlir::ModuleOp module);
 
+/// The module's one public function, if that is a kernel; or else null.
+FuncOp kernelAmong(mlir::ModuleOp module);
+
+/// An operation for which it matters which threads share a block, or which may
+/// wait for one that has not started. Without one, any real thread may stand
+/// for any one of the launch.
+mlir::Operation *findBondToBlock(mlir::ModuleOp module, const Origins &origins);
+
+/// Marks a `kj.local` of 2 by 3 `si32`s, from which a kernel's errors take
+/// their thread: its place in the grid, and then the size of a block.
+inline constexpr llvm::StringLiteral launchPlaceAttribute = "kj.launch_place";
+/// That array, or null.
+mlir::Value launchPlaceOf(FuncOp function);
+
 /// The integers that are a thread's place in the grid along one axis, plus a
 /// small constant. Most kernels know no more of their position.
 class GridPlaces {
 public:
-  GridPlaces(FuncOp function, unsigned axis);
+  /// Those within `scope`, which is a function or a loop.
+  GridPlaces(mlir::Operation *scope, unsigned axis);
 
   /// With each one's constant.
   const llvm::MapVector<mlir::Value, int64_t> &all() const { return places; }

@@ -18,6 +18,9 @@ KJIT_EXPORT LaunchFacts computeFacts(const KernelInfo &kernel,
                                      const LaunchConfig &config,
                                      std::span<const Argument> arguments);
 
+/// `LaunchFacts::span`, for a launch with so many threads along each axis.
+KJIT_EXPORT decltype(LaunchFacts::span) spanOf(const Dim3 &threads);
+
 /// The bits of a number that is not complex, in the low bytes of a slot.
 KJIT_EXPORT uint64_t packScalar(const Scalar &value);
 

@@ -1,7 +1,10 @@
 #include "Edits.h"
 
 #include "Sizes.h"
+#include "kjit/Dialect/Analysis/Flow.h"
 #include "kjit/Dialect/Analysis/Threads.h"
+
+#include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
 using namespace kjit;
@@ -100,6 +103,64 @@ Value kj::computeBefore(ScalarBuilder &b, Value value,
     speculate(b, op, copies);
   }
   return copies.lookupOrDefault(value);
+}
+
+static bool isComputable(Value value, function_ref<bool(Value)> isGiven) {
+  constexpr size_t maxSteps = 64;
+  SetVector<Value> parts;
+  parts.insert(value);
+  for (size_t next = 0; next < parts.size(); ++next) {
+    if (isGiven(parts[next]))
+      continue;
+    Operation *op = parts[next].getDefiningOp();
+    if (next > maxSteps || !isComputation(op) || isa<PositionOp, LaneOp>(op))
+      return false;
+    parts.insert_range(op->getOperands());
+  }
+  return true;
+}
+
+bool kj::isComputableInRound(Value value, ForOp loop) {
+  Invariants invariants(loop);
+  return isComputable(value, [&](Value part) {
+    return part == loop.getCounter() || invariants.contains(part);
+  });
+}
+
+bool kj::isComputableAtEntry(Value value) {
+  return isComputable(value, isKernelParameter);
+}
+
+Value kj::computeAtEntry(ScalarBuilder &b, Value value, IRMapping &copies) {
+  if (Operation *op = value.getDefiningOp(); op && !copies.contains(value)) {
+    for (Value operand : op->getOperands())
+      computeAtEntry(b, operand, copies);
+    speculate(b, op, copies);
+  }
+  return copies.lookupOrDefault(value);
+}
+
+void kj::eraseUnusedComputations(FuncOp function) {
+  SmallVector<Block *> blocks = blocksInOrder(function.getBody());
+  for (Block *block : llvm::reverse(blocks))
+    for (Operation &op : llvm::make_early_inc_range(llvm::reverse(*block)))
+      if (op.use_empty() && isComputation(&op))
+        op.erase();
+}
+
+void kj::enterOnlyIfRuns(ForOp loop) {
+  ScalarBuilder b(loop);
+  Block *done = loop.getDone();
+  Value runs = goesOn(b, loop, loop.getStart());
+  Block *before = loop->getBlock();
+  Block *enter = before->splitBlock(loop);
+  Block *skip = startBlock(b, done);
+  BranchOp::create(b, loop.getInitial(), done);
+  Block *after = startBlock(b, done, done->getArgumentTypes());
+  BranchOp::create(b, after->getArguments(), done);
+  loop->setSuccessor(after, 0);
+  b.setInsertionPointToEnd(before);
+  CondBranchOp::create(b, runs, enter, skip);
 }
 
 static void replaceByJump(Operation *terminator, Block *dest) {

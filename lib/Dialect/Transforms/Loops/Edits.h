@@ -42,6 +42,19 @@ mlir::Value computeBefore(ScalarBuilder &b, mlir::Value value,
                           const Invariants &invariants,
                           mlir::IRMapping &copies);
 
+/// Whether a few steps compute it from the loop's counter and what is outside.
+bool isComputableInRound(mlir::Value value, ForOp loop);
+/// Whether a few steps compute it from the kernel's parameters.
+bool isComputableAtEntry(mlir::Value value);
+/// Computes such a value at the builder, where it need not be used.
+mlir::Value computeAtEntry(ScalarBuilder &b, mlir::Value value,
+                           mlir::IRMapping &copies);
+void eraseUnusedComputations(FuncOp function);
+
+/// Puts a loop without breaks behind a test that it has a first round. It then
+/// ends a block of its own, and has its exit to itself.
+void enterOnlyIfRuns(ForOp loop);
+
 /// Ends the builder's block with a jump to a copy of one round, and leaves the
 /// builder at the copy's end. Gives what that round carries on. If the loop has
 /// breaks, the builder must be in the region of their exits.

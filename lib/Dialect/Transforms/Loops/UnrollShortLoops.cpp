@@ -97,7 +97,8 @@ private:
     Interval values;
     if (symbol.kind == Symbol::Kind::Position) {
       values =
-          Ranges::ofPosition(symbol.coordinate, symbol.axis, factsOf(function));
+          Ranges::ofPosition(symbol.coordinate, symbol.axis, factsOf(function),
+                             mappingOf(function).reshapes());
     } else if (symbol.kind != Symbol::Kind::Extent &&
                !symbol.isKnownAtLaunch()) {
       if (!ranges)

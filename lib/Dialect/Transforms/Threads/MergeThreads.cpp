@@ -124,14 +124,7 @@ static Place placeOf(ScalarBuilder &b, ThreadMapping mapping, Value member,
   }
   Value inGrid =
       scaleAndAdd(b, realPlaceInGrid(b, mapping.axis), factor, member);
-  auto divide = [&](BinaryKind kind) {
-    Value dividend = b.exactCast(inGrid, dtype::uint32);
-    return b.exactCast(
-        b.binary(kind, dividend, b.exactCast(size, dtype::uint32)),
-        dtype::int32);
-  };
-  return {inGrid, divide(BinaryKind::Mod), divide(BinaryKind::FloorDiv),
-          blocks};
+  return placeAt(b, inGrid, size, blocks);
 }
 
 namespace {

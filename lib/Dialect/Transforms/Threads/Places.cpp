@@ -29,9 +29,19 @@ Value kj::realPlaceInGrid(ScalarBuilder &b, unsigned axis) {
   return scaleAndAdd(b, block, size, b.position(Coordinate::thread_idx, axis));
 }
 
-PlaceReads::PlaceReads(FuncOp function, unsigned axis)
-    : axis(axis), inGrid(function, axis),
-      positions(collect<PositionOp>(function)) {}
+Place kj::placeAt(ScalarBuilder &b, Value inGrid, Value size, Value blocks) {
+  auto divide = [&](BinaryKind kind) {
+    Value dividend = b.exactCast(inGrid, dtype::uint32);
+    return b.exactCast(
+        b.binary(kind, dividend, b.exactCast(size, dtype::uint32)),
+        dtype::int32);
+  };
+  return {inGrid, divide(BinaryKind::Mod), divide(BinaryKind::FloorDiv), blocks,
+          size};
+}
+
+PlaceReads::PlaceReads(Operation *scope, unsigned axis)
+    : axis(axis), inGrid(scope, axis), positions(collect<PositionOp>(scope)) {}
 
 Value PlaceReads::valueAt(ScalarBuilder &b, Value value,
                           const Place &place) const {
@@ -48,7 +58,7 @@ Value PlaceReads::valueAt(ScalarBuilder &b, Value value,
   auto read = value.getDefiningOp<PositionOp>();
   if (!read || read.getAxis() != axis)
     return {};
-  return std::array{place.thread, place.block, Value(),
+  return std::array{place.thread, place.block, place.size,
                     place.blocks}[size_t(read.getCoordinate())];
 }
 
@@ -62,6 +72,26 @@ void PlaceReads::replace(const Place &place) const {
     replaceOne(sum);
   for (PositionOp read : positions)
     replaceOne(read);
+}
+
+void kj::keepPlaceForErrors(FuncOp kernel) {
+  if (llvm::none_of(collect<Operation *>(kernel),
+                    llvm::IsaPred<CheckOp, RaiseOp, AllocOp>) ||
+      launchPlaceOf(kernel))
+    return;
+  ScalarBuilder b(&kernel.front().front());
+  auto type =
+      ArrayType::get(b.getContext(), toMLIRType(b.getContext(), dtype::int32),
+                     2, Layout::C, AddressSpace::Local, /*owned=*/false);
+  auto place = LocalOp::create(b, type, ArrayRef<int64_t>{2, 3});
+  place->setAttr(launchPlaceAttribute, b.getUnitAttr());
+  for (unsigned axis : llvm::seq(3U)) {
+    std::array numbers{realPlaceInGrid(b, axis), blockSize(b, axis)};
+    for (auto [row, number] : llvm::enumerate(numbers)) {
+      std::array indices{b.index(int64_t(row)), b.index(axis)};
+      StoreOp::create(b, number, place, indices);
+    }
+  }
 }
 
 bool kj::hasRoomForMapping(FuncOp kernel) {

@@ -17,7 +17,13 @@ struct Place {
   mlir::Value thread;
   mlir::Value block;
   mlir::Value blocks;
+  /// `blockDim`
+  mlir::Value size;
 };
+
+/// That of the thread at `inGrid`, among so many blocks of that size.
+Place placeAt(ScalarBuilder &b, mlir::Value inGrid, mlir::Value size,
+              mlir::Value blocks);
 
 /// A constant, if the facts tell it.
 mlir::Value blockSize(ScalarBuilder &b, unsigned axis);
@@ -26,11 +32,11 @@ mlir::Value scaleAndAdd(ScalarBuilder &b, mlir::Value value, mlir::Value scale,
                         mlir::Value rest);
 mlir::Value realPlaceInGrid(ScalarBuilder &b, unsigned axis);
 
-/// The values of a function that tell its thread's place along one axis. The
-/// grid must be small.
+/// The values in a function or a loop that tell its thread's place along one
+/// axis. The grid must be small.
 class PlaceReads {
 public:
-  PlaceReads(FuncOp function, unsigned axis);
+  PlaceReads(mlir::Operation *scope, unsigned axis);
 
   bool seesBlockBorders() const { return inGrid.seesBlockBorders(); }
   /// What `value` is for a thread at `place`, or null if it is none of them.
@@ -44,6 +50,25 @@ private:
   GridPlaces inGrid;
   llvm::SmallVector<PositionOp> positions;
 };
+
+/// Likewise along all three axes.
+class AllPlaceReads {
+public:
+  explicit AllPlaceReads(mlir::Operation *scope)
+      : reads{{{scope, 0}, {scope, 1}, {scope, 2}}} {}
+
+  void replace(const std::array<Place, 3> &places) const {
+    for (auto [read, place] : llvm::zip(reads, places))
+      read.replace(place);
+  }
+
+private:
+  std::array<PlaceReads, 3> reads;
+};
+
+/// If the kernel can fail, has it start by noting its thread's place for the
+/// errors to name. That is then replaced like any other read of it.
+void keepPlaceForErrors(FuncOp kernel);
 
 /// Whether all that a mapping may add would fit the parameters of any GPU.
 bool hasRoomForMapping(FuncOp kernel);
