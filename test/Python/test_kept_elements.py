@@ -26,7 +26,7 @@ def running(i, a, out, n):
 
 
 def backwards(i, a, out, n):
-    for k in range(min(n, a.shape[1]) - 3, -1, -2):
+    for k in range(a.shape[1] - 3, -1, -2):
         out[i, k] = out[i, k + 2] + a[i, k]
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from tuning import transformations
+from tuning import told_by, transformations
 
 from kjit import cuda, float32
 
@@ -215,9 +215,7 @@ def test_an_error_names_the_thread_of_the_launch():
     with pytest.raises(ValueError, match="negative") as caught:
         checked[(10, 20), (16, 8)](a, np.zeros_like(a))
     assert is_reordered(checked)
-    told = "\n".join([str(caught.value), *getattr(caught.value, "__notes__", [])])
-    assert "(2, 18, 0)" in told
-    assert "(5, 6, 0)" in told
+    assert "block (2, 18, 0), thread (5, 6, 0)" in told_by(caught.value)
 
 
 def with_barrier(a, out):

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from tuning import transformations
+from tuning import told_by, transformations
 
 from kjit import cuda, float32
 
@@ -184,3 +184,25 @@ def test_the_kernel_reports_no_shared_memory_of_its_own():
     assert "tile-results" in transformations(kernel)
     assert set(kernel.get_shared_mem_per_block().values()) == {0}
     np.testing.assert_allclose(out, a @ a, rtol=1e-5)
+
+
+def test_a_thread_that_fails_leaves_its_tile_to_go_on():
+    @cuda.jit
+    def picky(a, b, out):
+        i, j = cuda.grid(2)
+        assert out[i, j] == 0, "before"
+        total = np.dot(a[i], b[j])
+        if (i, j) == (37, 21):
+            raise ValueError("after")
+        out[i, j] = total
+
+    a, b = numbers(64, 70), numbers(48, 70)
+    expected = a @ b.T
+    expected[37, 21] = 0
+    out = cuda.to_device(np.zeros_like(expected))
+    with pytest.raises(ValueError, match="after") as caught:
+        picky[(4, 6), (16, 8)](cuda.to_device(a), cuda.to_device(b), out)
+        cuda.synchronize()
+    assert "tile-results" in transformations(picky)
+    assert "block (2, 2, 0), thread (5, 5, 0)" in told_by(caught.value)
+    np.testing.assert_allclose(out.copy_to_host(), expected, rtol=1e-5)

@@ -3,3 +3,7 @@ def transformations(kernel):
     found = kernel.get_transformations()
     each = found.values() if isinstance(found, dict) else [found]
     return {name for names in each for name in names}
+
+
+def told_by(error):
+    return "\n".join([str(error), *getattr(error, "__notes__", [])])

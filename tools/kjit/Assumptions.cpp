@@ -108,7 +108,8 @@ LaunchFacts command::parseAssumptions(std::span<const std::string> assumptions,
       throw UsageError(
           concat("--assume: '", text,
                  "' is not small, disjoint, aligned, aligned-rows, "
-                 "unit-strides, large-grid, small-targets, block=SIZE, grid-threads=SIZE or "
+                 "unit-strides, large-grid, small-targets, block=SIZE, "
+                 "grid-threads=SIZE or "
                  "NAME=VALUE"));
   }
   return facts;

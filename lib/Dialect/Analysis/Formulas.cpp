@@ -96,6 +96,11 @@ std::optional<Polynomial> Formulas::expand(Value integer) {
   if (auto cast = dyn_cast<CastOp>(op);
       cast && scalarTypeOf(cast.getInput().getType()).isInteger())
     return unless(!cast.keepsValue(), of(cast.getInput()));
+  // As the index along an axis that may be broadcast is. A bool is 0 or 1.
+  if (auto select = dyn_cast<SelectOp>(op);
+      select && !type.isBool() && integerOf(select.getFalseValue()) == 0)
+    return of(select.getTrueValue()) *
+           unknown({Kind::Number, select.getCondition()});
   if (!isa<AddOp, SubOp, MulOp, ShlOp>(op))
     return std::nullopt;
 

@@ -74,24 +74,35 @@ void PlaceReads::replace(const Place &place) const {
     replaceOne(read);
 }
 
+Value kj::addLaunchPlace(ScalarBuilder &b) {
+  auto type =
+      ArrayType::get(b.getContext(), toMLIRType(b.getContext(), dtype::int32),
+                     2, Layout::C, AddressSpace::Local, /*owned=*/false);
+  auto place = LocalOp::create(b, type, ArrayRef<int64_t>{2, 3});
+  place->setAttr(launchPlaceAttribute, b.getUnitAttr());
+  return place;
+}
+
+void kj::storeLaunchPlace(ScalarBuilder &b, Value launchPlace,
+                          const std::array<Place, 3> &places) {
+  for (auto [axis, place] : llvm::enumerate(places))
+    for (int64_t row : {0, 1}) {
+      std::array indices{b.index(row), b.index(int64_t(axis))};
+      StoreOp::create(b, row ? place.size : place.inGrid, launchPlace, indices);
+    }
+}
+
 void kj::keepPlaceForErrors(FuncOp kernel) {
   if (llvm::none_of(collect<Operation *>(kernel),
                     llvm::IsaPred<CheckOp, RaiseOp, AllocOp>) ||
       launchPlaceOf(kernel))
     return;
   ScalarBuilder b(&kernel.front().front());
-  auto type =
-      ArrayType::get(b.getContext(), toMLIRType(b.getContext(), dtype::int32),
-                     2, Layout::C, AddressSpace::Local, /*owned=*/false);
-  auto place = LocalOp::create(b, type, ArrayRef<int64_t>{2, 3});
-  place->setAttr(launchPlaceAttribute, b.getUnitAttr());
-  for (unsigned axis : llvm::seq(3U)) {
-    std::array numbers{realPlaceInGrid(b, axis), blockSize(b, axis)};
-    for (auto [row, number] : llvm::enumerate(numbers)) {
-      std::array indices{b.index(int64_t(row)), b.index(axis)};
-      StoreOp::create(b, number, place, indices);
-    }
-  }
+  std::array<Place, 3> places;
+  for (unsigned axis : llvm::seq(3U))
+    places[axis] = {.inGrid = realPlaceInGrid(b, axis),
+                    .size = blockSize(b, axis)};
+  storeLaunchPlace(b, addLaunchPlace(b), places);
 }
 
 bool kj::hasRoomForMapping(FuncOp kernel) {
@@ -139,10 +150,12 @@ ForOp kj::repeatKernel(FuncOp kernel) {
   return loop;
 }
 
-bool kj::isPlain(FuncOp kernel) {
+bool kj::isPlain(FuncOp kernel, bool mayFail) {
   return !kernel
-              .walk<WalkOrder::PreOrder>([](Operation *op) {
-                return isImpersonal(op) &&
+              .walk<WalkOrder::PreOrder>([&](Operation *op) {
+                bool isAllowed = mayFail && isa<CheckOp, RaiseOp>(op) &&
+                                 op->getParentOp() == kernel;
+                return (isAllowed || isImpersonal(op)) &&
                                llvm::none_of(op->getRegions(), hasFlatLoop)
                            ? WalkResult::advance()
                            : WalkResult::interrupt();

@@ -66,6 +66,12 @@ private:
   std::array<PlaceReads, 3> reads;
 };
 
+/// Makes the kernel's `launchPlaceOf`.
+mlir::Value addLaunchPlace(ScalarBuilder &b);
+/// Has errors name the thread at these places, of which it reads `inGrid` and
+/// `size`.
+void storeLaunchPlace(ScalarBuilder &b, mlir::Value launchPlace,
+                      const std::array<Place, 3> &places);
 /// If the kernel can fail, has it start by noting its thread's place for the
 /// errors to name. That is then replaced like any other read of it.
 void keepPlaceForErrors(FuncOp kernel);
@@ -79,8 +85,9 @@ mlir::Value addParameter(FuncOp kernel);
 /// bounds are yet to be set. The body's entry block only jumps to that code.
 ForOp repeatKernel(FuncOp kernel);
 
-/// Whether every operation is impersonal, and every loop counted.
-bool isPlain(FuncOp kernel);
+/// Whether every operation is impersonal, and every loop counted. With
+/// `mayFail`, the kernel may also raise errors outside its loops.
+bool isPlain(FuncOp kernel, bool mayFail = false);
 
 } // namespace kjit::kj
 

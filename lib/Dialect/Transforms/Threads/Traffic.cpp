@@ -61,7 +61,8 @@ Move Traffic::along(unsigned axis) const {
 
 double Traffic::sizeOf(Symbol symbol) {
   if (symbol.kind != Kind::Stride)
-    return typicalExtent;
+    return symbol.value && symbol.value.getType().isInteger(1) ? 1
+                                                               : typicalExtent;
   auto array = cast<ArrayType>(symbol.value.getType());
   double item = scalarTypeOf(array.getElementType()).bytes;
   // Where nothing is known, the array is likeliest to be part of a C array.
@@ -70,9 +71,9 @@ double Traffic::sizeOf(Symbol symbol) {
   return item * (symbol.axis == finest ? 2 : typicalExtent);
 }
 
-double Traffic::sizeOf(Value integer) {
+double Traffic::sizeOf(const Polynomial &formula) {
   double largest = 0;
-  for (const auto &[product, coefficient] : formulas.of(integer).terms) {
+  for (const auto &[product, coefficient] : formula.terms) {
     double term = std::abs(double(coefficient));
     for (unsigned number : product)
       term *= sizeOf(formulas.symbol(number));
@@ -100,7 +101,7 @@ double Traffic::paceOf(Symbol symbol) {
   if (symbol.kind == Kind::Counter)
     return paceOf(loopCountedBy(symbol.value).getStart());
   if (symbol.kind == Kind::Number)
-    return paceOfOpaque(symbol.value);
+    return symbol.value.getType().isInteger(1) ? 0 : paceOfOpaque(symbol.value);
   if (!symbol.isPlace() || symbol.axis != move.axis)
     return 0;
   return symbol.coordinate == Coordinate::thread_idx ? move.threads

@@ -26,7 +26,8 @@ public:
   /// To the next thread along an axis of the grid.
   Move along(unsigned axis) const;
   /// What an integer is taken to be, if it is no constant.
-  double sizeOf(mlir::Value integer);
+  double sizeOf(const Polynomial &formula);
+  double sizeOf(mlir::Value integer) { return sizeOf(formulas.of(integer)); }
 
   /// Of a warp in which `move` leads from each thread to the next.
   double costOf(Move move);

@@ -47,8 +47,8 @@ bool kj::mayHaveTile(FuncOp kernel) {
                         [](unsigned span) { return span >= fewestPlaces; }) >
              1 &&
          llvm::any_of(outerLoopsOf(kernel.getBody()), isCandidate) &&
-         isPlain(kernel) && collect<LocalOp>(kernel).empty() &&
-         sizeOf(kernel) <= maxKernel;
+         isPlain(kernel, /*mayFail=*/true) &&
+         collect<LocalOp>(kernel).empty() && sizeOf(kernel) <= maxKernel;
 }
 
 Sides TilePlan::sidesOf(Value value) const {
@@ -115,6 +115,7 @@ public:
         formulas(function) {
     plan.loop = loop;
     plan.dependence.emplace(function, origins);
+    traffic.emplace(function, *plan.dependence, formulas, loop);
   }
 
   std::optional<TilePlan> run() {
@@ -165,7 +166,7 @@ private:
     auto axes = llvm::filter_to_vector<3>(llvm::seq(3U), [&](unsigned axis) {
       return facts.span[axis] >= fewestPlaces;
     });
-    axes = Traffic(function, *plan.dependence, formulas, plan.loop).rank(axes);
+    axes = traffic->rank(axes);
     for (auto [first, x] : llvm::enumerate(axes))
       for (unsigned y : ArrayRef(axes).drop_front(first + 1)) {
         plan.shape.order = completeOrder({x, y});
@@ -224,15 +225,11 @@ private:
     stream.array = access.array;
     stream.stride = emitFormula(b, *stride, formulas, plan.loop);
     stream.firstOffset = emitFormula(b, offset, formulas, plan.loop);
-    static constexpr int64_t sector = 32;
     std::optional<Polynomial> across =
         accesses.strideAlong(plan.shape.order[stream.sides.y], offset);
-    auto bytesOf = [](const std::optional<Polynomial> &distance) {
-      return std::abs(
-          (distance ? distance->asConstant() : std::nullopt).value_or(sector));
-    };
-    stream.runsAlongRounds = bytesOf(stride) < bytesOf(across) ||
-                             (bytesOf(stride) < sector && bytesOf(across) == 0);
+    stream.runsAlongRounds =
+        !across || across->terms.empty() ||
+        traffic->sizeOf(*stride) < traffic->sizeOf(*across);
     return isComputableAtEntry(stream.stride);
   }
 
@@ -240,6 +237,8 @@ private:
   Origins origins;
   Formulas formulas;
   TilePlan plan;
+  /// Of all but the loop.
+  std::optional<Traffic> traffic;
 };
 
 } // namespace

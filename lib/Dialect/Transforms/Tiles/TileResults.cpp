@@ -56,11 +56,11 @@ public:
   }
 
   /// Leaves the builder in a block that runs only if the condition holds.
-  void require(Value condition) {
+  void require(Value condition, Block *otherwise = nullptr) {
     Block *before = b.getInsertionBlock();
     Block *then = startBlock(b, next);
     b.setInsertionPointToEnd(before);
-    CondBranchOp::create(b, condition, then, next);
+    CondBranchOp::create(b, condition, then, otherwise ? otherwise : next);
     b.setInsertionPointToEnd(then);
   }
 
@@ -82,12 +82,12 @@ public:
     for (Block *block : blocks) {
       b.setInsertionPointToEnd(copies.lookup(block));
       for (Operation &op : *block) {
-        if (&op == last)
+        if (&op == last) {
           onLast();
-        if (&op == last || isa<ReturnOp>(op))
           BranchOp::create(b, ValueRange(), next);
-        else
-          b.clone(op, copies);
+        } else {
+          copy(&op, copies);
+        }
       }
     }
     AllPlaceReads(loop).replace(thread.places);
@@ -115,6 +115,39 @@ public:
   Reshaping::Thread thread;
 
 private:
+  /// A member's end, or its failure, leaves the real thread to go on.
+  void copy(Operation *op, IRMapping &copies) {
+    if (isa<ReturnOp>(op)) {
+      BranchOp::create(b, ValueRange(), next);
+    } else if (auto raise = dyn_cast<RaiseOp>(op)) {
+      fail(raise, copies);
+    } else if (auto check = dyn_cast<CheckOp>(op)) {
+      Block *before = b.getInsertionBlock();
+      Block *failed = startBlock(b, next);
+      fail(check, copies);
+      b.setInsertionPointToEnd(before);
+      require(copies.lookup(check.getCondition()), failed);
+    } else {
+      b.clone(*op, copies);
+    }
+  }
+
+  template <typename ErrorOp>
+  void fail(ErrorOp error, const IRMapping &copies) {
+    auto kernel = loop->getParentOfType<FuncOp>();
+    Value place = launchPlaceOf(kernel);
+    if (!place) {
+      ScalarBuilder first(&kernel.front().front());
+      place = addLaunchPlace(first);
+    }
+    storeLaunchPlace(b, place, thread.places);
+    ReportOp::create(b, error.getLoc(), error.getException(), error.getText(),
+                     llvm::map_to_vector(error.getValues(), [&](Value value) {
+                       return copies.lookup(value);
+                     }));
+    BranchOp::create(b, ValueRange(), next);
+  }
+
   ScalarBuilder &b;
   int64_t count;
   ForOp loop;

@@ -22,8 +22,9 @@ FAMILIES = {
     "blocks": (lambda kernel: Blocks(kernel).cooperating(), 1),
 }
 #: As KJIT_DISABLE names them.
-OPTIMISATIONS = """small-indices no-overlap alignment block-size constants split-interior
-    short-loops batch-loads share-addresses merge-threads""".split()
+OPTIMISATIONS = """small-indices no-overlap alignment block-size constants strides split-interior
+    short-loops batch-loads share-addresses merge-threads keep-elements reorder-threads
+    tile-results fetch-rows combine-atomics""".split()
 
 
 def candidates(
