@@ -119,6 +119,11 @@ public:
         PyUnicode_InternFromString("CUDA_WARN_ON_IMPLICIT_COPY");
     if (arguments.hasHostArrays() && isOn(warns))
       self.attr("_warn_of_copies")();
+    launchOverload(index, config, arguments);
+  }
+
+  void launchOverload(size_t index, const LaunchConfig &config,
+                      LaunchArguments &arguments) {
     Overload &overload = overloads[index];
     std::shared_ptr<Device> device = currentDevice();
     StreamHandle stream = arguments.launch(overload.on(device), config);
@@ -215,6 +220,12 @@ struct ConfiguredKernel {
 
 } // namespace
 
+void python::launchThrough(nb::handle dispatcher, const LaunchConfig &config,
+                           LaunchArguments &arguments) {
+  auto &base = *nb::inst_ptr<Dispatcher>(dispatcher);
+  base.launchOverload(base.select(dispatcher, arguments), config, arguments);
+}
+
 static nb::tuple toTuple(Dim3 extents) {
   return nb::make_tuple(extents.x, extents.y, extents.z);
 }
@@ -268,6 +279,7 @@ static void bindConfiguredKernel(nb::module_ &module) {
 
 void python::bindDispatcher(nb::module_ &module) {
   bindConfiguredKernel(module);
+  bindPlans(module);
 
   nb::class_<FunctionAttributes>(module, "FunctionAttributes")
       .def_ro("regs", &FunctionAttributes::registers)

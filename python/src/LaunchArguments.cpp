@@ -94,12 +94,21 @@ static std::optional<ArrayDescription> readForeign(nb::handle object,
 }
 
 /// Unlike a cast, this is as quick for a subclass, and for what is no array.
-static const ArrayDescription *asOurs(nb::handle object) {
+const ArrayDescription *python::asOurs(nb::handle object) {
   static auto *base =
       reinterpret_cast<PyTypeObject *>(nb::type<ArrayDescription>().ptr());
   return PyObject_TypeCheck(object.ptr(), base) && nb::inst_ready(object)
              ? nb::inst_ptr<ArrayDescription>(object)
              : nullptr;
+}
+
+void LaunchArguments::noteArray(size_t index, const ArrayDescription &array,
+                                nb::object owner) {
+  if (array.home && (homes.empty() || homes.back() != array.home))
+    homes.push_back(array.home);
+  if (array.isOnHost || array.isReadOnly || !array.loan.isEmpty() || owner)
+    specials.push_back({index, array.isOnHost, array.isReadOnly, array.loan,
+                        std::move(owner)});
 }
 
 bool LaunchArguments::addLeaf(nb::handle object) {
@@ -108,8 +117,6 @@ bool LaunchArguments::addLeaf(nb::handle object) {
   if (const ArrayDescription *ours = asOurs(object)) {
     array = *ours;
     ours->loan.checkHolds(ours->view);
-    if (ours->home && (homes.empty() || homes.back() != ours->home))
-      homes.push_back(ours->home);
   } else if (object.is_none() || PyTuple_Check(object.ptr()) ||
              isEnumMember(object)) {
     return false;
@@ -135,9 +142,7 @@ bool LaunchArguments::addLeaf(nb::handle object) {
     array = readRecords(object, owner);
   if (!array)
     refuse(position, describe(object));
-  if (array->isOnHost || array->isReadOnly || !array->loan.isEmpty() || owner)
-    specials.push_back({arguments.size(), array->isOnHost, array->isReadOnly,
-                        array->loan, std::move(owner)});
+  noteArray(arguments.size(), *array, std::move(owner));
   arguments.emplace_back(std::move(array->view));
   return true;
 }
@@ -178,7 +183,8 @@ static void checkWritable(const KernelInfo &kernel, size_t index) {
 std::vector<ByteRange> LaunchArguments::ranges(const KernelInfo &kernel) const {
   std::vector<ByteRange> all;
   for (const Argument &argument : arguments)
-    if (const auto *array = std::get_if<ArrayView>(&argument))
+    if (const auto *array = std::get_if<ArrayView>(&argument);
+        array && !array->isEmpty())
       all.push_back(array->byteRange());
   for (const KernelInfo::Capture &capture : kernel.captures)
     all.push_back(describedBy(*capture.array).view.byteRange());

@@ -94,8 +94,9 @@ bool python::mayBeStream(StreamHandle handle) {
   return handle <= perThreadStream || handle >= lowestAddress;
 }
 
-static StreamHandle readStream(nb::handle stream) {
-  if (!stream || stream.is_none())
+StreamHandle python::readStream(nb::handle stream) {
+  if (!stream || stream.is_none() ||
+      (PyLong_CheckExact(stream.ptr()) && !isTrue(stream)))
     return defaultStream();
   if (StreamBase *ours = nullptr; nb::try_cast(stream, ours, false))
     return ours->handle ? ours->handle : defaultStream();

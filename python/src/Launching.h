@@ -23,6 +23,9 @@ bool mayBeStream(StreamHandle handle);
 /// Whether it is the legacy stream, or where work without a stream goes.
 bool isDefaultStream(StreamHandle stream);
 
+/// Of any object that stands for a stream. A null one is 0.
+StreamHandle readStream(nb::handle stream);
+
 /// What stands in `kernel[grid, block, stream, shared]`.
 struct LaunchSettings {
   LaunchConfig config;
@@ -39,13 +42,26 @@ struct LaunchSettings {
 
 bool isEnumMember(nb::handle object);
 
+struct ArrayDescription;
+/// Null unless it is a device array of kjit's.
+const ArrayDescription *asOurs(nb::handle object);
+
 /// The arguments of one launch. The objects must outlive it.
 class LaunchArguments {
 public:
   /// Needs no device and copies nothing. Throws `TypeError` for an object that
   /// no kernel takes.
   explicit LaunchArguments(std::span<PyObject *const> objects);
+  /// For `objects` that have been read. Each array among them needs
+  /// `noteArray`.
+  LaunchArguments(std::span<PyObject *const> objects,
+                  std::vector<Argument> values)
+      : objects(objects), arguments(std::move(values)) {}
   LaunchArguments(const LaunchArguments &) = delete;
+
+  /// Takes all but the view. `owner` is as in `Special`.
+  void noteArray(size_t index, const ArrayDescription &array,
+                 nb::object owner = {});
 
   Signature signature() const {
     return structure.empty() ? signatureOf(arguments) : structure;
@@ -98,6 +114,12 @@ private:
   /// The devices that kjit's own arrays among them are from.
   std::vector<const Device *> homes;
 };
+
+/// As `dispatcher[config](arguments)` does, but for its extensions.
+void launchThrough(nb::handle dispatcher, const LaunchConfig &config,
+                   LaunchArguments &arguments);
+
+void bindPlans(nb::module_ &module);
 
 } // namespace kjit::python
 

@@ -117,6 +117,30 @@ class Dispatcher:
     def _select(self, *args: Any) -> int: ...
     def __getitem__(self, configuration: tuple[Any, ...], /) -> ConfiguredKernel: ...
 
+class Plans:
+    def __init__(
+        self,
+        inputs: int,
+        outputs: int,
+        number_types: Sequence[str],
+        array_class: type,
+        view_of: Callable[[Any], object],
+        /,
+    ) -> None: ...
+    def __len__(self) -> int: ...
+    def repeat(self, args: tuple[Any, ...], out: object, stream: object, /) -> Any: ...
+    def remember(
+        self,
+        operands: tuple[Any, ...],
+        kernel: Dispatcher,
+        grid: Sequence[int],
+        block: Sequence[int],
+        arguments: tuple[Any, ...],
+        makers: tuple[Callable[[Any], object], ...],
+        attributes: tuple[dict[str, Any], ...],
+        /,
+    ) -> None: ...
+
 def specialize(
     function: Object,
     name: str,

@@ -17,6 +17,8 @@ from kjit._runtime.streams import StreamLike
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
+_WHOLE = slice(None)
+
 
 def _has_ellipsis(key: Any) -> bool:
     return any(item is ... for item in (key if isinstance(key, tuple) else [key]))
@@ -53,7 +55,8 @@ class _Indexable(ComparedByValue):
 
     def setitem(self, key: Any, value: Any, stream: StreamLike = 0) -> None:
         """Assigns as NumPy does, and waits unless there is a stream."""
-        self._select(key)._assign(value, stream)
+        is_whole = key is ... or (isinstance(key, slice) and self.ndim and key == _WHOLE)
+        (self if is_whole else self._select(key))._assign(value, stream)
 
     def __getitem__(self, key: Any) -> Any:
         return self.getitem(key)
@@ -115,8 +118,7 @@ class DeviceNDArray(_Indexable):
             strides = layout.dense_strides_like(self.shape, self.strides, size)
         else:
             strides = layout.contiguous_strides(self.shape, size, self._resolve(order))
-        result = self._allocate(self.shape)._derive(0, self.shape, strides)
-        result.stream = stream or self.stream
+        result = self._new(self._context, self.shape, strides, self.dtype, stream or self.stream)
         copies.assign(result, self, result.stream)
         return result
 

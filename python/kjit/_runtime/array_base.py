@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import functools
 import math
 from typing import TYPE_CHECKING, Any, Self
 
@@ -10,7 +11,7 @@ import numpy as np
 
 from kjit import _native, types
 from kjit._runtime import copies, dlpack, foreign, layout, streams
-from kjit._runtime.context import Context, get_context
+from kjit._runtime.context import Context, context_for, get_context
 from kjit._runtime.ipc_arrays import IpcArrayHandle
 from kjit._runtime.layout import Ints
 from kjit._runtime.memory import MemoryPointer
@@ -18,6 +19,8 @@ from kjit._runtime.streams import StreamLike
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
+
+_FIXED = ("shape", "strides", "dtype", "ndim", "size")
 
 errmsg_contiguous_buffer = (
     "copy_to_device needs device arrays without gaps; assign with `array[...] = source` instead"
@@ -64,7 +67,8 @@ class DeviceNDArrayBase(_native.ArrayBase):
     ndim: int
     size: int
     stream: Any
-    _memory: MemoryPointer
+    #: In place of `_memory`, the result of a repeated ufunc call has its device and its owner.
+    _origin: tuple[_native.Device, object]
 
     def __init__(
         self,
@@ -111,9 +115,19 @@ class DeviceNDArrayBase(_native.ArrayBase):
             stream=stream,
         )
 
+    def _attributes_of_view(self) -> dict[str, Any]:
+        """What `_set` gives a library's array of this layout, but for `_memory`."""
+        described = {name: value for name, value in vars(self).items() if name in _FIXED}
+        return described | {"stream": 0}
+
+    @functools.cached_property
+    def _memory(self) -> MemoryPointer:
+        device, owner = self._origin
+        return MemoryPointer(context_for(device), self._address, self._byte_range()[1], owner)
+
     def __setattr__(self, name: str, value: object) -> None:
         # Kernels would go on seeing the old layout.
-        if name in ("shape", "strides", "dtype", "ndim", "size"):
+        if name in _FIXED:
             raise AttributeError(f"a device array's {name} is fixed; use reshape or view")
         super().__setattr__(name, value)
 
@@ -145,15 +159,20 @@ class DeviceNDArrayBase(_native.ArrayBase):
         view._set(self._memory, *place, self.stream, self._readonly, loan)
         return view
 
+    @classmethod
+    def _new(
+        cls, context: Context, shape: Ints, strides: Ints, dtype: np.dtype[Any], stream: StreamLike
+    ) -> Self:
+        """The strides are positive and leave no gaps. Nothing is checked."""
+        memory = context.memalloc(math.prod(shape) * dtype.itemsize)
+        array: Self = _native.ArrayBase.__new__(cls)
+        array._set(memory, memory.device_pointer, shape, strides, dtype, stream, False, None)
+        return array
+
     def _allocate(self, shape: Ints) -> Self:
         """A new array of the same type on the same device, in C order."""
         strides = layout.contiguous_strides(shape, self.dtype.itemsize)
-        memory = self._context.memalloc(math.prod(shape) * self.dtype.itemsize)
-        array = _native.ArrayBase.__new__(type(self))
-        array._set(
-            memory, memory.device_pointer, shape, strides, self.dtype, self.stream, False, None
-        )
-        return array
+        return self._new(self._context, shape, strides, self.dtype, self.stream)
 
     @property
     def _context(self) -> Context:
@@ -223,8 +242,9 @@ class DeviceNDArrayBase(_native.ArrayBase):
     @staticmethod
     def _as_source(value: Any) -> DeviceNDArrayBase | None:
         """Any library's device array, as far as a copy needs it."""
-        is_ours = isinstance(value, DeviceNDArrayBase)
-        return value if is_ours else foreign.view_of(DeviceNDArrayBase, value)
+        if isinstance(value, DeviceNDArrayBase):
+            return value
+        return None if type(value) in (int, float) else foreign.view_of(DeviceNDArrayBase, value)
 
     def _check_writable(self) -> None:
         if self._readonly:

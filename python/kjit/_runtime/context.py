@@ -88,7 +88,7 @@ class Device:
         raise RuntimeError(f"this process sees no device {identity}; check CUDA_VISIBLE_DEVICES")
 
     def get_primary_context(self) -> Context:
-        return _context_for(_native.open_device(self.id))
+        return context_for(_native.open_device(self.id))
 
     def reset(self) -> None:
         for context in live_contexts():
@@ -105,7 +105,7 @@ class Context:
 
     def __new__(cls, device: object, handle: Any) -> Context:
         """The object for a context that someone else made."""
-        return _context_for(_native.adopt_context(_native.address_of(handle)))
+        return context_for(_native.adopt_context(_native.address_of(handle)))
 
     def _start(self, native: _native.Device) -> None:
         self.native = native
@@ -261,7 +261,7 @@ def live_contexts() -> list[Context]:
     return list(_contexts.values())
 
 
-def _context_for(native: _native.Device) -> Context:
+def context_for(native: _native.Device) -> Context:
     if known := _contexts.get(native):
         return known
     plugin = managers.chosen()
@@ -280,7 +280,7 @@ def get_context(devnum: int | None = None) -> Context:
     if native is None or devnum not in (None, native.ordinal):
         native = _native.open_device(operator.index(devnum or 0))
         _native.activate_device(native)
-    return _context_for(native)
+    return context_for(native)
 
 
 def set_memory_manager(mm_plugin: type[BaseCUDAMemoryManager]) -> None:

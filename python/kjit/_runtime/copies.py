@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +10,6 @@ import numpy as np
 
 from kjit import _lazy, _native
 from kjit._runtime import layout
-from kjit._runtime.streams import Stream
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -18,9 +18,6 @@ if TYPE_CHECKING:
 
 # Moving this much in vain costs less than a kernel that avoids it.
 _NEGLIGIBLE_BYTES = 64 << 10
-_KERNEL_RANK = 4
-_BLOCK = 256
-_MOST_BLOCKS = 1 << 16
 
 
 def ordered(
@@ -45,9 +42,9 @@ def join_capture(stream: Any, *operands: object) -> None:
 
 def finish(array: DeviceNDArrayBase, stream: int) -> None:
     """Waits for the work on `array`, unless that has gone into a graph."""
-    context = array._context
-    if not context.native.is_capturing(stream):
-        Stream(context, stream).synchronize()
+    device = array._context.native
+    if not device.is_capturing(stream):
+        device.synchronize_stream(stream)
 
 
 def _same_bytes(array: DeviceNDArrayBase, other: DeviceNDArrayBase | NDArray[Any]) -> bool:
@@ -86,6 +83,17 @@ def download(to: NDArray[Any], source: DeviceNDArrayBase, stream: int) -> None:
         to[...] = np.ndarray(source.shape, source.dtype, span, -begin, source.strides)
 
 
+@functools.cache
+def _kernels() -> Any:
+    return _lazy.load("kjit._runtime.copy_kernels")
+
+
+def _is_word(array: DeviceNDArrayBase) -> bool:
+    """Whether a kernel can store each element as one integer."""
+    size = array.dtype.itemsize
+    return math.gcd(8, size, array._address, *array.strides) == size
+
+
 def upload(to: DeviceNDArrayBase, source: NDArray[Any], stream: int) -> None:
     """Both have one type, and `source` broadcasts to the shape of `to`."""
     strides = layout.broadcast_strides(source.shape, source.strides, to.shape)
@@ -93,18 +101,21 @@ def upload(to: DeviceNDArrayBase, source: NDArray[Any], stream: int) -> None:
     if not to.size:
         return
     _native.keep_for_graph(device, stream, to)
+    is_contiguous = to._is_contiguous()
     if _is_mapped_over(to, source):
         device.synchronize_stream(stream)
         upload(to, source.copy(), stream)
-    elif to._is_contiguous() and source.size == 1 and len(set(item := source.tobytes())) == 1:
+    elif is_contiguous and source.size == 1 and len(set(item := source.tobytes())) == 1:
         device.fill(to._address, item[0], to.nbytes, stream)
-    elif to._is_contiguous() and (source.size == to.size or to.nbytes <= _NEGLIGIBLE_BYTES):
+    elif is_contiguous and (source.size == to.size or to.nbytes <= _NEGLIGIBLE_BYTES):
         if not layout.in_same_order(to.shape, to.strides, strides, to.dtype.itemsize):
             laid_out = np.empty(to.shape, to.dtype, "C" if to.is_c_contiguous() else "F")
             laid_out[...] = source
             source = laid_out
         _native.keep_for_graph(device, stream, source)
         device.copy(to._address, source.ctypes.data, to.nbytes, stream)
+    elif source.size == 1 and _is_word(to):
+        _kernels().fill(to, source, stream)
     else:
         staged = to._allocate(source.shape)
         upload(staged, source, stream)
@@ -132,7 +143,7 @@ def overlap(first: DeviceNDArrayBase, second: DeviceNDArrayBase) -> bool:
     return _overlap(first, second, second._address)
 
 
-def _kernel_converts(to: np.dtype[Any], source: np.dtype[Any]) -> bool:
+def kernel_converts(to: np.dtype[Any], source: np.dtype[Any]) -> bool:
     numbers = "?bBhHiIlLqQefdFD"
     return all(dtype.char in numbers and dtype.isnative for dtype in (to, source)) and (
         source.kind != "c" or to.kind == "c"
@@ -147,23 +158,17 @@ def transfer(to: DeviceNDArrayBase, source: DeviceNDArrayBase, stream: int) -> N
     if overlap(to, source):
         transfer(to, compact(source, stream), stream)
         return
-    _native.keep_for_graph(to._context.native, stream, to, source)
-    source = source._derive(0, to.shape, strides)
-    axes: list[layout.Ints] = list(zip(to.shape, to.strides, strides, strict=True))
-    if to.dtype == source.dtype and _same_bytes(to, source):
-        to._context.native.copy(to._address, source._address, to.nbytes, stream)
-    elif to.dtype == source.dtype:
-        # Any type travels as the widest words that every address allows.
-        item = to.dtype.itemsize
-        word = math.gcd(8, item, to._address, source._address, *to.strides, *strides)
-        words = f"<u{word}"
-        _run(to, words, source, words, [*axes, (item // word, word, word)], stream)
-    elif _kernel_converts(to.dtype, source.dtype):
-        _run(to, to.dtype.str, source, source.dtype.str, axes, stream)
+    device, item = to._context.native, to.dtype.itemsize
+    _native.keep_for_graph(device, stream, to, source)
+    is_same_type = to.dtype == source.dtype
+    if is_same_type and layout.in_same_order(to.shape, to.strides, strides, item):
+        device.copy(to._address, source._address, to.nbytes, stream)
+    elif is_same_type or kernel_converts(to.dtype, source.dtype):
+        _kernels().copy(to, source, strides, stream)
     else:
         host = np.empty(source.shape, source.dtype)
         download(host, source, stream)
-        to._context.native.synchronize_stream(stream)
+        device.synchronize_stream(stream)
         upload(to, host.astype(to.dtype), stream)
 
 
@@ -171,43 +176,3 @@ def assign(to: DeviceNDArrayBase, source: DeviceNDArrayBase, stream: Any) -> Non
     """`transfer` in a stream as programs give it, in order with the arrays' owners."""
     with ordered(stream, to, source) as handle:
         transfer(to, source, handle)
-
-
-def _run(
-    to: DeviceNDArrayBase,
-    to_type: str,
-    source: DeviceNDArrayBase,
-    source_type: str,
-    axes: list[layout.Ints],
-    stream: int,
-) -> None:
-    """Each axis is its extent, the target's stride and the source's."""
-    kernels = _lazy.load("kjit._runtime.copy_kernels")
-    axes = layout.merge_axes(sorted(axes, key=lambda axis: -abs(axis[1])))
-    transposes = len(axes) == 2 and 0 < abs(axes[0][2]) < abs(axes[1][2])
-    truncates = source.dtype.kind == "f" and to.dtype.kind in "iu"
-    if transposes and not truncates and min(axes)[0] >= kernels.TILE // 2:
-        kernel, rank, block = kernels.copy_tiles, 2, (kernels.TILE, kernels.TILE_WARPS)
-        blocks = math.prod(-(-axis[0] // kernels.TILE) for axis in axes)
-    else:
-        kernel = kernels.truncate_elements if truncates else kernels.copy_elements
-        rank, block = _KERNEL_RANK, (_BLOCK, 1)
-        axes = [(1, 0, 0)] * (rank - len(axes)) + axes
-        blocks = min(-(-math.prod(axis[0] for axis in axes[-rank:]) // _BLOCK), _MOST_BLOCKS)
-    outer = axes[:-rank]
-    shape, *strides = zip(*axes[-rank:], strict=True)
-    context = to._context
-    context.push()
-    try:
-        launch = kernel[blocks, block, context.create_external_stream(stream)]
-        for index in np.ndindex(*(axis[0] for axis in outer)):
-            views = []
-            for side, (array, name) in enumerate([(to, to_type), (source, source_type)]):
-                offset = sum(i * axis[1 + side] for i, axis in zip(index, outer, strict=True))
-                address = array._address + offset
-                views.append(
-                    _native.ArrayBase(address, shape, strides[side], name, False, None, None)
-                )
-            launch(*views)
-    finally:
-        context.pop()

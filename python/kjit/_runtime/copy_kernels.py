@@ -5,74 +5,40 @@ They are compiled from text, as a file's are, because `cuda.jit` itself needs de
 
 from __future__ import annotations
 
+import functools
+import math
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
 from kjit import _native, types
+from kjit._runtime import walks
+from kjit._runtime.layout import Ints
 from kjit.types._exchange import to_native
 
-TILE = 32
-TILE_WARPS = 8
+if TYPE_CHECKING:
+    from kjit._runtime.array_base import DeviceNDArrayBase
 
-_TEXT = f"""
+_WORDS = {np.dtype(name).itemsize: np.dtype(name) for name in ("u1", "u2", "u4", "u8", "c16")}
+
+_START = """
 import numpy as np
 from kjit import cuda
 
-TILE = {TILE}
-TILE_WARPS = {TILE_WARPS}
-
-
-@cuda.jit(device=True)
-def _index_of(position, shape):
-    _, planes, rows, columns = shape
-    row = position // columns
-    plane = row // rows
-    return plane // planes, plane % planes, row % rows, position % columns
-
-
-@cuda.jit
-def copy_elements(to, source):
-    for position in range(cuda.grid(1), to.size, cuda.gridsize(1)):
-        index = _index_of(position, to.shape)
-        to[index] = source[index]
-
-
-@cuda.jit
-def truncate_elements(to, source):
-    # From floats to integers. What is out of range wraps as in NumPy; a store would clamp it.
-    for position in range(cuda.grid(1), to.size, cuda.gridsize(1)):
-        index = _index_of(position, to.shape)
-        if source[index] < 0:
-            to[index] = np.int64(source[index])
-        else:
-            to[index] = np.uint64(source[index])
-
-
-@cuda.jit
-def copy_tiles(to, source):
-    # For a source that is dense along its columns. Both sides are read in runs.
-    # The odd width puts a column of the tile in different banks.
-    tile = cuda.shared.array((TILE, TILE + 1), to.dtype)
-    rows, columns = to.shape
-    top, left = divmod(cuda.blockIdx.x, (columns + TILE - 1) // TILE)
-    top, left, lane = top * TILE, left * TILE, cuda.threadIdx.x
-    for step in range(0, TILE, TILE_WARPS):
-        column = step + cuda.threadIdx.y
-        if top + lane < rows and left + column < columns:
-            tile[column, lane] = source[top + lane, left + column]
-    cuda.syncthreads()
-    for step in range(0, TILE, TILE_WARPS):
-        row = step + cuda.threadIdx.y
-        if top + row < rows and left + lane < columns:
-            to[top + row, left + lane] = tile[lane, row]
-"""
+@cuda.jit"""
+_COPY = "{to} = {source}"
+# From floats to integers. What is out of range wraps as in NumPy; a store would clamp it.
+_TRUNCATE = "{to} = np.uint64(np.int64({source})) if {source} < 0 else np.uint64({source})"
 
 
 class _Kernel(_native.Dispatcher):
-    def __init__(self, name: str) -> None:
+    def __init__(self, text: str) -> None:
         super().__init__()
-        self._name = name
+        self._text = _START + text
 
     def _compile_for(self, parameters: tuple[types.Type, ...], weak: list[bool]) -> int:
         signature = list(map(to_native, parameters))
-        return self._add(_native.specialize_text("<copies>", _TEXT, self._name, signature))
+        return self._add(_native.specialize_text("<copies>", self._text, "copy", signature))
 
     def _bind_functions(self, args: tuple[object, ...]) -> None:
         """No argument is a function."""
@@ -81,6 +47,74 @@ class _Kernel(_native.Dispatcher):
         """The program did not choose this grid."""
 
 
-copy_elements = _Kernel("copy_elements")
-truncate_elements = _Kernel("truncate_elements")
-copy_tiles = _Kernel("copy_tiles")
+@functools.cache
+def _kernel(pattern: walks.Pattern, statement: str) -> _Kernel:
+    """The last array is the target. If it is the only one, the source is a number."""
+    *source, to = (f"[{', '.join(index) or '()'}]" for index in pattern.indices)
+    statement = statement.format(to=f"to{to}", source="".join(["source", *source]))
+    return _Kernel(pattern.text("copy", ["source", "to"], statement))
+
+
+class _Plan(NamedTuple):
+    kernel: _Kernel
+    walk: walks.Walk
+    #: As the kernel sees the elements of each array.
+    type_names: tuple[str, ...]
+
+    def start(self, arrays: list[DeviceNDArrayBase], stream: int, *number: Any) -> None:
+        walk, context = self.walk, arrays[-1]._context
+        views = [
+            _native.ArrayBase(array._address, *laid_out, name, False, None, None)
+            for array, laid_out, name in zip(arrays, walk.layouts, self.type_names, strict=True)
+        ]
+        context.push()
+        try:
+            self.kernel[walk.grid, walk.block, stream](*number, *views, walk.extents)
+        finally:
+            context.pop()
+
+
+def _plan_for(axes: list[walks.Axis], dtypes: list[np.dtype[Any]], statement: str) -> _Plan:
+    walk = walks.plan(tuple(axes), tuple(dtype.itemsize for dtype in dtypes))
+    return _Plan(_kernel(walk.pattern, statement), walk, tuple(dtype.str for dtype in dtypes))
+
+
+@functools.lru_cache(256)
+def _plan_bytes(shape: Ints, source: Ints, to: Ints, itemsize: int, alignment: int) -> _Plan:
+    """Any type travels as the widest words that every address allows."""
+    of_bytes = [*zip(shape, source, to, strict=True), (itemsize, 1, 1)]
+    axes, word = walks.in_memory_order(of_bytes, (1, 1)), 1
+    if runs := [axis for axis in axes if axis[1:] == (1, 1)]:
+        axes.remove(runs[-1])
+        word = math.gcd(alignment, runs[-1][0], *(step for axis in axes for step in axis[1:]))
+        axes.append((runs[-1][0] // word, word, word))
+    return _plan_for(axes, [_WORDS[word]] * 2, _COPY)
+
+
+@functools.lru_cache(256)
+def _plan_conversion(
+    shape: Ints, source: Ints, to: Ints, old: np.dtype[Any], new: np.dtype[Any]
+) -> _Plan:
+    statement = _TRUNCATE if old.kind == "f" and new.kind in "iu" else _COPY
+    return _plan_for(list(zip(shape, source, to, strict=True)), [old, new], statement)
+
+
+@functools.lru_cache(256)
+def _plan_fill(shape: Ints, strides: Ints, itemsize: int) -> _Plan:
+    return _plan_for(list(zip(shape, strides, strict=True)), [_WORDS[itemsize]], _COPY)
+
+
+def copy(to: DeviceNDArrayBase, source: DeviceNDArrayBase, strides: Ints, stream: int) -> None:
+    """With `strides`, `source` has the shape of `to`. They do not overlap."""
+    if to.dtype != source.dtype:
+        plan = _plan_conversion(to.shape, strides, to.strides, source.dtype, to.dtype)
+    else:
+        alignment = math.gcd(max(_WORDS), to._address, source._address)
+        plan = _plan_bytes(to.shape, strides, to.strides, to.dtype.itemsize, alignment)
+    plan.start([source, to], stream)
+
+
+def fill(to: DeviceNDArrayBase, item: np.ndarray[Any, Any], stream: int) -> None:
+    """`item` is one element of the host, of the size of a word."""
+    plan = _plan_fill(to.shape, to.strides, to.dtype.itemsize)
+    plan.start([to], stream, np.frombuffer(item.tobytes(), plan.type_names[0])[0])

@@ -37,28 +37,25 @@ def _adopt(
 ) -> _Array:
     """`owner` holds the memory, and the array that `loan` is about."""
     context = get_context()
-    shape, strides = tuple(shape), tuple(strides)
+    shape, strides = layout.as_shape(shape), tuple(strides)
     size = layout.byte_range(shape, strides, dtype.itemsize)[1]
-    return kind(
-        shape,
-        strides,
-        dtype,
-        0 if stream is None else streams.kept_alive(context, stream),
-        MemoryPointer(context, address, size, owner),
-        readonly=readonly,
-        loan=loan,
-    )
+    memory = MemoryPointer(context, address, size, owner)
+    own_stream = 0 if stream is None else streams.kept_alive(context, stream)
+    view: _Array = _native.ArrayBase.__new__(kind)
+    view._set(memory, address, shape, strides, dtype, own_stream, readonly, loan)
+    return view
 
 
 def _view(kind: type[_Array], lent: _native.LentArray, owner: object, loan: Loan) -> _Array:
     strides: Sequence[int] = lent.strides
-    if lent.element:
-        dtype = types._SCALARS[lent.element].dtype
+    if element := lent.element:
+        dtype = types._SCALARS[element].dtype
     else:  # Records, strings and the like, which only the interface can describe.
         described = lent.interface or {}
         dtype = np.dtype(described["typestr"])
         if dtype.kind == "V" and described.get("descr"):
             dtype = descr_to_dtype(described["descr"])
+        dtype = layout.as_dtype(dtype)
         if described.get("strides") is None:
             strides = layout.contiguous_strides(lent.shape, dtype.itemsize)
     # The library's stream of the moment is not the view's for good.

@@ -16,6 +16,8 @@ from kjit._native import order_of as order_of
 from kjit._native import packed_strides as packed_strides
 
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from numpy.typing import DTypeLike
 
 Ints = tuple[int, ...]
@@ -35,9 +37,9 @@ def as_ints(values: Any) -> Ints:
 
 def as_shape(values: Any) -> Ints:
     shape = as_ints(values)
-    if any(extent < 0 for extent in shape):
+    if shape and min(shape) < 0:
         raise ValueError(f"the shape {shape} has a negative extent")
-    if math.prod(max(extent, 1) for extent in shape) >= 2**62:
+    if math.prod(filter(None, shape)) >= 2**62:
         raise ValueError(f"an array of shape {shape} is too large")
     return shape
 
@@ -115,7 +117,7 @@ def reshaped_strides(shape: Ints, strides: Ints, itemsize: int, new_shape: Ints)
     return tuple(reversed(result))
 
 
-def merge_axes(axes: list[Ints]) -> list[Ints]:
+def merge_axes(axes: Iterable[Ints]) -> list[Ints]:
     """The fewest axes that walk the same elements. Each is its extent and each array's stride."""
     merged: list[Ints] = []
     for extent, *strides in axes:

@@ -122,6 +122,26 @@ def test_writes(way):
     assert tensor.version > 0
 
 
+def test_a_repeated_ufunc_call_still_asks_the_library(stream):
+    values, out = Tensor(), Tensor()
+    first, second = same(values, out=out), same(values, out=out)
+    assert "_origin" in vars(second) and out.version == 2
+    assert second.__cuda_array_interface__ == first.__cuda_array_interface__
+    assert vars(second[:]).keys() == vars(first).keys() and second.gpu_data.owner is out
+    torch.stream = stream
+    assert "cuStreamWaitEvent" in calls_of(lambda: same(values, out=out))
+    out.requires_grad = True
+    with pytest.raises(ValueError, match="requires grad"):
+        same(values, out=out)
+    out.requires_grad = False
+    begin_capture(stream)
+    same(values, out=out)
+    assert driver.standInLastLaunchStream() == stream
+    out.size = 0
+    with pytest.raises(ValueError, match="resized"):
+        same(values, out=second)
+
+
 def test_a_view_asks_at_each_use(stream):
     tensor = Tensor()
     torch.stream = stream

@@ -51,6 +51,10 @@ def _rules(inputs: Sequence[Operand], checks_arrays: bool) -> list[Rule]:
     return [_is_exact, *map(or_adapts, (_is_exact, _is_lossless, _is_safe)), keeps_values]
 
 
+#: Those that `own_types` may give a Python number, if they hold its value.
+MET_TYPES = tuple(map(np.dtype, ("u8", "f2", "f4", "f8", "c8", "c16")))
+
+
 def own_types(inputs: Sequence[Operand]) -> DTypes:
     """What a ufunc without signatures compiles for.
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,13 +17,14 @@ from kjit.cuda.kernels.reduction import Reduce, ReduceInOrder
 from kjit.cuda.np.numpy_support import as_dtype
 
 from . import operands
-from .choice import choose, own_types
+from .choice import MET_TYPES, choose, own_types
 from .loop import Loop
-from .operands import Operand
+from .operands import DType, Operand
+from .plans import Planned
 from .reordering import is_reorderable
 
 
-class CUDAUFuncDispatcher:
+class CUDAUFuncDispatcher(Planned):
     """Applies a function of numbers to each element of arrays, which broadcast."""
 
     __name__: str
@@ -71,8 +72,14 @@ class CUDAUFuncDispatcher:
             self._loops.append(loop)
         return loop
 
+    def _number_types(self) -> Iterable[DType]:
+        declared = (dtype for loop in self._loops for dtype in loop.dtypes[:-1])
+        return MET_TYPES if self._is_dynamic else declared
+
     def __call__(self, *args: Any, out: Any = None, stream: Any = 0) -> Any:
         """The result is `out`, or else a device array if any argument is one."""
+        if (result := self._plans.repeat(args, out, stream)) is not NotImplemented:
+            return result
         if len(args) == self.nin + 1 and out is None:
             args, out = args[:-1], args[-1]
         if len(args) != self.nin:
@@ -85,7 +92,8 @@ class CUDAUFuncDispatcher:
         if output is None and all(np.isscalar(each) for each in args):
             shape = (1,)
         cores = (0,) * (self.nin + 1)
-        return self._loop_for(inputs).run(shape, cores, inputs, [output], [shape], stream)[0]
+        loop = self._loop_for(inputs)
+        return loop.run(shape, cores, inputs, [output], [shape], stream, self._plans)[0]
 
     @functools.cached_property
     def _in_any_order(self) -> Reduce:

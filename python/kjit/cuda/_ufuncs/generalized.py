@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from kjit import types
@@ -16,7 +16,8 @@ from kjit.cuda.np.numpy_support import as_dtype
 from . import operands
 from .choice import choose
 from .loop import Loop
-from .operands import Operand
+from .operands import DType, Operand
+from .plans import Planned
 
 #: The names of the axes that the function sees of one operand. A name may be a number.
 Core = tuple[str, ...]
@@ -40,7 +41,7 @@ def _positional(count: int) -> str:
     return f"{count} positional argument{'' if count == 1 else 's'}"
 
 
-class CUDAGeneralizedUFunc:
+class CUDAGeneralizedUFunc(Planned):
     """Applies a function of small arrays along the leading axes of arrays, which broadcast."""
 
     __name__: str
@@ -125,13 +126,18 @@ class CUDAGeneralizedUFunc:
             raise ValueError(f"no input gives the extent '{unknown[0]}'; pass the outputs too")
         return shape, [shape + tuple(extents[name] for name in core) for core in cores]
 
+    def _number_types(self) -> Iterable[DType]:
+        return (dtype for loop in self._loops for dtype in loop.dtypes[: self.nin])
+
     def __call__(self, *args: Any, out: Any = None, stream: Any = 0) -> Any:
         """Each result is its `out`, or else a device array if any argument is one."""
+        if (result := self._plans.repeat(args, out, stream)) is not NotImplemented:
+            return result
         outputs = self._outputs(args, out)
         inputs = list(map(operands.read_input, args[: self.nin]))
         shape, output_shapes = self._measure(inputs + outputs)
         loops = [loop.dtypes for loop in self._loops]
         loop = self._loops[choose(self.__name__, loops, inputs, checks_arrays=True)]
         cores = list(map(len, self._cores))
-        results = loop.run(shape, cores, inputs, outputs, output_shapes, stream)
+        results = loop.run(shape, cores, inputs, outputs, output_shapes, stream, self._plans)
         return results[0] if self.nout == 1 else tuple(results) or None

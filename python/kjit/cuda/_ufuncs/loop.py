@@ -13,26 +13,14 @@ from typing import Any
 import numpy as np
 
 from kjit import _native, types
-from kjit._runtime import copies, layout
+from kjit._runtime import copies, layout, walks
 from kjit._runtime.layout import Ints
 from kjit.cuda.decorators import jit, jit_source
 from kjit.cuda.dispatcher import CUDADispatcher
 
-from . import operands, outputs
+from . import operands, outputs, plans
 from .operands import DTypes, Operand
-
-_BLOCK = 256
-# Few threads, each with much to do, spread over more multiprocessors in small blocks.
-_SMALL_BLOCK = 32
-_FEW_THREADS = 1 << 14
-
-_KERNEL = """
-def {name}_ufunc({parameters}):
-    position = cuda.grid(1)
-    if position < {count}:
-        {unravel}
-        {statement}
-"""
+from .statements import Passed, statement_of
 
 
 def device_function(function: Any, options: dict[str, Any]) -> CUDADispatcher:
@@ -52,7 +40,7 @@ class Loop:
     inputs: int
     #: Whether the function returns its one output.
     returns: bool
-    _kernels: dict[tuple[int, tuple[bool, ...]], CUDADispatcher] = field(default_factory=dict)
+    _kernels: dict[tuple[Any, ...], CUDADispatcher] = field(default_factory=dict)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_kernels": {}}
@@ -73,45 +61,39 @@ class Loop:
         return self._find_writes()
 
     def _find_writes(self) -> tuple[bool, ...]:
-        overload = self._kernel(1, (False,) * len(self.dtypes)).compile(
-            tuple(
-                types.Array(types.from_dtype(dtype), 1 + (rank or 0), "C")
-                for dtype, rank in zip(self.dtypes, self.ranks, strict=True)
-            )
-        )
+        count = len(self.dtypes)
+        plain = walks.plan(((2,) + (1,) * count,), (1,) * count).pattern
+        kernel = self._kernel(plain, (Passed.ARRAY,) * count)
+        overload = kernel.compile((*self._array_types(), types.Array(types.uint8, 2, "C")))
         return tuple(overload._code.written_parameters[: self.inputs])
 
-    def _kernel(self, axes: int, by_value: tuple[bool, ...]) -> CUDADispatcher:
-        if (axes, by_value) not in self._kernels:
-            options: dict[str, Any] = self.function.targetoptions | {"device": False}
-            kernel = jit_source(
-                self._text(axes, by_value), namespace={"function": self.function}, **options
-            )
-            kernel._captures = self.function._captures
-            self._kernels[axes, by_value] = kernel
-        return self._kernels[axes, by_value]
-
-    def _text(self, axes: int, by_value: tuple[bool, ...]) -> str:
-        names = [f"operand{number}" for number in range(len(by_value))]
-        index = ", ".join(f"i{axis}" for axis in range(axes))
-        items = [
-            name if is_value else f"{name}[{index}]" if rank is None else f"{name}[{index}, ...]"
-            for name, is_value, rank in zip(names, by_value, self.ranks, strict=True)
-        ]
-        extents = [f"{names[-1]}.shape[{axis}]" for axis in range(axes)]
-        steps = [
-            f"position, i{axis} = divmod(position, {extents[axis]})"
-            for axis in range(axes - 1, 0, -1)
-        ]
-        target = f"{items.pop()} = " if self.returns else ""
-        name = self.function.__name__
-        return _KERNEL.format(
-            name=name if name.isidentifier() else "lambda",
-            parameters=", ".join(names),
-            count=" * ".join(extents),
-            unravel="; ".join([*steps, "i0 = position"]),
-            statement=f"{target}function({', '.join(items)})",
+    def _array_types(self) -> tuple[types.Array, ...]:
+        return tuple(
+            types.Array(types.from_dtype(dtype), 1 + (rank or 0), "C")
+            for dtype, rank in zip(self.dtypes, self.ranks, strict=True)
         )
+
+    @functools.cached_property
+    def _may_read_position(self) -> bool:
+        """As a function does that takes its random state by `cuda.grid(1)`."""
+        count = len(self.dtypes)
+        names, statement = statement_of(self, [("0",)] * count, (Passed.ARRAY,) * count)
+        probe = self._jit(f"def probe({', '.join(names)}): {statement}")
+        code = probe.compile(self._array_types())._code
+        return bool(code.links) or "kj.position" in code.mlir()
+
+    def _jit(self, text: str) -> CUDADispatcher:
+        options: dict[str, Any] = self.function.targetoptions | {"device": False}
+        kernel = jit_source(text, namespace={"function": self.function, "np": np}, **options)
+        kernel._captures = self.function._captures
+        return kernel
+
+    def _kernel(self, pattern: walks.Pattern, passed: tuple[Passed, ...]) -> CUDADispatcher:
+        if (pattern, passed) not in self._kernels:
+            name = self.function.__name__ if self.function.__name__.isidentifier() else "lambda"
+            text = pattern.text(f"{name}_ufunc", *statement_of(self, pattern.indices, passed))
+            self._kernels[pattern, passed] = self._jit(text)
+        return self._kernels[pattern, passed]
 
     def run(
         self,
@@ -121,26 +103,32 @@ class Loop:
         given: Sequence[Operand | None],
         output_shapes: Sequence[Ints],
         stream: Any,
+        known: _native.Plans,
     ) -> list[Any]:
         """Calls the function at each index of `shape`. `cores` counts each operand's other axes."""
         _native.stream_handle(stream)
         copies.join_capture(stream, *inputs, *given)
         declared = self.dtypes[self.inputs :]
         self._check(inputs, given, output_shapes)
-        dtypes = declared if self.returns else tuple(map(outputs.working_type, given, declared))
+        choose_type = outputs.stored_type if self.returns else outputs.working_type
+        dtypes = tuple(map(choose_type, given, declared))
         written = [
             outputs.place(*each, stream, is_read=not self.returns)
             for each in zip(given, output_shapes, dtypes, strict=True)
         ]
+        to_host = not any(map(operands.is_on_device, [*inputs, *given]))
         if math.prod(shape):
             # An output of a wider kind gets only such values as the declared type has.
             before = {
                 number: operands.copy_as(array, array.dtype, stream)
                 for number, array in enumerate(written)
-                if array.size and array.dtype.kind != declared[number].kind
+                if not self.returns and array.size and array.dtype.kind != declared[number].kind
             }
             read = [self._place(*each, written, stream) for each in enumerate(inputs)]
-            self._launch(shape, cores, read + written, stream)
+            launch = self._lay_out(shape, cores, read + written)
+            launch.start(stream)
+            if not before and not to_host:
+                plans.remember(known, launch, inputs, read, given, written)
             for number, old in before.items():
                 written[number] = outputs.convert_written(
                     written[number], old, declared[number], stream
@@ -149,7 +137,6 @@ class Loop:
                 if self._keeps_writes(number, operand) and not operands.is_on_device(operand):
                     outputs.deliver(read[number], operand, stream)
 
-        to_host = not any(map(operands.is_on_device, [*inputs, *given]))
         results = []
         for array, output in zip(written, given, strict=True):
             if output is None:
@@ -185,44 +172,60 @@ class Loop:
                 )
 
     def _place(self, number: int, operand: Operand, written: list[Any], stream: Any) -> Operand:
-        dtype, is_written = self.dtypes[number], self._writes[number]
+        dtype, rank, is_written = self.dtypes[number], self.ranks[number], self._writes[number]
         if not operands.is_on_device(operand):
-            if written and self.ranks[number] is None and not operand.ndim and not dtype.names:
+            is_held = rank == 1 and dtype.kind in "biufc" and not is_written
+            if written and (rank is None or is_held) and not operand.ndim and not dtype.names:
                 return operand.astype(dtype)[()]
             return operands.place_input(operand, dtype, stream, is_written)
-        place = (operand._address, operand.shape, operand.strides)
+        place = (operand._address, operand.shape, operand.strides, operand.dtype.itemsize)
         for output in written:
             # A result may replace the very element that it came from, which has been read by then.
-            is_same = self.returns and place == (output._address, output.shape, output.strides)
-            if not is_same and copies.overlap(operand, output):
+            own = (output._address, output.shape, output.strides, output.dtype.itemsize)
+            if not (self.returns and place == own) and copies.overlap(operand, output):
                 return operands.copy_as(operand, dtype, stream)
         if is_written and not operands.is_writable(operand):
             return operands.copy_as(operand, dtype, stream)
+        if rank is None and copies.kernel_converts(dtype, operand.dtype):
+            return operand
         return operands.place_input(operand, dtype, stream)
 
-    def _launch(self, shape: Ints, cores: Sequence[int], args: list[Operand], stream: Any) -> None:
+    def _freedom(self, cores: Sequence[int], args: list[Operand]) -> walks.Freedom:
+        # The function may need contiguous rows, which the rows of a permuted array are not.
+        for array, core in zip(args, cores, strict=True):
+            if core and array.is_c_contiguous() and sum(n > 1 for n in array.shape[:-core]) > 1:
+                return walks.Freedom.GRID
+        return walks.Freedom.ORDER
+
+    def _lay_out(self, shape: Ints, cores: Sequence[int], args: list[Operand]) -> plans.Launch:
         numbers = [number for number, arg in enumerate(args) if operands.is_on_device(arg)]
-        outer = []
+        outer, sizes = [], []
         for number in numbers:
             array, split = args[number], args[number].ndim - cores[number]
             outer.append(
                 layout.broadcast_strides(array.shape[:split], array.strides[:split], shape)
             )
-        axes = layout.merge_axes(list(zip(shape, *outer, strict=True)))
-        extents, *strides = zip(*(axes or [(1,) + (0,) * len(outer)]), strict=True)
+            sizes.append(math.prod(array.shape[split:]) * array.dtype.itemsize)
+        loop = tuple(zip(shape, *outer, strict=True)), tuple(sizes)
+        walk = walks.plan(*loop, walks.Freedom.NONE)
+        if walk.pattern.axes > 1:
+            chosen = walks.plan(*loop, self._freedom(cores, args))
+            is_other = (chosen.pattern, chosen.layouts) != (walk.pattern, walk.layouts)
+            walk = chosen if is_other and not self._may_read_position else walk
 
-        for number, own in zip(numbers, strides, strict=True):
+        passed = [Passed.NUMBER] * len(args)
+        for number, (extents, strides) in zip(numbers, walk.layouts, strict=True):
             array, split = args[number], args[number].ndim - cores[number]
+            is_number = self.ranks[number] is None
+            converts = is_number and array.dtype != self.dtypes[number]
+            passed[number] = Passed.OTHER_TYPE if converts else Passed.ARRAY
             # A parameter declared as an array gets a single number as an array of one.
             added = (self.ranks[number] or 0) - cores[number]
             laid_out = (
                 extents + array.shape[split:] + (1,) * added,
-                own + array.strides[split:] + (array.dtype.itemsize,) * added,
+                strides + array.strides[split:] + (array.dtype.itemsize,) * added,
             )
             if laid_out != (array.shape, array.strides):
                 args[number] = array._derive(0, *laid_out)
-
-        count = math.prod(extents)
-        block = _BLOCK if count > _FEW_THREADS else _SMALL_BLOCK
-        by_value = tuple(number not in numbers for number in range(len(args)))
-        self._kernel(len(extents), by_value)[-(-count // block), block, stream](*args)
+        kernel = self._kernel(walk.pattern, tuple(passed))
+        return plans.Launch(kernel, walk.grid, walk.block, (*args, walk.extents))

@@ -28,6 +28,12 @@ def check(given: Operand, shape: Ints, dtype: DType) -> None:
         raise ValueError("the output array is read-only")
 
 
+def stored_type(given: Any, declared: DType) -> DType:
+    """For a function that returns its result, which the kernel converts if it can."""
+    converts = is_on_device(given) and copies.kernel_converts(given.dtype, declared)
+    return given.dtype if converts else declared
+
+
 def working_type(given: Operand | None, declared: DType) -> DType:
     """For a function that may read an output or leave some of it: a type that loses none of it."""
     if given is None or np.can_cast(given.dtype, declared, "equiv"):
