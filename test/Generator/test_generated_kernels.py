@@ -31,6 +31,7 @@ def test_a_fixed_batch_agrees(tmp_path):
     assert result.stdout.endswith(f"{COUNT} kernels: {COUNT} agreed, 0 failed\n")
     transformed = re.search("^transformed: (.*)", result.stdout, re.MULTILINE)[1]
     wanted = {"split-interior", "short-loops", "batch-loads", "merge-threads"}
+    wanted |= {"combine-atomics"}
     assert set(re.findall(r"\d+ ([\w-]+)", transformed)) == wanted
 
 
@@ -60,6 +61,8 @@ def test_a_write_that_the_oracle_does_not_make_is_reported(tmp_path):
         (case_of("a[i] = a[::-1][2:].sum()"), "a race"),
         (case_of("v = a[i - 1]", "cuda.syncthreads()", "a[i] = v", blocks=2), "a race"),
         (case_of("cuda.atomic.add(a, 0, 0.1)"), "a race"),
+        (case_of(*["cuda.atomic.add(a, i, 0.1)"] * 2), "additions that round"),
+        (case_of("cuda.atomic.max(a, i, -0.0)"), "two zeros"),
         (case_of("a[i + 3] = 1"), "out of range"),
         (case_of("a[i] = (i + 0.1) * 0.3 + 1"), "may or may not be fused"),
         (case_of("a[i] = (complex(i + 0.1, 1) * (0.3 + 1j)).real"), "may or may not be fused"),

@@ -1,18 +1,19 @@
-// A real block keeps a bin for each of a target's first elements. The bins
-// start as the identity, and the block applies those that have changed when it
-// ends. An update of any other element goes to memory as before, so the size
-// that a launch states only decides whether this pays.
+// A real block keeps a bin for each of a target's elements. The bins start as
+// the identity, and the block applies those that have changed when it ends. If
+// there may be too few bins, the updates of the other elements go to memory as
+// before.
 //
-// Few bins get several copies, side by side, among which the lanes are spread.
+// Shared memory updates only 32-bit integers in one step. For all else a thread
+// tries until no other has come between, so lanes had better not meet: few bins
+// get several copies, side by side, among which the lanes are spread.
 
 #include "Bins.h"
 
 #include "../Loops/Edits.h"
 #include "../Threads/Selects.h"
 #include "../Threads/SharedRoom.h"
-#include "kjit/ABI/PtxLimits.h"
 #include "kjit/ABI/TargetSizes.h"
-#include "kjit/Dialect/IR/Facts.h"
+#include "kjit/Dialect/Analysis/Flow.h"
 #include "kjit/Runtime/Cpu.h"
 
 using namespace mlir;
@@ -21,13 +22,14 @@ using namespace kjit::kj;
 using enum BinaryKind;
 using Values = LoopBuilder::Values;
 
+static constexpr uint64_t banks = runtime::warpSize;
 /// The bytes for each thread that copies may fill, if it makes many updates,
 /// and if it makes few.
 static constexpr uint64_t bytesForMany = 64;
 static constexpr uint64_t bytesForFew = 8;
 /// With more for each thread, too few blocks would be alive at once.
 static constexpr uint64_t mostBytesForThread = 160;
-static constexpr uint64_t leastRoom = 16 << 10;
+static constexpr uint64_t leastRoom = 17 << 10;
 /// Stands for a block's size that is not known.
 static constexpr uint64_t usualThreads = 256;
 
@@ -39,8 +41,7 @@ static unsigned sizeDigitOf(Value array, const LaunchFacts &facts) {
 
 bool kj::wantsBins(const Update &update, bool repeats,
                    const LaunchFacts &facts) {
-  AtomicOp atomic = update.atomic;
-  unsigned digit = sizeDigitOf(atomic.getArray(), facts);
+  unsigned digit = sizeDigitOf(update.target(), facts);
   bool isContended =
       update.isIrregular || (update.variation.meets(Variation::rounds) &&
                              !update.variation.meets(Variation::threads));
@@ -48,42 +49,41 @@ bool kj::wantsBins(const Update &update, bool repeats,
          (digit <= smallTarget.digit || (repeats && isContended));
 }
 
+static Value asIndex(ScalarBuilder &b, Value word) {
+  return b.cast(word, dtype::int64);
+}
+
 namespace {
 
 class Bins {
 public:
   Bins(const Update &first, Frame &frame)
-      : frame(frame), target(AtomicOp(first.atomic).getArray()),
-        how(first.how()), where(first.atomic->getLoc()) {}
+      : sizeDigit(sizeDigitOf(first.target(), factsOf(first.atomic))),
+        frame(frame), target(first.target()), how(first.how()) {}
 
   bool takes(const Update &update) const {
-    return update.how() == how &&
-           isSameValue(AtomicOp(update.atomic).getArray(), target);
+    return update.how() == how && isSameValue(update.target(), target);
   }
-  unsigned sizeDigit() const {
-    return sizeDigitOf(target, factsOf(frame.outermost()));
-  }
-
-  /// Shared memory adds only 32-bit integers in one step, so those count.
-  bool counts() const {
-    bool isSlow = how.type.isFloat() ? !how.type.isHalf() : how.type.bytes == 8;
-    return isSlow && llvm::all_of(atomics, [&](AtomicOp atomic) {
-             return atomic.getKind() == AtomicKind::add &&
-                    constantOf(atomic.getValue()) ==
-                        Scalar::ofInt64(1).cast(how.type);
-           });
-  }
-  Operator inBins() const {
-    return counts() ? Operator{AtomicKind::add, dtype::uint32} : how;
+  void add(AtomicOp atomic) {
+    atomics.push_back(atomic);
+    addsOnes &=
+        atomic.getKind() == AtomicKind::add && !how.type.isHalf() &&
+        constantOf(atomic.getValue()) == Scalar::ofInt64(1).cast(how.type);
   }
 
-  /// `spread` of the `capacity` entries may go to copies.
+  ScalarType entryType() const { return inBins().type; }
+  /// Ones that meet at a bin cost no more than one.
+  bool wantsCopies() const { return !addsOnes; }
+
+  /// `capacity` entries are whole rows of banks, and a spare row follows.
+  /// Copies may fill `spread` of them, which is 0 or a power of two.
   void emit(size_t number, int64_t capacity, int64_t spread) {
-    LoopBuilder b(where, frame.outermost().getOperation());
-    bins = addSharedArray(b, "bins" + std::to_string(number), inBins().type,
-                          capacity);
+    LoopBuilder b(atomics.front().getLoc(), frame.outermost().getOperation());
+    bins = addSharedArray(b, "bins" + std::to_string(number), entryType(),
+                          int64_t(capacity + banks));
+    holdsAll = isKernelParameter(target) && capacity >> sizeDigit;
     measure(b, capacity, spread);
-    shareOut(b, b.binary(Mul, held, copies), [&](Value entry) {
+    shareOut(b, b.binary(Mul, places, copies), [&](Value entry) {
       StoreOp::create(b, inBins().identity(b), bins, asIndex(b, entry));
     });
     for (AtomicOp atomic : atomics)
@@ -93,10 +93,16 @@ public:
   }
 
   SmallVector<AtomicOp> atomics;
+  unsigned sizeDigit;
 
 private:
-  static Value asIndex(ScalarBuilder &b, Value word) {
-    return b.cast(word, dtype::int64);
+  static bool takesOneStep(ScalarType type) {
+    return type.isInteger() && type.bytes == 4;
+  }
+  /// The bins count the updates, in a narrower type than the target's.
+  bool counts() const { return addsOnes && !takesOneStep(how.type); }
+  Operator inBins() const {
+    return counts() ? Operator{AtomicKind::add, dtype::uint32} : how;
   }
 
   void measure(LoopBuilder &b, int64_t capacity, int64_t spread) {
@@ -110,9 +116,14 @@ private:
       extents.push_back(b.cast(extent, dtype::uint32));
     }
     held = b.cast(b.binary(Min, size, b.index(capacity)), dtype::uint32);
+    Value padded = b.binary(And, b.binary(Add, held, b.like(held, banks - 1)),
+                            b.like(held, -int64_t(banks)));
+    Value isOneRow = b.compare(Comparison::Le, held, b.like(held, banks));
+    places = b.select(isOneRow, held, padded);
     thread = b.cast(frame.thread, dtype::uint32);
     copies = b.like(held, 1);
-    for (unsigned count = 2; count <= runtime::warpSize; count *= 2) {
+    for (int64_t count = 2; count <= std::min<int64_t>(banks, spread);
+         count *= 2) {
       Value fit = b.compare(Comparison::Le, held, b.like(held, spread / count));
       copies = b.select(fit, b.like(held, count), copies);
     }
@@ -129,60 +140,74 @@ private:
     });
   }
 
-  /// Any number stands for one of the copies.
-  Value entryOf(ScalarBuilder &b, Value bin, Value copy) const {
-    copy = b.binary(And, copy, b.binary(Sub, copies, b.like(copies, 1)));
-    return asIndex(b, b.binary(Add, b.binary(Mul, bin, copies, /*exact=*/true),
-                               copy, /*exact=*/true));
+  /// It permutes each row of banks in its own way, so that the bins of a column
+  /// do not all lie in one bank.
+  Value placeOf(ScalarBuilder &b, Value bin) const {
+    if (takesOneStep(entryType()))
+      return bin;
+    Value row = b.binary(FloorDiv, bin, b.like(bin, banks));
+    row = b.binary(Xor, row, b.binary(FloorDiv, row, b.like(bin, banks)));
+    return b.binary(Xor, bin, b.binary(And, row, b.like(bin, banks - 1)));
   }
 
-  /// The atomic stays for the elements that have no bin.
+  /// Any number stands for one of the copies.
+  Value entryOf(ScalarBuilder &b, Value place, Value copy) const {
+    copy = b.binary(And, copy, b.binary(Sub, copies, b.like(copies, 1)));
+    Value first = b.binary(Mul, place, copies, /*exact=*/true);
+    return asIndex(b, b.binary(Add, first, copy, /*exact=*/true));
+  }
+
   void redirect(AtomicOp atomic) const {
     LoopBuilder b(atomic.getOperation());
     Value bin = b.like(held, 0);
     for (auto [extent, index] : llvm::zip(extents, atomic.getIndices()))
       bin = b.binary(Add, b.binary(Mul, bin, extent),
                      b.cast(index, dtype::uint32));
-    auto toBin = [&] {
-      Value operand =
-          counts() ? b.like(bin, 1) : Operator::operandOf(b, atomic);
-      Value old =
-          AtomicOp::create(b, operand.getType(), inBins().combiningKind(), bins,
-                           entryOf(b, bin, thread), operand, Value());
-      if (counts())
-        b.branchOn(
-            b.compare(Comparison::Eq, old, b.like(old, -1)),
-            [&] { carry(b, atomic); }, [] {});
+    Value place = placeOf(b, bin);
+    // A stray index must not reach the block's other shared memory.
+    if (holdsAll)
+      update(b, atomic, b.binary(Min, place, places));
+    else
+      b.branchOn(
+          b.compare(Comparison::Lt, bin, held),
+          [&] { update(b, atomic, place); }, [&] { b.clone(*atomic); });
+    atomic.erase();
+  }
+
+  void update(LoopBuilder &b, AtomicOp atomic, Value place) const {
+    Value operand =
+        counts() ? b.like(place, 1) : Operator::operandOf(b, atomic);
+    Value old =
+        AtomicOp::create(b, operand.getType(), inBins().combiningKind(), bins,
+                         entryOf(b, place, thread), operand, Value());
+    auto carry = [&] {
+      Value lost = b.constant(Scalar::ofInt64(int64_t(1) << 32).cast(how.type));
+      cast<AtomicOp>(b.clone(*atomic)).getValueMutable().set(lost);
     };
-    Block *direct = nullptr;
-    b.branchOn(b.compare(Comparison::Lt, bin, held), toBin,
-               [&] { direct = b.getInsertionBlock(); });
-    atomic->moveBefore(&direct->back());
+    if (counts())
+      b.branchOn(b.compare(Comparison::Eq, old, b.like(old, -1)), carry, [] {});
   }
 
-  /// For a count that has wrapped round.
-  void carry(ScalarBuilder &b, AtomicOp atomic) const {
-    Value lost = b.constant(Scalar::ofInt64(int64_t(1) << 32).cast(how.type));
-    cast<AtomicOp>(b.clone(*atomic)).getValueMutable().set(lost);
-  }
-
-  void flush(LoopBuilder &b, Value bin) const {
-    Value identity = how.identity(b);
-    Type stored = cast<ArrayType>(bins.getType()).getElementType();
+  Value totalOf(LoopBuilder &b, Value bin) const {
+    Value place = placeOf(b, bin);
+    Value identity = inBins().identity(b);
     auto addCopy = [&](ValueRange round) {
       // Neighbours start at different copies, and so in different banks.
       Value copy = b.binary(Add, b.cast(round[0], dtype::uint32), thread);
-      Value part = LoadOp::create(b, stored, bins, entryOf(b, bin, copy));
-      return Values{counts() ? b.binary(Add, round[1], asIndex(b, part))
-                             : how.combine(b, round[1], part)};
+      Value part =
+          LoadOp::create(b, identity.getType(), bins, entryOf(b, place, copy));
+      return Values{inBins().combine(b, round[1], part)};
     };
-    Value total = b.loopOver(asIndex(b, copies),
-                             counts() ? b.index(0) : identity, addCopy)[0];
-    if (counts()) {
-      Value isEmpty = b.compare(Comparison::Eq, total, b.index(0));
-      total = b.select(isEmpty, identity, b.cast(total, how.type));
-    }
-    how.apply(b, total, [&] {
+    Value total = b.loopOver(asIndex(b, copies), identity, addCopy)[0];
+    if (!counts())
+      return total;
+    Value isEmpty = b.compare(Comparison::Eq, total, identity);
+    Value count = b.cast(total, how.type);
+    return b.select(isEmpty, how.identity(b), count);
+  }
+
+  void flush(LoopBuilder &b, Value bin) const {
+    how.apply(b, totalOf(b, bin), [&] {
       Operator::Element element{target, {}};
       Value rest = bin;
       for (size_t axis = extents.size(); axis--;) {
@@ -197,11 +222,13 @@ private:
   Frame &frame;
   Value target;
   Operator how;
-  mlir::Location where;
+  bool addsOnes = true;
+  bool holdsAll = false;
   Value bins;
-  /// These are `ui32`s. `held` elements have a bin.
+  /// These are `ui32`s. `held` elements have a bin, in one of so many `places`.
   SmallVector<Value, 3> extents;
   Value held;
+  Value places;
   Value copies;
   Value thread;
 };
@@ -214,41 +241,39 @@ SmallVector<mlir::Location> kj::useBins(ArrayRef<Update> updates, bool repeats,
   LaunchFacts facts = factsOf(whole);
   std::vector<Bins> all;
   for (const Update &update : updates) {
-    Value target = AtomicOp(update.atomic).getArray();
     if (!wantsBins(update, repeats, facts) ||
-        !Invariants(whole).contains(target))
+        !Invariants(whole).contains(update.target()))
       continue;
     auto bins = llvm::find_if(
         all, [&](const Bins &each) { return each.takes(update); });
     (bins == all.end() ? all.emplace_back(update, frame) : *bins)
-        .atomics.push_back(update.atomic);
+        .add(update.atomic);
   }
 
   uint64_t threads = facts.block[0]
                          ? facts.block[0] * facts.block[1] * facts.block[2]
                          : usualThreads;
-  uint64_t room =
-      std::min(llvm::alignDown(sharedRoomOf(whole->getParentOfType<ModuleOp>()),
-                               storageAlignment),
-               std::max(leastRoom, threads * mostBytesForThread));
+  uint64_t room = std::min(sharedRoomOf(whole->getParentOfType<ModuleOp>()),
+                           std::max(leastRoom, threads * mostBytesForThread));
   uint64_t forCopies =
       std::min(threads * (repeats ? bytesForMany : bytesForFew), room / 2);
   SmallVector<mlir::Location> redirected;
   for (unsigned digit : {smallTarget.digit, mediumTarget.digit})
     for (auto [number, bins] : llvm::enumerate(all)) {
-      if (bins.sizeDigit() != digit)
-        continue;
-      ScalarType entry = bins.inBins().type;
+      uint64_t bytes = bins.entryType().bytes;
       uint64_t largest = uint64_t(1) << digit;
-      uint64_t spread = forCopies / all.size() / entry.bytes;
-      uint64_t capacity =
-          std::min(std::max(largest, spread), room / entry.bytes);
-      if (capacity < largest / 4)
+      uint64_t rows = room / bytes / banks;
+      if (bins.sizeDigit != digit || rows * banks <= largest / 4)
         continue;
-      room -= std::min(room, sharedBytesFor(entry, int64_t(capacity)));
+      uint64_t spread = bins.wantsCopies()
+                            ? llvm::bit_floor(forCopies / all.size() / bytes)
+                            : 0;
+      uint64_t capacity =
+          std::min(std::max(largest, spread), (rows - 1) * banks);
+      room -= (capacity + banks) * bytes;
       for (AtomicOp atomic : bins.atomics)
         redirected.push_back(atomic.getLoc());
-      bins.emit(number, capacity, std::min(spread, capacity));
+      bins.emit(number, capacity, std::min(spread, llvm::bit_floor(capacity)));
     }
   if (!redirected.empty()) {
     ScalarBuilder b(whole);

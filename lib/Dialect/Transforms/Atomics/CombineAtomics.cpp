@@ -51,9 +51,8 @@ static SmallVector<unsigned, 3> chooseAxes(FuncOp kernel,
                                            const Dependence &dependence,
                                            Formulas &formulas) {
   LaunchFacts facts = factsOf(kernel);
-  // An error names the real block.
   if (!facts.largeGrid || !facts.smallGrid || !facts.block[0] ||
-      !hasRoomForMapping(kernel) || canFail(kernel))
+      !hasRoomForMapping(kernel))
     return {};
   std::array<bool, 3> isRead{};
   kernel.walk([&](PositionOp read) {
@@ -92,15 +91,15 @@ struct CombineAtomics : kj::impl::CombineAtomicsBase<CombineAtomics> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
     FuncOp kernel = onlyKernelOf(module);
-    if (!kernel || !factsOf(module).disjointArrays ||
-        collect<AtomicOp>(kernel).empty() || sizeOf(kernel) > largestKernel)
+    if (!kernel || !mayPutOffAtomics(kernel) || sizeOf(kernel) > largestKernel)
       return;
+    takeAtomicsOffViews(kernel);
     Origins origins(module);
-    SmallVector<AtomicOp> atomics = findCombinable(kernel, origins);
+    Dependence dependence(kernel, origins);
+    SmallVector<AtomicOp> atomics = findCombinable(kernel, origins, dependence);
     if (atomics.empty())
       return;
 
-    Dependence dependence(kernel, origins);
     Formulas formulas(kernel);
     SmallVector<Update> updates = describe(atomics, dependence, formulas);
     bool canMeet = canMeetAtEnd(kernel, dependence, formulas);
@@ -118,7 +117,11 @@ struct CombineAtomics : kj::impl::CombineAtomicsBase<CombineAtomics> {
               (repeats || lanesSharing(update.variation, facts) > 1));
     };
     bool isFramed = canMeet && llvm::any_of(updates, gainsByFrame);
-    if ((!isFramed && !repeats) || failed(spellOutFailures(kernel)))
+    if (!isFramed && !repeats)
+      return;
+    if (!axes.empty())
+      keepPlaceForErrors(kernel);
+    if (failed(spellOutFailures(kernel)))
       return;
     std::optional<Frame> frame;
     if (isFramed)

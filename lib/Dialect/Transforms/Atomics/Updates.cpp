@@ -25,7 +25,16 @@ static bool staysInBlock(Operation *op) {
          (seesNeighbours(op) && !isa<GridBarrierOp>(op));
 }
 
-static bool rereadsAnElement(ArrayRef<Block *> loop, Invariants fixed) {
+bool kj::mayPutOffAtomics(FuncOp kernel) {
+  SmallVector<Operation *> ops = collect<Operation *>(kernel);
+  return factsOf(kernel).disjointArrays &&
+         llvm::any_of(ops, llvm::IsaPred<AtomicOp>) &&
+         llvm::all_of(ops, staysInBlock);
+}
+
+/// Whether data may end the loop, and it reads some element in every round.
+static bool mayPoll(ArrayRef<Block *> loop, Variation ofExits,
+                    Invariants fixed) {
   auto check = [&](LoadOp load) {
     bool rereads =
         load.getArray().getType().getSpace() != AddressSpace::Local &&
@@ -33,22 +42,35 @@ static bool rereadsAnElement(ArrayRef<Block *> loop, Invariants fixed) {
                      [&](Value used) { return fixed.contains(used); });
     return rereads ? WalkResult::interrupt() : WalkResult::advance();
   };
-  return llvm::any_of(
-      loop, [&](Block *block) { return block->walk(check).wasInterrupted(); });
+  return ofExits.meets(Variation::data) &&
+         llvm::any_of(loop, [&](Block *block) {
+           return block->walk(check).wasInterrupted();
+         });
 }
 
 /// Whether a loop might end only when somebody else writes an element.
-static bool mayPoll(Region &region, DominanceInfo &dominance) {
+static bool mayWait(Region &region, const Dependence &dependence,
+                    DominanceInfo &dominance) {
   if (hasFlatLoop(region)) {
     CFGLoopInfo nest(dominance.getDomTree(&region));
-    for (CFGLoop *loop : nest.getLoopsInPreorder())
-      if (rereadsAnElement(loop->getBlocks(), Invariants(*loop)))
+    for (CFGLoop *loop : nest.getLoopsInPreorder()) {
+      SmallVector<Block *> exiting;
+      loop->getExitingBlocks(exiting);
+      Variation ofExits;
+      for (Block *block : exiting) {
+        auto test = dyn_cast<CondBranchOp>(block->back());
+        ofExits = ofExits | (test ? dependence.of(test.getCondition())
+                                  : Variation::anything);
+      }
+      if (mayPoll(loop->getBlocks(), ofExits, Invariants(*loop)))
         return true;
+    }
   }
   return llvm::any_of(region.getOps<ForOp>(), [&](ForOp loop) {
     SmallVector<Block *> blocks(llvm::make_pointer_range(loop.getBody()));
-    return (loop.hasBreaks() && rereadsAnElement(blocks, Invariants(loop))) ||
-           mayPoll(loop.getBody(), dominance);
+    return (loop.hasBreaks() &&
+            mayPoll(blocks, dependence.of(loop), Invariants(loop))) ||
+           mayWait(loop.getBody(), dependence, dominance);
   });
 }
 
@@ -76,6 +98,12 @@ static bool takeOffView(AtomicOp atomic) {
   return true;
 }
 
+void kj::takeAtomicsOffViews(FuncOp kernel) {
+  for (AtomicOp atomic : collect<AtomicOp>(kernel))
+    for (bool wasOnView = true; wasOnView;)
+      wasOnView = takeOffView(atomic);
+}
+
 /// As those of `min(out, 0, x)` and `max(out, 1, x)` do.
 static bool elementsDiffer(AtomicOp one, AtomicOp other) {
   ArrayType type = one.getArray().getType();
@@ -92,32 +120,25 @@ static bool elementsDiffer(AtomicOp one, AtomicOp other) {
                       });
 }
 
-SmallVector<AtomicOp> kj::findCombinable(FuncOp kernel,
-                                         const Origins &origins) {
-  SmallVector<Operation *> ops = collect<Operation *>(kernel);
+SmallVector<AtomicOp> kj::findCombinable(FuncOp kernel, const Origins &origins,
+                                         const Dependence &dependence) {
   DominanceInfo dominance(kernel);
-  if (!llvm::all_of(ops, staysInBlock) || mayPoll(kernel.getBody(), dominance))
+  if (mayWait(kernel.getBody(), dependence, dominance))
     return {};
-
   Origins::Set touched;
-  for (Operation *op : ops)
+  kernel.walk([&](Operation *op) {
     TypeSwitch<Operation *>(op).Case<LoadOp, StoreOp>(
         [&](auto access) { touched |= origins.of(access.getArray()); });
+  });
   SmallVector<AtomicOp> atomics = collect<AtomicOp>(kernel);
-  DenseMap<Operation *, const Origins::Set *> targets;
-  for (AtomicOp atomic : atomics) {
-    targets[atomic] = &origins.of(atomic.getArray());
-    while (takeOffView(atomic))
-      continue;
-  }
   return llvm::filter_to_vector(atomics, [&](AtomicOp atomic) {
-    const Origins::Set &target = *targets[atomic];
+    const Origins::Set &target = origins.of(atomic.getArray());
     std::optional<Operator> how = Operator::of(atomic);
     return how && !target.empty() && origins.parameters().contains(target) &&
            !target.intersects(touched) &&
            llvm::all_of(atomics, [&](AtomicOp other) {
              return Operator::of(other) == how ||
-                    !target.intersects(*targets[other]) ||
+                    !target.intersects(origins.of(other.getArray())) ||
                     elementsDiffer(atomic, other);
            });
   });

@@ -10,6 +10,7 @@ namespace kjit::kj {
 
 struct Update {
   Operator how() const { return *Operator::of(atomic); }
+  mlir::Value target() const { return AtomicOp(atomic).getArray(); }
 
   AtomicOp atomic;
   /// That of its element.
@@ -22,10 +23,17 @@ struct Update {
   bool isForBlock = false;
 };
 
-/// It takes each of them off its slices, picks and transposes, so that those
-/// of one array name the same value.
+/// Whether it has atomics, its arrays are disjoint, and none of its operations
+/// can synchronise it with another block, another kernel or the host.
+bool mayPutOffAtomics(FuncOp kernel);
+
+/// Off slices, picks and transposes, so that those of one array name one value.
+void takeAtomicsOffViews(FuncOp kernel);
+
+/// Of a kernel that `mayPutOffAtomics`.
 llvm::SmallVector<AtomicOp> findCombinable(FuncOp kernel,
-                                           const Origins &origins);
+                                           const Origins &origins,
+                                           const Dependence &dependence);
 
 llvm::SmallVector<Update> describe(llvm::ArrayRef<AtomicOp> atomics,
                                    const Dependence &dependence,

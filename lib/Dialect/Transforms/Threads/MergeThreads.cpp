@@ -28,6 +28,7 @@ namespace kjit::kj {
 /// Past these, a thread has enough to do as it is.
 static constexpr uint64_t maxInstructions = 400;
 static constexpr unsigned maxAccesses = 80;
+static constexpr unsigned maxScattered = 4;
 static constexpr unsigned maxFactor = 4;
 /// Of a kernel with its loops unrolled, before it is simplified.
 static constexpr uint64_t maxUnrolled = 2000;
@@ -49,6 +50,7 @@ static std::optional<ThreadMapping> chooseMapping(const CommonPath &path,
   bool mayTakeNeighbours = !path.hasRival;
   uint64_t size = path.guards.size();
   unsigned count = 0;
+  unsigned scattered = 0;
   uint64_t widest = 1;
   SmallVector<Operation *> ops(path.ops);
   for (Block *block : path.tail)
@@ -72,7 +74,8 @@ static std::optional<ThreadMapping> chooseMapping(const CommonPath &path,
       hasAtomics = true;
       // Unless they will be combined, scattered atomics are what a kernel waits
       // for, and a warp's are quickest side by side.
-      if (moves && !stride && !digitOf(facts.targetSizes, access->array))
+      if (!stride && (!digitOf(facts.targetSizes, access->array) ||
+                      ++scattered > maxScattered))
         return std::nullopt;
       mayTakeNeighbours &= !moves || !stride;
       continue;

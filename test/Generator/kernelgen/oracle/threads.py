@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 
 from ..case import Case, View, columns
-from ..dtypes import FLOAT32
+from ..dtypes import FLOAT32, is_inexact
 from . import arrays, maths, records, scalars
 from .arrays import Array
 from .operators import Operators, Turns, rewritten
-from .unspecified import Accesses, Raised, Unspecified
+from .unspecified import INEXACT_ADD, Accesses, Raised, Unspecified
 
 _MOST_TURNS = 6000
 #: Keeps apart the places of different buffers and fields.
@@ -37,24 +37,40 @@ class Outcome:
     errors: set[type]
 
 
-def _atomic(name: str, combine: Any, array: Array, index: Any, value: Any) -> Any:
+def _adds_exactly(old: Any, value: Any) -> bool:
+    """Whether thousands of such additions give one sum, however they are grouped."""
+    return old.dtype.itemsize >= 4 and all(
+        not np.isfinite(x) or (x * 16 % 1 == 0 and abs(x) <= most)
+        for x, most in [(old, 2**18), (value, 128)]
+    )
+
+
+def _atomic(kind: str, combine: Any, array: Array, index: Any, value: Any) -> Any:
     old = array.values[index]
     value = scalars.cast(value, old.dtype)
     array.values[index] = result = scalars.cast(combine(old, value), old.dtype)
     if old.dtype == FLOAT32 and any(0 < abs(x) < 2.0**-126 for x in (old, value, result)):
         raise Unspecified("a subnormal number, which a GPU's atomic takes for zero")
-    # The order of additions changes a float.
-    array.note("write" if old.dtype.kind == "f" else name, index)
+    if is_inexact(old.dtype) and kind == "add":
+        kind = "add" if _adds_exactly(old, value) else INEXACT_ADD
+    elif old == value == 0 and math.copysign(1, old) != math.copysign(1, value):
+        raise Unspecified("a race between two zeros")
+    array.note(kind, index)
     return old
 
 
 _ATOMICS = {
-    name: functools.partial(_atomic, name, combine)
-    for name, combine in [
-        ("add", functools.partial(scalars.binary, "+")),
-        ("xor", functools.partial(scalars.binary, "^")),
-        ("max", max),
-        ("min", min),
+    name: functools.partial(_atomic, kind or name, combine)
+    for name, kind, combine in [
+        ("add", None, functools.partial(scalars.binary, "+")),
+        ("sub", "add", functools.partial(scalars.binary, "-")),
+        ("and_", None, functools.partial(scalars.binary, "&")),
+        ("or_", None, functools.partial(scalars.binary, "|")),
+        ("xor", None, functools.partial(scalars.binary, "^")),
+        ("max", None, max),
+        ("min", None, min),
+        ("nanmax", None, np.fmax),
+        ("nanmin", None, np.fmin),
     ]
 }
 

@@ -1,5 +1,8 @@
 """What the language leaves open, and so no kernel under test may do."""
 
+#: Atomics may be grouped anew, even those of one thread. So this must be its element's only one.
+INEXACT_ADD = "inexact add"
+
 
 class Unspecified(Exception):
     """The kernel has no single right result. The argument says why."""
@@ -30,8 +33,15 @@ class Accesses:
 
     def __init__(self) -> None:
         self._thread, self._since_barrier, self._block, self.grid = (_Places() for _ in range(4))
+        self._additions: dict[int, str] = {}
 
     def note(self, kind: str, places: list[int]) -> None:
+        if kind in ("add", INEXACT_ADD):
+            [place] = places
+            if place in self._additions and INEXACT_ADD in (kind, self._additions[place]):
+                raise Unspecified("a race between additions that round")
+            self._additions[place] = kind
+        kind = "write" if kind == INEXACT_ADD else kind
         self._thread.setdefault(kind, set()).update(places)
 
     def leave_thread(self) -> None:

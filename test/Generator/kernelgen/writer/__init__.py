@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Iterator
 
 from ..case import Case
+from .atomics import Atomics
 from .blocks import Blocks
 from .free_form import free_form, integers
 from .kernel import Kernel
@@ -20,6 +21,7 @@ FAMILIES = {
     "rows": (lambda kernel: Loops(kernel).rows(), 2),
     "window": (lambda kernel: Loops(kernel).window(), 2),
     "blocks": (lambda kernel: Blocks(kernel).cooperating(), 1),
+    "atomics": (lambda kernel: Atomics(kernel).combining(), 2),
 }
 #: As KJIT_DISABLE names them.
 OPTIMISATIONS = """small-indices no-overlap alignment block-size constants strides split-interior

@@ -1,0 +1,287 @@
+"""Atomics that are combined before they reach memory leave what they would have left."""
+
+import numpy as np
+import pytest
+from tuning import transformations
+
+from kjit import cuda, float32, int32
+
+pytestmark = pytest.mark.usefixtures("gpu_choices")
+
+COUNT = 9001
+
+
+def numbers(*shape, dtype=np.int32, below=100):
+    return np.random.default_rng(1).integers(0, below, shape).astype(dtype)
+
+
+def launch(function, grid, block, *arguments, combines=True):
+    kernel = cuda.jit(function)
+    kernel[grid, block](*arguments)
+    assert ("combine-atomics" in transformations(kernel)) == combines
+
+
+def cover(function, x, *arguments, block=64, combines=True):
+    launch(function, -(-len(x) // block) + 1, block, x, *arguments, combines=combines)
+
+
+def fixed(update):
+    def kernel(x, out):
+        i = cuda.grid(1)
+        if i >= x.size:
+            return
+        update(out, 1, x[i])
+
+    return kernel
+
+
+def binned(update):
+    def kernel(x, labels, out):
+        i = cuda.grid(1)
+        if i < x.size:
+            update(out, labels[i], x[i])
+
+    return kernel
+
+
+def count(labels, out):
+    i = cuda.grid(1)
+    if i < labels.size:
+        cuda.atomic.add(out, labels[i], 1)
+
+
+KINDS = [
+    (cuda.atomic.add, np.add, np.float32),
+    (cuda.atomic.sub, np.subtract, np.uint64),
+    (cuda.atomic.sub, np.subtract, np.float64),
+    (cuda.atomic.min, np.minimum, np.uint32),
+    (cuda.atomic.max, np.maximum, np.int64),
+    (cuda.atomic.nanmax, np.fmax, np.float16),
+    (cuda.atomic.and_, np.bitwise_and, np.int32),
+    (cuda.atomic.or_, np.bitwise_or, np.uint32),
+    (cuda.atomic.xor, np.bitwise_xor, np.int64),
+]
+
+
+@pytest.mark.parametrize(("update", "ufunc", "dtype"), KINDS)
+def test_each_kind_gives_numpy_s_result(update, ufunc, dtype):
+    x, labels = (numbers(COUNT, below=500) - 700 | 8).astype(dtype), numbers(COUNT)[::-1].copy()
+    one, many = np.full(3, -900).astype(dtype), np.full(101, -900).astype(dtype)
+    wanted_one, wanted_many = one.copy(), many.copy()
+    ufunc.at(wanted_one, np.ones_like(labels), x)
+    ufunc.at(wanted_many, labels, x)
+    cover(fixed(update), x, one)
+    cover(binned(update), x, labels, many)
+    np.testing.assert_array_equal(one, wanted_one)
+    np.testing.assert_array_equal(many, wanted_many)
+
+
+@pytest.mark.parametrize("disabled", ["", "block-size"])
+@pytest.mark.parametrize("block", [(1, 1, 1), (7, 1, 1), (100, 1, 1), (5, 3, 3), (32, 32, 1)])
+def test_every_thread_of_any_block_counts_once(block, disabled, monkeypatch):
+    def kernel(out):
+        x, y, z = cuda.grid(3)
+        cuda.atomic.add(out, 0, 1 + x + 1000 * y + 1000000 * z + cuda.gridDim.y)
+
+    monkeypatch.setenv("KJIT_DISABLE", disabled)
+    grid, out = (5, 3, 2), np.zeros(1, np.int64)
+    launch(kernel, grid, block, out)
+    x, y, z = np.indices(np.multiply(grid, block))
+    assert out[0] == (1 + x + 1000 * y + 1000000 * z + 3).sum()
+
+
+@pytest.mark.parametrize(
+    ("update", "first", "values", "wanted"),
+    [
+        (cuda.atomic.add, -0.0, [-0.0], -0.0),
+        (cuda.atomic.add, -0.0, [1, -1], 0.0),
+        (cuda.atomic.add, 1, [np.inf, -np.inf], np.nan),
+        (cuda.atomic.max, np.nan, [1, 2], np.nan),
+        (cuda.atomic.max, 1, [np.nan, 2], 2),
+        (cuda.atomic.min, 1, [np.nan], 1),
+        (cuda.atomic.nanmax, np.nan, [np.nan, -np.inf], -np.inf),
+        (cuda.atomic.nanmin, np.nan, [np.nan], np.nan),
+    ],
+)
+def test_zeros_and_nans_keep_their_rules(update, first, values, wanted):
+    x = np.resize(np.float32(values), 300)
+    one, many = np.full(3, first, np.float32), np.full(3, first, np.float32)
+    cover(fixed(update), x, one)
+    cover(binned(update), x, np.ones(300, np.int32), many)
+    assert str(one) == str(many) == str(np.float32([first, wanted, first]))
+
+
+def test_an_element_that_no_thread_names_is_not_touched():
+    def kernel(x, out, far):
+        i = cuda.grid(1)
+        if i < x.size and x[i] < 0:
+            cuda.atomic.max(out, far, x[i])
+
+    out = np.zeros(0, np.float32)
+    cover(kernel, numbers(COUNT, dtype=np.float32), out, 1 << 27)
+
+
+@pytest.mark.parametrize("dtype", [np.int32, np.uint64, np.float32])
+@pytest.mark.parametrize("bins", [1, 33, 2047, 16000])
+def test_a_histogram_of_any_size(bins, dtype):
+    labels, out = numbers(COUNT, below=bins) - bins // 2, np.ones(bins, dtype)
+    cover(count, labels, out, block=128)
+    np.testing.assert_array_equal(out, 1 + np.bincount(labels % bins, minlength=bins))
+
+
+def test_sums_by_label_and_column_through_views():
+    def kernel(x, labels, sums, sizes):
+        for i in range(cuda.grid(1), len(x), cuda.gridsize(1)):
+            row = sums[labels[i]]
+            for d in range(x.shape[1]):
+                cuda.atomic.add(row[::-1], d, x[i, d])
+            cuda.atomic.add(sizes, labels[i], 1)
+
+    x, labels = numbers(500, 70, dtype=np.float32), numbers(500, below=20)
+    sums, sizes = np.zeros((20, 70), np.float32, order="F"), np.zeros(20, np.int64)
+    launch(kernel, 9, 32, x, labels, sums, sizes)
+    np.testing.assert_array_equal(sums[:, ::-1], [x[labels == k].sum(0) for k in range(20)])
+    np.testing.assert_array_equal(sizes, np.bincount(labels))
+
+
+@pytest.mark.parametrize("block", [(32, 4), (16, 16), (12, 5), (1, 40)])
+@pytest.mark.parametrize("disabled", ["", "merge-threads,reorder-threads"])
+def test_sums_of_rows_and_columns(block, disabled, monkeypatch):
+    def kernel(a, rows, columns):
+        j, i = cuda.grid(2)
+        if i < a.shape[0] and j < a.shape[1]:
+            cuda.atomic.add(rows, i, a[i, j])
+            cuda.atomic.max(columns, j, a[i, j])
+
+    monkeypatch.setenv("KJIT_DISABLE", disabled)
+    a = numbers(83, 70, below=10**6)
+    # They are too large for bins.
+    rows, columns = np.zeros(20000, np.int32), np.zeros(20000, np.int32)
+    launch(kernel, (70 // block[0] + 1, 83 // block[1] + 1), block, a, rows, columns)
+    np.testing.assert_array_equal(rows, np.pad(a.sum(1), (0, 20000 - 83)))
+    np.testing.assert_array_equal(columns, np.pad(a.max(0), (0, 20000 - 70)))
+
+
+def test_a_least_and_a_greatest_value_under_a_condition():
+    def kernel(x, out):
+        i = cuda.grid(1)
+        if i < x.size and 10 < x[i] < 90:
+            cuda.atomic.min(out, 0, x[i])
+            cuda.atomic.max(out, 1, x[i])
+
+    out = np.float64([50, 50])
+    cover(kernel, numbers(COUNT, dtype=np.float64), out)
+    assert out.tolist() == [11, 89]
+
+
+def test_a_thread_that_fails_keeps_its_earlier_updates():
+    def kernel(x, total, bins):
+        i = cuda.grid(1)
+        for j in range(x.shape[1]):
+            assert x[i, j] >= 0
+            cuda.atomic.add(total, 0, x[i, j])
+            cuda.atomic.add(bins, x[i, j], 1)
+
+    x = numbers(640, 70)
+    x[581, 3] = -1
+    total, bins = cuda.to_device(np.zeros(1, np.int64)), cuda.to_device(np.zeros(100, np.int32))
+    failing = cuda.jit(kernel)
+    with pytest.raises(AssertionError) as raised:
+        failing[10, 64](x, total, bins)
+        cuda.synchronize()
+    assert "combine-atomics" in transformations(failing)
+    assert "(9, 0, 0)" in "".join([str(raised.value), *getattr(raised.value, "__notes__", [])])
+    done = np.concatenate([x[:581], x[581, :3], x[582:]], axis=None)
+    assert total[0] == done.sum()
+    np.testing.assert_array_equal(bins.copy_to_host(), np.bincount(done))
+
+
+def tree(x, out):
+    part = cuda.shared.array(64, float32)
+    t, i = cuda.threadIdx.x, cuda.grid(1)
+    part[t] = x[i] if i < x.size else 0
+    cuda.syncthreads()
+    half = cuda.blockDim.x // 2
+    while half > 0:
+        if t < half:
+            part[t] += part[t + half]
+        cuda.syncthreads()
+        half //= 2
+    if t == 63:
+        cuda.atomic.add(out, 0, part[0])
+
+
+def two_stages(x, out):
+    part = cuda.shared.array(2, float32)
+    t, i = cuda.threadIdx.x, cuda.grid(1)
+    value = x[i] if i < x.size else float32(0)
+    for k in range(5):
+        value += cuda.shfl_xor_sync(0xFFFFFFFF, value, 1 << k)
+    if cuda.laneid == 0:
+        part[t // 32] = value
+    cuda.syncthreads()
+    if t // 32 == 1:
+        value = part[t % 2]
+        value += cuda.shfl_xor_sync(0xFFFFFFFF, value, 1)
+        if t == 32:
+            cuda.atomic.add(out, 0, value)
+
+
+@pytest.mark.parametrize("kernel", [tree, two_stages])
+def test_a_reduction_by_hand_shares_its_array_between_blocks(kernel):
+    x, out = numbers(2001, dtype=np.float32), np.zeros(1, np.float32)
+    cover(kernel, x, out)
+    assert out[0] == x.sum()
+
+
+def returns_before_barrier(x, out):
+    first = cuda.shared.array(1, int32)
+    i = cuda.grid(1)
+    if i >= x.size:
+        return
+    if cuda.threadIdx.x == 0:
+        first[0] = 1
+    cuda.syncthreads()
+    cuda.atomic.add(out, 0, x[i] * first[0])
+
+
+def returns_before_vote(x, out):
+    i = cuda.grid(1)
+    if i < x.size:
+        cuda.atomic.add(out, 0, x[i] * cuda.all_sync(0xFFFFFFFF, True))
+
+
+@pytest.mark.parametrize("kernel", [returns_before_barrier, returns_before_vote])
+def test_a_thread_that_others_do_not_wait_for_still_ends(kernel):
+    x, out = numbers(1001), np.zeros(1, np.int32)
+    cover(kernel, x, out, combines=False)
+    assert out[0] == x.sum()
+
+
+def reads_it(x, out):
+    for value in x:
+        cuda.atomic.add(out, 0, value)
+        out[1] += out[0]
+
+
+def mixes_kinds(x, out):
+    for value in x:
+        cuda.atomic.add(out, 0, value)
+        cuda.atomic.min(out, 0, 4)
+
+
+@pytest.mark.parametrize(("kernel", "wanted"), [(reads_it, [6, 10]), (mixes_kinds, [4, 0])])
+def test_a_thread_sees_its_own_updates(kernel, wanted):
+    out = np.zeros(2, np.int32)
+    launch(kernel, 1, 1, np.int32([1, 2, 3]), out, combines=False)
+    assert out.tolist() == wanted
+
+
+def test_a_target_may_be_another_argument_too():
+    def kernel(x, out):
+        for k in range(1, x.size):
+            cuda.atomic.add(out, 0, x[0] + x[k])
+
+    x = cuda.to_device(np.int32([1, 1, 1, 1]))
+    launch(kernel, 1, 1, x, x[:1], combines=False)
+    assert x[0] == 15
