@@ -104,13 +104,10 @@ void kj::takeAtomicsOffViews(FuncOp kernel) {
       wasOnView = takeOffView(atomic);
 }
 
-/// As those of `min(out, 0, x)` and `max(out, 1, x)` do.
+/// As those of `min(out, 0, x)` and `max(out, 1, x)` do. If strides make them
+/// one element, only the order of the updates changes, which is left open.
 static bool elementsDiffer(AtomicOp one, AtomicOp other) {
-  ArrayType type = one.getArray().getType();
-  // With some strides, two indices are one element.
-  if (!isSameValue(one.getArray(), other.getArray()) ||
-      (type.getLayout() == Layout::Strided &&
-       (type.getRank() != 1 || !finestAxisOf(one.getArray(), factsOf(one)))))
+  if (!isSameValue(one.getArray(), other.getArray()))
     return false;
   return llvm::any_of(llvm::zip(one.getIndices(), other.getIndices()),
                       [](auto pair) {
