@@ -10,6 +10,7 @@ import numpy as np
 
 from kjit import _lazy, _native
 from kjit._runtime import layout
+from kjit._runtime.streams import Stream
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -42,9 +43,9 @@ def join_capture(stream: Any, *operands: object) -> None:
 
 def finish(array: DeviceNDArrayBase, stream: int) -> None:
     """Waits for the work on `array`, unless that has gone into a graph."""
-    device = array._context.native
-    if not device.is_capturing(stream):
-        device.synchronize_stream(stream)
+    context = array._context
+    if not context.native.is_capturing(stream):
+        Stream(context, stream).synchronize()
 
 
 def _same_bytes(array: DeviceNDArrayBase, other: DeviceNDArrayBase | NDArray[Any]) -> bool:
