@@ -31,7 +31,7 @@ def test_a_fixed_batch_agrees(tmp_path):
     assert result.stdout.endswith(f"{COUNT} kernels: {COUNT} agreed, 0 failed\n")
     transformed = re.search("^transformed: (.*)", result.stdout, re.MULTILINE)[1]
     wanted = {"split-interior", "short-loops", "batch-loads", "merge-threads"}
-    wanted |= {"combine-atomics"}
+    wanted |= {"combine-atomics", "fetch-rows"}
     assert set(re.findall(r"\d+ ([\w-]+)", transformed)) == wanted
 
 

@@ -106,6 +106,13 @@ UsefulFacts kj::findUsefulFacts(FuncOp kernel) {
   });
   useful.largeGrid &= useful.block;
   addTargets(useful, kernel);
+  SetVector<Value> bounds = findBounds(kernel);
+  // Threads that walk the rows of a matrix may do better in smaller blocks.
+  useful.span |= useful.block && !bounds.empty() &&
+                 llvm::any_of(kernel.getArgumentTypes(), [](Type type) {
+                   auto array = dyn_cast<ArrayType>(type);
+                   return array && array.getRank() > 1;
+                 });
   useful.span &= !kernel->getParentOp()
                       ->walk([](Operation *op) {
                         return seesNeighbours(op) ? WalkResult::interrupt()
@@ -113,7 +120,7 @@ UsefulFacts kj::findUsefulFacts(FuncOp kernel) {
                       })
                       .wasInterrupted();
 
-  SmallVector<LaunchNumber> numbers = findSources(findBounds(kernel));
+  SmallVector<LaunchNumber> numbers = findSources(std::move(bounds));
   for (BlockArgument argument : kernel.getArguments()) {
     auto array = dyn_cast<ArrayType>(argument.getType());
     unsigned index = argument.getArgNumber();

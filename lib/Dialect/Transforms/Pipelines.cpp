@@ -56,11 +56,11 @@ static void addLoopPasses(OpPassManager &manager, Tuning tuning) {
     manager.addPass(createTileResults());
   if (isOn(Optimisation::ReorderThreads))
     manager.addPass(createReorderThreads());
+  if (forGpu && isOn(Optimisation::FetchRows))
+    manager.addPass(createFetchRows());
   if (isOn(Optimisation::SplitInterior))
     manager.addPass(createSplitInterior());
   if (forGpu) {
-    if (isOn(Optimisation::FetchRows))
-      manager.addPass(createFetchRows());
     if (isOn(Optimisation::ShortLoops))
       manager.addNestedPass<FuncOp>(createUnrollShortLoops());
     if (isOn(Optimisation::BatchLoads))

@@ -8,6 +8,7 @@ from .atomics import Atomics
 from .blocks import Blocks
 from .free_form import free_form, integers
 from .kernel import Kernel
+from .long_rows import LongRows
 from .loops import Loops
 from .values import DeadEnd, Dice
 
@@ -19,6 +20,7 @@ FAMILIES = {
     "groups": (lambda kernel: Loops(kernel).groups(), 1),
     "grid-stride": (lambda kernel: Loops(kernel).grid_stride(), 3),
     "rows": (lambda kernel: Loops(kernel).rows(), 2),
+    "long-rows": (lambda kernel: LongRows(kernel).walking(), 1),
     "window": (lambda kernel: Loops(kernel).window(), 2),
     "blocks": (lambda kernel: Blocks(kernel).cooperating(), 1),
     "atomics": (lambda kernel: Atomics(kernel).combining(), 2),
