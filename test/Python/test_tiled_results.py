@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from tuning import told_by, transformations
+from tuning import run_both, told_by, transformations
 
 from kjit import cuda, float32
 
@@ -13,15 +13,6 @@ pytestmark = pytest.mark.usefixtures("gpu_choices")
 
 def numbers(*shape, dtype=np.float32):
     return (np.random.default_rng(sum(shape)).random(shape) * 9).astype(dtype)
-
-
-def run_both(function, launch, *inputs, out):
-    """Gives the transformations, once the result is that of the kernel as written."""
-    kernel, expected = cuda.jit(function), out.copy(order="K")
-    cuda.jit(function, opt=False)[launch](*inputs, expected)
-    kernel[launch](*inputs, out)
-    np.testing.assert_array_equal(out, expected)
-    return transformations(kernel)
 
 
 def product(a, b, out):

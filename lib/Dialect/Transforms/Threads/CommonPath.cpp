@@ -30,10 +30,16 @@ static SmallVector<Block *> findTail(Block *head, ArrayRef<Block *> later) {
       size += ownSize(&op);
       hasAtomic |= isa<AtomicOp>(op);
     }
-    if (size > maxTail)
+    if (size > maxTail || isa<ForOp, ContinueOp>(block->back()))
       return {};
   }
   return hasAtomic && awaited.empty() ? tail : SmallVector<Block *>();
+}
+
+static bool dividesWidely(Operation *op) {
+  constexpr int shortestRow = 32;
+  return isa_and_present<FloorDivOp, ModOp>(op) &&
+         integerOf(op->getOperand(1)).value_or(shortestRow) >= shortestRow;
 }
 
 namespace {
@@ -62,7 +68,10 @@ private:
   void score(Block *block, ArrayRef<Block *> later) {
     auto branch = dyn_cast<CondBranchOp>(block->back());
     Step step;
-    if (branch && !isGuard(branch.getCondition())) {
+    if (auto loop = dyn_cast<ForOp>(block->back()))
+      return score(loop);
+    if (branch && !isGuard(branch.getCondition()) &&
+        !followsRounds(branch.getCondition())) {
       step = {nullptr, accessesOf(block), findTail(block, later)};
       for (Block *part : step.tail)
         step.accesses += accessesOf(part);
@@ -76,8 +85,40 @@ private:
           (!step.next || found->second.accesses > step.accesses))
         step = {next, found->second.accesses};
     step.accesses += accessesOf(block);
-    if (step.next || isa<ReturnOp>(block->back()))
+    if (step.next || isa<ReturnOp, ContinueOp>(block->back()))
       steps[block] = step;
+  }
+
+  void score(ForOp loop) {
+    auto round = steps.find(&loop.getBody().front());
+    auto rest = steps.find(loop.getDone());
+    if (round != steps.end() && rest != steps.end() && !loop.hasBreaks() &&
+        !dependence.of(loop).meets(Variation::places)) {
+      unsigned accesses = accessesOf(loop->getBlock()) +
+                          round->second.accesses + rest->second.accesses;
+      steps[loop->getBlock()] = {loop.getDone(), accesses};
+    }
+  }
+
+  /// Whether it would be a guard but for counters, with which it only rises or
+  /// only falls; or joins such conditions.
+  bool followsRounds(Value condition) {
+    Variation variation = dependence.of(condition);
+    if (variation.meets(Variation::data) || !variation.meets(Variation::places))
+      return false;
+    Operation *op = condition.getDefiningOp();
+    if (isa_and_present<SelectOp, XorOp>(op))
+      return llvm::all_of(op->getOperands(), [&](Value part) {
+        return isGuard(part) || followsRounds(part);
+      });
+    SmallVector<Polynomial, 2> margins = formulas.marginsOf(condition, true);
+    return margins.size() == 1 &&
+           llvm::all_of(margins[0].symbols(), [&](unsigned number) {
+             Symbol symbol = formulas.symbol(number);
+             return symbol.kind == Symbol::Kind::Counter
+                        ? margins[0].linearIn(number).has_value()
+                        : !symbol.value || isGuard(symbol.value);
+           });
   }
 
   /// As the body of `if i == 0` is.
@@ -89,7 +130,8 @@ private:
   }
 
   /// Whether positions and parameters decide it, in a way that seldom differs
-  /// between neighbours: by sums, products, clamps and comparisons.
+  /// between neighbours: by sums, products, clamps and comparisons, and as a
+  /// flat index is taken apart.
   bool isGuard(Value value) {
     Variation variation = dependence.of(value);
     if (variation.meets(Variation::data | Variation::rounds))
@@ -102,6 +144,7 @@ private:
     Operation *op = value.getDefiningOp();
     bool result = false;
     if (isa_and_present<CmpOp, SelectOp, MinOp, MaxOp>(op) ||
+        dividesWidely(op) ||
         (isa_and_present<AndOp, OrOp, XorOp>(op) &&
          value.getType().isInteger(1)))
       result = llvm::all_of(op->getOperands(),
@@ -121,17 +164,107 @@ private:
 
 } // namespace
 
-/// Fails if the path then contradicts itself, so that no thread would take it.
-static bool addGuard(CommonPath &path, Value condition, bool holds) {
-  if (auto flip = condition.getDefiningOp<XorOp>();
-      flip && integerOf(flip.getRhs()) == 1)
-    return addGuard(path, flip.getLhs(), !holds);
-  if (auto both = condition.getDefiningOp<SelectOp>();
-      both && holds && integerOf(both.getFalseValue()) == 0)
-    return addGuard(path, both.getCondition(), true) &&
-           addGuard(path, both.getTrueValue(), true);
-  return path.guards.try_emplace(condition, holds).first->second == holds;
-}
+namespace {
+
+/// Writes down the path that a `PathFinder` has chosen.
+class PathWriter {
+public:
+  PathWriter(PathFinder &finder, const Dependence &dependence)
+      : finder(finder), dependence(dependence) {}
+
+  /// Fails if no thread would take it, or if that cannot be tested first.
+  bool follow(Block *block) {
+    while (block) {
+      PathFinder::Step step = finder.steps[block];
+      finder.steps.erase(block);
+      for (Operation &op : block->without_terminator())
+        add(&op);
+      if (!leave(block->getTerminator(), step))
+        return false;
+      block = step.next;
+    }
+    return true;
+  }
+
+  CommonPath path;
+
+private:
+  void add(Operation *op) {
+    path.ops.push_back(op);
+    if (llvm::any_of(op->getOperands(),
+                     [&](Value used) { return comesFromLoop(used); }))
+      fromLoops.insert_range(op->getResults());
+  }
+
+  bool comesFromLoop(Value value) const {
+    return fromLoops.contains(path.arguments.lookup_or(value, value));
+  }
+
+  bool leave(Operation *end, const PathFinder::Step &step) {
+    if (!step.tail.empty()) {
+      path.fork = cast<CondBranchOp>(end);
+      path.tail = step.tail;
+    } else if (auto branch = dyn_cast<CondBranchOp>(end)) {
+      auto loop = dyn_cast<ForOp>(end->getParentOp());
+      return hasKnownEnds(loop) &&
+             addGuard({branch.getCondition(), branch.getTrueDest() == step.next,
+                       loop});
+    } else if (auto loop = dyn_cast<ForOp>(end)) {
+      path.ops.push_back(loop);
+      fromLoops.insert_range(loop.getDone()->getArguments());
+      return follow(&loop.getBody().front());
+    } else if (isa<ContinueOp>(end)) {
+      path.ops.push_back(end);
+    } else if (step.next) {
+      for (auto [argument, value] :
+           llvm::zip(step.next->getArguments(), end->getOperands()))
+        path.arguments[argument] = path.arguments.lookup_or(value, value);
+    }
+    return true;
+  }
+
+  /// And so have those around it.
+  bool hasKnownEnds(ForOp loop) const {
+    for (; loop; loop = loop->getParentOfType<ForOp>())
+      if (loop.getDirection() != Direction::up ||
+          integerOf(loop.getStep()).value_or(0) <= 0 ||
+          loop.getOverflow() == Overflow::wraps ||
+          dependence.of(loop).meets(Variation::data | Variation::rounds) ||
+          comesFromLoop(loop.getStart()) || comesFromLoop(loop.getStop()))
+        return false;
+    return true;
+  }
+
+  bool addGuard(CommonPath::Guard guard) {
+    auto [condition, holds, loop] = guard;
+    if (auto flip = condition.getDefiningOp<XorOp>();
+        flip && integerOf(flip.getRhs()) == 1)
+      return addGuard({flip.getLhs(), !holds, loop});
+    // `a and b` that holds, or `a or b` that does not.
+    if (auto both = condition.getDefiningOp<SelectOp>();
+        both && integerOf(holds ? both.getFalseValue() : both.getTrueValue()) ==
+                    int(!holds))
+      return addGuard({both.getCondition(), holds, loop}) &&
+             addGuard({holds ? both.getTrueValue() : both.getFalseValue(),
+                       holds, loop});
+    if (comesFromLoop(condition) ||
+        (dependence.of(condition).meets(Variation::rounds) &&
+         !condition.getDefiningOp<CmpOp>()))
+      return false;
+    auto [known, isNew] = values.try_emplace({condition, loop}, holds);
+    if (isNew)
+      path.guards.push_back(guard);
+    return known->second == holds;
+  }
+
+  PathFinder &finder;
+  const Dependence &dependence;
+  DenseMap<std::pair<Value, Operation *>, bool> values;
+  /// What is not known until a loop has run.
+  DenseSet<Value> fromLoops;
+};
+
+} // namespace
 
 static void dropUnneeded(CommonPath &path) {
   DenseSet<Operation *> needed;
@@ -145,7 +278,7 @@ static void dropUnneeded(CommonPath &path) {
   for (Block *block : path.tail)
     block->walk(need);
   for (Operation *op : llvm::reverse(path.ops))
-    if (isa<StoreOp, AtomicOp>(op) || needed.contains(op))
+    if (isa<StoreOp, AtomicOp, ForOp, ContinueOp>(op) || needed.contains(op))
       need(op);
   llvm::erase_if(path.ops, [&](Operation *op) { return !needed.contains(op); });
 }
@@ -154,27 +287,11 @@ std::optional<CommonPath> kj::findCommonPath(FuncOp kernel,
                                              const Dependence &dependence,
                                              Formulas &formulas) {
   PathFinder finder(kernel, dependence, formulas);
-  if (!finder.steps.contains(&kernel.front()))
+  PathWriter writer(finder, dependence);
+  if (!finder.steps.contains(&kernel.front()) ||
+      !writer.follow(&kernel.front()))
     return std::nullopt;
-  CommonPath path;
-  for (Block *block = &kernel.front(); block;) {
-    Block *next = finder.steps[block].next;
-    path.tail = finder.steps[block].tail;
-    finder.steps.erase(block);
-    llvm::append_range(path.ops,
-                       llvm::make_pointer_range(block->without_terminator()));
-    if (!path.tail.empty()) {
-      path.fork = cast<CondBranchOp>(block->back());
-    } else if (auto branch = dyn_cast<CondBranchOp>(block->back())) {
-      if (!addGuard(path, branch.getCondition(), branch.getTrueDest() == next))
-        return std::nullopt;
-    } else if (next) {
-      for (auto [argument, value] :
-           llvm::zip(next->getArguments(), block->back().getOperands()))
-        path.arguments[argument] = path.arguments.lookup_or(value, value);
-    }
-    block = next;
-  }
+  CommonPath path = std::move(writer.path);
   for (Block *block : path.tail)
     finder.steps.erase(block);
   path.hasRival = llvm::any_of(finder.steps.keys(), accessesOf);

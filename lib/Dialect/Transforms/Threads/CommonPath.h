@@ -3,16 +3,24 @@
 
 #include "kjit/Dialect/Analysis/Dependence.h"
 
-#include "llvm/ADT/MapVector.h"
-
 namespace kjit::kj {
 
 /// The way through a kernel that most threads take.
 struct CommonPath {
-  /// Its stores and atomics and all that they need, in order.
+  /// What a condition is on it. It reads no memory.
+  struct Guard {
+    mlir::Value condition;
+    bool holds;
+    /// The innermost around it, or null. It holds in all rounds if it does in
+    /// the first and the last of each such loop.
+    ForOp loop;
+  };
+
+  /// Its stores and atomics and all that they need, in order. A loop is there
+  /// as its `kj.for`, the path through a round, and its `kj.continue`.
   llvm::SmallVector<mlir::Operation *> ops;
-  /// The value of each condition on it, in order. They read no memory.
-  llvm::MapVector<mlir::Value, bool> guards;
+  /// In order.
+  llvm::SmallVector<Guard> guards;
   /// What the blocks' arguments are on it.
   llvm::DenseMap<mlir::Value, mlir::Value> arguments;
   /// It may end at a branch on the data, if little follows but atomics. Then
@@ -23,8 +31,8 @@ struct CommonPath {
   bool hasRival = false;
 };
 
-/// The path with the most accesses, of those that have no loop and that
-/// neighbouring threads take together. Loops must be flat.
+/// The path with the most accesses, of those that neighbouring threads take
+/// together. All threads agree on the rounds of each loop on it.
 std::optional<CommonPath>
 findCommonPath(FuncOp kernel, const Dependence &dependence, Formulas &formulas);
 

@@ -9,7 +9,7 @@ namespace kjit::kj {
 bool isSameValue(mlir::Value one, mlir::Value other, unsigned depth = 5);
 
 /// Replaces each branch between two short sides that touch the same elements in
-/// the same order by both sides and `kj.select`s. Loops must be flat.
+/// the same order by both sides and `kj.select`s.
 void turnBranchesIntoSelects(FuncOp function);
 
 } // namespace kjit::kj

@@ -5,15 +5,11 @@
 #include "TiledLoop.h"
 
 #include "../Loops/Edits.h"
-#include "../Loops/Sizes.h"
 
 using namespace mlir;
 using namespace kjit;
 using namespace kjit::kj;
 using enum BinaryKind;
-
-/// The most instructions of a whole chunk that is unrolled.
-static constexpr uint64_t maxUnrolled = 1400;
 
 namespace {
 
@@ -95,31 +91,13 @@ private:
           b.binary(Add, first, b.binary(Sub, left, b.like(left, 1))), next);
 
     Block *done = blockAfter(carried.getTypes());
-    auto emitRounds = [&](Value rounds) {
-      ForOp loop = startLoop(b, b.like(rounds, 0), rounds, b.like(rounds, 1),
-                             Overflow::never, carried, done);
-      ContinueOp::create(
-          b, emitRound(chunk, first, loop.getCounter(), loop.getCarried()));
-      return loop;
-    };
     // A load that is not staged is safe only for a member that has come.
-    Value rounds =
-        b.select(hasWork, b.binary(Min, left, depth), b.like(left, 0));
-    Block *choice = b.getInsertionBlock();
-    Block *partial = blockAfter({});
-    b.setInsertionPointToEnd(partial);
-    ForOp general = emitRounds(rounds);
-    b.setInsertionPointToEnd(choice);
-    if (sizeOf(general) * TilePlan::depth <= maxUnrolled) {
-      general.setUnroll(Unrolling::never);
-      Block *whole = blockAfter({});
-      CondBranchOp::create(b, b.compare(Comparison::Eq, rounds, depth), whole,
-                           partial);
-      b.setInsertionPointToEnd(whole);
-      emitRounds(depth).setUnroll(Unrolling::fully);
-    } else {
-      BranchOp::create(b, ValueRange(), partial);
-    }
+    Value zero = b.like(left, 0);
+    Value rounds = b.select(hasWork, b.binary(Min, left, depth), zero);
+    ForOp loop = startLoop(b, zero, rounds, b.like(zero, 1), Overflow::never,
+                           carried, done);
+    ContinueOp::create(
+        b, emitRound(chunk, first, loop.getCounter(), loop.getCarried()));
 
     b.setInsertionPointToEnd(done);
     BarrierOp::create(b);
