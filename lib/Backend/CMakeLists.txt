@@ -1,6 +1,6 @@
 kjit_library(Backend
   USES Cuda Target
-  LLVM BitReader BitWriter ipo Linker Passes NVPTXCodeGen NVPTXDesc NVPTXInfo nativecodegen
+  LLVM AsmParser BitReader BitWriter ipo Linker Passes NVPTXCodeGen NVPTXDesc NVPTXInfo nativecodegen
   LINK kjitRuntimeBitcode)
 kjit_link_mlir(kjitBackend MLIRBuiltinToLLVMIRTranslation
   MLIRLLVMToLLVMIRTranslation MLIRNVVMToLLVMIRTranslation MLIRTargetLLVMIRExport)

@@ -1,5 +1,6 @@
 // The pipeline from typed code to a binary.
 
+#include "Findings.h"
 #include "LargeStack.h"
 #include "Linking.h"
 #include "ParseMLIR.h"
@@ -7,12 +8,15 @@
 #include "VariantFacts.h"
 #include "Workspace.h"
 #include "kjit/Backend/Backend.h"
+#include "kjit/Backend/Leftovers.h"
+#include "kjit/Compiler/Explanation.h"
 #include "kjit/Conversion/LineInfo.h"
 #include "kjit/Conversion/LowerToLLVM.h"
 #include "kjit/Dialect/Analysis/Origins.h"
 #include "kjit/Dialect/IR/Limits.h"
 #include "kjit/Dialect/Transforms/Passes.h"
 #include "kjit/Dialect/Transforms/Remarks.h"
+#include "kjit/Dialect/Transforms/Sketch.h"
 #include "kjit/IRGen/IRGen.h"
 #include "kjit/Support/PreludePath.h"
 #include "kjit/Support/Settings.h"
@@ -37,8 +41,7 @@ struct Specialization::State {
   /// our own.
   void require(mlir::LogicalResult result) {
     if (std::optional refusal = std::exchange(workspace->refusal, {})) {
-      Location &place = refusal->location;
-      place.lineText = lines[place.file][place.line];
+      addText(refusal->location);
       throw Error(std::move(*refusal));
     }
     if (mlir::failed(result) && isUsersIR)
@@ -61,16 +64,26 @@ struct Specialization::State {
     require(manager.run(module));
   }
 
-  void runVariantPasses(mlir::ModuleOp variant, kj::Tuning::Choices choices) {
+  void runVariantPasses(mlir::ModuleOp variant, kj::Tuning::Choices choices,
+                        bool guardsRecursion = false, bool advises = false) {
     run(variant, [&](mlir::OpPassManager &manager, unsigned optLevel) {
-      kj::addVariantPasses(manager, optLevel, {choices, options.disabled});
+      if (guardsRecursion)
+        manager.addPass(kj::createGuardRecursion());
+      kj::addVariantPasses(manager, optLevel,
+                           {choices, options.disabled, advises});
     });
+  }
+
+  void addText(Location &place) {
+    place.lineText = lines[place.file][place.line];
   }
 
   void rememberLines(const code::Module &code);
   void findUsesOfParameters();
   Binary lower(mlir::ModuleOp variant, const Target &target);
   Binary compile(const Target &target, LaunchFacts facts, BackendOutput output);
+  Explanation explain(const PtxTarget &target, LaunchFacts facts,
+                      const LaunchSketch &launch);
 
   CompileOptions options;
   std::vector<KernelInfo> kernels;
@@ -79,7 +92,7 @@ struct Specialization::State {
   std::vector<Diagnostic> remarks;
   /// The text of each line that has code, by file and number, for error sites.
   std::map<std::string, std::map<unsigned, std::string>> lines;
-  std::optional<LineInfo> lineInfo;
+  LineInfo lineInfo;
   Linking linking;
 
   /// Nothing but the verifier has seen it before the passes.
@@ -107,8 +120,9 @@ void Specialization::State::rememberLines(const code::Module &code) {
   }
 }
 
-static std::optional<LineInfo> lineInfoOf(const code::Module &code,
-                                          const CompileOptions &options) {
+/// Also says whether any of the functions asks for it.
+static std::pair<LineInfo, bool> lineInfoOf(const code::Module &code,
+                                            const CompileOptions &options) {
   LineInfo info;
   bool isWanted = options.lineinfo;
   for (const auto &function : code.functions) {
@@ -122,7 +136,7 @@ static std::optional<LineInfo> lineInfoOf(const code::Module &code,
         {function->symbol.substr(0, function->symbol.find('$')), file.path(),
          file.lineOf(function->where.begin), file.lineOf(function->where.end)});
   }
-  return isWanted ? std::optional(std::move(info)) : std::nullopt;
+  return {std::move(info), isWanted};
 }
 
 /// False only if it is certain that `op` itself reads no array's element.
@@ -220,9 +234,9 @@ Specialization kjit::specialize(std::span<const sema::KernelToInfer> kernels,
   state->warnings = std::move(inferred.warnings);
   state->remarks = std::move(inferred.remarks);
   state->rememberLines(inferred.code);
-  state->lineInfo = lineInfoOf(inferred.code, options);
   state->linking = linkingOf(inferred.code, options);
-  state->linking.lineInfo = state->lineInfo.has_value();
+  std::tie(state->lineInfo, state->linking.lineInfo) =
+      lineInfoOf(inferred.code, options);
 
   state->generated = generateIR(state->context, inferred.code);
   state->verify(*state->generated);
@@ -253,9 +267,6 @@ Specialization kjit::readMLIR(const std::string &path,
 
 Binary Specialization::State::lower(mlir::ModuleOp variant,
                                     const Target &target) {
-  auto addText = [&](Location &place) {
-    place.lineText = lines[place.file][place.line];
-  };
   try {
     mlir::FailureOr<Binary> binary = lowerToLLVM(variant, target);
     require(binary);
@@ -286,18 +297,15 @@ Binary Specialization::State::compile(const Target &target, LaunchFacts facts,
       (*variant)->setAttr(kj::gpuChoicesAttribute,
                           mlir::UnitAttr::get(&context));
     facts = stateFacts(*variant, kernels, options, facts);
-    if (facts.ownLaunch || isHost)
-      run(*variant, [](mlir::OpPassManager &manager, unsigned) {
-        manager.addPass(kj::createGuardRecursion());
-      });
     using Choices = kj::Tuning::Choices;
     runVariantPasses(*variant,
-                     isHost && !mimicsGpu ? Choices::Cpu : Choices::Gpu);
+                     isHost && !mimicsGpu ? Choices::Cpu : Choices::Gpu,
+                     facts.ownLaunch || isHost);
     transformations.bits |= kj::appliedIn(*variant).bits;
 
     Binary binary = lower(*variant, target);
-    if (lineInfo && !isHost)
-      lineInfo->attachTo(*variant);
+    if (linking.lineInfo && !isHost)
+      lineInfo.attachTo(*variant);
     else
       forgetCallers(*variant);
     binary.code = runBackend(*variant, target,
@@ -309,6 +317,53 @@ Binary Specialization::State::compile(const Target &target, LaunchFacts facts,
                              });
     return binary;
   });
+}
+
+Explanation Specialization::State::explain(const PtxTarget &target,
+                                           LaunchFacts facts,
+                                           const LaunchSketch &launch) {
+  Explanation result{remarks};
+  OwnedModule variant = general->clone();
+  result.facts = stateFacts(*variant, kernels, options, facts);
+  kj::setSketch(*variant, launch);
+  kj::RemarkCollector collector(context, result.findings);
+  runVariantPasses(*variant, kj::Tuning::Choices::Gpu, facts.ownLaunch,
+                   /*advises=*/true);
+  remarkOnFrames(*variant);
+  Binary binary = lower(*variant, target);
+  result.mapping = binary.mapping;
+  lineInfo.attachTo(*variant);
+
+  const KernelInfo &kernel =
+      *std::ranges::find(kernels, launch.entry, &KernelInfo::entry);
+  std::vector<Diagnostic> onWhole;
+  std::optional<Leftovers> left;
+  try {
+    left = findLeftovers(
+        runBackend(*variant, target,
+                   {options.optLevel, BackendOutput::OptimisedLLVM,
+                    result.facts, options.disabled},
+                   [] {}));
+  } catch (const Error &error) {
+    // A machine without a GPU may well lack libdevice.
+    onWhole.push_back(findingOn(
+        kernel, Severity::Remark, "needs-gpu"_diag,
+        "which arrays stay in local memory is not known, since the code for a "
+        "GPU cannot be finished here: " +
+            error.diagnostics().front().message));
+  }
+  if (left && options.optLevel > 0 && !linking.isNeeded &&
+      binary.recursion.functions.empty())
+    result.frameBytes = left->frameBytes;
+  if (std::optional<std::string> off = describeDisabled(options))
+    onWhole.push_back(
+        findingOn(kernel, Severity::Warning, "not-optimised"_diag, *off));
+  weighRemarks(result.findings, left ? &*left : nullptr);
+  for (Diagnostic &finding : result.findings)
+    addText(finding.location);
+  result.findings.insert(result.findings.begin(), onWhole.begin(),
+                         onWhole.end());
+  return result;
 }
 
 Specialization::Specialization(std::shared_ptr<State> state)
@@ -333,10 +388,15 @@ std::vector<Diagnostic> Specialization::remarks() const {
     state->runVariantPasses(*variant, kj::Tuning::Choices::None);
     kj::sortRemarks(remarks);
     for (Diagnostic &remark : remarks)
-      remark.location.lineText =
-          state->lines[remark.location.file][remark.location.line];
+      state->addText(remark.location);
     return remarks;
   });
+}
+
+Explanation Specialization::explain(const PtxTarget &target, LaunchFacts facts,
+                                    const LaunchSketch &launch) const {
+  std::scoped_lock lock(state->mutex);
+  return onLargeStack([&] { return state->explain(target, facts, launch); });
 }
 
 OptimisationSet Specialization::transformations() const {

@@ -2,6 +2,7 @@
 
 #include "Arrays.h"
 #include "CompilerObjects.h"
+#include "Explanation.h"
 #include "Launching.h"
 #include "Traversal.h"
 
@@ -134,6 +135,23 @@ public:
     }
   }
 
+  /// `objects` are as the extensions have left them.
+  nb::object explain(nb::handle self, const LaunchConfig &config,
+                     const nb::tuple &objects) {
+    LaunchArguments arguments(itemsOf(objects));
+    size_t index = 0;
+    try {
+      index = select(self, arguments);
+    } catch (const Error &) {
+      nb::object matched = self.attr("_match_signs")(objects);
+      if (matched.is_none())
+        throw;
+      return explain(self, config, nb::tuple(matched));
+    }
+    return toExplanation(
+        arguments.explain(overloads[index].on(currentDevice()), config));
+  }
+
   /// Unloads the overloads whose linked code has callbacks.
   void unloadFrom(const std::shared_ptr<Device> &device) {
     // A callback may add an overload.
@@ -245,6 +263,23 @@ static void launchConfigured(const ConfiguredKernel &kernel,
   }
 }
 
+static nb::object explainConfigured(const ConfiguredKernel &kernel,
+                                    const nb::args &given) {
+  nb::object self = kernel.self;
+  nb::object objects = given;
+  if (nb::object bound = self.attr("_bind_functions")(given);
+      !bound.is_none()) {
+    self = bound[0];
+    objects = bound[1];
+  }
+  auto &dispatcher = nb::cast<Dispatcher &>(self);
+  // What an extension would do afterwards copies results back, and is dropped.
+  if (!dispatcher.extensions.empty())
+    objects = self.attr("_extend")(
+        objects, Dispatcher::streamOf(kernel.settings), nb::list());
+  return dispatcher.explain(self, kernel.settings.config, nb::tuple(objects));
+}
+
 static void bindConfiguredKernel(nb::module_ &module) {
   using Self = const ConfiguredKernel &;
   nb::class_<ConfiguredKernel>(module, "ConfiguredKernel",
@@ -253,6 +288,9 @@ static void bindConfiguredKernel(nb::module_ &module) {
            [](Self self, const nb::args &objects) {
              launchConfigured(self, objects);
            })
+      .def("explain", explainConfigured,
+           "Says what kjit does for this launch, and what holds it back. It "
+           "runs nothing.")
       .def("__reduce__",
            [](Self self) {
              const LaunchConfig &config = self.settings.config;

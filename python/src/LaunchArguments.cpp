@@ -252,3 +252,13 @@ StreamHandle LaunchArguments::launch(Kernel &kernel, LaunchConfig config) {
     keepForGraph(kernel, config.stream);
   return config.stream;
 }
+
+std::vector<Diagnostic>
+LaunchArguments::explain(Kernel &kernel, const LaunchConfig &config) const {
+  std::vector<size_t> onHost;
+  for (const Special &special : specials)
+    if (special.isOnHost)
+      onHost.push_back(special.index);
+  nb::gil_scoped_release release;
+  return kernel.explain(config, asIfStaged(kernel, arguments, onHost));
+}

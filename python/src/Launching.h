@@ -83,6 +83,9 @@ public:
   /// and copies back those that it may write. The GIL is released while a
   /// variant compiles and during a wait. Returns the stream that it took.
   StreamHandle launch(Kernel &kernel, LaunchConfig config);
+  /// Copies nothing, and waits for no library's stream. It releases the GIL.
+  std::vector<Diagnostic> explain(Kernel &kernel,
+                                  const LaunchConfig &config) const;
 
   /// An array argument that takes more than passing its address.
   struct Special {

@@ -40,6 +40,8 @@ struct Module {
 } // namespace
 
 static constexpr int optInSharedBytes = 99 * 1024;
+static constexpr int blocksOnMultiprocessor = 32;
+static constexpr int registersOnMultiprocessor = 65536;
 
 /// Any other context is on the first GPU.
 static char primaries[8];
@@ -128,9 +130,40 @@ static int attributeOf(CUdevice_attribute which, CUdevice gpu) {
     return 132;
   case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR:
     return 2048;
+  case CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR:
+    return blocksOnMultiprocessor;
+  case CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR:
+    return registersOnMultiprocessor;
+  case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR:
+    return optInSharedBytes;
   default:
     return 0;
   }
+}
+
+/// A test in Python sets what the assembler would report by these variables.
+static int attributeOf(CUfunction_attribute which) {
+  auto read = [](const char *name, int otherwise) {
+    const char *text = std::getenv(name);
+    return text ? std::stoi(text) : otherwise;
+  };
+  switch (which) {
+  case CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES:
+    return standIn().staticSharedBytes;
+  case CU_FUNC_ATTRIBUTE_NUM_REGS:
+    return read("STAND_IN_REGISTERS", 32);
+  case CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES:
+    return read("STAND_IN_LOCAL_BYTES", 0);
+  default:
+    return standIn().maxThreadsOfKernel;
+  }
+}
+
+static int residentBlocks(int threads, size_t sharedBytes) {
+  int registers = attributeOf(CU_FUNC_ATTRIBUTE_NUM_REGS);
+  return std::min({2048 / threads, blocksOnMultiprocessor,
+                   registersOnMultiprocessor / registers / threads,
+                   optInSharedBytes / std::max(int(sharedBytes), 1)});
 }
 
 static CUresult allocate(void **memory, size_t bytes,
@@ -505,9 +538,7 @@ CUresult cuModuleGetGlobal(CUdeviceptr *address, size_t *bytes, CUmodule module,
 }
 CUresult cuFuncGetAttribute(int *value, CUfunction_attribute which,
                             CUfunction function) {
-  SERVE(Context, *value = which == CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES
-                              ? state.staticSharedBytes
-                              : state.maxThreadsOfKernel);
+  SERVE(Context, *value = attributeOf(which));
 }
 CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute which,
                             int value) {
@@ -547,7 +578,7 @@ CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks,
                                                      CUfunction function,
                                                      int threads,
                                                      size_t shared) {
-  SERVE(Context, *blocks = 2048 / threads);
+  SERVE(Context, *blocks = residentBlocks(threads, shared));
 }
 
 CUresult cuStreamCreate(CUstream *stream, unsigned flags) {

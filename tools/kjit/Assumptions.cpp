@@ -3,6 +3,7 @@
 #include "Console.h"
 #include "Numbers.h"
 #include "kjit/ABI/TargetSizes.h"
+#include "kjit/Compiler/Explanation.h"
 #include "kjit/Host/Launch/Parameters.h"
 #include "kjit/Support/Text.h"
 
@@ -60,9 +61,7 @@ static void assumeNumber(LaunchFacts &facts, const KernelInfo &kernel,
                             LaunchFacts::largestConstant));
   std::vector<std::string> names;
   for (size_t index = 0; index < kernel.usefulFacts.numberCount; ++index) {
-    auto [parameter, axis] = kernel.usefulFacts.numbers[index];
-    names.push_back(kernel.parameters[parameter].name +
-                    (axis ? concat(".shape[", *axis, "]") : ""));
+    names.push_back(nameOf(kernel, kernel.usefulFacts.numbers[index]));
     if (names.back() == name) {
       facts.constants[index] = value->front();
       return;

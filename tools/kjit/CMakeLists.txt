@@ -10,6 +10,7 @@ add_library(kjitCommand STATIC
   Arguments.cpp
   Assumptions.cpp Compile.cpp
   Console.cpp
+  ExampleLaunch.cpp
   Input.cpp
   Numbers.cpp
   OutputFiles.cpp

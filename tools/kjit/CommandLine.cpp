@@ -92,7 +92,8 @@ static void addCompile(CLI::App &parent, CompileCommand &command) {
       ->allow_extra_args(false)
       ->delimiter(',');
   app.add_flag("--remarks", command.remarks,
-               "Say what became of each array, and why");
+               "Say what became of each array, and why; with --assume, of the "
+               "whole variant");
   app.add_flag("--verbose", command.verbose, "Say what the target is, and why");
   app.footer(compileHelp);
   app.callback([&command] { compile(command); });
@@ -104,9 +105,13 @@ static void addRun(CLI::App &parent, RunCommand &command) {
   addOption(app, "--device", "DEVICE", command.device, parseDeviceRequest,
             "auto, cuda or cpu (default: KJIT_DEVICE, or auto)");
   app.add_flag("--stats", command.stats, "Print the allocation counts");
+  app.add_flag("--explain", command.explain,
+               "Run nothing, but say what kjit does for this launch and what "
+               "holds it back")
+      ->excludes("--stats");
   app.add_flag("--verbose", command.verbose, "Say what the target is, and why");
   app.footer(runHelp);
-  app.callback([&command] { run(command); });
+  app.callback([&command] { (command.explain ? explain : run)(command); });
 }
 
 static void addDoctor(CLI::App &parent, bool &wantsJson) {

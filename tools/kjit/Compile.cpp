@@ -2,6 +2,7 @@
 
 #include "Assumptions.h"
 #include "Console.h"
+#include "ExampleLaunch.h"
 #include "OutputFiles.h"
 #include "kjit/Compiler/Build.h"
 #include "kjit/Compiler/Header.h"
@@ -86,6 +87,11 @@ static cuda::FileTarget targetFor(const CompileCommand &command,
   return cuda::describeFileTarget(options);
 }
 
+static std::optional<Arch> firstArch(const CompileCommand &command) {
+  return command.archs.empty() ? std::nullopt
+                               : std::optional(command.archs.front());
+}
+
 static LaunchFacts factsOf(const CompileCommand &command,
                            const Specialization &code) {
   if (command.assumptions.empty())
@@ -155,9 +161,7 @@ static std::string generate(const CompileCommand &command,
   if (command.emit == Emit::Fatbin)
     return makeFatbin(command, specialization);
 
-  std::optional<Arch> arch;
-  if (!command.archs.empty())
-    arch = command.archs.front();
+  std::optional<Arch> arch = firstArch(command);
   if (command.emit != Emit::Llvm)
     return build(command, specialization, arch).binary.code;
   TargetRequest request = targetFor(command, arch).request;
@@ -188,6 +192,15 @@ static Specialization load(const CompileCommand &command,
   return code;
 }
 
+static std::vector<Diagnostic> remarksOn(const CompileCommand &command,
+                                         const Specialization &code) {
+  if (command.assumptions.empty())
+    return code.remarks();
+  LaunchFacts facts = factsOf(command, code);
+  return explainExample(code, targetFor(command, firstArch(command)).request,
+                        facts);
+}
+
 static std::string produce(const CompileCommand &command,
                            std::vector<std::string> &files) {
   files = {command.input.path};
@@ -198,7 +211,7 @@ static std::string produce(const CompileCommand &command,
     if (std::error_code missing; std::filesystem::exists(link->name, missing))
       files.push_back(link->name);
   if (command.remarks)
-    printWarnings(code.remarks());
+    printWarnings(remarksOn(command, code));
   return generate(command, code);
 }
 

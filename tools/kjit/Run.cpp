@@ -1,6 +1,7 @@
 #include "Run.h"
 
 #include "Console.h"
+#include "kjit/Compiler/Explanation.h"
 #include "kjit/Host/Heap.h"
 #include "kjit/Host/Launch/Overloads.h"
 #include "kjit/Support/Text.h"
@@ -42,7 +43,15 @@ static KernelRequest requestFor(const Program &program,
                                            program.locationOf(kernel))]};
 }
 
-PreparedRun command::prepare(const RunCommand &command) {
+namespace {
+struct Setup {
+  std::shared_ptr<Device> device;
+  ArgumentSet arguments;
+  Specialization code;
+};
+} // namespace
+
+static Setup setUp(const RunCommand &command) {
   Program program = command.input.load();
   ArgumentSet arguments(command.arguments);
   command.input.checkOutputs(arguments.outputPaths());
@@ -54,9 +63,20 @@ PreparedRun command::prepare(const RunCommand &command) {
 
   std::shared_ptr<Device> device = openDevice(command);
   arguments.moveTo(device);
-  PreparedLaunch kernel = Kernel(device, std::move(specialization))
+  return {std::move(device), std::move(arguments), std::move(specialization)};
+}
+
+PreparedRun command::prepare(const RunCommand &command) {
+  auto [device, arguments, code] = setUp(command);
+  PreparedLaunch kernel = Kernel(device, std::move(code))
                               .prepare(command.config, arguments.values());
   return {std::move(device), std::move(arguments), std::move(kernel)};
+}
+
+void command::explain(const RunCommand &command) {
+  auto [device, arguments, code] = setUp(command);
+  print(renderFindings(Kernel(device, std::move(code))
+                           .explain(command.config, arguments.values())));
 }
 
 void command::run(const RunCommand &command) {

@@ -16,6 +16,7 @@ struct RunCommand {
   /// `KJIT_DEVICE` decides, if none.
   std::optional<DeviceRequest> device;
   bool stats = false;
+  bool explain = false;
   bool verbose = false;
 };
 
@@ -30,6 +31,9 @@ PreparedRun prepare(const RunCommand &command);
 
 /// Launches the kernel, and writes the outputs if all went well.
 void run(const RunCommand &command);
+
+/// Prints what kjit does for that launch, in place of making it.
+void explain(const RunCommand &command);
 
 } // namespace kjit::command
 

@@ -11,6 +11,9 @@
 
 namespace kjit {
 
+struct Explanation;
+struct LaunchSketch;
+
 struct CompileOptions {
   /// 0 to 3. Every level gives the same results, to the bit.
   unsigned optLevel = 3;
@@ -54,9 +57,11 @@ public:
   /// What the compiler does with each array, for a launch of which nothing is
   /// known, in the order of the source.
   std::vector<Diagnostic> remarks() const;
-  /// What it does to the loops and threads of the variant for such a launch on
-  /// a GPU, and what still holds that back, in the order of the source.
-  std::vector<Diagnostic> explain(LaunchFacts facts) const;
+  /// What it does to the variant with these facts, and what still holds that
+  /// back at this launch, in the order of the source. It throws as `compile`
+  /// does, but counts as no variant.
+  Explanation explain(const PtxTarget &target, LaunchFacts facts,
+                      const LaunchSketch &launch) const;
 
   /// Those that have changed any variant compiled so far.
   OptimisationSet transformations() const;

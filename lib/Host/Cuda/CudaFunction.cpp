@@ -104,6 +104,25 @@ int64_t CudaFunction::countResident(int64_t blockThreads,
          context->attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
 }
 
+Occupancy CudaFunction::occupancy(const LaunchConfig &config) {
+  checkLaunch(config, limits, location);
+  CudaContext::Scope scope(*context);
+  int64_t dynamicBytes = mapping.addedSharedBytes ? 0 : config.sharedBytes;
+  allowSharedBytes(dynamicBytes);
+  auto [x, y, z] = mapping.realBlock(config.block.axes());
+  int64_t multiprocessors =
+      context->attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+  return {
+      multiprocessors,
+      {context->attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR),
+       context->attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR),
+       context->attribute(CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR),
+       context->attribute(
+           CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR)},
+      countResident(x * y * z, dynamicBytes) / multiprocessors,
+      attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES) + dynamicBytes};
+}
+
 RealLaunch CudaFunction::realLaunch(const LaunchConfig &config) {
   if (mapping.loopsOverBlocks && !residentRealBlocks) {
     auto [x, y, z] = mapping.realBlock(config.block.axes());

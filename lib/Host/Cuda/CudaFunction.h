@@ -2,6 +2,7 @@
 #define KJIT_LIB_HOST_CUDA_CUDAFUNCTION_H
 
 #include "Core/DeviceBase.h"
+#include "Core/GpuFunction.h"
 #include "CudaModule.h"
 #include "CudaStack.h"
 
@@ -10,7 +11,7 @@
 namespace kjit {
 
 /// A kernel in a module of its own.
-class CudaFunction final : public Function,
+class CudaFunction final : public GpuFunction,
                            public std::enable_shared_from_this<CudaFunction> {
 public:
   CudaFunction(std::shared_ptr<DeviceBase> device,
@@ -21,6 +22,7 @@ public:
               std::span<const uint64_t> parameters) override;
   FunctionAttributes attributes() const override;
   int64_t residentBlocks(const LaunchConfig &config) override;
+  Occupancy occupancy(const LaunchConfig &config) override;
 
 private:
   int attribute(CUfunction_attribute which) const;

@@ -146,18 +146,12 @@ static void pointAt(std::span<Argument> arguments, const StagedRegion &region,
   }
 }
 
-void kjit::launchWithHostArrays(Kernel &kernel, const LaunchConfig &config,
-                                std::vector<Argument> arguments,
-                                std::span<const size_t> onHost) {
-  Device &device = kernel.device();
-  Streams &streams = device.streams();
+/// Gives the regions to copy, and the bytes of a buffer for them all. Points
+/// the other arrays at their mapped memory.
+static std::pair<std::vector<PlacedRegion>, size_t>
+planCopies(Kernel &kernel, std::span<Argument> arguments,
+           std::span<const size_t> onHost) {
   const KernelInfo &info = kernel.info();
-  StreamHandle stream = config.stream;
-  if (streams.isCapturing(stream))
-    throw Error("host-array-in-capture"_diag, info.location,
-                concat("a launch of '", info.name,
-                       "' with an array of the host waits, so no graph can "
-                       "capture it; copy the array to the device first"));
   checkArgumentCount(info, arguments.size());
 
   std::vector<StagedArray> arrays;
@@ -180,6 +174,32 @@ void kjit::launchWithHostArrays(Kernel &kernel, const LaunchConfig &config,
       copies.push_back({std::move(region), offset});
     }
   }
+  return {std::move(copies), size};
+}
+
+std::vector<Argument> kjit::asIfStaged(Kernel &kernel,
+                                       std::vector<Argument> arguments,
+                                       std::span<const size_t> onHost) {
+  constexpr DevicePointer beyondAllMemory = DevicePointer(1) << 60;
+  for (const auto &[region, offset] :
+       planCopies(kernel, arguments, onHost).first)
+    pointAt(arguments, region, beyondAllMemory + offset);
+  return arguments;
+}
+
+void kjit::launchWithHostArrays(Kernel &kernel, const LaunchConfig &config,
+                                std::vector<Argument> arguments,
+                                std::span<const size_t> onHost) {
+  Device &device = kernel.device();
+  Streams &streams = device.streams();
+  const KernelInfo &info = kernel.info();
+  StreamHandle stream = config.stream;
+  if (streams.isCapturing(stream))
+    throw Error("host-array-in-capture"_diag, info.location,
+                concat("a launch of '", info.name,
+                       "' with an array of the host waits, so no graph can "
+                       "capture it; copy the array to the device first"));
+  auto [copies, size] = planCopies(kernel, arguments, onHost);
   Buffer buffer = device.memory().borrowScratch(size);
   for (const auto &[region, offset] : copies)
     pointAt(arguments, region, buffer.data() + offset);

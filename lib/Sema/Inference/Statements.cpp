@@ -1,4 +1,5 @@
 #include "Inference/FunctionTyper.h"
+#include "Inference/Literals.h"
 #include "Nesting.h"
 #include "Values/AdvancedIndexing.h"
 #include "Values/ArrayExpressions.h"
@@ -19,10 +20,21 @@ using llvm::isa;
 using Kind = Type::Kind;
 
 void FunctionTyper::typeBody(ast::Body body) {
+  auto isFloat64 = [&](std::string_view name) {
+    auto slot = slots.find(name);
+    const Variable *variable =
+        slot == slots.end() ? nullptr : flow.variables[slot->second];
+    return variable && variable->value.type.isScalar() &&
+           variable->value.element() == dtype::float64;
+  };
   for (const ast::Stmt *statement : body) {
     if (!flow.isReachable())
       return;
+    size_t numEarlier = findings.diagnostics.size();
     bool typed = attempt(*statement, [&] { typeStatement(*statement); });
+    if (typed && findings.diagnostics.size() > numEarlier)
+      noteLiterals(std::span(findings.diagnostics).subspan(numEarlier),
+                   *statement, *instance.function->definition, isFloat64);
     if (typed)
       continue;
     checkSpelling(*statement);

@@ -3,6 +3,7 @@ import enum
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
+from kjit._runtime.explanation import Explanation
 from kjit.types import Type
 
 from .linking import LinkInput
@@ -102,6 +103,7 @@ class ConfiguredKernel:
     stream: Any
     sharedmem: int
     def __call__(self, *args: Any) -> None: ...
+    def explain(self, *args: Any) -> Explanation: ...
 
 class Dispatcher:
     @property

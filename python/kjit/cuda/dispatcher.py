@@ -11,7 +11,7 @@ import weakref
 from _thread import RLock
 from collections.abc import Callable
 from types import FunctionType
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from kjit import _native, errors, types
 from kjit._frontend import binding, objects, pickling, signatures
@@ -21,6 +21,9 @@ from kjit._runtime.context import linked_kernels
 
 from . import _signs, options
 from .overload import Overload
+
+if TYPE_CHECKING:
+    from kjit._runtime.explanation import Explanation
 
 Types = tuple[types.Type, ...]
 #: Which numbers among a launch's arguments are Python's own, and so take an array's type.
@@ -54,6 +57,27 @@ class _Overloads(dict[Types, Overload]):
         if overload is None:
             raise KeyError(signature)
         return overload
+
+
+class ForAll:
+    """What `kernel.forall` gives."""
+
+    def __init__(
+        self, kernel: CUDADispatcher, ntasks: int, tpb: int, stream: Any, sharedmem: int
+    ) -> None:
+        self._settings = (kernel, ntasks, tpb, stream, sharedmem)
+
+    def _configure(self, args: tuple[Any, ...]) -> _native.ConfiguredKernel:
+        kernel, ntasks, tpb, stream, sharedmem = self._settings
+        block = tpb or kernel._suggest_block_size(args)
+        return kernel[-(-ntasks // block), block, stream, sharedmem]
+
+    def __call__(self, *args: Any) -> None:
+        if self._settings[1]:
+            self._configure(args)(*args)
+
+    def explain(self, *args: Any) -> Explanation:
+        return self._configure(args).explain(*args)
 
 
 class CUDADispatcher(_native.Dispatcher):
@@ -275,19 +299,11 @@ class CUDADispatcher(_native.Dispatcher):
     ) -> _native.ConfiguredKernel:
         return self[griddim, blockdim, stream, sharedmem]
 
-    def forall(
-        self, ntasks: int, tpb: int = 0, stream: Any = 0, sharedmem: int = 0
-    ) -> Callable[..., None]:
+    def forall(self, ntasks: int, tpb: int = 0, stream: Any = 0, sharedmem: int = 0) -> ForAll:
         """Launches at least `ntasks` threads, so the kernel must check its index."""
         if operator.index(ntasks) < 0:
             raise ValueError(f"Can't create ForAll with negative task count: {ntasks}")
-
-        def launch(*args: Any) -> None:
-            if ntasks:
-                block = tpb or self._suggest_block_size(args)
-                self[-(-ntasks // block), block, stream, sharedmem](*args)
-
-        return launch
+        return ForAll(self, ntasks, tpb, stream, sharedmem)
 
     def _suggest_block_size(self, args: tuple[Any, ...]) -> int:
         if bound := self._bind_functions(args):

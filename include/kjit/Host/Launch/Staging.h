@@ -17,6 +17,12 @@ KJIT_EXPORT void launchWithHostArrays(Kernel &kernel,
                                       std::vector<Argument> arguments,
                                       std::span<const size_t> onHost);
 
+/// The arguments as that launch would pass them, but for where its copies lie.
+/// Nothing is copied, so they serve only `Kernel::explain`.
+KJIT_EXPORT std::vector<Argument> asIfStaged(Kernel &kernel,
+                                             std::vector<Argument> arguments,
+                                             std::span<const size_t> onHost);
+
 } // namespace kjit
 
 #endif // KJIT_HOST_LAUNCH_STAGING_H

@@ -17,7 +17,7 @@ static bool isShared(Value array) {
   return cast<ArrayType>(array.getType()).getSpace() == AddressSpace::Shared;
 }
 
-static bool staysInBlock(Operation *op) {
+bool kj::staysInBlock(Operation *op) {
   if (auto atomic = dyn_cast<AtomicOp>(op);
       atomic && isShared(atomic.getArray()))
     return true;

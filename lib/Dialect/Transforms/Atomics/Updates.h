@@ -23,8 +23,12 @@ struct Update {
   bool isForBlock = false;
 };
 
-/// Whether it has atomics, its arrays are disjoint, and none of its operations
-/// can synchronise it with another block, another kernel or the host.
+/// Whether it cannot synchronise with another block, another kernel or the
+/// host.
+bool staysInBlock(mlir::Operation *op);
+
+/// Whether it has atomics, its arrays are disjoint, and all its operations stay
+/// in the block.
 bool mayPutOffAtomics(FuncOp kernel);
 
 /// Off slices, picks and transposes, so that those of one array name one value.

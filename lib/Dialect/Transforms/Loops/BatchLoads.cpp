@@ -12,6 +12,8 @@
 #include "kjit/Dialect/Analysis/Accesses.h"
 #include "kjit/Dialect/Analysis/Flow.h"
 #include "kjit/Dialect/Transforms/Passes.h"
+#include "kjit/Dialect/Transforms/Remarks.h"
+#include "kjit/Support/Text.h"
 
 #include "llvm/ADT/SetVector.h"
 
@@ -231,6 +233,9 @@ struct BatchLoads : kj::impl::BatchLoadsBase<BatchLoads> {
     Origins origins(getOperation());
     for (auto &[function, loops] : candidates)
       for (const Plan &plan : planFor(function, loops, origins)) {
+        kj::remark(plan.loop->getLoc(), "loads-batched"_diag,
+                   concat("this loop starts the loads of ", plan.rounds,
+                          " rounds at once"));
         apply(plan);
         noteApplied(function, Optimisation::BatchLoads);
         ++numBatched;

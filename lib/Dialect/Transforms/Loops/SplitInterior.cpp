@@ -9,6 +9,7 @@
 #include "kjit/Dialect/Analysis/Dependence.h"
 #include "kjit/Dialect/Analysis/Flow.h"
 #include "kjit/Dialect/Transforms/Passes.h"
+#include "kjit/Dialect/Transforms/Remarks.h"
 
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -241,6 +242,7 @@ struct SplitInterior : kj::impl::SplitInteriorBase<SplitInterior> {
       Interior interior(function, moves);
       uint64_t size = interior.collect(nest);
       Invariants invariants(nest);
+      mlir::Location where = nest.getLoc();
       auto isKnownBefore = [&](Window window) {
         return invariants.contains(window.loop.getStart()) &&
                invariants.contains(window.loop.getStop());
@@ -253,6 +255,9 @@ struct SplitInterior : kj::impl::SplitInteriorBase<SplitInterior> {
       }
       budget -= size;
       noteApplied(function, Optimisation::SplitInterior);
+      kj::remark(where, "interior-split"_diag,
+                 "away from the edges, this window's loops run unrolled and "
+                 "without their clamps");
       ++numSplit;
     }
   }

@@ -7,6 +7,8 @@
 #include "Sizes.h"
 #include "kjit/Dialect/Analysis/Ranges.h"
 #include "kjit/Dialect/Transforms/Passes.h"
+#include "kjit/Dialect/Transforms/Remarks.h"
+#include "kjit/Support/Text.h"
 
 using namespace mlir;
 using namespace kjit;
@@ -122,6 +124,10 @@ private:
 struct UnrollShortLoops : kj::impl::UnrollShortLoopsBase<UnrollShortLoops> {
   void runOnOperation() override {
     for (auto [loop, rounds, mayEndSooner] : Planner(getOperation()).plans) {
+      kj::remark(loop.getLoc(), "loop-unrolled"_diag,
+                 concat("this loop is unrolled: it has ",
+                        mayEndSooner ? "up to " : "",
+                        counted(rounds, "round")));
       if (constantOf(loop.getStart()) && constantOf(loop.getStop()))
         loop.setUnroll(Unrolling::fully);
       else

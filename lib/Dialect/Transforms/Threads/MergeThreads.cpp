@@ -14,6 +14,7 @@
 #include "Selects.h"
 #include "Straighten.h"
 #include "kjit/Dialect/Transforms/Passes.h"
+#include "kjit/Dialect/Transforms/Remarks.h"
 
 #include "mlir/Pass/PassManager.h"
 
@@ -123,6 +124,10 @@ struct MergeThreads : kj::impl::MergeThreadsBase<MergeThreads> {
     whole.takesNeighbours = mapping->takesNeighbours;
     setMapping(module, whole);
     noteApplied(kernel, Optimisation::MergeThreads);
+    kj::remark(
+        kernel.getLoc(), "threads-merged"_diag,
+        "one thread of the GPU does the work of several, so that more loads "
+        "are in flight");
     ++numMerged;
   }
 

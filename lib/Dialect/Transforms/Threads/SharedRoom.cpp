@@ -9,6 +9,12 @@ using namespace mlir;
 using namespace kjit;
 using namespace kjit::kj;
 
+static constexpr StringLiteral addedPrefix = "kjit$";
+
+bool kj::isAdded(SharedOp array) {
+  return array.getBuffer().starts_with(addedPrefix);
+}
+
 uint64_t kj::sharedBytesFor(ScalarType element, ArrayRef<int64_t> shape) {
   return llvm::alignTo(element.bytes * llvm::product_of(shape),
                        storageAlignment);
@@ -46,7 +52,7 @@ Value kj::addSharedArray(ScalarBuilder &b, StringRef purpose,
   std::string name;
   llvm::raw_string_ostream text(name);
   Type type = toMLIRType(b.getContext(), element);
-  text << "kjit$" << purpose << "$" << element.name();
+  text << addedPrefix << purpose << "$" << element.name();
   for (int64_t extent : shape)
     text << "$" << extent;
   auto module =

@@ -18,6 +18,9 @@ uint64_t sharedBytesFor(ScalarType element, llvm::ArrayRef<int64_t> shape);
 mlir::Value addSharedArray(ScalarBuilder &b, llvm::StringRef purpose,
                            ScalarType element, llvm::ArrayRef<int64_t> shape);
 
+/// Whether `addSharedArray` has made it.
+bool isAdded(SharedOp array);
+
 } // namespace kjit::kj
 
 #endif // KJIT_LIB_DIALECT_TRANSFORMS_THREADS_SHAREDROOM_H

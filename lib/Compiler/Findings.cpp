@@ -1,0 +1,99 @@
+#include "Findings.h"
+
+#include "kjit/Backend/Leftovers.h"
+#include "kjit/Dialect/Analysis/Threads.h"
+#include "kjit/Dialect/Transforms/Remarks.h"
+#include "kjit/Support/Placement.h"
+#include "kjit/Support/Text.h"
+
+using namespace kjit;
+
+static constexpr std::string_view obstacles[] = {
+    "bank-conflict",     "combining-forbidden",
+    "contended-atomic",  "local-memory",
+    "mapping-forbidden", "may-overlap",
+    "not-fused",         "on-heap",
+    "on-stack-or-heap",  "promoted-to-float64",
+    "scattered-access",  "strided-access"};
+
+void kjit::remarkOnFrames(mlir::ModuleOp variant) {
+  variant.walk([](mlir::Operation *op) {
+    int64_t bytes = 0;
+    if (auto local = llvm::dyn_cast<kj::LocalOp>(op);
+        local && !op->hasAttr(kj::launchPlaceAttribute))
+      bytes = kj::bytesOf(local.getType(), local.getShape());
+    else if (auto stack = llvm::dyn_cast<kj::StackOp>(op))
+      bytes = stack.getCapacity();
+    else
+      return;
+    std::string wayOut =
+        llvm::isa<kj::StackOp>(op) &&
+                !llvm::all_of(llvm::cast<kj::StackOp>(op).getShape(),
+                              [](mlir::Value extent) {
+                                return kj::integerOf(extent).has_value();
+                              })
+            ? "give it a small constant shape"
+        : bytes > placement::registerBytes
+            ? concat("keep it to ", placement::registerBytes,
+                     " bytes, or use shared memory")
+            : concat("index it only by constants and by loops of a fixed "
+                     "count, or keep it to ",
+                     placement::selectedElements, " elements");
+    kj::remark(op->getLoc(), "local-memory"_diag,
+               concat("this array takes ", counted(bytes, "byte"),
+                      " of local memory, which is far slower than registers; ",
+                      wayOut));
+  });
+}
+
+void kjit::weighRemarks(std::vector<Diagnostic> &remarks,
+                        const Leftovers *left) {
+  kj::sortRemarks(remarks);
+  auto placeOf = [](const Diagnostic &remark) {
+    const Location &place = remark.location;
+    return std::tuple(place.file, place.line, place.column);
+  };
+  std::set<std::tuple<std::string, unsigned, unsigned>> combined;
+  for (const Diagnostic &remark : remarks)
+    if (remark.name.text == "combined-atomics")
+      combined.insert(placeOf(remark));
+  std::erase_if(remarks, [&](const Diagnostic &remark) {
+    unsigned line = remark.location.line;
+    // What is left of a combined atomic is kjit's own.
+    if (remark.name.text == "contended-atomic")
+      return combined.contains(placeOf(remark));
+    if (remark.name.text == "local-memory")
+      return !left || !left->frameLines.contains(line);
+    return remark.name.text == "promoted-to-float64" && left &&
+           !left->float64Lines.contains(line);
+  });
+  auto isNamed = [](std::string_view name) {
+    return
+        [name](const Diagnostic &remark) { return remark.name.text == name; };
+  };
+  if (llvm::none_of(remarks, isNamed("contended-atomic")))
+    std::erase_if(remarks, isNamed("combining-forbidden"));
+  // A formula or a stencil would repeat one remark along its line.
+  auto keyOf = [](const Diagnostic &remark) {
+    return std::tuple(remark.location.file, remark.location.line,
+                      remark.message);
+  };
+  std::set<std::tuple<std::string, unsigned, std::string>> said;
+  std::erase_if(remarks, [&](const Diagnostic &remark) {
+    return !said.insert(keyOf(remark)).second;
+  });
+  for (Diagnostic &remark : remarks)
+    if (llvm::is_contained(obstacles, remark.name.text))
+      remark.severity = Severity::Warning;
+}
+
+std::optional<std::string>
+kjit::describeDisabled(const CompileOptions &options) {
+  if (options.optLevel == 0)
+    return "the kernel is not optimised, and its accesses are not looked at; "
+           "leave out opt=False, -O0 and KJIT_OPT=0";
+  if (options.disabled.bits)
+    return concat("KJIT_DISABLE or --disable turns off ",
+                  join(options.disabled.names()));
+  return std::nullopt;
+}
