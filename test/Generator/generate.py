@@ -25,7 +25,7 @@ def parse_options() -> argparse.Namespace:
     add("--count", type=int, default=20_000, help="how many kernels (default: 20000)")
     add("-j", "--jobs", type=int, default=1, help="how many processes compile and launch")
     add("--family", action="append", choices=[*writer.FAMILIES], help="only these")
-    add("--large", type=float, metavar="SHARE", help="how often a grid may have 2**20 threads")
+    add("--large", type=float, metavar="SHARE", help="how often a grid may have 2**19 threads")
     add("--every-variant", action="store_true", help="turn off each optimisation in turn")
     add("--max-failures", type=int, default=20, metavar="N", help="stop after so many")
     add("--patience", type=float, default=60, metavar="SECONDS", help="after which it is a hang")
@@ -101,7 +101,7 @@ class Run:
         print(f"seeds {first} to {first + total - 1} on {os.environ['KJIT_DEVICE']}")
         print(f"families: {listed(self.families)}")
         print(f"discarded: {listed(self.discarded)}")
-        print(f"grids of 2**20 threads or more: {counts['large']}")
+        print(f"grids of 2**19 threads or more: {counts['large']}")
         prefix = check.TRANSFORMED
         changed = {
             name.removeprefix(prefix): counts[name] for name in counts if name.startswith(prefix)

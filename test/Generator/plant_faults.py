@@ -40,10 +40,12 @@ def planted(fault: dict[str, str]) -> Iterator[None]:
         path.write_text(original)
 
 
-def first_failure(*options: object) -> tuple[int, str] | None:
+def first_failure(fault: dict[str, str], *options: object) -> tuple[int, str] | None:
     """The seed, and what went wrong."""
     with tempfile.TemporaryDirectory() as output:
         options += ("--max-failures", 1, "--output", output)
+        if "family" in fault:
+            options += ("--family", fault["family"])
         command = [sys.executable, HERE / "generate.py", *map(str, options)]
         result = subprocess.run(command, capture_output=True, text=True)
     found = re.search(r"^seed (\d+): (.*?):", result.stdout, re.MULTILINE)
@@ -76,14 +78,14 @@ def main() -> int:
                 if tests:
                     caught[name] = fails(tests)
                     outcome = f"caught by {tests}"
-                elif failure := first_failure("--count", options.count):
+                elif failure := first_failure(FAULTS[name], "--count", options.count):
                     caught[name], seeds[name] = True, failure[0]
                     outcome = f"caught by kernel {failure[0] + 1}: {failure[1]}"
             print(f"{name}: {outcome if caught.setdefault(name, False) else 'missed'}", flush=True)
     finally:
         build()
     for name, seed in seeds.items():
-        if first_failure("--seed", seed, "--count", 1):
+        if first_failure(FAULTS[name], "--seed", seed, "--count", 1):
             sys.exit(f"seed {seed} fails without the fault {name} too")
     for tests in {FAULTS[name].get("tests") for name in caught} - {None}:
         if fails(tests):

@@ -31,7 +31,7 @@ def test_a_fixed_batch_agrees(tmp_path):
     assert result.stdout.endswith(f"{COUNT} kernels: {COUNT} agreed, 0 failed\n")
     transformed = re.search("^transformed: (.*)", result.stdout, re.MULTILINE)[1]
     wanted = {"split-interior", "short-loops", "batch-loads", "merge-threads"}
-    wanted |= {"combine-atomics", "fetch-rows"}
+    wanted |= {"keep-elements", "reorder-threads", "tile-results", "combine-atomics", "fetch-rows"}
     assert set(re.findall(r"\d+ ([\w-]+)", transformed)) == wanted
 
 
@@ -52,6 +52,13 @@ def test_a_write_that_the_oracle_does_not_make_is_reported(tmp_path):
     assert result.stdout == (
         "-O0 differs from the oracle: 1 elements of buffer 0: at [2] it has [7.0], not [0.0]\n"
     )
+
+
+def test_an_error_that_names_another_thread_is_reported(tmp_path):
+    # Each thread raises, and the oracle is told of one that the launch does not have.
+    path = tmp_path / "case.py"
+    path.write_text(case_of("assert i < 0").to_text().replace("(0, 2, 1)", "(2, 3, 1)"))
+    assert generate("--replay", path).stdout.startswith("a wrong thread at -O0: ")
 
 
 @pytest.mark.parametrize(

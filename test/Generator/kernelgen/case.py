@@ -13,7 +13,11 @@ import numpy as np
 from . import dtypes
 
 #: From this many, a launch may merge threads.
-MANY_THREADS = 1 << 20
+MANY_THREADS = 1 << 19
+#: From this many, a launch may take another shape.
+SOME_THREADS = 1 << 12
+#: A variant: -O3 with the transformations that a GPU gives a large launch.
+GPU_CHOICES = "gpu-choices"
 #: Where 32-bit and 64-bit arithmetic part ways.
 EDGES = [2**bits + step for bits in (7, 8, 16, 30, 31, 32, 62) for step in (-1, 0)] + [2**63 - 1]
 _LAUNCH = "\n\nLAUNCH = "
@@ -124,7 +128,7 @@ class Case:
     active: tuple[tuple[tuple[int, int, int], ...], ...]
     #: `active` is only a sample, so the oracle speaks only for what those threads write.
     sampled: bool = False
-    #: The builds beside -O0. Each is "-O1", "-O2", or a value of KJIT_DISABLE for -O3.
+    #: The builds beside -O0. Each is "-O1", "-O2", `GPU_CHOICES`, or KJIT_DISABLE for -O3.
     variants: tuple[str, ...] = ("",)
 
     @property

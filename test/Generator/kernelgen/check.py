@@ -15,12 +15,10 @@ import numpy as np
 from kjit import cuda
 
 from . import dtypes, oracle, writer
-from .case import Case, View, columns
+from .case import GPU_CHOICES, Case, View, columns
 from .workers import Fault
 
 _LAUNCHES = 3
-#: A variant for the CPU device: -O3, with the transformations that a GPU gets.
-_GPU_CHOICES = "gpu-choices"
 _NAMESPACE = {"np": np, "math": math, "cmath": cmath, "bfloat16": dtypes.BFLOAT16.type}
 #: Before a transformation's name, in the counts.
 TRANSFORMED = "by "
@@ -71,15 +69,21 @@ def _compiled(case: Case, variant: str) -> Any:
     """The first launch reads the variables."""
     is_level = variant.startswith("-O")
     os.environ["KJIT_OPT"] = variant[2:] if is_level else "3"
-    os.environ["KJIT_DISABLE"] = "" if is_level or variant == _GPU_CHOICES else variant
-    os.environ["KJIT_GPU_CHOICES"] = str(int(variant == _GPU_CHOICES))
+    os.environ["KJIT_DISABLE"] = "" if is_level or variant == GPU_CHOICES else variant
+    os.environ["KJIT_GPU_CHOICES"] = str(int(variant == GPU_CHOICES))
     return cuda.jit_source(case.source, "kernel", namespace=_NAMESPACE)
+
+
+def _transformations(kernel: Any) -> set[str]:
+    """A kernel with a declared signature gives them without it."""
+    found = kernel.get_transformations()
+    return set().union(*found.values()) if isinstance(found, dict) else set(found)
 
 
 def _described(variant: str) -> str:
     if variant.startswith("-O") or not variant:
         return f"at {variant or '-O3'}"
-    if variant == _GPU_CHOICES:
+    if variant == GPU_CHOICES:
         return "at -O3 with KJIT_GPU_CHOICES=1"
     return f"at -O3 with KJIT_DISABLE={variant}"
 
@@ -157,9 +161,12 @@ def _compare_with_oracle(got: list[np.ndarray], expected: oracle.Outcome) -> Non
 
 
 def _check_error(launched: Launched, expected: oracle.Outcome, build: str) -> None:
-    if type(launched.error) not in (expected.errors or {type(None)}):
-        names = sorted(error.__name__ for error in expected.errors)
+    if type(launched.error) not in (expected.errors.values() or [type(None)]):
+        names = sorted({error.__name__ for error in expected.errors.values()})
         raise Fault(f"a wrong error {build}", f"{launched.error!r}; the oracle raised {names}")
+    told = "\n".join([str(launched.error), *getattr(launched.error, "__notes__", [])])
+    if expected.errors and not any(thread in told for thread in expected.errors):
+        raise Fault(f"a wrong thread {build}", f"{told}; the oracle has {[*expected.errors][:8]}")
 
 
 @functools.lru_cache(maxsize=1)
@@ -212,7 +219,7 @@ def check(case: Case) -> Counter[str]:
     launches = [(_Image(launch), expected) for launch, expected in _defined_launches(case)]
     heap, counts, at_level_0 = _heap_watch(), Counter(), []
     on_cpu, transformations = os.environ["KJIT_DEVICE"] == "cpu", set()
-    for variant in "-O0", *case.variants, *[_GPU_CHOICES] * on_cpu:
+    for variant in dict.fromkeys(["-O0", *case.variants, *[GPU_CHOICES] * on_cpu]):
         kernel, build = _compiled(case, variant), _described(variant)
         for number, (image, expected) in enumerate(launches):
             got = _launch(kernel, case, image, build)
@@ -226,7 +233,7 @@ def check(case: Case) -> Counter[str]:
                 _compare(what, got.buffers, at_level_0[number], bits=True)
             counts.update(launches=1, raised=int(bool(got.error)), allocations=allocations)
         counts.update(builds=1)
-        transformations.update(*kernel.get_transformations().values())
+        transformations.update(_transformations(kernel))
     counts.update(TRANSFORMED + name for name in transformations)
     counts["builds ms"] = _milliseconds() - start
     return counts

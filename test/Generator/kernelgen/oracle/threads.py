@@ -33,8 +33,8 @@ class Outcome:
     known: dict[Column, np.ndarray] | None
     #: For a buffer of the style "near", the greatest right values. `buffers` has the least.
     greatest: dict[int, np.ndarray]
-    #: The classes that threads raised. The launch must raise one of them.
-    errors: set[type]
+    #: The classes that threads raised, by their names in an error. The launch must raise one.
+    errors: dict[str, type]
 
 
 def _adds_exactly(old: Any, value: Any) -> bool:
@@ -80,6 +80,7 @@ _GLOBALS = maths.BUILTINS | {
     "bfloat16": arrays.BFLOAT16_CAST,
     "cmath": maths.CMATH,
     "complex": scalars.as_complex,
+    "divmod": lambda a, b: (scalars.binary("//", a, b), scalars.binary("%", a, b)),
     "float": scalars.as_float,
     "int": scalars.as_int,
     "math": maths.MATH,
@@ -116,6 +117,15 @@ class _Cuda:
     def blockIdx(self) -> SimpleNamespace:
         return _dim3(self.block_of(self.position), 0)
 
+    @property
+    def laneid(self) -> np.int32:
+        thread, size = self.threadIdx, self.blockDim
+        return ((thread.z * size.y + thread.y) * size.x + thread.x) % 32
+
+    def thread_name(self) -> str:
+        block, thread = (f"({at.x}, {at.y}, {at.z})" for at in (self.blockIdx, self.threadIdx))
+        return f"block {block}, thread {thread}"
+
     def grid(self, rank: int) -> Any:
         return self.position[0] if rank == 1 else (*self.position, 0, 0)[:rank]
 
@@ -133,7 +143,7 @@ class _Cuda:
             self._tiles[block] = Array(np.zeros(size, dtype), places, self._accesses.note)
         return self._tiles[block]
 
-    def jit(self, **options: Any) -> Any:
+    def jit(self, *signatures: str, **options: Any) -> Any:
         return lambda function: function
 
 
@@ -183,7 +193,9 @@ class _Memory:
         return {key: offsets[places - offsets == at] for key, at in self._first_places.items()}
 
 
-def _run_block(cuda: _Cuda, accesses: Accesses, threads: dict[Any, Any], errors: set[type]) -> None:
+def _run_block(
+    cuda: _Cuda, accesses: Accesses, threads: dict[Any, Any], errors: dict[str, type]
+) -> None:
     """Each thread runs until it waits. At a shuffle it yields a value and the lanes' distance."""
     replies = dict.fromkeys(threads)
     while replies:
@@ -197,9 +209,9 @@ def _run_block(cuda: _Cuda, accesses: Accesses, threads: dict[Any, Any], errors:
             except (IndexError, OverflowError) as error:
                 raise Unspecified("an index or a literal out of range") from error
             except (AssertionError, NotImplementedError, UnboundLocalError, ValueError) as error:
-                errors.add(type(error))
+                errors[cuda.thread_name()] = type(error)
             except Raised as raised:
-                errors.add(*raised.args)
+                [errors[cuda.thread_name()]] = raised.args
             accesses.leave_thread()
         accesses.pass_barrier()
         replies = {at: offer and offers[at[0] ^ offer[1],][0] for at, offer in offers.items()}
@@ -208,7 +220,7 @@ def _run_block(cuda: _Cuda, accesses: Accesses, threads: dict[Any, Any], errors:
 
 def run(case: Case) -> Outcome:
     """Raises `Unspecified` for a kernel that has no single right result."""
-    accesses, errors = Accesses(), set()
+    accesses, errors = Accesses(), {}
     cuda = _Cuda(case, accesses)
     scope = _GLOBALS | {"_op": Operators(), "_turn": Turns(_MOST_TURNS), "cuda": cuda}
     exec(rewritten(case.source), scope)

@@ -3,13 +3,17 @@
 import dataclasses
 from collections.abc import Iterator
 
-from ..case import Case
+from ..case import GPU_CHOICES, Case
 from .atomics import Atomics
 from .blocks import Blocks
+from .filters import Filters
 from .free_form import free_form, integers
 from .kernel import Kernel
 from .long_rows import LongRows
 from .loops import Loops
+from .orders import Orders
+from .recurrences import Recurrences
+from .tiles import Tiles
 from .values import DeadEnd, Dice
 
 #: Each with its weight.
@@ -22,9 +26,16 @@ FAMILIES = {
     "rows": (lambda kernel: Loops(kernel).rows(), 2),
     "long-rows": (lambda kernel: LongRows(kernel).walking(), 1),
     "window": (lambda kernel: Loops(kernel).window(), 2),
+    "layouts": (lambda kernel: Orders(kernel).layouts(), 1),
+    "reordered": (lambda kernel: Orders(kernel).reordered(), 2),
+    "recurrences": (lambda kernel: Recurrences(kernel).kept(), 1),
+    "tiles": (lambda kernel: Tiles(kernel).tiled(), 2),
+    "filters": (lambda kernel: Filters(kernel).filtered(), 2),
     "blocks": (lambda kernel: Blocks(kernel).cooperating(), 1),
     "atomics": (lambda kernel: Atomics(kernel).combining(), 2),
 }
+#: How much likelier than the others' their grids are to be large.
+_LARGE_GRIDS = {"free-form": 0.25, "grid-stride": 0.25, "filters": 1.5}
 #: As KJIT_DISABLE names them.
 OPTIMISATIONS = """small-indices no-overlap alignment block-size constants strides split-interior
     short-loops batch-loads share-addresses merge-threads keep-elements reorder-threads
@@ -39,7 +50,7 @@ def candidates(
     [family] = dice.choices(families, [FAMILIES[name][1] for name in families])
     while True:
         dice.rough = dice.chance(0.25 if family == "free-form" else 0.5)
-        kernel = Kernel(dice, large_share / (4 if family in ("free-form", "grid-stride") else 1))
+        kernel = Kernel(dice, large_share * _LARGE_GRIDS.get(family, 1))
         try:
             case = kernel.case(FAMILIES[family][0](kernel))
         except DeadEnd:
@@ -48,4 +59,6 @@ def candidates(
         # Compiling is most of the cost, so only some kernels are built a third time.
         others = dice.choices([[], ["all"], [some or "all"], ["-O1"], ["-O2"]], [24, 2, 5, 3, 2])[0]
         variants = ("", *(["-O1", "-O2", "all", *OPTIMISATIONS] if every_variant else others))
+        if not case.is_large and dice.chance(0.3):
+            variants += (GPU_CHOICES,)
         yield family, dataclasses.replace(case, variants=variants)

@@ -31,7 +31,9 @@ class Arguments:
         self.values: dict[str, View | Number] = {}
         self._buffers: list[Buffer] = []
         #: Some launches have only aligned C arrays, since the fastest variants need all to be so.
-        self._tidy = dice.chance(0.45)
+        self.is_tidy = dice.chance(0.45)
+        #: Whether several arrays may be fields of the same records.
+        self.shares_records = True
         self._packed = dice.chance(0.4)
         #: For the arrays that are fields, which one.
         self._fields: dict[str, str] = {}
@@ -52,7 +54,7 @@ class Arguments:
             self.values[name] = self._laid_out(self._new_buffer(dtype, style), shape)
             return Array(name, dtype, shape)
         alike = [self.values[other] for other in self._fields if self.values[other].shape == shape]
-        if alike and dice.chance(0.6):
+        if alike and self.shares_records and dice.chance(0.6):
             self.values[name] = view = dice.choice(alike)
         else:
             self.values[name] = view = self._laid_out(self._new_buffer(dtype, style), shape)
@@ -94,9 +96,30 @@ class Arguments:
         self.values[other.text] = view
         return self._within(other, name, view._replace(offset=view.offset + 1))
 
-    def broadcast(self, array: Array) -> None:
+    def reorder(self, array: Array, order: list[int]) -> None:
+        """Lays it out anew. `order` has its axes from the coarsest in memory to the finest."""
         view = self.values[array.text]
-        self.values[array.text] = view._replace(strides=(0, *view.strides[1:]))
+        self.values[array.text] = self._laid_out(view.buffer, view.shape, order)
+
+    def pad(self, array: Array, order: list[int]) -> None:
+        """As `reorder`, but as a part of a larger array, whose rows are often aligned."""
+        dice, view = self.dice, self.values[array.text]
+        strides, pitch = [0] * len(order), dice.choice([1] * 6 + [2, -1])
+        for axis in reversed(order):
+            strides[axis] = pitch
+            pitch = abs(pitch) * view.shape[axis] + 1
+            pitch = (pitch + -pitch % dice.choice([16, 16, 4, 1])) * dice.choice([1, 1, 1, -1])
+        self.values[array.text] = view._replace(
+            offset=dice.choice([0, 0, 0, 1, 2]), strides=tuple(strides)
+        )
+
+    def set_stride(self, array: Array, axis: int, stride: int) -> None:
+        view = self.values[array.text]
+        strides = (*view.strides[:axis], stride, *view.strides[axis + 1 :])
+        self.values[array.text] = view._replace(strides=strides)
+
+    def broadcast(self, array: Array) -> None:
+        self.set_stride(array, 0, 0)
 
     def column(self, name: str, matrix: Array, column: int) -> Array:
         buffer, offset, shape, strides = self.values[matrix.text]
@@ -126,13 +149,13 @@ class Arguments:
         self._buffers.append(Buffer(dtype.name, 0, style, dice.getrandbits(32)))
         return len(self._buffers) - 1
 
-    def _laid_out(self, buffer: int, shape: Shape) -> View:
+    def _laid_out(self, buffer: int, shape: Shape, order: list[int] | None = None) -> View:
         dice = self.dice
-        is_tidy = self._tidy or dice.chance(0.3)
+        is_tidy = self.is_tidy or dice.chance(0.3)
         is_contiguous = is_tidy or dice.chance(0.4)
         axes = range(len(shape))[:: -1 if is_tidy or dice.chance(0.75) else 1]
         strides, pitch = [0] * len(shape), 1
-        for axis in axes:
+        for axis in reversed(order) if order else axes:
             strides[axis] = pitch * (1 if is_contiguous else dice.choice([1, 1, -1, 2, -2]))
             pitch = abs(strides[axis]) * max(shape[axis], 1)
             pitch += 0 if is_contiguous else dice.choice([0, 1, 4])
@@ -155,6 +178,23 @@ class Arguments:
 
     def parameters(self) -> list[str]:
         return [f"all_{name}" if name in self._fields else name for name in self.values]
+
+    def declared(self) -> str | None:
+        """A signature that takes arrays of any layout. It has no way to spell records."""
+        if self._fields:
+            return None
+        types = []
+        for name, value in self.values.items():
+            if isinstance(value, View):
+                types.append(
+                    f"{self._buffers[value.buffer].dtype}[{', '.join(':' * len(value.shape))}]"
+                )
+            else:
+                # A declared number is never weak.
+                dtype = np.dtype(type(value.typed())).name
+                self.values[name] = value._replace(dtype=dtype)
+                types.append(dtype)
+        return f"void({', '.join(types)})".replace("bool", "boolean")
 
     def finished(self) -> tuple[tuple[Buffer, ...], tuple[View | Number, ...]]:
         """Gives each buffer room for its views."""

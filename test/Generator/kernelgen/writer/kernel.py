@@ -20,6 +20,8 @@ class Kernel:
         self.definitions: list[str] = []
         #: Its arguments are indexed only as records can be, and assigned only by element.
         self.indexes_plainly = False
+        #: It has a signature, in which no array is contiguous.
+        self.declares_types = False
 
     def launch(self, extents: Shape, may_be_dense: bool = True) -> Shape:
         """Chooses a grid. Gives `extents`, or larger ones if every thread is to work."""
@@ -93,6 +95,8 @@ class Kernel:
     def case(self, body: list[str]) -> Case:
         body = self.arguments.with_fields(body, self.indexes_plainly)
         head = f"def kernel({', '.join(self.arguments.parameters())}):"
+        if signature := self.declares_types and self.arguments.declared():
+            head = f'@cuda.jit("{signature}")\n{head}'
         return Case(
             "\n".join([*self.definitions, head, *indented(body), ""]),
             self.grid.blocks,

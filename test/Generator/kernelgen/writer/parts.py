@@ -45,8 +45,12 @@ class Parts:
         other = self.scalars.any(scope.inner(*loads, *loads), dice.choice([0, 1, 1, 2]))
         if is_inexact(first.dtype) and dice.chance(0.6):
             other = other.to(first.dtype)
-        symbol = dice.choice("+-")
-        return Scalar(f"({first} {symbol} {other})", operand_type(symbol, first.dtype, other.dtype))
+        return self.joined(first, other)
+
+    def joined(self, one: Scalar, other: Scalar) -> Scalar:
+        """A value in which both show."""
+        symbol = self.dice.choice("+-")
+        return Scalar(f"({one} {symbol} {other})", operand_type(symbol, one.dtype, other.dtype))
 
     def stored(self, scope: Scope, loads: list[Scalar], array: Array) -> Scalar:
         return self.value(scope, loads).stored_as(array.dtype)
@@ -88,6 +92,13 @@ class Parts:
         if keeps_type:
             return [f"{total} += {value}"]
         return [f"{total} = {spelled(dtype)}({total} + {value})"]
+
+    def product(self, total: Scalar, one: Scalar, other: Scalar) -> Lines:
+        """Adds one to `total`, which keeps its type."""
+        term = f"{one.to(total.dtype)} * {other.to(total.dtype)}"
+        if operand_type("+", total.dtype, total.dtype) == total.dtype:
+            return [f"{total} += {term}"]
+        return [f"{total} = {spelled(total.dtype)}({total} + {term})"]
 
     def branching(self, scope: Scope, loads: list[Scalar], lines: Lines, exits: Lines) -> Lines:
         dice = self.dice
