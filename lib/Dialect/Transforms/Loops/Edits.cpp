@@ -148,7 +148,7 @@ void kj::eraseUnusedComputations(FuncOp function) {
         op.erase();
 }
 
-void kj::enterOnlyIfRuns(ForOp loop) {
+CondBranchOp kj::enterOnlyIfRuns(ForOp loop) {
   ScalarBuilder b(loop);
   Block *done = loop.getDone();
   Value runs = goesOn(b, loop, loop.getStart());
@@ -160,7 +160,7 @@ void kj::enterOnlyIfRuns(ForOp loop) {
   BranchOp::create(b, after->getArguments(), done);
   loop->setSuccessor(after, 0);
   b.setInsertionPointToEnd(before);
-  CondBranchOp::create(b, runs, enter, skip);
+  return CondBranchOp::create(b, runs, enter, skip);
 }
 
 static void replaceByJump(Operation *terminator, Block *dest) {

@@ -52,8 +52,8 @@ mlir::Value computeAtEntry(ScalarBuilder &b, mlir::Value value,
 void eraseUnusedComputations(FuncOp function);
 
 /// Puts a loop without breaks behind a test that it has a first round. It then
-/// ends a block of its own, and has its exit to itself.
-void enterOnlyIfRuns(ForOp loop);
+/// ends a block of its own, and has its exit to itself. Gives that test.
+CondBranchOp enterOnlyIfRuns(ForOp loop);
 
 /// Ends the builder's block with a jump to a copy of one round, and leaves the
 /// builder at the copy's end. Gives what that round carries on. If the loop has

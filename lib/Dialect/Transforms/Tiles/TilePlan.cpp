@@ -110,10 +110,11 @@ namespace {
 
 class Planner {
 public:
-  Planner(FuncOp function, ForOp loop)
+  Planner(FuncOp function, ForOp loop, CondBranchOp entrance)
       : function(function), origins(function->getParentOfType<ModuleOp>()),
         formulas(function) {
     plan.loop = loop;
+    plan.entrance = entrance;
     plan.dependence.emplace(function, origins);
     traffic.emplace(function, *plan.dependence, formulas, loop);
   }
@@ -252,9 +253,9 @@ std::optional<TilePlan> kj::planTile(FuncOp function) {
   for (ForOp loop : loops) {
     if (!joinBlocks(loop))
       continue;
-    enterOnlyIfRuns(loop);
+    CondBranchOp entrance = enterOnlyIfRuns(loop);
     hoistInvariants(loop);
-    if (std::optional<TilePlan> plan = Planner(function, loop).run())
+    if (std::optional<TilePlan> plan = Planner(function, loop, entrance).run())
       return plan;
   }
   return std::nullopt;

@@ -46,6 +46,8 @@ struct TilePlan {
   Sides sidesOf(mlir::Value value) const;
 
   ForOp loop;
+  /// It leads to the loop if that has a round.
+  CondBranchOp entrance;
   /// What a round computes its carried values from, but for the streams.
   llvm::SmallVector<mlir::Operation *> round;
   llvm::SmallVector<Stream, 2> streams;

@@ -8,18 +8,12 @@
 // nothing, and each member's own work keeps its order, so this is one of the
 // orders in which a GPU may run the threads.
 
-#include "../Loops/Edits.h"
-#include "../Loops/Sizes.h"
-#include "../Threads/Reshape.h"
+#include "MemberLoop.h"
 #include "TiledLoop.h"
 #include "kjit/Dialect/Analysis/Flow.h"
 #include "kjit/Dialect/Transforms/Passes.h"
 #include "kjit/Dialect/Transforms/Remarks.h"
 #include "kjit/Support/Text.h"
-
-#include "mlir/IR/RegionGraphTraits.h"
-#include "mlir/Transforms/RegionUtils.h"
-#include "llvm/ADT/PostOrderIterator.h"
 
 using namespace mlir;
 using namespace kjit;
@@ -30,137 +24,10 @@ namespace kjit::kj {
 #include "kjit/Dialect/Transforms/Passes.h.inc"
 } // namespace kjit::kj
 
-/// The most instructions of all the members' copies of one part.
-static constexpr uint64_t maxUnrolled = 1200;
-
-namespace {
-
-/// A loop over the members, in which each runs a part of the kernel.
-class MemberLoop {
-public:
-  /// Ends the builder's block with the loop, and leaves the builder in its
-  /// body.
-  MemberLoop(ScalarBuilder &b, const TilePlan &plan, const Reshaping &reshaping,
-             Block *done)
-      : b(b), count(int64_t(plan.shape.tile[0]) * plan.shape.tile[1]) {
-    Value zero = b.constant(Scalar::ofInteger(dtype::int32, 0));
-    loop = startLoop(b, zero, b.like(zero, count), b.like(zero, 1),
-                     Overflow::never, {}, done);
-    Place split =
-        placeAt(b, loop.getCounter(), b.like(zero, plan.shape.tile[0]), {});
-    member = {split.thread, split.block};
-    thread = reshaping.threadAt(b, {member[0], member[1], Value()});
-    OpBuilder::InsertionGuard guard(b);
-    next = b.createBlock(&loop.getBody(), loop.getBody().end());
-    ContinueOp::create(b, ValueRange());
-  }
-
-  /// Leaves the builder in a block that runs only if the condition holds.
-  void require(Value condition, Block *otherwise = nullptr) {
-    Block *before = b.getInsertionBlock();
-    Block *then = startBlock(b, next);
-    b.setInsertionPointToEnd(before);
-    CondBranchOp::create(b, condition, then, otherwise ? otherwise : next);
-    b.setInsertionPointToEnd(then);
-  }
-
-  /// Ends the builder's block with a jump to a copy of the code from `first`
-  /// on. `last` is not copied, and `onLast` writes what comes in its place.
-  void copyFrom(Block *first, ValueRange values, IRMapping &copies,
-                Operation *last = nullptr, function_ref<void()> onLast = {}) {
-    SmallVector<Block *> blocks = reachedFrom(first, last);
-    Block *before = b.getInsertionBlock();
-    for (Block *block : blocks) {
-      copies.map(block, startBlock(b, next,
-                                   block->isEntryBlock()
-                                       ? TypeRange()
-                                       : TypeRange(block->getArguments())));
-      copies.map(block->getArguments(), b.getInsertionBlock()->getArguments());
-    }
-    b.setInsertionPointToEnd(before);
-    BranchOp::create(b, values, copies.lookup(first));
-    for (Block *block : blocks) {
-      b.setInsertionPointToEnd(copies.lookup(block));
-      for (Operation &op : *block) {
-        if (&op == last) {
-          onLast();
-          BranchOp::create(b, ValueRange(), next);
-        } else {
-          copy(&op, copies);
-        }
-      }
-    }
-    AllPlaceReads(loop).replace(thread.places);
-  }
-
-  /// Once what the copy does not use is gone.
-  void chooseUnrolling() {
-    loop.setUnroll(sizeOf(loop) * count <= maxUnrolled ? Unrolling::fully
-                                                       : Unrolling::never);
-  }
-
-  /// Each after those that dominate it, and none by way of `last`.
-  static SmallVector<Block *> reachedFrom(Block *first, Operation *last) {
-    SmallPtrSet<Block *, 16> seen;
-    if (last)
-      seen.insert(last->getSuccessor(0));
-    SmallVector<Block *> blocks;
-    for (Block *block : llvm::post_order_ext(first, seen))
-      blocks.push_back(block);
-    std::ranges::reverse(blocks);
-    return blocks;
-  }
-
-  Member member;
-  Reshaping::Thread thread;
-
-private:
-  /// A member's end, or its failure, leaves the real thread to go on.
-  void copy(Operation *op, IRMapping &copies) {
-    if (isa<ReturnOp>(op)) {
-      BranchOp::create(b, ValueRange(), next);
-    } else if (auto raise = dyn_cast<RaiseOp>(op)) {
-      fail(raise, copies);
-    } else if (auto check = dyn_cast<CheckOp>(op)) {
-      Block *before = b.getInsertionBlock();
-      Block *failed = startBlock(b, next);
-      fail(check, copies);
-      b.setInsertionPointToEnd(before);
-      require(copies.lookup(check.getCondition()), failed);
-    } else {
-      b.clone(*op, copies);
-    }
-  }
-
-  template <typename ErrorOp>
-  void fail(ErrorOp error, const IRMapping &copies) {
-    auto kernel = loop->getParentOfType<FuncOp>();
-    Value place = launchPlaceOf(kernel);
-    if (!place) {
-      ScalarBuilder first(&kernel.front().front());
-      place = addLaunchPlace(first);
-    }
-    storeLaunchPlace(b, place, thread.places);
-    ReportOp::create(b, error.getLoc(), error.getException(), error.getText(),
-                     llvm::map_to_vector(error.getValues(), [&](Value value) {
-                       return copies.lookup(value);
-                     }));
-    BranchOp::create(b, ValueRange(), next);
-  }
-
-  ScalarBuilder &b;
-  int64_t count;
-  ForOp loop;
-  Block *next;
-};
-
-} // namespace
-
 /// Gives the member again what the code after the loop uses from before it.
 static void resume(ScalarBuilder &b, const TilePlan &plan, Member member,
                    Handover &handover, IRMapping &copies) {
-  SmallVector<Block *> blocks =
-      MemberLoop::reachedFrom(ForOp(plan.loop).getDone(), nullptr);
+  SmallVector<Block *> blocks = reachedFrom(ForOp(plan.loop).getDone());
   SmallPtrSet<Block *, 16> later(llvm::from_range, blocks);
   auto restore = [&](auto &self, Value value) -> void {
     if (copies.contains(value) ||
@@ -197,8 +64,30 @@ static void rebuild(FuncOp kernel, FuncOp plain, const TilePlan &plan) {
   b.setInsertionPointToEnd(&body.front());
   Reshaping reshaping(b, kernel, plan.shape);
   Block *start = addBlock();
+  Block *end = addBlock();
   Handover handover(plan, BranchOp::create(b, ValueRange(), start), atEntry);
+  IRMapping copies;
+  auto runFirstPart = [&](Block *done, ArrayRef<Block *> avoided) {
+    MemberLoop part(b, plan, reshaping, done);
+    part.require(part.thread.isInLaunch);
+    copies = parameters;
+    part.copyFrom(&plain.front(), {}, copies, avoided,
+                  [&] { handover.save(b, part.member, copies); });
+    return part;
+  };
+  CondBranchOp entrance = plan.entrance;
+
+  // A copy for the launches in which the loop has no round keeps the other
+  // short.
   b.setInsertionPointToEnd(start);
+  Block *tiled = addBlock();
+  Block *untiled = addBlock();
+  CondBranchOp::create(b, handover.atEntry(entrance.getCondition()), tiled,
+                       untiled);
+  b.setInsertionPointToEnd(untiled);
+  runFirstPart(end, entrance.getTrueDest());
+
+  b.setInsertionPointToEnd(tiled);
   SmallVector<Stage, 2> stages;
   for (size_t number : llvm::seq(plan.streams.size()))
     stages.emplace_back(
@@ -209,7 +98,6 @@ static void rebuild(FuncOp kernel, FuncOp plain, const TilePlan &plan) {
 
   Block *arrived = addBlock();
   Block *loop = addBlock();
-  Block *end = addBlock();
   b.setInsertionPointToEnd(arrived);
   for (Stage &stage : stages)
     stage.publish(b);
@@ -227,7 +115,7 @@ static void rebuild(FuncOp kernel, FuncOp plain, const TilePlan &plan) {
 
   MemberLoop rest(b, plan, reshaping, end);
   rest.require(handover.hasReached.load(b, rest.member));
-  IRMapping copies = parameters;
+  copies = parameters;
   resume(b, plan, rest.member, handover, copies);
   auto results =
       llvm::map_to_vector(handover.results, [&](const PerMember &result) {
@@ -237,15 +125,12 @@ static void rebuild(FuncOp kernel, FuncOp plain, const TilePlan &plan) {
 
   // Only now is it known what the members must save.
   b.setInsertionPointToEnd(before);
-  MemberLoop first(b, plan, reshaping, arrived);
-  first.require(first.thread.isInLaunch);
-  copies = parameters;
-  first.copyFrom(&plain.front(), {}, copies, plan.loop,
-                 [&] { handover.save(b, first.member, copies); });
+  MemberLoop first = runFirstPart(
+      arrived, {entrance.getFalseDest(), ForOp(plan.loop).getDone()});
 
   reshaping.finish();
-  first.chooseUnrolling();
-  rest.chooseUnrolling();
+  first.unrollIfShort();
+  rest.unrollIfShort();
 }
 
 namespace {
