@@ -127,6 +127,20 @@ def test_more_rows_than_a_grid_has_blocks_along_y(monkeypatch):
     assert (out == 1).all()
 
 
+def test_a_transpose_has_no_best_axis():
+    @cuda.jit
+    def transpose(a, out):
+        i, j = cuda.grid(2)
+        if i < a.shape[0] and j < a.shape[1]:
+            out[j, i] = a[i, j]
+
+    a, out = numbers(150, 141), np.zeros((141, 150), np.float32)
+    launch = transpose[(5, 18), (32, 8)]
+    launch(a, out)
+    np.testing.assert_array_equal(out, a.T)
+    assert "blocks of 8 by 32" in str(launch.explain(a, out))
+
+
 def test_grid_stride_loops():
     @cuda.jit
     def double(a, out):

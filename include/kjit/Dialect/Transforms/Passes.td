@@ -167,8 +167,8 @@ def TileResults : Pass<"kj-tile-results", "::mlir::ModuleOp"> {
   let summary = "Give a real thread a tile of threads that share a loop's loads";
   let description = [{
     The block stages those loads in shared memory. Needs the facts
-    `kj.large_grid`, `kj.small_grid` and `kj.span`, and records its choice in
-    `kj.thread_mapping`.
+    `kj.small_arrays`, `kj.small_grid`, `kj.disjoint_arrays` and `kj.span`, and
+    records its choice in `kj.thread_mapping`.
   }];
   let statistics = [Statistic<"numTiled", "tiled", "Kernels changed">];
 }
@@ -203,7 +203,8 @@ def CombineAtomics : Pass<"kj-combine-atomics", "::mlir::ModuleOp"> {
 def Advise : Pass<"kj-advise", "::mlir::ModuleOp"> {
   let summary = "Remark on what holds a kernel back at this launch";
   let description = [{
-    It follows the passes on loops and threads, and changes nothing.
+    It follows one warp of the launch in `kj.sketch` through the transformed
+    kernel, and changes nothing.
   }];
 }
 

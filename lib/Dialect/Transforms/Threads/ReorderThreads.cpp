@@ -24,6 +24,7 @@ namespace kjit::kj {
 static constexpr double worthwhile = 0.9;
 /// A flat step also costs each thread two divisions.
 static constexpr double worthDividing = 0.5;
+static constexpr double worthCrossing = 0.6;
 static constexpr unsigned warpSize = 32;
 /// So many elements of 4 bytes fill a sector of memory.
 static constexpr unsigned narrowest = 8;
@@ -38,10 +39,11 @@ static unsigned fit(unsigned span, unsigned most) {
              : llvm::divideCeil(span, llvm::divideCeil(span, most));
 }
 
-/// `spans` are along the real axes.
+/// `spans` are along the real axes. With `isCrossed`, a warp takes four rows.
 static std::array<uint16_t, 3> chooseBlock(FuncOp kernel,
                                            const LaunchFacts &facts,
-                                           std::array<uint8_t, 3> spans) {
+                                           std::array<uint8_t, 3> spans,
+                                           bool isCrossed = false) {
   // A small launch must not gather on fewer multiprocessors than it had.
   unsigned given = llvm::product_of(facts.block, 1U);
   unsigned volume =
@@ -49,8 +51,9 @@ static std::array<uint16_t, 3> chooseBlock(FuncOp kernel,
           ? 256
           : std::clamp(llvm::bit_floor(given ? given : 128), warpSize, 256U);
   // Threads that are close in both directions tend to leave a loop together.
-  unsigned width =
-      blocksOnCycles(kernel.getBody()).empty() ? warpSize : narrowest;
+  unsigned width = !isCrossed && blocksOnCycles(kernel.getBody()).empty()
+                       ? warpSize
+                       : narrowest;
   unsigned x = fit(spans[0], spans[0] < LaunchFacts::longSpan ? volume : width);
   unsigned y = fit(spans[1], volume / x);
   unsigned z = fit(spans[2], std::min(volume / (x * y), deepest));
@@ -106,11 +109,17 @@ struct ReorderThreads : kj::impl::ReorderThreadsBase<ReorderThreads> {
     axes = traffic.rank(axes);
     Move best = traffic.along(axes[0]);
     bool gains = traffic.costOf(best) < worthwhile * traffic.costOf(given);
-    if (!gains && (given.axis == 0 || !traffic.costOf(given)))
+    // As in a transpose, where no one axis suits all accesses.
+    Move second = traffic.along(axes[1]);
+    bool isCrossed = traffic.costOfEither(best, second) <
+                     worthCrossing * traffic.costOf(best);
+    bool isAsGiven =
+        given.axis == 0 && (!isCrossed || facts.block[0] == narrowest);
+    if (!gains && (isAsGiven || !traffic.costOf(given)))
       return false;
 
     ThreadMapping shape{.order = completeOrder(axes)};
-    const Access &access = traffic.gainsMost(given, best);
+    const Access &access = traffic.gainsMost(gains ? given : second, best);
     std::array spans{facts.span[shape.order[0]], facts.span[shape.order[1]],
                      facts.span[shape.order[2]]};
     // The threads past the end of a short row have nothing to do.
@@ -121,7 +130,7 @@ struct ReorderThreads : kj::impl::ReorderThreadsBase<ReorderThreads> {
                                          .asConstant()
                                          .value_or(spans[0]),
                                      1, spans[0]);
-    shape.block = chooseBlock(kernel, facts, spans);
+    shape.block = chooseBlock(kernel, facts, spans, isCrossed);
     kj::remark(
         access.op->getLoc(), "threads-reordered"_diag,
         concat(describe(shape), ", so that it touches neighbouring memory"));

@@ -152,25 +152,28 @@ double Traffic::paceOfOpaque(Value number) {
   return paces[number] = pace;
 }
 
-void Traffic::startMove(Move next) {
+SmallVector<double> Traffic::costsOf(Move next) {
   move = next;
   paces.clear();
+  SmallVector<double> costs;
+  for (const Weighed &touch : touches) {
+    double pace = std::abs(paceOf(touch.offset));
+    // What is far apart costs pages too, and a typical extent may be a small
+    // one.
+    double sectors = pace < mostSectors
+                         ? std::max(pace, fewestSectors)
+                         : mostSectors + 2 * std::log2(pace / mostSectors);
+    costs.push_back(touch.weight * sectors);
+  }
+  return costs;
 }
 
-double Traffic::costOf(const Weighed &touch) {
-  double pace = std::abs(paceOf(touch.offset));
-  // What is far apart costs pages too, and a typical extent may be a small one.
-  double sectors = pace < mostSectors
-                       ? std::max(pace, fewestSectors)
-                       : mostSectors + 2 * std::log2(pace / mostSectors);
-  return touch.weight * sectors;
-}
+double Traffic::costOf(Move move) { return llvm::sum_of(costsOf(move)); }
 
-double Traffic::costOf(Move move) {
-  startMove(move);
+double Traffic::costOfEither(Move one, Move other) {
   double cost = 0;
-  for (const Weighed &touch : touches)
-    cost += costOf(touch);
+  for (auto [first, second] : llvm::zip(costsOf(one), costsOf(other)))
+    cost += std::min(first, second);
   return cost;
 }
 
@@ -185,12 +188,8 @@ SmallVector<unsigned, 3> Traffic::rank(ArrayRef<unsigned> axes) {
 }
 
 const Access &Traffic::gainsMost(Move worse, Move better) {
-  SmallVector<double> gains;
-  startMove(worse);
-  for (const Weighed &touch : touches)
-    gains.push_back(costOf(touch));
-  startMove(better);
-  for (auto [gain, touch] : llvm::zip(gains, touches))
-    gain -= costOf(touch);
+  SmallVector<double> gains = costsOf(worse);
+  for (auto [gain, cost] : llvm::zip(gains, costsOf(better)))
+    gain -= cost;
   return touches[llvm::max_element(gains) - gains.begin()].access;
 }

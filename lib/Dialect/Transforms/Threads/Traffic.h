@@ -31,6 +31,8 @@ public:
 
   /// Of a warp in which `move` leads from each thread to the next.
   double costOf(Move move);
+  /// If each access had the better of two moves.
+  double costOfEither(Move one, Move other);
   /// Those of `axes`, the cheapest first.
   llvm::SmallVector<unsigned, 3> rank(llvm::ArrayRef<unsigned> axes);
   /// The access that gains most if a warp moves by `better` and not by `worse`.
@@ -43,8 +45,8 @@ private:
     double weight;
   };
 
-  double costOf(const Weighed &touch);
-  void startMove(Move next);
+  /// One for each access.
+  llvm::SmallVector<double> costsOf(Move next);
   double sizeOf(Symbol symbol);
   /// What the current move adds to each.
   double paceOf(const Polynomial &formula);

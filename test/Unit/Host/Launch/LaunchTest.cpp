@@ -148,16 +148,37 @@ TEST(Facts, OnlyAPossibleBlockIsKnown) {
     EXPECT_THAT(known(wrong), ElementsAre(0, 0, 0));
 }
 
-TEST(Facts, ALargeGridHasSeveralBlocksWhereABlockHasSeveralThreads) {
+TEST(Facts, ALargeGridHasManyThreads) {
   auto large = [](Dim3 grid, Dim3 block) {
     return factsOf({.largeGrid = true}, {}, {grid, block}).largeGrid;
   };
-  EXPECT_TRUE(large({4096}, {256}));
-  EXPECT_FALSE(large({4095}, {256}));
-  EXPECT_TRUE(large({2048, 2}, {16, 16}));
-  EXPECT_FALSE(large({4096}, {16, 16}));
+  EXPECT_TRUE(large({2048}, {256}));
+  EXPECT_FALSE(large({2047}, {256}));
+  EXPECT_TRUE(large({4096}, {16, 16}));
   EXPECT_TRUE(large(LaunchLimits::grid, {1024}));
   EXPECT_FALSE(large({INT64_MAX, INT64_MAX}, {256}));
+  // No span says that y has one block.
+  EXPECT_FALSE(large({8192, 1, 2}, {16, 16}));
+}
+
+TEST(Facts, ASpanIsOnlyOfALaunchThatCouldBeReshaped) {
+  auto span = [](Dim3 grid, Dim3 block) {
+    return factsOf({.span = true}, {}, {grid, block}).span;
+  };
+  EXPECT_THAT(span({1 << 20}, {8, 3}), ElementsAre(128, 3, 1));
+  EXPECT_THAT(span({65535, 2, 2}, {}), ElementsAre(128, 2, 2));
+  EXPECT_THAT(span({65536, 2, 2}, {}), ElementsAre(0, 0, 0));
+  EXPECT_THAT(span({4, 4}, {16, 16}), ElementsAre(64, 64, 1));
+  EXPECT_THAT(span({4, 3}, {16, 16}), ElementsAre(0, 0, 0));
+}
+
+TEST(Facts, TheFinestStrideIsOneThatAnIndexMovesAlong) {
+  std::vector<Argument> arguments{
+      floats(1000, {5, 6}, {4, 40}), floats(2000, {5, 6}, {-80, -8}),
+      floats(3000, {5, 1, 6}, {0, 4, 16}), floats(4000, {1, 1}, {4, 4})};
+  LaunchFacts facts = factsOf({.strides = 0b1111}, arguments);
+  EXPECT_EQ(facts.finestAxes.bits, 0x0321U);
+  EXPECT_EQ(facts.unitStrides, 0b0001U);
 }
 
 TEST(Facts, OnlyWrittenArraysNeedBeDisjoint) {
