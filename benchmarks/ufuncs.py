@@ -157,7 +157,7 @@ def cell(call: Callable[[], Any], wait: Callable[[], None]) -> str:
     """A dash where the package lacks the call, or refuses its operands."""
     try:
         taken = microseconds(call, wait)
-    except (AttributeError, NotImplementedError, ValueError) as error:
+    except Exception as error:
         print(f"{type(error).__name__}: {error}", file=sys.stderr)
         return "-"
     return f"{taken:,.0f}" if taken >= 20 else f"{taken:.1f}"

@@ -91,8 +91,22 @@ def test_an_operand_lacks_the_axes_along_which_it_is_broadcast(gpu_choices):
 
     a, b = numbers(140, 70) % 5, numbers(125, 70) % 7
     assert_array_equal(dot(a[:, None], b), a @ b.T, strict=True)
-    (pattern, _), _ = dot._loops[0]._kernels.popitem()
-    assert pattern.block and pattern.indices == (("i0",), ("i1",), ("i0", "i1"))
+    (pattern, _), kernel = dot._loops[0]._kernels.popitem()
+    assert pattern.indices == (("i0",), ("i1",), ("i0", "i1"))
+    assert "tile-results" in transformations(kernel)
+
+
+def test_a_warp_fetches_the_rows_of_a_gufunc(gpu_choices):
+    @cuda.guvectorize(["(f4[:], f4[:])"], "(n)->(n)")
+    def running_sum(row, result):
+        total = np.float32(0)
+        for k in range(len(row)):
+            total += row[k]
+            result[k] = total
+
+    rows = numbers(3, 50, 201)
+    assert_array_equal(running_sum(rows), rows.cumsum(axis=-1), strict=True)
+    assert "fetch-rows" in transformations(running_sum._loops[0]._kernels.popitem()[1])
 
 
 @pytest.mark.parametrize("name", ["row", "short rows", "gaps"])
