@@ -3,12 +3,12 @@
 from ..dtypes import INT64
 from .crowds import Crowds
 from .parts import Lines
-from .values import Scalar, Scope, indented, plus
+from .values import Scalar, Scope, Shape, indented, plus
 
 #: From 65 on, no variant has the number as a constant. Rounds are grouped in fours.
 _TAPS = [0, 41, 45, 64, 65, 66, 67, 68, 90]
 _WINDOWS = [(7, 7), (7, 7), (9, 9), (5, 11), (15, 15), (2, 67), (66, 1), (0, 70), (3, 3)]
-_MISSES = ["ragged", "break", "bent", "narrow", "result", "carried", "triangle"]
+_MISSES = ["ragged", "break", "bent", "bent", "narrow", "result", "carried", "triangle"]
 
 
 class Filters(Crowds):
@@ -49,7 +49,7 @@ class Filters(Crowds):
                 index, own = self._near_edges(name, counter, bounds[axis], kernel.limit(x, axis))
             indices.append(index)
             tests.append(own)
-        tests[-1] += self._further_tests(names, counters)
+        tests[-1] += self._further_tests(names, counters, window)
         loads = [
             Scalar(f"x[{', '.join(indices)}]", x.dtype),
             Scalar(f"w[{', '.join(counters)}]", w.dtype),
@@ -83,15 +83,14 @@ class Filters(Crowds):
             [[f"0 <= {index} < {limit}"], [f"{index} >= 0", f"{index} < {limit}"]]
         )
 
-    def _further_tests(self, names: str, counters: str) -> list[str]:
+    def _further_tests(self, names: str, counters: str, window: Shape) -> list[str]:
         """What holds in the first round and in the last may fail between them."""
-        dice, name, counter = self.dice, self.dice.choice(names), self.dice.choice(counters)
-        middle = dice.choice([1, 3, 20])
+        dice, name = self.dice, self.dice.choice(names)
+        counter, size = dice.choice([*zip(counters, window, strict=True)])
         if self.miss == "bent":
-            forms = [f"({counter} - {middle}) * ({counter} - {middle}) * 9 > {name} % 64"]
-            forms += [f"({counter} - {middle}) * ({counter} - {middle}) * 999 > {name}"] * 2
-            forms += [f"abs({counter} - {middle}) * 999 > {name}", f"{name} + {counter} != 50"]
-            return [dice.choice(forms)]
+            offset = f"({counter} - {size // 2})"
+            forms = [f"{offset} * {offset} > {name}"] * 4
+            return [dice.choice([*forms, f"abs{offset} > {name}", f"{name} + {counter} != 50"])]
         if self.miss == "narrow":
             return [f"np.int8({name} + {counter} * 43) < 50"]
         if self.miss == "carried":
