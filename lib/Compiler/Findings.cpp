@@ -16,6 +16,25 @@ static constexpr std::string_view obstacles[] = {
     "on-stack-or-heap",  "promoted-to-float64",
     "scattered-access",  "strided-access"};
 
+static std::string wayOutOfFrame(mlir::Operation *array, int64_t bytes) {
+  if (auto stack = llvm::dyn_cast<kj::StackOp>(array);
+      stack && !llvm::all_of(stack.getShape(), [](mlir::Value extent) {
+        return kj::integerOf(extent).has_value();
+      }))
+    return "give it a small constant shape";
+  if (bytes > placement::registerBytes)
+    return concat("keep it to ", placement::registerBytes,
+                  " bytes, or use shared memory");
+  auto type = llvm::cast<kj::ArrayType>(array->getResult(0).getType());
+  if (bytes / kj::scalarTypeOf(type.getElementType()).bytes >
+      placement::selectedElements)
+    return concat("index it only by constants and by loops of a fixed count, "
+                  "or keep it to ",
+                  placement::selectedElements, " elements");
+  return "do not let one variable hold either it or another array, nor pass it "
+         "to a function that is not inlined";
+}
+
 void kjit::remarkOnFrames(mlir::ModuleOp variant) {
   variant.walk([](mlir::Operation *op) {
     int64_t bytes = 0;
@@ -26,23 +45,10 @@ void kjit::remarkOnFrames(mlir::ModuleOp variant) {
       bytes = stack.getCapacity();
     else
       return;
-    std::string wayOut =
-        llvm::isa<kj::StackOp>(op) &&
-                !llvm::all_of(llvm::cast<kj::StackOp>(op).getShape(),
-                              [](mlir::Value extent) {
-                                return kj::integerOf(extent).has_value();
-                              })
-            ? "give it a small constant shape"
-        : bytes > placement::registerBytes
-            ? concat("keep it to ", placement::registerBytes,
-                     " bytes, or use shared memory")
-            : concat("index it only by constants and by loops of a fixed "
-                     "count, or keep it to ",
-                     placement::selectedElements, " elements");
     kj::remark(op->getLoc(), "local-memory"_diag,
                concat("this array takes ", counted(bytes, "byte"),
                       " of local memory, which is far slower than registers; ",
-                      wayOut));
+                      wayOutOfFrame(op, bytes)));
   });
 }
 

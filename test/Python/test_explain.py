@@ -123,6 +123,39 @@ def test_gathers():
     check(gather, FLAT, floats(size), floats(100), integers(size), integers(size), floats(size))
 
 
+def test_a_gather_from_a_captured_array_is_named_only_if_that_is_large():
+    small, large = (cuda.device_array((rows, 2), np.float32) for rows in (256, 1 << 14))
+
+    @cuda.jit
+    def gather(places, out):
+        i = cuda.grid(1)
+        out[i] = small[places[i] % 256][1]
+        out[i] += large[places[i]][1]  # scattered-access
+
+    check(gather, FLAT, integers(N * N), floats(N * N))
+
+
+def test_the_advice_is_not_to_undo_kjits_own_choices():
+    @cuda.jit
+    def product(a, out):
+        i, j = cuda.grid(2)
+        for k in range(a.shape[1]):
+            out[i, j] += a[i, k] * a[k, j]
+
+    @cuda.jit
+    def transpose(a, out):
+        i, j = cuda.grid(2)
+        if i < a.shape[0] and j < a.shape[1]:
+            out[j, i] = a[i, j]
+
+    def advice(kernel):
+        report = kernel[(8, 8), (16, 16)].explain(floats(128, 128), floats(128, 128))
+        return {finding.name: finding.message for finding in report.obstacles}
+
+    assert "kjit has chosen that grid" in advice(product)["few-blocks"]
+    assert "; store the array in the other order" in advice(transpose)["strided-access"]
+
+
 def test_what_kjit_has_mended_is_not_named():
     @cuda.jit
     def add(a, b, out):
@@ -256,6 +289,20 @@ def test_only_the_arrays_that_stay_in_local_memory():
 
     found = check(tally, FLAT, integers(N * N), floats(N * N))
     assert "400 bytes" in found["local-memory"].message
+
+
+def test_a_small_array_in_local_memory_is_not_told_to_shrink():
+    @cuda.jit
+    def either(x, out):
+        own = cuda.local.array(4, float32)  # local-memory
+        i = cuda.grid(1)
+        own[:] = i
+        own[1] = 2
+        chosen = own if x[i] else out
+        out[i] = chosen[x[i] % 4]
+
+    found = check(either, FLAT, integers(N * N), floats(N * N))
+    assert "either it or another array" in found["local-memory"].message
 
 
 def test_why_atomics_are_not_combined():

@@ -104,3 +104,24 @@ def test_an_element_that_another_argument_holds():
     total(0, host, host[:, 5:], 70)
     np.testing.assert_array_equal(a.copy_to_host(), host)
     assert "keep-elements" not in transformations(kernel)
+
+
+def test_a_recursive_function_that_the_launch_never_calls():
+    @cuda.jit(device=True)
+    def grow(row, depth):
+        if depth > 0:
+            grow(row, depth - 1)
+        for k in range(len(row)):
+            row[k] += depth
+
+    @cuda.jit
+    def kernel(a):
+        for k in range(a.shape[1]):
+            a[0, k] += 1
+        if a.shape[1] > 3:
+            grow(a[0], 2)
+
+    for width, expected in ((3, 1), (4, 4)):
+        a = np.zeros((1, width), np.int64)
+        kernel[1, 1](a)
+        assert (a == expected).all()

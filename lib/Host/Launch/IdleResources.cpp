@@ -40,7 +40,10 @@ public:
   }
 
   void checkGrid(const std::optional<GpuReport> &gpu) {
-    const char *wayOut = "; launch more, and give each less to do";
+    const char *wayOut = mapping.changesLaunch()
+                             ? "; kjit has chosen that grid, so only more "
+                               "threads would add to it"
+                             : "; launch more, and give each less to do";
     if (!gpu) {
       if (blocks < fewBlocksAnywhere)
         say(Severity::Warning, "few-blocks"_diag, "a grid of ",

@@ -116,10 +116,34 @@ static std::set<int64_t> findSparselyUsed(const WarpTrace &trace) {
   return sparse;
 }
 
+/// Of the whole captured array that `access` touches, if its views tell.
+static std::optional<int64_t> countCapturedElements(Operation *access) {
+  Value array = *llvm::find_if(access->getOperands(), [](Value operand) {
+    return isa<ArrayType>(operand.getType());
+  });
+  while (auto view = array.getDefiningOp<ViewOp>()) {
+    array = view.getSource();
+    auto whole = dyn_cast<ReinterpretOp>(*view);
+    if (!whole || !array.getDefiningOp<CapturedOp>())
+      continue;
+    int64_t count = 1;
+    for (Value extent : whole.getShape()) {
+      std::optional<int64_t> known = integerOf(extent);
+      if (!known)
+        return std::nullopt;
+      count *= *known;
+    }
+    return count;
+  }
+  return std::nullopt;
+}
+
 static bool fitsCache(const LaunchSketch &launch, const Touch &touch) {
-  return touch.memory >= 0 &&
-         llvm::product_of(launch.arguments[touch.memory].shape, int64_t(1)) <
-             cachedBytes / touch.bytes;
+  std::optional<int64_t> elements =
+      touch.memory < 0
+          ? countCapturedElements(touch.op)
+          : llvm::product_of(launch.arguments[touch.memory].shape, int64_t(1));
+  return elements && *elements < cachedBytes / touch.bytes;
 }
 
 static std::optional<Flaw> findFlaw(const Touch &touch, Cost cost,
@@ -167,9 +191,14 @@ static std::string wayOutOfStride(FuncOp kernel, const LaunchSketch &launch,
   }
   if (finest && std::abs(array.strides[*finest]) < flaw.stride &&
       array.shape.size() > 1)
-    return concat("let threadIdx.x run along axis ", *finest,
-                  ", store the array in the other order, or go through a tile "
-                  "in shared memory");
+    return concat(
+        // kjit has weighed that choice already, against the other accesses.
+        appliedIn(kernel->getParentOfType<ModuleOp>())
+                .contains(Optimisation::ReorderThreads)
+            ? ""
+            : concat("let threadIdx.x run along axis ", *finest, ", "),
+        "store the array in the other order, or go through a tile in shared "
+        "memory");
   auto type = cast<ArrayType>(kernel.getArgument(flaw.touch->memory).getType());
   // An array of records has bytes for its elements.
   if (hasGaps && scalarTypeOf(type.getElementType()).bytes == flaw.touch->bytes)

@@ -58,7 +58,8 @@ public:
         if (origins.mayOverlap(store.getArray(), accesses.of(op)->array))
           rivals.push_back(op);
       seen.insert_range(rivals);
-      if (isa<LoadOp>(rivals.front()))
+      // In a function that nothing else calls, an array overlaps none.
+      if (!rivals.empty() && isa<LoadOp>(rivals.front()))
         addPlan(plans, rivals);
     }
   }
