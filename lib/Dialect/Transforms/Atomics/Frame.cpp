@@ -60,15 +60,12 @@ Frame::Frame(FuncOp kernel, ArrayRef<unsigned> axes) {
   end = *kernel.getOps<ReturnOp>().begin();
 
   ScalarBuilder b(outermost());
-  thread = b.position(Coordinate::thread_idx, 0);
+  thread = realThreadInBlock(b);
   threads = blockSize(b, 0);
   for (unsigned axis : {1, 2})
-    if (factsOf(kernel).block[axis] != 1) {
-      thread = scaleAndAdd(b, b.position(Coordinate::thread_idx, axis), threads,
-                           thread);
+    if (factsOf(kernel).block[axis] != 1)
       threads = b.binary(BinaryKind::Mul, threads, blockSize(b, axis),
                          /*exact=*/true);
-    }
 }
 
 Operation *Frame::afterAll() {

@@ -284,7 +284,7 @@ private:
   const LoopTiles &layout;
   Rounds &rounds;
   ForOp loop;
-  ScalarBuilder b;
+  LoopBuilder b;
   /// Of this lane's rounds.
   Value count;
   SmallVector<Row, 2> rows;

@@ -74,17 +74,10 @@ static void repeat(ScalarBuilder &b, int64_t times,
   b.setInsertionPointToEnd(done);
 }
 
-Mover::Mover(ScalarBuilder &b, const Tiles &tiles) : tiles(tiles) {
-  LaunchFacts facts = factsOf(b.getInsertionBlock()->getParentOp());
-  for (unsigned axis : {2, 1, 0}) {
-    if (facts.block[axis] == 1)
-      continue;
-    Value own = b.position(Coordinate::thread_idx, axis);
-    thread = thread ? scaleAndAdd(b, thread, blockSize(b, axis), own) : own;
-  }
-  lane = with(b, And, thread, lanes - 1);
-  firstThread = with(b, And, thread, -lanes);
-}
+Mover::Mover(ScalarBuilder &b, const Tiles &tiles)
+    : tiles(tiles), thread(realThreadInBlock(b)),
+      lane(with(b, And, thread, lanes - 1)),
+      firstThread(with(b, And, thread, -lanes)) {}
 
 Value Mover::makeTile(ScalarBuilder &b, ScalarType element,
                       LoopTiles::Tile tile) const {
@@ -179,7 +172,7 @@ void Mover::fetch(ScalarBuilder &b, ArrayRef<Piece> pieces) const {
   SyncWarpOp::create(b, allLanes(b));
 }
 
-void Mover::store(ScalarBuilder &b, ArrayRef<Piece> pieces) const {
+void Mover::store(LoopBuilder &b, ArrayRef<Piece> pieces) const {
   for (auto [piece, notes] : llvm::zip(pieces, announce(b, pieces))) {
     Strip strip{&piece, notes, 0, piece.columns};
     // Nothing waits for a store, so a few steps at a time are enough.
@@ -193,17 +186,11 @@ void Mover::store(ScalarBuilder &b, ArrayRef<Piece> pieces) const {
         Value bit = b.binary(Shl, word(b, 1), element.column);
         Value isStored =
             is(b, b.binary(And, element.extent, bit), Comparison::Ne, 0);
-        Block *test = b.getInsertionBlock();
-        Block *next =
-            b.createBlock(test->getParent(), test->getParent()->end());
-        Block *write = startBlock(b, next);
-        StoreOp::create(b, value,
-                        viewAt(b, *strip.piece, element.start, element.column),
-                        ValueRange());
-        BranchOp::create(b, ValueRange(), next);
-        b.setInsertionPointToEnd(test);
-        CondBranchOp::create(b, isStored, write, next);
-        b.setInsertionPointToEnd(next);
+        auto write = [&] {
+          Value view = viewAt(b, *strip.piece, element.start, element.column);
+          StoreOp::create(b, value, view, ValueRange());
+        };
+        b.branchOn(isStored, write, [] {});
       }
     });
   }

@@ -3,6 +3,7 @@
 #ifndef KJIT_LIB_DIALECT_TRANSFORMS_ROWS_MOVES_H
 #define KJIT_LIB_DIALECT_TRANSFORMS_ROWS_MOVES_H
 
+#include "../LoopBuilder.h"
 #include "Tiles.h"
 
 namespace kjit::kj {
@@ -33,7 +34,7 @@ public:
 
   /// Every array must have an element. The tiles' other columns get any value.
   void fetch(ScalarBuilder &b, llvm::ArrayRef<Piece> pieces) const;
-  void store(ScalarBuilder &b, llvm::ArrayRef<Piece> pieces) const;
+  void store(LoopBuilder &b, llvm::ArrayRef<Piece> pieces) const;
 
 private:
   struct Strip;

@@ -1,6 +1,7 @@
 #include "Rounds.h"
 
 #include "../Loops/Edits.h"
+#include "../Threads/Places.h"
 #include "Words.h"
 #include "kjit/Dialect/Analysis/Flow.h"
 
@@ -100,26 +101,8 @@ Value Rounds::compute(ScalarBuilder &b, Value value, IRMapping &copies) const {
 
 Value Rounds::compute(ScalarBuilder &b, const Polynomial &formula,
                       IRMapping &copies) const {
-  auto valueOf = [&](Symbol symbol) -> Value {
-    if (symbol.kind == Symbol::Kind::Position)
-      return b.position(symbol.coordinate, symbol.axis);
-    Value value = compute(b, symbol.value, copies);
-    if (symbol.kind == Symbol::Kind::Extent)
-      return DimOp::create(b, value, symbol.axis);
-    if (symbol.kind == Symbol::Kind::Stride)
-      return StrideOp::create(b, value, symbol.axis);
-    return value;
-  };
-  Value sum = word(b, 0);
-  for (const auto &[product, coefficient] : formula.terms) {
-    Value term = word(b, coefficient);
-    for (unsigned number : product)
-      term = b.binary(
-          Mul, term,
-          converted(b, valueOf(formulas.symbol(number)), dtype::int32));
-    sum = b.binary(Add, sum, term);
-  }
-  return sum;
+  return emitFormula(b, formula, formulas,
+                     [&](Value value) { return compute(b, value, copies); });
 }
 
 Value Rounds::emitCount(ScalarBuilder &b) {

@@ -4,10 +4,11 @@
 #define KJIT_LIB_DIALECT_TRANSFORMS_ROWS_WORDS_H
 
 #include "kjit/Dialect/IR/ScalarBuilder.h"
+#include "kjit/Runtime/Cpu.h"
 
 namespace kjit::kj::words {
 
-inline constexpr int64_t lanes = 32;
+inline constexpr int64_t lanes = runtime::warpSize;
 
 inline mlir::Value word(ScalarBuilder &b, int64_t value) {
   return b.constant(Scalar::ofInteger(dtype::int32, int32_t(value)));

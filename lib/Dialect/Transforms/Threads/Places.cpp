@@ -29,6 +29,42 @@ Value kj::realPlaceInGrid(ScalarBuilder &b, unsigned axis) {
   return scaleAndAdd(b, block, size, b.position(Coordinate::thread_idx, axis));
 }
 
+Value kj::realThreadInBlock(ScalarBuilder &b) {
+  LaunchFacts facts = factsOf(b.getInsertionBlock()->getParentOp());
+  Value thread;
+  for (unsigned axis : {2, 1, 0}) {
+    if (axis && facts.block[axis] == 1)
+      continue;
+    Value own = b.position(Coordinate::thread_idx, axis);
+    thread = thread ? scaleAndAdd(b, thread, blockSize(b, axis), own) : own;
+  }
+  return thread;
+}
+
+Value kj::emitFormula(ScalarBuilder &b, const Polynomial &formula,
+                      const Formulas &formulas,
+                      function_ref<Value(Value)> copyOf) {
+  auto valueOf = [&](Symbol symbol) -> Value {
+    if (symbol.kind == Symbol::Kind::Position)
+      return b.position(symbol.coordinate, symbol.axis);
+    Value value = copyOf(symbol.value);
+    if (symbol.kind == Symbol::Kind::Extent)
+      return DimOp::create(b, value, symbol.axis);
+    if (symbol.kind == Symbol::Kind::Stride)
+      return StrideOp::create(b, value, symbol.axis);
+    return value;
+  };
+  Value sum = int32Of(b, 0);
+  for (const auto &[product, coefficient] : formula.terms) {
+    Value term = int32Of(b, int32_t(coefficient));
+    for (unsigned number : product)
+      term = b.binary(BinaryKind::Mul, term,
+                      b.cast(valueOf(formulas.symbol(number)), dtype::int32));
+    sum = b.binary(BinaryKind::Add, sum, term);
+  }
+  return sum;
+}
+
 Place kj::placeAt(ScalarBuilder &b, Value inGrid, Value size, Value blocks) {
   auto divide = [&](BinaryKind kind) {
     Value dividend = b.exactCast(inGrid, dtype::uint32);

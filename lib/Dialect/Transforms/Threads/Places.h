@@ -31,6 +31,14 @@ mlir::Value blockSize(ScalarBuilder &b, unsigned axis);
 mlir::Value scaleAndAdd(ScalarBuilder &b, mlir::Value value, mlir::Value scale,
                         mlir::Value rest);
 mlir::Value realPlaceInGrid(ScalarBuilder &b, unsigned axis);
+/// The real thread's number in its block, by which warps are formed.
+mlir::Value realThreadInBlock(ScalarBuilder &b);
+
+/// An `si32` that is right modulo 2^32, as an offset in a small array need be.
+/// `copyOf` gives what stands for a symbol's number or array at the builder.
+mlir::Value emitFormula(ScalarBuilder &b, const Polynomial &formula,
+                        const Formulas &formulas,
+                        llvm::function_ref<mlir::Value(mlir::Value)> copyOf);
 
 /// The values in a function or a loop that tell its thread's place along one
 /// axis. The grid must be small.

@@ -9,11 +9,13 @@
 #include "kjit/Dialect/Analysis/Flow.h"
 #include "kjit/Dialect/Transforms/Passes.h"
 #include "kjit/Dialect/Transforms/Remarks.h"
+#include "kjit/Runtime/Cpu.h"
 #include "kjit/Support/Text.h"
 
 using namespace mlir;
 using namespace kjit;
 using namespace kjit::kj;
+using runtime::warpSize;
 
 namespace kjit::kj {
 #define GEN_PASS_DEF_REORDERTHREADS
@@ -25,7 +27,6 @@ static constexpr double worthwhile = 0.9;
 /// A flat step also costs each thread two divisions.
 static constexpr double worthDividing = 0.5;
 static constexpr double worthCrossing = 0.6;
-static constexpr unsigned warpSize = 32;
 /// So many elements of 4 bytes fill a sector of memory.
 static constexpr unsigned narrowest = 8;
 /// With smaller blocks, a multiprocessor runs out of blocks before threads.

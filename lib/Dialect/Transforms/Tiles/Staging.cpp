@@ -5,7 +5,6 @@
 
 #include "Staging.h"
 
-#include "../Loops/Edits.h"
 #include "../Threads/Places.h"
 #include "../Threads/SharedRoom.h"
 #include "kjit/Support/Text.h"
@@ -26,19 +25,6 @@ static SmallVector<Value, 2> widened(ScalarBuilder &b,
       indices, [&](Value index) { return b.cast(index, dtype::int64); });
 }
 
-/// Has `emit` write code that runs only if the condition holds.
-static void emitIf(ScalarBuilder &b, Value condition,
-                   function_ref<void()> emit) {
-  Block *before = b.getInsertionBlock();
-  Block *after = before->splitBlock(b.getInsertionPoint());
-  Block *then = startBlock(b, after);
-  emit();
-  BranchOp::create(b, ValueRange(), after);
-  b.setInsertionPointToEnd(before);
-  CondBranchOp::create(b, condition, then, after);
-  b.setInsertionPointToStart(after);
-}
-
 static Value linearOf(ScalarBuilder &b, Member thread) {
   return scaleAndAdd(b, thread[1], b.like(thread[1], TilePlan::blockSide),
                      thread[0]);
@@ -54,8 +40,8 @@ Value kj::anyHasReached(ScalarBuilder &b, const TilePlan &plan,
   return any;
 }
 
-Stage::Stage(ScalarBuilder &b, const TilePlan &plan, size_t number,
-             Member thread, Handover &handover)
+Stage::Stage(LoopBuilder &b, const TilePlan &plan, size_t number, Member thread,
+             Handover &handover)
     : plan(plan), stream(plan.streams[number]), thread(thread),
       hasReached(handover.hasReached), array(handover.atEntry(stream.array)),
       stride(handover.atEntry(stream.stride)),
@@ -69,9 +55,11 @@ Stage::Stage(ScalarBuilder &b, const TilePlan &plan, size_t number,
                           scalarTypeOf(LoadOp(stream.load).getType()),
                           plan.stagedShapeOf(stream));
   Value linear = linearOf(b, thread);
-  emitIf(b, b.compare(Comparison::Lt, linear, b.like(linear, places)), [&] {
+  auto clear = [&] {
     StoreOp::create(b, b.like(linear, unneeded), offsets, widened(b, linear));
-  });
+  };
+  b.branchOn(b.compare(Comparison::Lt, linear, b.like(linear, places)), clear,
+             [] {});
 }
 
 Value Stage::slotOf(ScalarBuilder &b, Member member) const {
@@ -80,16 +68,19 @@ Value Stage::slotOf(ScalarBuilder &b, Member member) const {
                      b.like(thread[side], plan.shape.tile[side]), member[side]);
 }
 
-void Stage::publish(ScalarBuilder &b) {
+void Stage::publish(LoopBuilder &b) {
   if (!stream.isStaged())
     return;
-  for (std::array place : distinctMembers(plan, stream.sides))
-    emitIf(b, anyHasReached(b, plan, hasReached, stream.sides, place), [&] {
+  for (std::array place : distinctMembers(plan, stream.sides)) {
+    auto tell = [&] {
       Member member = memberAt(b, place);
       Value offset = ownOffsets.load(b, member);
       StoreOp::create(b, offset, offsets, widened(b, slotOf(b, member)));
       StoreOp::create(b, offset, offsets, b.index(plan.placesOf(stream)));
-    });
+    };
+    b.branchOn(anyHasReached(b, plan, hasReached, stream.sides, place), tell,
+               [] {});
+  }
 }
 
 void Stage::learn(ScalarBuilder &b) {

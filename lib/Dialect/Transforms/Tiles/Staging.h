@@ -3,6 +3,7 @@
 #ifndef KJIT_LIB_DIALECT_TRANSFORMS_TILES_STAGING_H
 #define KJIT_LIB_DIALECT_TRANSFORMS_TILES_STAGING_H
 
+#include "../LoopBuilder.h"
 #include "Members.h"
 
 namespace kjit::kj {
@@ -12,12 +13,12 @@ namespace kjit::kj {
 class Stage {
 public:
   /// `thread` is the real `threadIdx`. A barrier must follow.
-  Stage(ScalarBuilder &b, const TilePlan &plan, size_t number, Member thread,
+  Stage(LoopBuilder &b, const TilePlan &plan, size_t number, Member thread,
         Handover &handover);
 
   /// Once the members have come to the loop, tells the block where their loads
   /// start. A barrier must follow.
-  void publish(ScalarBuilder &b);
+  void publish(LoopBuilder &b);
   /// Once it is known that some member of the block has come.
   void learn(ScalarBuilder &b);
 

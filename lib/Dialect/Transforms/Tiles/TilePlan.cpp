@@ -83,29 +83,6 @@ static void hoistInvariants(ForOp loop) {
       op.moveBefore(loop);
 }
 
-/// An `si32` that is right modulo 2^32, as an offset in a small array need be.
-static Value emitFormula(ScalarBuilder &b, const Polynomial &formula,
-                         const Formulas &formulas, ForOp loop) {
-  auto valueOf = [&](Symbol symbol) -> Value {
-    if (symbol.kind == Symbol::Kind::Position)
-      return b.position(symbol.coordinate, symbol.axis);
-    if (symbol.kind == Symbol::Kind::Extent)
-      return DimOp::create(b, symbol.value, symbol.axis);
-    if (symbol.kind == Symbol::Kind::Stride)
-      return StrideOp::create(b, symbol.value, symbol.axis);
-    return symbol.value == loop.getCounter() ? loop.getStart() : symbol.value;
-  };
-  Value sum = b.constant(Scalar::ofInteger(dtype::int32, 0));
-  for (const auto &[product, coefficient] : formula.terms) {
-    Value term = b.like(sum, int32_t(coefficient));
-    for (unsigned number : product)
-      term = b.binary(BinaryKind::Mul, term,
-                      b.cast(valueOf(formulas.symbol(number)), dtype::int32));
-    sum = b.binary(BinaryKind::Add, sum, term);
-  }
-  return sum;
-}
-
 namespace {
 
 class Planner {
@@ -224,8 +201,11 @@ private:
       return false;
     ScalarBuilder b(plan.loop);
     stream.array = access.array;
-    stream.stride = emitFormula(b, *stride, formulas, plan.loop);
-    stream.firstOffset = emitFormula(b, offset, formulas, plan.loop);
+    auto inFirstRound = [&](Value value) -> Value {
+      return value == plan.loop.getCounter() ? plan.loop.getStart() : value;
+    };
+    stream.stride = emitFormula(b, *stride, formulas, inFirstRound);
+    stream.firstOffset = emitFormula(b, offset, formulas, inFirstRound);
     std::optional<Polynomial> across =
         accesses.strideAlong(plan.shape.order[stream.sides.y], offset);
     stream.runsAlongRounds =

@@ -59,7 +59,7 @@ static void rebuild(FuncOp kernel, FuncOp plain, const TilePlan &plan) {
   parameters.map(plain.getArguments(), kernel.getArguments());
   IRMapping atEntry = parameters;
 
-  ScalarBuilder b(plan.loop->getLoc(), kernel.getContext());
+  LoopBuilder b(plan.loop->getLoc(), kernel.getContext());
   auto addBlock = [&] { return &body.emplaceBlock(); };
   b.setInsertionPointToEnd(&body.front());
   Reshaping reshaping(b, kernel, plan.shape);
