@@ -111,6 +111,26 @@ def test_a_batch_of_products():
     assert "tile-results" in run_both(batched, ((3, 3, 5), (4, 8, 8)), a, b, out=out)
 
 
+@pytest.mark.parametrize("signature", [None, "void(f4[:], f4[:], i8, i8, f4[:, :])"])
+def test_flat_operands_whose_indices_may_count_from_the_end(signature):
+    def flat(a, b, depth, back, out):
+        i, j = cuda.grid(2)
+        if i < out.shape[0] and j < out.shape[1]:
+            total = float32(0)
+            for k in range(depth):
+                total += a[i * depth + k - back] * b[k * out.shape[1] + j - back]
+            out[i, j] = total
+
+    kernel = cuda.jit(signature)(flat) if signature else cuda.jit(flat)
+    a, b = numbers(70 * 83, dtype=np.int8).astype("f4"), np.arange(83 * 67 * 2, dtype="f4") % 7
+    for back in (0, 100):
+        out = np.zeros((70, 67), np.float32)
+        kernel[(5, 5), (16, 16)](a, cuda.to_device(b)[::-2], 83, back, out)
+        wanted = np.roll(a, back).reshape(70, 83) @ np.roll(b[::-2], back).reshape(83, 67)
+        np.testing.assert_array_equal(out, wanted)
+    assert "tile-results" in transformations(kernel)
+
+
 def in_place(a, b, out):
     i, j = cuda.grid(2)
     total = float32(0)

@@ -109,6 +109,13 @@ void Stage::learn(ScalarBuilder &b) {
 
 Value Stage::loadAt(ScalarBuilder &b, Value firstOffset, Value round) const {
   Value offset = b.binary(Add, firstOffset, b.binary(Mul, round, stride));
+  if (stream.mayWrap) {
+    Value length = b.cast(DimOp::create(b, array, 0), dtype::int32);
+    Value index = b.select(b.compare(Comparison::Lt, offset, b.like(offset, 0)),
+                           b.binary(Add, offset, length), offset);
+    return LoadOp::create(b, LoadOp(stream.load).getLoc(), array,
+                          widened(b, index));
+  }
   ArrayType one = cast<ArrayType>(array.getType()).view(0, Layout::C);
   Value element = ReinterpretOp::create(
       b, one, array, b.cast(offset, dtype::int64), ValueRange());

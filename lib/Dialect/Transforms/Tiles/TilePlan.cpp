@@ -191,9 +191,30 @@ private:
     });
   }
 
+  /// The `k` of an index that is `k` or `k + len(array)`. Only one of the two
+  /// is within the array, so the sign of `k` tells which.
+  std::optional<Polynomial> findUnwrapped(const Access &access) {
+    if (access.indices.size() != 1)
+      return std::nullopt;
+    const Polynomial &index = access.indices[0];
+    for (unsigned number : index.symbols()) {
+      Value value = formulas.symbol(number).value;
+      auto select = value ? value.getDefiningOp<SelectOp>() : nullptr;
+      if (!select || index.terms != Polynomial::ofSymbol(number).terms)
+        continue;
+      Polynomial unwrapped = formulas.of(select.getFalseValue());
+      Polynomial wrapped = unwrapped + formulas.extent(access.array, 0);
+      if (wrapped.terms == formulas.of(select.getTrueValue()).terms)
+        return unwrapped;
+    }
+    return std::nullopt;
+  }
+
   bool describe(Stream &stream, Accesses &accesses) {
     Access access = *accesses.of(stream.load);
-    Polynomial offset = accesses.offsetOf(access);
+    std::optional<Polynomial> unwrapped = findUnwrapped(access);
+    stream.mayWrap = unwrapped.has_value();
+    Polynomial offset = unwrapped ? *unwrapped : accesses.offsetOf(access);
     std::optional<Polynomial> stride = accesses.strideAlong(plan.loop, offset);
     if (!stride || !origins.isInvariant(access.array) ||
         !isSmall(access.array.getType(), factsOf(function)) ||

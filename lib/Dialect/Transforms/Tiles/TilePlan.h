@@ -23,6 +23,9 @@ struct Stream {
   mlir::Value stride;
   /// The `si32` offset in the first round, which is computed before the loop.
   mlir::Value firstOffset;
+  /// The array has one axis, and its index may count from the end. The stride
+  /// and the offset are then those of the index, before it has wrapped.
+  bool mayWrap = false;
   /// Its next round is nearer in memory than its next thread.
   bool runsAlongRounds = false;
 
