@@ -267,6 +267,13 @@ WarpValue WarpValues::evaluateNumber(Operation *op, Certainty certainty) const {
       .Case([&](NegOp) {
         return each([&](unsigned lane) { return negate(input(0, lane)); });
       })
+      .Case([&](BitsOp bits) {
+        if (bits.getKind() != BitsKind::count_ones)
+          return scramble(op);
+        return each([&](unsigned lane) {
+          return Scalar::ofInteger(type, std::popcount(input(0, lane).bits()));
+        });
+      })
       .Case([&](BinaryOp binary) {
         BinaryKind kind = binary.getKind();
         return each([&](unsigned lane) {
