@@ -131,6 +131,20 @@ def from_the_end(i, a, b, out):
         out[i, j] = a[i, first + j]
 
 
+def rolling(i, a, b, out):
+    width, total = b[0, 0] - 30 * (i // 32), 0
+    for j in range(70):
+        total += a[i, j]
+        if j >= width:
+            total -= a[i, j - width]
+        out[i, j] = total
+
+
+def periodic(i, a, b, out):
+    for j in range(a.shape[1]):
+        out[i, j] = a[i, j] - a[i, j - 1]
+
+
 @pytest.mark.parametrize(
     "function",
     [
@@ -145,10 +159,43 @@ def from_the_end(i, a, b, out):
         picked,
         expressions,
         from_the_end,
+        rolling,
+        periodic,
     ],
 )
 def test_a_loop_over_a_row(function):
     check(function, *matrices(103))
+
+
+def chunks(x, size, a, out):
+    t = cuda.grid(1)
+    for k in range(t * size, min((t + 1) * size, x.size)):
+        out[t, 0] += x[k]
+
+
+def rolling_sums(x, width, a, out):
+    i, total = cuda.grid(1), 0
+    for j in range(a.shape[1]):
+        total += a[i, j]
+        if j >= width:
+            total -= a[i, j - width]
+        out[i, j] = total
+
+
+@pytest.mark.parametrize("function", [chunks, rolling_sums])
+def test_a_typical_warp_takes_the_copy(function):
+    x, a, out = numbers(256 * 100), numbers(256, 300), numbers(256, 300)
+    report = cuda.jit(function)[4, 64].explain(x, 100, a, out)
+    names = {finding.name for finding in report}
+    assert names & {"rows-fetched", "strided-access"} == {"rows-fetched"}, report
+
+
+def test_a_row_that_neighbours_share_is_not_fetched():
+    def shared(i, a, b, out):
+        for j in range(a.shape[1]):
+            out[i, 0] += a[i // a.shape[1], j]
+
+    check(shared, *matrices(103), fetches=False)
 
 
 def test_a_broadcast_row_is_not_taken_for_a_long_one():

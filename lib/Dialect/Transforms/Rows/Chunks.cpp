@@ -160,6 +160,22 @@ private:
     return b.select(isLong, with(b, And, place, layout.chunk - 1), word(b, 0));
   }
 
+  /// What gives the warp as many chunks as its busiest lane needs.
+  Value emitStop(Value stagger) {
+    if (!found.isEven) {
+      Value stop = stagger ? b.binary(Add, count, stagger) : count;
+      for (int64_t bit = 1; bit < lanes; bit *= 2)
+        stop = b.binary(Max, stop, ofOtherLane(b, stop, bit));
+      return stop;
+    }
+    if (!stagger)
+      return count;
+    Value spare =
+        with(b, And, b.binary(Sub, word(b, 0), count), layout.chunk - 1);
+    Value allFit = holdsForAll(b, b.compare(Le, stagger, spare));
+    return b.select(allFit, count, with(b, Add, count, layout.chunk));
+  }
+
   void emitChunks(Block *done) {
     Mover mover(b, tiles);
     for (auto [row, tile] : llvm::zip(rows, layout.tiles)) {
@@ -169,9 +185,7 @@ private:
         row.storedColumns = addLocalWord();
     }
     Value stagger = emitStagger();
-    Value stop = stagger ? b.binary(Add, count, stagger) : count;
-    for (int64_t bit = 1; (stagger || !found.isEven) && bit < lanes; bit *= 2)
-      stop = b.binary(Max, stop, ofOtherLane(b, stop, bit));
+    Value stop = emitStop(stagger);
     Value zero = word(b, 0);
     ForOp chunks = startLoop(b, zero, stop, word(b, layout.chunk),
                              Overflow::never, loop.getInitial(), done);

@@ -2,6 +2,7 @@
 
 #include "../Loops/Sizes.h"
 #include "Words.h"
+#include "kjit/Dialect/Analysis/Flow.h"
 #include "kjit/Support/Settings.h"
 
 using namespace mlir;
@@ -68,6 +69,23 @@ bool Gains::comesOfThreadsData(const Polynomial &formula) const {
   });
 }
 
+/// As `t // n` is, and what comes of that alone.
+bool Gains::isSharedByNeighbours(Value number, unsigned axis, unsigned depth) {
+  if (!dependence.of(number).meets(Variation::withThread(axis)))
+    return true;
+  Operation *op = number.getDefiningOp();
+  if (!depth || !isComputation(op) || isa<PositionOp, LaneOp>(op))
+    return false;
+  ValueRange operands = op->getOperands();
+  if (isa<FloorDivOp, ShrOp>(op))
+    if (auto stride = roughly.strideAlong(axis, formulas.of(operands[0]));
+        stride && stride->asConstant() == 1)
+      operands = operands.drop_front();
+  return llvm::all_of(operands, [&](Value used) {
+    return isSharedByNeighbours(used, axis, depth - 1);
+  });
+}
+
 bool Gains::isScattered(Operation *op, ForOp loop) {
   Access access = *roughly.of(op);
   Polynomial offset = roughly.offsetOf(access);
@@ -75,9 +93,14 @@ bool Gains::isScattered(Operation *op, ForOp loop) {
     int64_t size = facts.block[0] ? facts.block[axis] : lanes;
     threads *= size;
     std::optional<Polynomial> stride = roughly.strideAlong(axis, offset);
-    if (size > 1 && stride &&
-        llvm::AbsoluteValue(stride->asConstant().value_or(sectorBytes)) <
-            sectorBytes)
+    auto isShared = [&](unsigned number) {
+      Symbol symbol = formulas.symbol(number);
+      return !dependence.of(symbol).meets(Variation::withThread(axis)) ||
+             (symbol.value && isSharedByNeighbours(symbol.value, axis));
+    };
+    if (size > 1 && (stride ? llvm::AbsoluteValue(stride->asConstant().value_or(
+                                  sectorBytes)) < sectorBytes
+                            : llvm::all_of(offset.symbols(), isShared)))
       return false;
   }
   // Ragged rows that lie end to end are mostly short, and need all the cache.

@@ -32,6 +32,8 @@ public:
 private:
   Polynomial distanceOf(ForOp loop);
   bool comesOfThreadsData(const Polynomial &formula) const;
+  bool isSharedByNeighbours(mlir::Value number, unsigned axis,
+                            unsigned depth = 6);
   bool isLikely(mlir::Operation *op, ForOp loop);
 
   LaunchFacts facts;

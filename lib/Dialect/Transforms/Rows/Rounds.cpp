@@ -73,7 +73,32 @@ Value Rounds::guess(Value value) {
   return wraps ? select.getFalseValue() : Value();
 }
 
-bool Rounds::addGuesses(Operation *access, Guesses &guesses) {
+bool Rounds::addIndex(CmpOp isNegative, Accesses &accesses, Guesses &guesses) {
+  auto add = [&](Value line, int64_t least) {
+    guesses.lines.insert({line, least});
+    return slopeOf(formulas.of(line)).has_value();
+  };
+  Value index = isNegative.getLhs();
+  // Under `if j >= w`, only an overflow could make `j - w` negative.
+  if (auto difference = index.getDefiningOp<SubOp>();
+      difference && scalarTypeOf(index.getType()).bits() >= 32) {
+    Polynomial exact = formulas.of(difference.getLhs());
+    exact = exact - formulas.of(difference.getRhs());
+    std::optional<Polynomial> least =
+        accesses.boundOf(exact, Accesses::End::Least, isNegative);
+    if (least && least->asConstant().value_or(-1) >= 0)
+      return llvm::all_of(difference->getOperands(), [&](Value part) {
+        return add(part, -LaunchFacts::smallCount / 2);
+      });
+  }
+  Polynomial first = formulas.of(index);
+  first = first - formulas.of(loop.getCounter());
+  first = first + formulas.of(loop.getStart());
+  return first.asConstant().value_or(0) >= 0 && add(index, 0);
+}
+
+bool Rounds::addGuesses(Operation *access, Accesses &accesses,
+                        Guesses &guesses) {
   SetVector<Value> parts;
   parts.insert_range(access->getOperands().drop_front(isa<StoreOp>(access)));
   Guesses found;
@@ -86,12 +111,13 @@ bool Rounds::addGuesses(Operation *access, Guesses &guesses) {
     if (!part.getType().isInteger() || !guess(part))
       continue;
     Value condition = cast<SelectOp>(op).getCondition();
-    if (!isFixed(condition) &&
-        !slopeOf(formulas.of(condition.getDefiningOp()->getOperand(0))))
+    if (isFixed(condition))
+      found.choices.insert(op);
+    else if (!addIndex(condition.getDefiningOp<CmpOp>(), accesses, found))
       return false;
-    found.insert(op);
   }
-  guesses.insert_range(found);
+  guesses.choices.insert_range(found.choices);
+  guesses.lines.insert_range(found.lines);
   return true;
 }
 
@@ -129,17 +155,15 @@ Value Rounds::emitCounter(ScalarBuilder &b, Value round) {
 
 Value Rounds::emitTest(ScalarBuilder &b, const Guesses &guesses,
                        IRMapping &copies, Value given) {
-  for (Operation *op : guesses) {
+  for (Operation *op : guesses.choices) {
     auto select = cast<SelectOp>(op);
-    Value condition = select.getCondition();
-    if (isFixed(condition)) {
-      Value holds = compute(b, condition, copies);
-      given = b.both(given, guess(select) == select.getTrueValue()
-                                ? holds
-                                : b.negation(holds));
-      continue;
-    }
-    Value index = compute(b, condition.getDefiningOp()->getOperand(0), copies);
+    Value holds = compute(b, select.getCondition(), copies);
+    given = b.both(given, guess(select) == select.getTrueValue()
+                              ? holds
+                              : b.negation(holds));
+  }
+  for (auto [line, least] : guesses.lines) {
+    Value index = with(b, Sub, compute(b, line, copies), least);
     given = b.both(given, is(b, b.cast(index, dtype::uint64), Comparison::Le,
                              LaunchFacts::smallCount));
   }

@@ -35,9 +35,17 @@ public:
   /// What a round adds to it, if that is a constant of at most `steepest`.
   std::optional<int64_t> slopeOf(const Polynomial &formula);
 
-  using Guesses = llvm::SetVector<mlir::Operation *>;
-  /// Adds those that an access's formulas rest on, if all can be checked.
-  bool addGuesses(mlir::Operation *access, Guesses &guesses);
+  struct Guesses {
+    /// Selects whose conditions all rounds agree on.
+    llvm::SetVector<mlir::Operation *> choices;
+    /// Lines, each with the least that it may be. It may be up to
+    /// `LaunchFacts::smallCount` more.
+    llvm::SetVector<std::pair<mlir::Value, int64_t>> lines;
+  };
+  /// Adds those that an access's formulas rest on, if all can be checked and
+  /// may hold.
+  bool addGuesses(mlir::Operation *access, Accesses &accesses,
+                  Guesses &guesses);
 
   /// Computes a value at the builder, for the counter that `copies` has. That
   /// may take a load, which is in bounds only if the loop has a round.
@@ -62,6 +70,7 @@ private:
 
   Kind kindOf(mlir::Value value);
   mlir::Value guess(mlir::Value value);
+  bool addIndex(CmpOp isNegative, Accesses &accesses, Guesses &guesses);
 
   const Origins &origins;
   Invariants invariants;

@@ -68,7 +68,7 @@ public:
     llvm::erase_if(found.walks, [&](const Walk &walk) {
       return mayNotExist(walk) || hasRival(walk) ||
              !llvm::all_of(walk.members, [&](auto &member) {
-               return rounds.addGuesses(member.op, found.guesses);
+               return rounds.addGuesses(member.op, accesses, found.guesses);
              });
     });
     if (found.walks.empty() || found.walks.size() > maxWalks ||

@@ -24,7 +24,7 @@ class LongRows(Parts):
         stop = self.width or kernel.limit(x, 1)
 
         back = dice.choice([0, 0, 0, 1, 2, 5])
-        row = dice.choice(["i"] * 4 + [f"(i * 7 + 3) % {count}", "i // 2"])
+        row = dice.choice(["i"] * 4 + [f"(i * 7 + 3) % {count}", "i - i % 2"])
         loads = [self.element(x, "k", row)]
         if back:
             loads.append(self.element(x, plus("k", -back), row))
