@@ -76,6 +76,19 @@ def test_each_kind_gives_numpy_s_result(update, ufunc, dtype):
     np.testing.assert_array_equal(many, wanted_many)
 
 
+@pytest.mark.parametrize("block", [(32, 1), (32, 4)])
+def test_a_warps_total_goes_to_the_bins_of_a_field(block):
+    def kernel(x, records):
+        i, j = cuda.grid(2)
+        if i < x.shape[1]:
+            cuda.atomic.add(records.f1, j, x[j, i])
+
+    x, records = numbers(block[1], 30), np.zeros(block[1], "i4,i4")
+    launch(kernel, 1, block, x, records)
+    assert records["f1"].tolist() == x.sum(axis=1).tolist()
+    assert not records["f0"].any()
+
+
 @pytest.mark.parametrize("disabled", ["", "block-size"])
 @pytest.mark.parametrize("block", [(1, 1, 1), (7, 1, 1), (100, 1, 1), (5, 3, 3), (32, 32, 1)])
 def test_every_thread_of_any_block_counts_once(block, disabled, monkeypatch):

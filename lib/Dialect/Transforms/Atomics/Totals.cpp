@@ -191,8 +191,10 @@ private:
       Invariants fixed(loop);
       IRMapping copies;
       AtomicOp atomic = first.atomic;
+      // Bins that take this atomic need its array ahead of the loop.
+      ScalarBuilder ahead(loop);
       Operator::Element element{
-          computeBefore(b, atomic.getArray(), fixed, copies), {}};
+          computeBefore(ahead, atomic.getArray(), fixed, copies), {}};
       for (Value index : atomic.getIndices())
         element.second.push_back(computeBefore(b, index, fixed, copies));
       return element;
