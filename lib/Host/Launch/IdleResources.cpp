@@ -1,4 +1,5 @@
 #include "LaunchFindings.h"
+#include "kjit/Runtime/Cpu.h"
 #include "kjit/Support/Text.h"
 
 #include "llvm/Support/MathExtras.h"
@@ -7,7 +8,7 @@
 
 using namespace kjit;
 
-static constexpr int64_t warpThreads = 32;
+static constexpr int64_t warpThreads = runtime::warpSize;
 /// A warp's registers come in multiples of this.
 static constexpr int64_t registerUnit = 256;
 /// Below so many blocks, most of today's GPUs have idle multiprocessors.

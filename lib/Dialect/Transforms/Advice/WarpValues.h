@@ -6,10 +6,11 @@
 
 #include "kjit/ABI/LaunchSketch.h"
 #include "kjit/Dialect/IR/Ops.h"
+#include "kjit/Runtime/Cpu.h"
 
 namespace kjit::kj {
 
-inline constexpr unsigned warpLanes = 32;
+inline constexpr unsigned warpLanes = runtime::warpSize;
 /// A float is the bits of a double.
 using Lanes = std::array<int64_t, warpLanes>;
 using LaneMask = uint32_t;
