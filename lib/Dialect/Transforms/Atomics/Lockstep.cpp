@@ -2,6 +2,7 @@
 
 #include "../Loops/Edits.h"
 #include "../Loops/Sizes.h"
+#include "../Threads/WholeWarp.h"
 #include "kjit/Dialect/Analysis/Flow.h"
 #include "kjit/Dialect/Analysis/Order.h"
 #include "kjit/Dialect/Analysis/Threads.h"
@@ -34,7 +35,8 @@ struct Agreement {
     for (size_t next = 0; next < inputs.size(); ++next) {
       Value value = inputs[next];
       Operation *op = value.getDefiningOp();
-      if (!dependence.of(value).meets(along) || isSameInWarp(op))
+      if (!dependence.of(value).meets(along) || isSameInWarp(op) ||
+          (isa_and_present<BarrierTallyOp>(op) && !along.meets(blocks)))
         continue;
       if (isComputation(op) && !isa<PositionOp, LaneOp>(op))
         inputs.insert_range(op->getOperands());
@@ -105,10 +107,15 @@ static SetVector<Block *> blocksDecidedBy(Operation *terminator,
   return decided;
 }
 
+/// Whether threads that do not come to it may have to have ended.
+static bool mayCountOnEnds(Operation *op) {
+  return isCollective(op) && !isInWholeWarp(op);
+}
+
 bool kj::canMeetAtEnd(FuncOp kernel, const Dependence &dependence,
                       Formulas &formulas) {
   SmallVector<Operation *> ops = collect<Operation *>(kernel);
-  if (llvm::none_of(ops, isCollective))
+  if (llvm::none_of(ops, mayCountOnEnds))
     return true;
   if (llvm::any_of(ops, llvm::IsaPred<CheckOp>))
     return false;
@@ -120,7 +127,7 @@ bool kj::canMeetAtEnd(FuncOp kernel, const Dependence &dependence,
       return true;
     auto check = [&](Operation *op) {
       bool isMissed = isa<BarrierOp, BarrierTallyOp>(op) ||
-                      (isCollective(op) && !inWarp.onChoice(choice));
+                      (mayCountOnEnds(op) && !inWarp.onChoice(choice));
       return isMissed ? WalkResult::interrupt() : WalkResult::advance();
     };
     return llvm::none_of(

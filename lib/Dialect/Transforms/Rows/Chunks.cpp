@@ -2,6 +2,7 @@
 
 #include "../Loops/Edits.h"
 #include "../Threads/Places.h"
+#include "../Threads/WholeWarp.h"
 #include "Gains.h"
 #include "Moves.h"
 #include "Words.h"
@@ -14,7 +15,7 @@ using enum BinaryKind;
 using enum Comparison;
 
 static Value vote(ScalarBuilder &b, VoteKind kind, Value predicate) {
-  return VoteOp::create(b, kind, allLanes(b), predicate);
+  return inWholeWarp(VoteOp::create(b, kind, allLanes(b), predicate));
 }
 
 static Value holdsForAll(ScalarBuilder &b, Value predicate) {
@@ -23,8 +24,8 @@ static Value holdsForAll(ScalarBuilder &b, Value predicate) {
 
 static Value ofOtherLane(ScalarBuilder &b, Value value, int64_t flipped) {
   Value mask = allLanes(b);
-  return ShuffleOp::create(b, ShuffleKind::butterfly, mask, value,
-                           b.like(mask, flipped));
+  return inWholeWarp(ShuffleOp::create(b, ShuffleKind::butterfly, mask, value,
+                                       b.like(mask, flipped)));
 }
 
 static Value isBelow(ScalarBuilder &b, Value index, Value extent) {
@@ -83,7 +84,7 @@ public:
 
 private:
   Value emitWarpTest() {
-    Value mask = ActiveMaskOp::create(b);
+    Value mask = inWholeWarp(ActiveMaskOp::create(b));
     Value isWhole = b.compare(Eq, mask, allLanes(b));
     int64_t least = Gains::leastThreads(found, tiles.threads);
     if (!least)

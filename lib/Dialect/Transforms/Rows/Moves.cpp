@@ -8,6 +8,7 @@
 #include "../Loops/Edits.h"
 #include "../Threads/Places.h"
 #include "../Threads/SharedRoom.h"
+#include "../Threads/WholeWarp.h"
 #include "Words.h"
 #include "kjit/Support/Text.h"
 
@@ -106,7 +107,7 @@ SmallVector<Value, 2> Mover::announce(ScalarBuilder &b,
     StoreOp::create(b, piece.extent, notes, ownElement(b, word(b, 1)));
     all.push_back(notes);
   }
-  SyncWarpOp::create(b, allLanes(b));
+  inWholeWarp(SyncWarpOp::create(b, allLanes(b)));
   return all;
 }
 
@@ -169,7 +170,7 @@ void Mover::fetch(ScalarBuilder &b, ArrayRef<Piece> pieces) const {
     for (auto [element, value] : loaded)
       StoreOp::create(b, value, element.piece->tile, element.inTile);
   });
-  SyncWarpOp::create(b, allLanes(b));
+  inWholeWarp(SyncWarpOp::create(b, allLanes(b)));
 }
 
 void Mover::store(LoopBuilder &b, ArrayRef<Piece> pieces) const {
@@ -194,5 +195,5 @@ void Mover::store(LoopBuilder &b, ArrayRef<Piece> pieces) const {
       }
     });
   }
-  SyncWarpOp::create(b, allLanes(b));
+  inWholeWarp(SyncWarpOp::create(b, allLanes(b)));
 }

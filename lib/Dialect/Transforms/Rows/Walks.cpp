@@ -4,6 +4,7 @@
 #include "../Loops/Sizes.h"
 #include "Gains.h"
 #include "kjit/Dialect/Analysis/Flow.h"
+#include "kjit/Dialect/Analysis/Order.h"
 
 using namespace mlir;
 using namespace kjit;
@@ -14,6 +15,15 @@ static constexpr size_t maxWalks = 6;
 static constexpr int64_t maxDistance = 32;
 /// A round of more instructions does not wait for memory.
 static constexpr uint64_t maxWork = 600;
+
+/// Whether it only gathers a total for the loop, which can be kept in a
+/// register.
+static bool addsToTotal(Operation *op, ForOp loop) {
+  Invariants fixed(loop);
+  return isa<AtomicOp>(op) && op->use_empty() &&
+         llvm::all_of(op->getOperands().drop_back(),
+                      [&](Value used) { return fixed.contains(used); });
+}
 
 /// The instructions of a round, if it surely ends and tells no other thread.
 static std::optional<uint64_t> workOf(ForOp loop, Formulas &formulas) {
@@ -27,7 +37,7 @@ static std::optional<uint64_t> workOf(ForOp loop, Formulas &formulas) {
       if (!rounds || !each)
         return std::nullopt;
       work += *rounds * *each;
-    } else if (isa<LoadOp, StoreOp>(op) ||
+    } else if (isa<LoadOp, StoreOp>(op) || addsToTotal(&op, loop) ||
                (!op.getNumRegions() && isPure(&op))) {
       work += ownSize(&op);
     } else {
@@ -203,12 +213,17 @@ private:
   /// Whether an access of the loop could tell that the walk's elements are held
   /// elsewhere for a while.
   bool hasRival(const Walk &walk) {
-    return llvm::any_of(touches, [&](Operation *op) {
-      return (walk.isStored || isa<StoreOp>(op)) &&
-             llvm::none_of(walk.members,
-                           [&](auto &member) { return member.op == op; }) &&
-             origins.mayOverlap(walk.array, accesses.of(op)->array);
-    });
+    auto updatesIt = [&](AtomicOp atomic) {
+      return origins.mayOverlap(atomic.getArray(), walk.array);
+    };
+    return llvm::any_of(collect<AtomicOp>(rounds.loop), updatesIt) ||
+           llvm::any_of(touches, [&](Operation *op) {
+             return (walk.isStored || isa<StoreOp>(op)) &&
+                    llvm::none_of(
+                        walk.members,
+                        [&](auto &member) { return member.op == op; }) &&
+                    origins.mayOverlap(walk.array, accesses.of(op)->array);
+           });
   }
 
   void findFollowers() {
