@@ -102,8 +102,11 @@ public:
       if (goesOverWarps())
         overWarps(b, total);
       else
-        inFirstLane(b,
-                    [&] { left.emplace_back(first).atomic = apply(b, total); });
+        inFirstLane(b, [&] {
+          AtomicOp atomic = apply(b, total);
+          if (!isForWholeBlock())
+            left.emplace_back(first).atomic = atomic;
+        });
     }
     for (const Update &update : updates) {
       b.setInsertionPoint(update.atomic);
@@ -126,9 +129,13 @@ private:
     return threads() ? llvm::divideCeil(threads(), warpSize) : warpSize;
   }
 
+  bool isForWholeBlock() const {
+    return frame && loop == frame->outermost() &&
+           isSameInBlock(first.variation, facts);
+  }
+
   bool goesOverWarps() const {
-    return frame && loop == frame->outermost() && mostWarps() > 1 &&
-           isSameInBlock(first.variation, facts) &&
+    return isForWholeBlock() && mostWarps() > 1 &&
            sharedBytesFor(how.type, mostWarps()) <=
                sharedRoomOf(loop->getParentOfType<ModuleOp>());
   }
