@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from tuning import transformations
+from tuning import run_both, transformations
 
 from kjit import cuda, float32, int32
 
@@ -185,6 +185,87 @@ def test_a_least_and_a_greatest_value_under_a_condition():
     out = np.float64([50, 50])
     cover(kernel, numbers(COUNT, dtype=np.float64), out)
     assert out.tolist() == [11, 89]
+
+
+@pytest.mark.parametrize("disabled", ["", "merge-threads"])
+def test_a_short_loop_over_the_elements(disabled, monkeypatch):
+    def kernel(x, out):
+        i = cuda.grid(1)
+        if i < len(x):
+            for d in range(3):
+                cuda.atomic.min(out, d, x[i, d])
+                cuda.atomic.max(out, d + 3, x[i, d])
+
+    monkeypatch.setenv("KJIT_DISABLE", disabled)
+    x, out = numbers(COUNT, 3, below=10**6), np.full(6, 500000, np.int32)
+    cover(kernel, x, out)
+    assert out.tolist() == [*x.min(0), *x.max(0)]
+
+
+def test_a_search_for_the_bin_is_no_wait():
+    def kernel(x, edges, out):
+        i = cuda.grid(1)
+        if i < x.size:
+            place = 0
+            while place < edges.size and x[i] >= edges[place]:
+                place += 1
+            cuda.atomic.add(out, place, 1)
+
+    x, edges, out = numbers(COUNT), np.int32([3, 20, 21, 70]), np.zeros(5, np.int32)
+    cover(kernel, x, edges, out)
+    np.testing.assert_array_equal(out, np.bincount(np.digitize(x, edges)))
+
+
+def after_a_row(a, out):
+    i = cuda.grid(1)
+    if i >= len(a):
+        return
+    total = 0
+    for j in range(a.shape[1]):
+        total += a[i, j]
+    cuda.atomic.add(out, 0, total)
+    cuda.atomic.add(out, total % out.size, 1)
+
+
+def along_a_row(a, out):
+    i = cuda.grid(1)
+    if i < len(a):
+        for j in range(a.shape[1]):
+            cuda.atomic.add(out, i % out.size, a[i, j])
+
+
+@pytest.mark.parametrize("kernel", [after_a_row, along_a_row])
+def test_the_results_of_fetched_rows(kernel):
+    applied = run_both(kernel, (5, 128), numbers(595, 100), out=np.zeros(37, np.int64))
+    assert applied >= {"fetch-rows", "combine-atomics"}
+
+
+def test_a_row_that_its_own_atomic_changes_is_not_fetched():
+    def kernel(a):
+        i = cuda.grid(1)
+        for j in range(a.shape[1]):
+            cuda.atomic.add(a, (i, 20), a[i, j])
+
+    assert "fetch-rows" not in run_both(kernel, (2, 128), out=numbers(256, 100))
+
+
+@pytest.mark.parametrize("may_fail", [False, True])
+def test_the_results_of_tiles(may_fail):
+    @cuda.jit
+    def kernel(a, b, out):
+        i, j = cuda.grid(2)
+        if i < len(a) and j < len(b):
+            distance = 0
+            for k in range(a.shape[1]):
+                distance += abs(a[i, k] - b[j, k])
+            if may_fail and distance == 1:
+                raise IndexError
+            cuda.atomic.add(out, distance % 50, 1)
+
+    a, b, out = numbers(130, 70), numbers(101, 70, below=9), np.zeros(50, np.int64)
+    kernel[(9, 7), (16, 16)](a, b, out)
+    assert transformations(kernel) >= {"tile-results", "combine-atomics"}
+    np.testing.assert_array_equal(out, np.bincount(abs(a[:, None] - b).sum(2).ravel() % 50))
 
 
 def test_a_thread_that_fails_keeps_its_earlier_updates():

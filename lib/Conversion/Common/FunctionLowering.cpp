@@ -1,10 +1,10 @@
 // Functions, their parameter lists, and control flow.
 
 #include "ForeignAbi.h"
-#include "PolledLoads.h"
 #include "kjit/ABI/ArraySlots.h"
 #include "kjit/Dialect/Analysis/Flow.h"
 #include "kjit/Dialect/Analysis/Order.h"
+#include "kjit/Dialect/Analysis/PolledLoads.h"
 #include "kjit/Dialect/Analysis/Threads.h"
 
 using namespace kjit;
@@ -193,7 +193,7 @@ mlir::LogicalResult Lowering::lowerFunction(kj::FuncOp function) {
   }
   loopBlocks.insert_range(kj::blocksOnCycles(function.getBody()));
   if (!loopBlocks.empty())
-    polledLoads = findPolledLoads(function, origins);
+    polledLoads = kj::findPolledLoads(function, origins);
 
   for (Block *block : order) {
     e.setInsertionPointToEnd(blocks[block]);

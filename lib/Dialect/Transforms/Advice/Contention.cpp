@@ -38,8 +38,7 @@ struct Contest {
 /// An access to the atomic's target that is no update of its kind.
 static Operation *findRival(FuncOp kernel, AtomicOp atomic) {
   Origins origins(kernel->getParentOfType<ModuleOp>());
-  if (llvm::is_contained(
-          findCombinable(kernel, origins, Dependence(kernel, origins)), atomic))
+  if (llvm::is_contained(findCombinable(kernel, origins), atomic))
     return nullptr;
   const Origins::Set &target = origins.of(atomic.getArray());
   Operation *rival = nullptr;

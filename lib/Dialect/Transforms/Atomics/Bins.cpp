@@ -39,14 +39,14 @@ static unsigned sizeDigitOf(Value array, const LaunchFacts &facts) {
   return digitOf(facts.targetSizes, array);
 }
 
-bool kj::wantsBins(const Update &update, bool repeats,
+bool kj::wantsBins(const Update &update, bool runsOften,
                    const LaunchFacts &facts) {
   unsigned digit = sizeDigitOf(update.target(), facts);
   bool isContended =
       update.isIrregular || (update.variation.meets(Variation::rounds) &&
                              !update.variation.meets(Variation::threads));
   return digit && update.hasOneTarget &&
-         (digit <= smallTarget.digit || (repeats && isContended));
+         (digit <= smallTarget.digit || (runsOften && isContended));
 }
 
 static Value asIndex(ScalarBuilder &b, Value word) {
@@ -188,17 +188,30 @@ private:
       b.branchOn(b.compare(Comparison::Eq, old, b.like(old, -1)), carry, [] {});
   }
 
+  Value totalOfCopies(LoopBuilder &b, Value place) const {
+    Value identity = how.identity(b);
+    Block *before = b.getInsertionBlock();
+    Block *done = before->splitBlock(b.getInsertionPoint());
+    b.setInsertionPointToEnd(before);
+    Value total = done->addArgument(identity.getType(), b.getLoc());
+    ForOp loop = startLoop(b, b.like(copies, 0), copies, b.like(copies, 1),
+                           Overflow::never, identity, done);
+    // A block runs it once, and unrolled it would take long to compile.
+    loop.setUnroll(Unrolling::never);
+    // Neighbours start at different copies, and so in different banks.
+    Value entry = entryOf(b, place, b.binary(Add, loop.getCounter(), thread));
+    Value part = LoadOp::create(b, identity.getType(), bins, entry);
+    ContinueOp::create(b, how.combine(b, loop.getCarried()[0], part));
+    b.setInsertionPointToStart(done);
+    return total;
+  }
+
   Value totalOf(LoopBuilder &b, Value bin) const {
     Value place = placeOf(b, bin);
     Value identity = inBins().identity(b);
-    auto addCopy = [&](ValueRange round) {
-      // Neighbours start at different copies, and so in different banks.
-      Value copy = b.binary(Add, b.cast(round[0], dtype::uint32), thread);
-      Value part =
-          LoadOp::create(b, identity.getType(), bins, entryOf(b, place, copy));
-      return Values{inBins().combine(b, round[1], part)};
-    };
-    Value total = b.loopOver(asIndex(b, copies), identity, addCopy)[0];
+    Value total = wantsCopies() ? totalOfCopies(b, place)
+                                : LoadOp::create(b, identity.getType(), bins,
+                                                 asIndex(b, place));
     if (!counts())
       return total;
     Value isEmpty = b.compare(Comparison::Eq, total, identity);
@@ -235,13 +248,13 @@ private:
 
 } // namespace
 
-SmallVector<mlir::Location> kj::useBins(ArrayRef<Update> updates, bool repeats,
-                                        Frame &frame) {
+SmallVector<mlir::Location> kj::useBins(ArrayRef<Update> updates,
+                                        bool runsOften, Frame &frame) {
   ForOp whole = frame.outermost();
   LaunchFacts facts = factsOf(whole);
   std::vector<Bins> all;
   for (const Update &update : updates) {
-    if (!wantsBins(update, repeats, facts) ||
+    if (!wantsBins(update, runsOften, facts) ||
         !Invariants(whole).contains(update.target()))
       continue;
     auto bins = llvm::find_if(
@@ -256,7 +269,8 @@ SmallVector<mlir::Location> kj::useBins(ArrayRef<Update> updates, bool repeats,
   uint64_t room = std::min(sharedRoomOf(whole->getParentOfType<ModuleOp>()),
                            std::max(leastRoom, threads * mostBytesForThread));
   uint64_t forCopies =
-      std::min(threads * (repeats ? bytesForMany : bytesForFew), room / 2);
+      std::min(threads * (runsOften ? bytesForMany : bytesForFew), room / 2);
+  size_t copied = llvm::count_if(all, std::mem_fn(&Bins::wantsCopies));
   SmallVector<mlir::Location> redirected;
   for (unsigned digit : {smallTarget.digit, mediumTarget.digit})
     for (auto [number, bins] : llvm::enumerate(all)) {
@@ -265,9 +279,8 @@ SmallVector<mlir::Location> kj::useBins(ArrayRef<Update> updates, bool repeats,
       uint64_t rows = room / bytes / banks;
       if (bins.sizeDigit != digit || rows * banks <= largest / 4)
         continue;
-      uint64_t spread = bins.wantsCopies()
-                            ? llvm::bit_floor(forCopies / all.size() / bytes)
-                            : 0;
+      uint64_t spread =
+          bins.wantsCopies() ? llvm::bit_floor(forCopies / copied / bytes) : 0;
       uint64_t capacity =
           std::min(std::max(largest, spread), (rows - 1) * banks);
       room -= (capacity + banks) * bytes;

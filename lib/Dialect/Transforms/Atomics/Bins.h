@@ -7,13 +7,13 @@
 namespace kjit::kj {
 
 /// Whether its target is small enough for the use that a block would make of
-/// bins. `repeats` says that a real thread will run it many times.
-bool wantsBins(const Update &update, bool repeats, const LaunchFacts &facts);
+/// bins. `runsOften` says that a real thread will run it many times.
+bool wantsBins(const Update &update, bool runsOften, const LaunchFacts &facts);
 
 /// Sends the updates to bins in shared memory, as far as there is room, and
 /// gives the places of those.
 llvm::SmallVector<mlir::Location> useBins(llvm::ArrayRef<Update> updates,
-                                          bool repeats, Frame &frame);
+                                          bool runsOften, Frame &frame);
 
 } // namespace kjit::kj
 

@@ -8,6 +8,7 @@
 #include "../Loops/Edits.h"
 #include "../Loops/Sizes.h"
 #include "../Threads/Places.h"
+#include "../Threads/SharedRoom.h"
 #include "Bins.h"
 #include "Lockstep.h"
 #include "Totals.h"
@@ -45,6 +46,22 @@ static bool isInLoop(const Update &update) {
   return isa<ForOp>(block->getParentOp()) || block->isReachable(block);
 }
 
+/// Whether a thread may run it more often than once for each of a tile's
+/// members.
+static bool isInLongLoop(const Update &update, Formulas &formulas) {
+  constexpr int64_t few = 16;
+  int64_t runs = 1;
+  for (Block *block = update.atomic->getBlock();
+       runs <= few && !block->isReachable(block);) {
+    auto loop = dyn_cast<ForOp>(block->getParentOp());
+    if (!loop)
+      return false;
+    runs *= fixedRounds(loop, formulas).value_or(few + 1);
+    block = loop->getBlock();
+  }
+  return true;
+}
+
 /// The axes along which real blocks are to loop, the outermost first; or none.
 static SmallVector<unsigned, 3> chooseAxes(FuncOp kernel,
                                            ArrayRef<Update> updates,
@@ -64,9 +81,10 @@ static SmallVector<unsigned, 3> chooseAxes(FuncOp kernel,
                     !update.variation.meets(Variation::withBlock(axis));
            });
   };
-  bool hasBins = llvm::any_of(updates, [&](const Update &update) {
-    return wantsBins(update, /*repeats=*/true, facts);
-  });
+  bool hasBins = sharedRoomOf(kernel->getParentOfType<ModuleOp>()) &&
+                 llvm::any_of(updates, [&](const Update &update) {
+                   return wantsBins(update, /*runsOften=*/true, facts);
+                 });
 
   // Blocks that loop do not even out their work as those of a launch do.
   SmallVector<unsigned, 3> axes{2, 1, 0};
@@ -94,12 +112,13 @@ struct CombineAtomics : kj::impl::CombineAtomicsBase<CombineAtomics> {
     if (!kernel || !mayPutOffAtomics(kernel) || sizeOf(kernel) > largestKernel)
       return;
     takeAtomicsOffViews(kernel);
+    unrollOverElements(kernel);
     Origins origins(module);
-    Dependence dependence(kernel, origins);
-    SmallVector<AtomicOp> atomics = findCombinable(kernel, origins, dependence);
+    SmallVector<AtomicOp> atomics = findCombinable(kernel, origins);
     if (atomics.empty())
       return;
 
+    Dependence dependence(kernel, origins);
     Formulas formulas(kernel);
     SmallVector<Update> updates = describe(atomics, dependence, formulas);
     bool canMeet = canMeetAtEnd(kernel, dependence, formulas);
@@ -109,10 +128,14 @@ struct CombineAtomics : kj::impl::CombineAtomicsBase<CombineAtomics> {
     if (axes.empty())
       llvm::erase_if(updates, std::mem_fn(&Update::isForBlock));
     bool repeats = !axes.empty() || llvm::any_of(updates, isInLoop);
+    bool runsOften =
+        !axes.empty() || llvm::any_of(updates, [&](const Update &update) {
+          return isInLongLoop(update, formulas);
+        });
 
     LaunchFacts facts = factsOf(module);
     auto gainsByFrame = [&](const Update &update) {
-      return wantsBins(update, repeats, facts) ||
+      return wantsBins(update, runsOften, facts) ||
              (isPlaced(update) &&
               (repeats || lanesSharing(update.variation, facts) > 1));
     };
@@ -130,7 +153,7 @@ struct CombineAtomics : kj::impl::CombineAtomicsBase<CombineAtomics> {
            "this atomic's updates are combined in registers before they reach "
            "memory");
     if (frame)
-      report(kernel, useBins(updates, repeats, *frame),
+      report(kernel, useBins(updates, runsOften, *frame),
              "this atomic's updates are combined in each block's shared memory "
              "before they reach the array");
   }

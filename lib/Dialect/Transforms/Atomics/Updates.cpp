@@ -4,9 +4,11 @@
 
 #include "Updates.h"
 
+#include "../Loops/Edits.h"
+#include "../Loops/Sizes.h"
 #include "../Threads/Selects.h"
-#include "kjit/Dialect/Analysis/Loops.h"
 #include "kjit/Dialect/Analysis/Order.h"
+#include "kjit/Dialect/Analysis/PolledLoads.h"
 #include "kjit/Dialect/Analysis/Threads.h"
 
 using namespace mlir;
@@ -21,7 +23,7 @@ bool kj::staysInBlock(Operation *op) {
   if (auto atomic = dyn_cast<AtomicOp>(op);
       atomic && isShared(atomic.getArray()))
     return true;
-  return isImpersonal(op) || isa<CheckOp, RaiseOp>(op) ||
+  return isImpersonal(op) || isa<CheckOp, RaiseOp, ReportOp>(op) ||
          (seesNeighbours(op) && !isa<GridBarrierOp>(op));
 }
 
@@ -32,46 +34,19 @@ bool kj::mayPutOffAtomics(FuncOp kernel) {
          llvm::all_of(ops, staysInBlock);
 }
 
-/// Whether data may end the loop, and it reads some element in every round.
-static bool mayPoll(ArrayRef<Block *> loop, Variation ofExits,
-                    Invariants fixed) {
-  auto check = [&](LoadOp load) {
-    bool rereads =
-        load.getArray().getType().getSpace() != AddressSpace::Local &&
-        llvm::all_of(load->getOperands(),
-                     [&](Value used) { return fixed.contains(used); });
-    return rereads ? WalkResult::interrupt() : WalkResult::advance();
+/// Whether a loop may wait for somebody else to write an element.
+static bool mayWait(FuncOp kernel) {
+  auto isUncounted = [](ForOp loop) {
+    return loop.hasBreaks() || hasFlatLoop(loop.getBody());
   };
-  return ofExits.meets(Variation::data) &&
-         llvm::any_of(loop, [&](Block *block) {
-           return block->walk(check).wasInterrupted();
-         });
-}
-
-/// Whether a loop might end only when somebody else writes an element.
-static bool mayWait(Region &region, const Dependence &dependence,
-                    DominanceInfo &dominance) {
-  if (hasFlatLoop(region)) {
-    CFGLoopInfo nest(dominance.getDomTree(&region));
-    for (CFGLoop *loop : nest.getLoopsInPreorder()) {
-      SmallVector<Block *> exiting;
-      loop->getExitingBlocks(exiting);
-      Variation ofExits;
-      for (Block *block : exiting) {
-        auto test = dyn_cast<CondBranchOp>(block->back());
-        ofExits = ofExits | (test ? dependence.of(test.getCondition())
-                                  : Variation::anything);
-      }
-      if (mayPoll(loop->getBlocks(), ofExits, Invariants(*loop)))
-        return true;
-    }
-  }
-  return llvm::any_of(region.getOps<ForOp>(), [&](ForOp loop) {
-    SmallVector<Block *> blocks(llvm::make_pointer_range(loop.getBody()));
-    return (loop.hasBreaks() &&
-            mayPoll(blocks, dependence.of(loop), Invariants(loop))) ||
-           mayWait(loop.getBody(), dependence, dominance);
-  });
+  if (!hasFlatLoop(kernel.getBody()) &&
+      llvm::none_of(allLoopsOf(kernel.getBody()), isUncounted))
+    return false;
+  auto module = kernel->getParentOfType<ModuleOp>();
+  OwningOpRef<FuncOp> flat = kernel.clone();
+  SymbolTable(module).insert(*flat);
+  llvm::for_each(allLoopsOf(flat->getBody()), flatten);
+  return !findPolledLoads(*flat, Origins(module)).empty();
 }
 
 /// Says whether the array was a view that only moves indices.
@@ -104,6 +79,61 @@ void kj::takeAtomicsOffViews(FuncOp kernel) {
       wasOnView = takeOffView(atomic);
 }
 
+/// How many atomics a nest that is marked to unroll runs on elements that only
+/// counters pick.
+static int64_t countPicked(ForOp loop, const Dependence &dependence,
+                           Formulas &formulas) {
+  auto isPicked = [&](AtomicOp atomic) {
+    Variation variation;
+    for (Value index : atomic.getIndices())
+      variation = variation | dependence.of(index);
+    return variation.meets(Variation::rounds) &&
+           !variation.meets(Variation::places | Variation::data);
+  };
+  if (loop.getUnroll() != Unrolling::fully)
+    return 0;
+  int64_t count = llvm::count_if(loop.getBody().getOps<AtomicOp>(), isPicked);
+  for (ForOp inner : outerLoopsOf(loop.getBody()))
+    count += countPicked(inner, dependence, formulas);
+  return count * fixedRounds(loop, formulas).value_or(0);
+}
+
+void kj::unrollOverElements(FuncOp kernel) {
+  constexpr int64_t maxElements = 16;
+  constexpr uint64_t room = 1200;
+  SmallVector<ForOp> nests =
+      llvm::filter_to_vector(allLoopsOf(kernel.getBody()), [](ForOp loop) {
+        auto outer = loop->getParentOfType<ForOp>();
+        return loop.getUnroll() == Unrolling::fully &&
+               !(outer && outer.getUnroll() == Unrolling::fully) &&
+               !collect<AtomicOp>(loop).empty();
+      });
+  if (nests.empty())
+    return;
+  Origins origins(kernel->getParentOfType<ModuleOp>());
+  Dependence dependence(kernel, origins);
+  Formulas formulas(kernel);
+  DenseSet<Region *> regions;
+  for (ForOp nest : nests)
+    if (int64_t count = countPicked(nest, dependence, formulas);
+        count && count <= maxElements)
+      regions.insert(nest->getParentRegion());
+  // From the inside, since unrolling a loop erases its region.
+  for (ForOp loop : allLoopsOf(kernel.getBody()))
+    if (regions.erase(&loop.getBody()))
+      unrollFixedLoops(loop.getBody(), room);
+  if (regions.contains(&kernel.getBody()))
+    unrollFixedLoops(kernel.getBody(), room);
+
+  Formulas unrolled(kernel);
+  for (AtomicOp atomic : collect<AtomicOp>(kernel))
+    for (OpOperand &index : atomic.getIndicesMutable())
+      if (Polynomial formula = unrolled.of(index.get());
+          formula.isExact && formula.asConstant())
+        index.set(
+            ScalarBuilder(atomic).like(index.get(), *formula.asConstant()));
+}
+
 /// As those of `min(out, 0, x)` and `max(out, 1, x)` do. If strides make them
 /// one element, only the order of the updates changes, which is left open.
 static bool elementsDiffer(AtomicOp one, AtomicOp other) {
@@ -117,10 +147,9 @@ static bool elementsDiffer(AtomicOp one, AtomicOp other) {
                       });
 }
 
-SmallVector<AtomicOp> kj::findCombinable(FuncOp kernel, const Origins &origins,
-                                         const Dependence &dependence) {
-  DominanceInfo dominance(kernel);
-  if (mayWait(kernel.getBody(), dependence, dominance))
+SmallVector<AtomicOp> kj::findCombinable(FuncOp kernel,
+                                         const Origins &origins) {
+  if (mayWait(kernel))
     return {};
   Origins::Set touched;
   kernel.walk([&](Operation *op) {

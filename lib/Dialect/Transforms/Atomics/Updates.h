@@ -34,10 +34,13 @@ bool mayPutOffAtomics(FuncOp kernel);
 /// Off slices, picks and transposes, so that those of one array name one value.
 void takeAtomicsOffViews(FuncOp kernel);
 
+/// Unrolls the short loops whose counters alone pick the elements of a few
+/// atomics, as in `min(box, d, p[i, d])`, so that each keeps its element.
+void unrollOverElements(FuncOp kernel);
+
 /// Of a kernel that `mayPutOffAtomics`.
 llvm::SmallVector<AtomicOp> findCombinable(FuncOp kernel,
-                                           const Origins &origins,
-                                           const Dependence &dependence);
+                                           const Origins &origins);
 
 llvm::SmallVector<Update> describe(llvm::ArrayRef<AtomicOp> atomics,
                                    const Dependence &dependence,

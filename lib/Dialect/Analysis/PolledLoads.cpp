@@ -2,7 +2,7 @@
 // the loop does not write it. If nothing else can end the loop, or if it
 // sleeps, looks at the clock or has an atomic, then it waits for that element.
 
-#include "PolledLoads.h"
+#include "kjit/Dialect/Analysis/PolledLoads.h"
 
 #include "kjit/Dialect/Analysis/Flow.h"
 #include "kjit/Dialect/Analysis/Loops.h"
@@ -36,7 +36,7 @@ public:
     SmallVector<Operation *> loads;
     for (auto [from, to] : exits) {
       auto test = dyn_cast<CondBranchOp>(from->getTerminator());
-      bool isFailure = !to->getOps<ReportOp>().empty();
+      bool isFailure = llvm::any_of(*to, llvm::IsaPred<ReportOp, RaiseOp>);
       if (test && !isFailure && !isSteady(test.getCondition(), loads) && !idles)
         return;
     }
@@ -135,8 +135,8 @@ private:
 
 } // namespace
 
-DenseSet<Operation *> lowering::findPolledLoads(FuncOp function,
-                                                const Origins &origins) {
+DenseSet<Operation *> kj::findPolledLoads(FuncOp function,
+                                          const Origins &origins) {
   DenseSet<Operation *> polled;
   Loops nest(function);
   for (CFGLoop *loop : nest.all())
