@@ -134,7 +134,7 @@ def test_a_transpose_has_no_best_axis():
         if i < a.shape[0] and j < a.shape[1]:
             out[j, i] = a[i, j]
 
-    a, out = numbers(150, 141), np.zeros((141, 150), np.float32)
+    a, out = numbers(152, 141), np.zeros((141, 152), np.float32)
     launch = transpose[(5, 18), (32, 8)]
     launch(a, out)
     np.testing.assert_array_equal(out, a.T)

@@ -115,7 +115,10 @@ private:
       size = b.binary(Mul, size, extent);
       extents.push_back(b.cast(extent, dtype::uint32));
     }
-    held = b.cast(b.binary(Min, size, b.index(capacity)), dtype::uint32);
+    // Slow bins for a part of the target only add to the atomics on the rest.
+    Value ifLarger = b.index(takesOneStep(entryType()) ? capacity : 0);
+    Value fits = b.compare(Comparison::Le, size, b.index(capacity));
+    held = b.cast(b.select(fits, size, ifLarger), dtype::uint32);
     Value padded = b.binary(And, b.binary(Add, held, b.like(held, banks - 1)),
                             b.like(held, -int64_t(banks)));
     Value isOneRow = b.compare(Comparison::Le, held, b.like(held, banks));

@@ -110,10 +110,13 @@ struct ReorderThreads : kj::impl::ReorderThreadsBase<ReorderThreads> {
     axes = traffic.rank(axes);
     Move best = traffic.along(axes[0]);
     bool gains = traffic.costOf(best) < worthwhile * traffic.costOf(given);
-    // As in a transpose, where no one axis suits all accesses.
+    // As in a transpose, where no one axis suits all accesses. A narrow warp
+    // would write parts of sectors unless its rows are aligned.
     Move second = traffic.along(axes[1]);
-    bool isCrossed = traffic.costOfEither(best, second) <
-                     worthCrossing * traffic.costOf(best);
+    bool isCrossed =
+        traffic.costOfEither(best, second) <
+            worthCrossing * traffic.costOf(best) &&
+        isAmong(facts.alignedRows, traffic.gainsMost(second, best).array);
     bool isAsGiven =
         given.axis == 0 && (!isCrossed || facts.block[0] == narrowest);
     if (!gains && (isAsGiven || !traffic.costOf(given)))
