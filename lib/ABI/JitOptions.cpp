@@ -75,7 +75,13 @@ std::span<const JitOption> kjit::jitOptions() {
   static const JitOption all[] = {
       {"device", no},
       {"debug", no, setFlag<&Options::debug>},
-      {"boundscheck", no, setFlag<&Options::boundscheck>},
+      {"boundscheck",
+       {},
+       [](Options &options, const PlainValue &value) -> Refusal {
+         if (value.kind != Kind::None)
+           options.boundscheck = value.isTrue();
+         return {};
+       }},
       {"opt", PlainValue::of(Scalar::ofBool(true)),
        setFlag<&Options::optimise>},
       {"fastmath", no, setFlag<&Options::fastmath>},

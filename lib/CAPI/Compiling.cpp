@@ -147,7 +147,9 @@ static kjit_kernel *compile(const Program &program, const char *file,
                                 : onlySignature(program, request.name);
   CompileOptions chosen = options.compile;
   chosen.optLevel = options.optLevel ? *options.optLevel : defaultOptLevel();
-  chosen.checked = options.checked ? *options.checked : isCheckedByDefault();
+  chosen.checking = !options.checked   ? defaultChecking()
+                    : *options.checked ? Checking::Full
+                                       : Checking::Off;
   return new kjit_kernel(program.specialize({&request, 1}, chosen),
                          options.target);
 }

@@ -12,4 +12,8 @@ std::optional<unsigned> kjit::parseOptLevel(std::string_view text) {
 
 unsigned kjit::defaultOptLevel() { return settings::opt.read(parseOptLevel); }
 
-bool kjit::isCheckedByDefault() { return settings::checked.isOn(); }
+Checking kjit::defaultChecking() {
+  if (settings::checked.text().empty())
+    return Checking::Indices;
+  return settings::checked.isOn() ? Checking::Full : Checking::Off;
+}

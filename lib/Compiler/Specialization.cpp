@@ -14,6 +14,7 @@
 #include "kjit/Conversion/LowerToLLVM.h"
 #include "kjit/Dialect/Analysis/Origins.h"
 #include "kjit/Dialect/IR/Limits.h"
+#include "kjit/Dialect/Transforms/BoundsProofs.h"
 #include "kjit/Dialect/Transforms/Passes.h"
 #include "kjit/Dialect/Transforms/Remarks.h"
 #include "kjit/Dialect/Transforms/Sketch.h"
@@ -80,6 +81,10 @@ struct Specialization::State {
 
   void rememberLines(const code::Module &code);
   void findUsesOfParameters();
+  const kj::BoundsProofs &proofsFor(bool smallNumbers);
+  /// With the checks that a launch with these facts needs, or that other
+  /// programs' launches get.
+  OwnedModule startVariant(const LaunchFacts &facts, bool isOwnLaunch);
   Binary lower(mlir::ModuleOp variant, const Target &target);
   Binary compile(const Target &target, LaunchFacts facts, BackendOutput output);
   Explanation explain(const PtxTarget &target, LaunchFacts facts,
@@ -107,7 +112,35 @@ struct Specialization::State {
   OwnedModule generated;
   /// After the passes that all variants share.
   OwnedModule general;
+  std::array<std::optional<kj::BoundsProofs>, 2> proofs;
 };
+
+const kj::BoundsProofs &Specialization::State::proofsFor(bool smallNumbers) {
+  std::optional<kj::BoundsProofs> &known = proofs[smallNumbers];
+  if (known)
+    return *known;
+  if (options.optLevel == 0 ||
+      options.disabled.contains(Optimisation::ProveBounds))
+    return known.emplace();
+  // A variant would make the same remarks.
+  std::vector<Diagnostic> ignored;
+  kj::RemarkCollector collector(context, ignored);
+  mlir::FailureOr<kj::BoundsProofs> found =
+      kj::proveBounds(*general, smallNumbers);
+  require(found);
+  return known.emplace(std::move(*found));
+}
+
+OwnedModule Specialization::State::startVariant(const LaunchFacts &facts,
+                                                bool isOwnLaunch) {
+  OwnedModule variant = general->clone();
+  if (isOwnLaunch)
+    kj::dropProvenChecks(*variant, proofsFor(facts.smallNumbers),
+                         facts.metConditions);
+  else
+    kj::dropDefaultChecks(*variant);
+  return variant;
+}
 
 void Specialization::State::rememberLines(const code::Module &code) {
   for (const auto &function : code.functions) {
@@ -183,11 +216,12 @@ static void checkSize(const code::Module &code) {
   for (const auto &function : code.functions) {
     for (const code::Block &block : function->blocks)
       for (const code::Instruction &instruction : block.instructions)
-        size += std::holds_alternative<code::Sort>(instruction.operation) ||
-                        std::holds_alternative<code::SortInPlace>(
-                            instruction.operation)
-                    ? kj::limits::operationsOfSort
-                    : 1;
+        if (!std::holds_alternative<code::CheckedIndex>(instruction.operation))
+          size += std::holds_alternative<code::Sort>(instruction.operation) ||
+                          std::holds_alternative<code::SortInPlace>(
+                              instruction.operation)
+                      ? kj::limits::operationsOfSort
+                      : 1;
     if (size > kj::limits::operations)
       throw Error("program-too-large"_diag, function->where,
                   concat("this function takes the program past ",
@@ -222,7 +256,7 @@ Specialization kjit::specialize(std::span<const sema::KernelToInfer> kernels,
     throw Error("bad-opt-level"_diag,
                 concat("the optimisation level must be 0 to 3, not ",
                        options.optLevel));
-  sema::InferredModule inferred = sema::inferKernels(kernels, options.checked);
+  sema::InferredModule inferred = sema::inferKernels(kernels, options.checking);
   checkSize(inferred.code);
   heedOptFalse(kernels, options, inferred.warnings);
   std::shared_ptr<Specialization::State> state;
@@ -290,8 +324,8 @@ Binary Specialization::State::compile(const Target &target, LaunchFacts facts,
                                       BackendOutput output) {
   std::unique_lock lock(mutex);
   return onLargeStack([&] {
-    OwnedModule variant = general->clone();
     bool isHost = std::holds_alternative<HostTarget>(target);
+    OwnedModule variant = startVariant(facts, facts.ownLaunch || isHost);
     bool mimicsGpu = isHost && cpuTakesGpuChoices;
     if (mimicsGpu)
       (*variant)->setAttr(kj::gpuChoicesAttribute,
@@ -323,7 +357,7 @@ Explanation Specialization::State::explain(const PtxTarget &target,
                                            LaunchFacts facts,
                                            const LaunchSketch &launch) {
   Explanation result{remarks};
-  OwnedModule variant = general->clone();
+  OwnedModule variant = startVariant(facts, facts.ownLaunch);
   result.facts = stateFacts(*variant, kernels, options, facts);
   kj::setSketch(*variant, launch);
   kj::RemarkCollector collector(context, result.findings);
@@ -384,7 +418,7 @@ std::vector<Diagnostic> Specialization::remarks() const {
   return onLargeStack([&] {
     std::vector<Diagnostic> remarks = state->remarks;
     kj::RemarkCollector collector(state->context, remarks);
-    OwnedModule variant = state->general->clone();
+    OwnedModule variant = state->startVariant({}, /*isOwnLaunch=*/false);
     state->runVariantPasses(*variant, kj::Tuning::Choices::None);
     kj::sortRemarks(remarks);
     for (Diagnostic &remark : remarks)
@@ -397,6 +431,11 @@ Explanation Specialization::explain(const PtxTarget &target, LaunchFacts facts,
                                     const LaunchSketch &launch) const {
   std::scoped_lock lock(state->mutex);
   return onLargeStack([&] { return state->explain(target, facts, launch); });
+}
+
+const LaunchConditions &Specialization::conditions(bool smallNumbers) const {
+  std::scoped_lock lock(state->mutex);
+  return *onLargeStack([&] { return &state->proofsFor(smallNumbers).launch; });
 }
 
 OptimisationSet Specialization::transformations() const {

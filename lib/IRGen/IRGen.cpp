@@ -357,6 +357,14 @@ private:
   Operation *emit(const code::Raise &op, const Parts &p) {
     return RaiseOp::create(b, op.exception, textOf(op), p.operands);
   }
+  Operation *emit(code::CheckedIndex op, const Parts &p) {
+    SmallVector<Value> shape;
+    for (unsigned axis : llvm::seq(cast<ArrayType>(p[3].getType()).getRank()))
+      shape.push_back(DimOp::create(b, p[3], axis));
+    bool isRequired = source.checking == Checking::Full;
+    return CheckedIndexOp::create(b, p[0].getType(), p[0], p[1], p[2], shape,
+                                  op.isEager || isRequired, isRequired);
+  }
   Operation *emit(const code::Check &op, const Parts &p) {
     return CheckOp::create(b, p[0], op.error.exception, textOf(op.error),
                            p.from(1));
@@ -384,7 +392,7 @@ OwningOpRef<ModuleOp> kjit::generateIR(MLIRContext &context,
     (*result)->setAttr(flushesSubnormalsAttribute, UnitAttr::get(&context));
   if (llvm::any_of(module.functions, [](const auto &function) {
         return function->linkage == Linkage::Kernel &&
-               function->options.boundscheck;
+               function->checking == Checking::Full;
       }))
     (*result)->setAttr(checkedAttribute, UnitAttr::get(&context));
   return result;

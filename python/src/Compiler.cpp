@@ -71,7 +71,7 @@ static void warnFromLinking(const Diagnostic &warning) {
 
 static CompileOptions defaultOptions() {
   return {.optLevel = defaultOptLevel(),
-          .checked = isCheckedByDefault(),
+          .checking = defaultChecking(),
           .onLinkWarning = warnFromLinking};
 }
 

@@ -24,7 +24,7 @@ static nb::object toException(const KernelError &error) {
       toText(raised.exception), toText(raised.message),
       toText(raised.location.file), raised.location.line,
       toText(raised.location.lineText), concat(raised.block),
-      concat(raised.thread));
+      concat(raised.thread), raised.isStrayIndex);
 }
 
 static nb::object toException(const Error &error) {

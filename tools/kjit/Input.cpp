@@ -13,7 +13,10 @@ CompileOptions Input::options() const {
   options.optLevel = optLevel ? *optLevel : defaultOptLevel();
   options.lineinfo = lineinfo;
   options.disabled = disabled;
-  options.checked = checked || isCheckedByDefault();
+  options.checking = checked ? Checking::Full : defaultChecking();
+  // Code for other programs has nowhere to report.
+  if (!isLaunched && options.checking == Checking::Indices)
+    options.checking = Checking::Off;
   for (const std::string &file : links)
     options.links.push_back(
         std::make_shared<LinkInput>(LinkInput::fromFile(file)));

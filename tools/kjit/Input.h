@@ -15,6 +15,8 @@ struct Input {
   std::optional<unsigned> optLevel;
   bool lineinfo = false;
   bool checked = false;
+  /// The command itself runs the kernel.
+  bool isLaunched = false;
   OptimisationSet disabled;
 
   bool isMLIR() const { return path.ends_with(".mlir"); }

@@ -9,7 +9,7 @@
 namespace kjit::command {
 
 struct RunCommand {
-  Input input;
+  Input input{.isLaunched = true};
   std::string kernel;
   LaunchConfig config;
   std::vector<ArgumentSpec> arguments;

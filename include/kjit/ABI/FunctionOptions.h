@@ -5,15 +5,27 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 
 namespace kjit {
+
+/// What code is checked for.
+enum class Checking : uint8_t {
+  Off,
+  /// An index out of range raises once something comes of it, in a launch that
+  /// kjit makes.
+  Indices,
+  /// Checked mode. Any such index raises, in any code, and the CPU device looks
+  /// for races.
+  Full,
+};
 
 /// The options of `cuda.jit` that reach the compiler. JitOptions.h names them.
 struct FunctionOptions {
   /// Division by zero raises. It implies `lineinfo`.
   bool debug = false;
-  /// An index out of range raises, in callees too.
-  bool boundscheck = false;
+  /// Unless it is set, the function is checked as its caller is.
+  std::optional<bool> boundscheck;
   /// For a kernel: false compiles it at level 0.
   bool optimise = true;
   /// A GPU may approximate float32 division and math, in callees too.
@@ -35,6 +47,13 @@ struct FunctionOptions {
   int sharedCarveout = -1;
   /// It is inlined into its callers, whatever its size and the level.
   bool alwaysInline = false;
+
+  /// `outer` is the caller's, or for a kernel the compile's.
+  Checking checkingWithin(Checking outer) const {
+    if (!boundscheck || outer == Checking::Full)
+      return outer;
+    return *boundscheck ? Checking::Full : Checking::Off;
+  }
 };
 
 /// How code from outside reaches a function.

@@ -66,6 +66,8 @@ struct ErrorSite {
   std::vector<std::string> text;
   std::vector<ScalarType> values;
   Location location;
+  /// It is kjit's check of an index.
+  bool isStrayIndex = false;
 };
 
 /// Of PTX whose recursive functions check the stack. Its kernel takes, after

@@ -51,6 +51,7 @@ struct LaunchFacts {
   static constexpr int64_t manyThreads = int64_t(1) << 19;
   /// A launch with fewer is over too soon to be worth another shape.
   static constexpr int64_t someThreads = int64_t(1) << 12;
+  static constexpr uint64_t allConditions = ~uint64_t(0);
   static constexpr uint8_t longSpan = 128;
   static constexpr int64_t mostBlocksAlongY = 65535;
 
@@ -61,6 +62,13 @@ struct LaunchFacts {
   bool smallGrid = false;
   /// No array argument that the kernel may write overlaps another argument.
   bool disjointArrays = false;
+  /// Those first two hold, and each integer argument that may decide an index
+  /// is within `smallCount` of 0. It chooses which `LaunchConditions` are
+  /// meant.
+  bool smallNumbers = false;
+  /// A bit for each of those that the launch meets, and for each that there is
+  /// not.
+  uint64_t metConditions = 0;
   /// The launch has at least `manyThreads`. Unless `span` is stated, it has
   /// several blocks along each axis on which a block has several threads.
   bool largeGrid = false;

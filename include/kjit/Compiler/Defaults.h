@@ -4,6 +4,7 @@
 #ifndef KJIT_COMPILER_DEFAULTS_H
 #define KJIT_COMPILER_DEFAULTS_H
 
+#include "kjit/ABI/FunctionOptions.h"
 #include "kjit/Support/Export.h"
 
 #include <optional>
@@ -15,8 +16,8 @@ namespace kjit {
 KJIT_EXPORT std::optional<unsigned> parseOptLevel(std::string_view text);
 /// What `KJIT_OPT` says, or else the highest.
 KJIT_EXPORT unsigned defaultOptLevel();
-/// Whether `KJIT_CHECKED` is 1.
-KJIT_EXPORT bool isCheckedByDefault();
+/// What `KJIT_CHECKED` says, or else `Checking::Indices`.
+KJIT_EXPORT Checking defaultChecking();
 
 } // namespace kjit
 

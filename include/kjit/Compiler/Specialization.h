@@ -1,7 +1,9 @@
 #ifndef KJIT_COMPILER_SPECIALIZATION_H
 #define KJIT_COMPILER_SPECIALIZATION_H
 
+#include "kjit/ABI/FunctionOptions.h"
 #include "kjit/ABI/KernelInfo.h"
+#include "kjit/ABI/LaunchConditions.h"
 #include "kjit/ABI/LinkInput.h"
 #include "kjit/Support/Diagnostics.h"
 #include "kjit/Support/Optimisations.h"
@@ -19,8 +21,9 @@ struct CompileOptions {
   unsigned optLevel = 3;
   /// As if each function had `lineinfo=True`.
   bool lineinfo = false;
-  /// As if each kernel had `boundscheck=True`.
-  bool checked = false;
+  /// For a kernel that does not say. `Full` is as if each had
+  /// `boundscheck=True`.
+  Checking checking = Checking::Indices;
   /// Turned off as well as what KJIT_DISABLE names.
   OptimisationSet disabled;
   /// Linked as well as what the source names.
@@ -62,6 +65,10 @@ public:
   /// does, but counts as no variant.
   Explanation explain(const PtxTarget &target, LaunchFacts facts,
                       const LaunchSketch &launch) const;
+
+  /// What a launch must meet for indices to go unchecked, by its
+  /// `LaunchFacts::smallNumbers`. They live as long as any handle does.
+  const LaunchConditions &conditions(bool smallNumbers) const;
 
   /// Those that have changed any variant compiled so far.
   OptimisationSet transformations() const;

@@ -42,6 +42,8 @@ struct Complex {};
 struct Real {};
 struct Imag {};
 struct WrapIndex {};
+/// It takes the position, the index, the axis and the array.
+struct CheckedIndex { bool isEager; };
 struct BroadcastIndex {};
 struct SliceIndices { bool hasStart; bool hasStop; };
 
@@ -113,11 +115,11 @@ struct Print { std::vector<std::string> text; };
 
 using Operation = std::variant<
     Constant, Zero, Cast, Binary, Neg, Fma, Math, Cmp, Select, Complex, Real,
-    Imag, WrapIndex, BroadcastIndex, IsAligned, SliceIndices, Alloc, Local,
-    Shared, DynamicShared, Dim, Stride, Slice, Pick, NewAxis, Transpose,
-    Reinterpret, Captured, Address, Widen, Load, Store, Materialize, Assign,
-    Reduce, Dot, Scan, Sort, SortInPlace, Yield, Position, Lane, Barrier,
-    BarrierTally, Fence, SyncWarp, Shuffle, Vote, Match, ActiveMask,
+    Imag, WrapIndex, CheckedIndex, BroadcastIndex, IsAligned, SliceIndices,
+    Alloc, Local, Shared, DynamicShared, Dim, Stride, Slice, Pick, NewAxis,
+    Transpose, Reinterpret, Captured, Address, Widen, Load, Store, Materialize,
+    Assign, Reduce, Dot, Scan, Sort, SortInPlace, Yield, Position, Lane,
+    Barrier, BarrierTally, Fence, SyncWarp, Shuffle, Vote, Match, ActiveMask,
     GridBarrier, Sleep, Clock, Atomic, HintedLoad, HintedStore, Libdevice,
     InlinePtx, ExternalCall, Call, Return, Branch, CondBranch, Raise, Check,
     Bits, Table, Print, Keep, Kept, Handle>;
@@ -146,6 +148,7 @@ struct Function {
   Linkage linkage = Linkage::Internal;
   SourceRange where;
   FunctionOptions options;
+  Checking checking = Checking::Off;
   /// It needs all blocks of the grid alive at once.
   bool cooperative = false;
   std::vector<RegisterType> registers;

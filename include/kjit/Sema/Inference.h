@@ -30,10 +30,10 @@ struct InferredModule {
 };
 
 /// Types the kernels and all that they call. Throws one `Error` with every
-/// fault that it finds. It needs `limits::stackBytes` of stack. `checked` is
-/// as if each kernel had `boundscheck=True`.
+/// fault that it finds. It needs `limits::stackBytes` of stack. `checking` is
+/// for a kernel that does not say.
 InferredModule inferKernels(std::span<const KernelToInfer> kernels,
-                            bool checked = false);
+                            Checking checking = Checking::Off);
 
 } // namespace kjit::sema
 

@@ -17,6 +17,7 @@ enum class Optimisation : uint8_t {
   BlockSize,
   Constants,
   Strides,
+  ProveBounds,
   SplitInterior,
   ShortLoops,
   BatchLoads,

@@ -83,6 +83,9 @@ void Lowering::lowerReport(kj::ReportOp op) {
 
   ErrorSite &site =
       binary.errorSites.emplace_back(ErrorSite{op.getException().str()});
+  site.isStrayIndex = op.getException() == kj::CheckedIndexOp::exception;
+  if (site.isStrayIndex)
+    site.exception = "IndexError";
   for (StringRef text : op.getText().getAsValueRange<mlir::StringAttr>())
     site.text.push_back(text.str());
   if (auto place = op.getLoc()->findInstanceOf<mlir::FileLineColLoc>())

@@ -151,75 +151,6 @@ uint64_t Accesses::alignmentOf(Value array, const Polynomial &offset) const {
   return alignment;
 }
 
-std::optional<Polynomial> Accesses::extremeOf(Symbol symbol, End end) {
-  Polynomial one = Polynomial::ofConstant(1);
-  if (symbol.isPlace() && end == End::Least)
-    return Polynomial();
-  if (symbol.isPlace())
-    return formulas.position(symbol.coordinate == Coordinate::thread_idx
-                                 ? Coordinate::block_dim
-                                 : Coordinate::grid_dim,
-                             symbol.axis) -
-           one;
-  ForOp loop = loopCountedBy(symbol.value);
-  if (!loop || loop.getDirection() == Direction::by_sign)
-    return std::nullopt;
-  bool ascends = loop.getDirection() == Direction::up;
-  if (ascends == (end == End::Greatest))
-    return ascends ? formulas.of(loop.getStop()) - one
-                   : formulas.of(loop.getStop()) + one;
-  if (loop.getOverflow() == Overflow::wraps)
-    return std::nullopt;
-  return formulas.of(loop.getStart());
-}
-
-/// 1 or -1 if the formula is never of the other sign, or else 0.
-static int signOf(const Polynomial &formula, const Formulas &formulas) {
-  int sign = 0;
-  for (const auto &[product, coefficient] : formula.terms) {
-    int own = coefficient > 0 ? 1 : -1;
-    if (sign == -own || llvm::any_of(product, [&](unsigned number) {
-          Kind kind = formulas.symbol(number).kind;
-          return kind != Kind::Position && kind != Kind::Extent;
-        }))
-      return 0;
-    sign = own;
-  }
-  return sign;
-}
-
-/// Puts each symbol that moves at the end that takes the formula furthest. The
-/// counters go first, from the inside, since their ends may hold the others.
-std::optional<Polynomial> Accesses::extremeOf(Polynomial formula, End end) {
-  auto depthOf = [&](unsigned number) {
-    Symbol symbol = formulas.symbol(number);
-    int depth = symbol.isKnownAtLaunch() ? -1 : 0;
-    if (symbol.kind == Kind::Counter)
-      for (Operation *op = loopCountedBy(symbol.value); op;
-           op = op->getParentOp())
-        ++depth;
-    return depth;
-  };
-  constexpr size_t maxTerms = 64;
-  while (formula.isExact && formula.terms.size() <= maxTerms) {
-    SmallVector<unsigned> symbols = formula.symbols();
-    auto *next = std::ranges::max_element(symbols, {}, depthOf);
-    if (next == symbols.end() || depthOf(*next) < 0)
-      return formula;
-    auto line = formula.linearIn(*next);
-    int sign = line ? signOf(line->first, formulas) : 0;
-    if (!sign)
-      break;
-    std::optional<Polynomial> extreme = extremeOf(
-        formulas.symbol(*next),
-        (sign > 0) == (end == End::Greatest) ? End::Greatest : End::Least);
-    if (!extreme)
-      break;
-    formula = line->first * *extreme + line->second;
-  }
-  return std::nullopt;
-}
-
 /// The formulas that are not negative whenever `op` runs, by the comparisons
 /// on the only way to it.
 static SmallVector<Polynomial> findGuards(Operation *op, Formulas &formulas) {
@@ -242,20 +173,9 @@ static SmallVector<Polynomial> findGuards(Operation *op, Formulas &formulas) {
   return guards;
 }
 
-std::optional<Polynomial> Accesses::boundOf(const Polynomial &index, End end,
-                                            Operation *op) {
-  auto countMoving = [&](const Polynomial &formula) {
-    return llvm::count_if(formula.symbols(), [&](unsigned number) {
-      return !formulas.symbol(number).isKnownAtLaunch();
-    });
-  };
-  // Moving an index by what is not negative keeps it a bound. That is worth it
-  // if fewer symbols are left to put at their ends.
-  Polynomial bound = index;
-  for (const Polynomial &guard : findGuards(op, formulas)) {
-    Polynomial moved = end == End::Greatest ? bound + guard : bound - guard;
-    if (countMoving(moved) < countMoving(bound))
-      bound = std::move(moved);
-  }
-  return extremeOf(std::move(bound), end);
+bool Accesses::isGuardedFromNegative(const Polynomial &formula, Operation *op) {
+  return llvm::any_of(findGuards(op, formulas), [&](const Polynomial &guard) {
+    Polynomial rest = formula - guard;
+    return rest.isExact && rest.asConstant().value_or(-1) >= 0;
+  });
 }

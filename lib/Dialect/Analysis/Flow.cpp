@@ -23,6 +23,20 @@ SmallVector<Block *> kj::blocksInOrder(Region &region) {
   return blocks;
 }
 
+DenseMap<Value, size_t> kj::numberValues(FuncOp function) {
+  DenseMap<Value, size_t> numbers;
+  auto add = [&](ValueRange values) {
+    for (Value value : values)
+      numbers.try_emplace(value, size_t(numbers.size()));
+  };
+  for (Block *block : blocksInOrder(function.getBody())) {
+    add(block->getArguments());
+    for (Operation &op : *block)
+      add(op.getResults());
+  }
+  return numbers;
+}
+
 DenseSet<Block *> kj::blocksOnCycles(Region &region) {
   DenseSet<Block *> blocks;
   for (auto cycle = llvm::scc_begin(&region.front()); !cycle.isAtEnd();

@@ -124,7 +124,8 @@ Polynomial Formulas::of(Value integer) {
   llvm::SaveAndRestore deeper(depth, depth + 1);
   std::optional<Polynomial> formula =
       depth < maxDepth ? expand(integer) : std::nullopt;
-  if (!formula || formula->terms.size() > maxTerms ||
+  if (!formula || (!formula->isExact && !mayWrap) ||
+      formula->terms.size() > maxTerms ||
       llvm::any_of(formula->terms, [](const auto &term) {
         return term.first.size() > maxFactors;
       }))

@@ -71,6 +71,10 @@ Interval Ranges::at(Value value, Block *block) const {
   return interval;
 }
 
+Interval Ranges::ofExtent(ArrayType type, const LaunchFacts &facts) {
+  return {0, isSmall(type, facts) ? LaunchFacts::smallCount : maxExtent};
+}
+
 Interval Ranges::ofPosition(Coordinate coordinate, unsigned axis,
                             const LaunchFacts &facts, bool isReshaped) {
   WideInt fixed = facts.block[axis];
@@ -151,11 +155,7 @@ Interval Ranges::transfer(OpResult result) const {
         Interval ifTrue = condition.high ? in(op.getTrueValue()) : Interval();
         return condition.low ? ifTrue : ifTrue.unite(in(op.getFalseValue()));
       })
-      .Case([&](DimOp op) {
-        return Interval{0, isSmall(op.getArray().getType(), facts)
-                               ? LaunchFacts::smallCount
-                               : maxExtent};
-      })
+      .Case([&](DimOp op) { return ofExtent(op.getArray().getType(), facts); })
       .Case([&](PositionOp op) {
         return ofPosition(op.getCoordinate(), op.getAxis(), facts, isReshaped);
       })
@@ -184,8 +184,11 @@ Interval Ranges::transfer(BlockArgument argument) const {
   if (ForOp loop = loopCountedBy(argument))
     return ofCounter(loop);
   SmallVector<OpOperand *, 2> sources = sourcesOf(argument);
+  Interval whole = Interval::whole(typeOf(argument));
+  if (isStatedSmall(argument))
+    return whole.intersect({-LaunchFacts::smallCount, LaunchFacts::smallCount});
   if (sources.empty())
-    return Interval::whole(typeOf(argument));
+    return whole;
   Interval interval;
   for (OpOperand *source : sources)
     interval =

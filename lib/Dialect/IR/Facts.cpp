@@ -119,6 +119,19 @@ std::optional<int64_t> kj::fixedNumber(Value argument,
   return extents[*axis];
 }
 
+static constexpr StringLiteral smallAttribute = "kj.small";
+
+void kj::stateSmall(BlockArgument parameter) {
+  functionTaking(parameter).setArgAttr(parameter.getArgNumber(), smallAttribute,
+                                       UnitAttr::get(parameter.getContext()));
+}
+
+bool kj::isStatedSmall(Value value) {
+  FuncOp kernel = functionTaking(value);
+  return kernel && kernel.getArgAttr(cast<BlockArgument>(value).getArgNumber(),
+                                     smallAttribute);
+}
+
 bool kj::isAmong(uint32_t parameters, Value value) {
   unsigned index =
       functionTaking(value) ? cast<BlockArgument>(value).getArgNumber() : 32;

@@ -140,3 +140,24 @@ OpFoldResult WrapIndexOp::fold(FoldAdaptor adaptor) {
   std::optional<Scalar> index = constantOf(adaptor.getIndex());
   return index && index->asSigned() >= 0 ? getIndex() : Value();
 }
+
+void CheckedIndexOp::getEffects(
+    SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+  if (getEager())
+    effects.emplace_back(MemoryEffects::Write::get());
+}
+
+OpFoldResult CheckedIndexOp::fold(FoldAdaptor) {
+  WideInt axis = integerOf(getAxis()).value_or(-1);
+  WideInt position = integerOf(getPosition()).value_or(-1);
+  bool isInside = axis >= 0 && position >= 0 &&
+                  position < integerOf(getShape()[size_t(axis)]).value_or(0);
+  return isInside ? getPosition() : Value();
+}
+
+LogicalResult CheckedIndexOp::verify() {
+  WideInt axis = integerOf(getAxis()).value_or(-1);
+  if (axis < -1 || axis >= WideInt(getShape().size()))
+    return emitOpError("has no such axis");
+  return success();
+}

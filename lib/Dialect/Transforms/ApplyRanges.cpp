@@ -22,6 +22,8 @@ struct Evidence {
   Interval beforeWrapping;
   /// Empty for an operand that is not an integer.
   SmallVector<Interval, 3> operands;
+  /// It is `uint64(i) < n`, where both fit 32 bits with their signs.
+  bool isNarrowCheck = false;
 };
 
 } // namespace
@@ -100,6 +102,11 @@ static Value narrow(ScalarBuilder &builder, const Evidence &known) {
     Value lhs = narrowOperand(0);
     return builder.compare(compare.getComparison(), lhs, narrowOperand(1));
   }
+  if (auto compare = dyn_cast<CmpOp>(op); compare && known.isNarrowCheck) {
+    auto word = [&](Value wide) { return builder.cast(wide, dtype::uint32); };
+    Value position = word(compare.getLhs());
+    return builder.compare(Comparison::Lt, position, word(compare.getRhs()));
+  }
   if (auto select = dyn_cast<SelectOp>(op);
       select && canNarrow(select, known.result)) {
     Value ifTrue = narrowOperand(1);
@@ -129,6 +136,15 @@ static std::optional<Evidence> gatherEvidence(const Ranges &ranges,
   Evidence known{op, ranges.of(op->getResult(0))};
   for (Value operand : op->getOperands())
     known.operands.push_back(ranges.at(operand, op->getBlock()));
+  if (auto compare = dyn_cast<CmpOp>(op);
+      compare && compare.getComparison() == Comparison::Lt &&
+      typeOf(compare.getLhs()) == dtype::uint64)
+    if (auto cast = compare.getLhs().getDefiningOp<CastOp>();
+        cast && typeOf(cast.getInput()).isSigned())
+      known.isNarrowCheck =
+          known.operands[1].isWithin({0, INT32_MAX}) &&
+          !known.operands[1].isEmpty() &&
+          ranges.at(cast.getInput(), op->getBlock()).fits(dtype::int32);
   if (auto binary = dyn_cast<BinaryOp>(op)) {
     known.beforeWrapping = ranges.beforeWrapping(binary);
     if (known.beforeWrapping.isEmpty())

@@ -90,6 +90,7 @@ void kj::addVariantPasses(OpPassManager &manager, unsigned optLevel,
   // Calls inside expressions could not be inlined until now.
   if (optimise)
     manager.addPass(createInline());
+  manager.addNestedPass<FuncOp>(createPlaceIndexChecks());
   manager.addNestedPass<FuncOp>(createExpandIndices());
   if (optimise) {
     OpPassManager &functions = manager.nest<FuncOp>();

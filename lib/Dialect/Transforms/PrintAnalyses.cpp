@@ -112,20 +112,13 @@ struct PrintAccesses : kj::impl::PrintAccessesBase<PrintAccesses> {
     Polynomial offset = accesses.offsetOf(access);
     SmallVector<std::string> threads;
     SmallVector<std::string> loops;
-    SmallVector<std::string> bounds;
     for (unsigned axis : {0, 1, 2})
       threads.push_back(textOf(accesses.strideAlong(axis, offset)));
     for (Operation *op = access.op; (op = op->getParentOfType<ForOp>());)
       loops.insert(loops.begin(),
                    textOf(accesses.strideAlong(cast<ForOp>(op), offset)));
-    for (const Polynomial &index : access.indices)
-      bounds.push_back(
-          textOf(accesses.boundOf(index, Accesses::End::Least, access.op)) +
-          " to " +
-          textOf(accesses.boundOf(index, Accesses::End::Greatest, access.op)));
     attach("along_threads", threads);
     attach("along_loops", loops);
-    attach("indices", bounds);
   }
 };
 

@@ -89,8 +89,8 @@ Operation *kj::findInterference(MaterializeOp temporary, ArrayRef<LoadOp> loads,
     else if (auto sort = dyn_cast<SortInPlaceOp>(op))
       written = sort.getArray();
     else
-      return !isa<LoadOp, CheckOp, AllocOp, LocalOp, MaterializeOp, IndexedOp>(
-                 op) &&
+      return !isa<LoadOp, CheckOp, CheckedIndexOp, AllocOp, LocalOp,
+                  MaterializeOp, IndexedOp>(op) &&
              !isMemoryEffectFree(&op);
     return llvm::any_of(reads, [&](OpOperand *read) {
       return origins().mayOverlap(baseOf(written), baseOf(read->get()));
@@ -137,7 +137,7 @@ static DenseSet<Value> indicesBehind(LoadOp load) {
     Operation *op = index.getDefiningOp();
     if (!found.insert(index).second || !op)
       continue;
-    if (isa<BroadcastIndexOp, WrapIndexOp, CastOp>(op))
+    if (isa<BroadcastIndexOp, WrapIndexOp, CheckedIndexOp, CastOp>(op))
       pending.push_back(op->getOperand(0));
     else if (isa<SelectOp>(op))
       llvm::append_range(pending, op->getOperands().drop_front());

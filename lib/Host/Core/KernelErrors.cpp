@@ -125,7 +125,7 @@ void KernelErrors::keep(const ErrorRecord &record) {
       {record.ticket,
        forkGeneration(),
        {site.exception, formatMessage(site, record), site.location,
-        toDim3(record.block), toDim3(record.thread)}});
+        toDim3(record.block), toDim3(record.thread), site.isStrayIndex}});
 
   // A stream that fails again and again with no wait keeps its earliest
   // errors, and its latest.

@@ -33,6 +33,7 @@ std::vector<Diagnostic> Kernel::explain(const LaunchConfig &config,
               &described - specialization.kernels().data());
   {
     std::scoped_lock lock(mutex);
+    addConditions(holding, config, arguments, /*mayCompile=*/true);
     copy.policy = policy;
     copy.variants = variants;
   }

@@ -74,6 +74,26 @@ const Kernel::Variant *Kernel::variantFor(LaunchFacts facts, const Dim3 &block,
   return variantFor(facts, mayCompile);
 }
 
+bool Kernel::addConditions(LaunchFacts &facts, const LaunchConfig &config,
+                           std::span<const Argument> arguments,
+                           bool mayCompile) {
+  if (isLinked)
+    return true;
+  for (bool isSmall : {facts.smallArrays && facts.smallGrid, false}) {
+    const LaunchConditions *&program = conditions[isSmall];
+    if (!program && !mayCompile)
+      return false;
+    if (!program)
+      program = &specialization.conditions(isSmall);
+    if (hasSmallNumbers(*program, arguments)) {
+      facts.smallNumbers = isSmall;
+      facts.metConditions = findMetConditions(*program, config, arguments);
+      break;
+    }
+  }
+  return true;
+}
+
 std::shared_ptr<Function> Kernel::select(const LaunchConfig &config,
                                          std::span<const Argument> arguments,
                                          bool mayCompile) {
@@ -85,6 +105,8 @@ std::shared_ptr<Function> Kernel::select(const LaunchConfig &config,
   if (mayCompile)
     lock.lock();
   else if (!lock.try_lock())
+    return nullptr;
+  if (!addConditions(facts, config, arguments, mayCompile))
     return nullptr;
 
   const Variant *variant =
@@ -127,8 +149,11 @@ void Kernel::unload() {
 
 FunctionAttributes Kernel::attributes() {
   std::scoped_lock lock(mutex);
-  LaunchFacts facts{
-      .smallArrays = true, .smallGrid = true, .disjointArrays = true};
+  LaunchFacts facts{.smallArrays = true,
+                    .smallGrid = true,
+                    .disjointArrays = true,
+                    .smallNumbers = true,
+                    .metConditions = LaunchFacts::allConditions};
   if (!variants.empty())
     facts = withoutOptionalFacts(variants.front().first);
   return variantFor(facts, /*mayCompile=*/true)->attributes;

@@ -6,6 +6,8 @@ LaunchFacts kjit::withoutOptionalFacts(const LaunchFacts &facts) {
   return {.smallArrays = facts.smallArrays,
           .smallGrid = facts.smallGrid,
           .disjointArrays = facts.disjointArrays,
+          .smallNumbers = facts.smallNumbers,
+          .metConditions = facts.metConditions,
           .maxBlockThreads = facts.maxBlockThreads};
 }
 
@@ -76,9 +78,14 @@ const LaunchFacts *VariantPolicy::findChosen(const LaunchFacts &facts) const {
   return best;
 }
 
-LaunchFacts VariantPolicy::choose(const LaunchFacts &facts) {
-  if (std::ranges::find(chosen, facts) != chosen.end())
-    return facts;
+LaunchFacts VariantPolicy::choose(const LaunchFacts &holding) {
+  if (std::ranges::find(chosen, holding) != chosen.end())
+    return holding;
+  LaunchFacts facts = holding;
+  unmetConditions.note(~facts.metConditions);
+  if (unmetConditions.isGivenUp &&
+      facts.metConditions != LaunchFacts::allConditions)
+    facts.metConditions = 0;
   note(facts);
   if (const LaunchFacts *earlier = findChosen(facts))
     return *earlier;

@@ -132,7 +132,7 @@ KernelInfo Specializer::inferKernel(const KernelToInfer &kernel,
   Instance &instance = instances.emplace_back(
       Instance{.function = &function,
                .fastmath = function.options.fastmath,
-               .boundscheck = checked || function.options.boundscheck});
+               .checking = function.options.checkingWithin(checking)});
   if (!isKernel && !function.signatures.empty())
     instance.declaredResult = declaredResultOf(function.signatures.front());
   info.signature = kernel.signature;
@@ -245,6 +245,6 @@ Specializer::inferKernels(std::span<const KernelToInfer> kernels) {
 }
 
 InferredModule sema::inferKernels(std::span<const KernelToInfer> kernels,
-                                  bool checked) {
-  return Specializer(checked).inferKernels(kernels);
+                                  Checking checking) {
+  return Specializer(checking).inferKernels(kernels);
 }

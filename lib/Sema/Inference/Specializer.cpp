@@ -233,7 +233,8 @@ static void blame(Instance &library, SourceRange call) {
       if (std::holds_alternative<code::Raise>(instruction.operation) ||
           std::holds_alternative<code::Check>(instruction.operation) ||
           std::holds_alternative<code::Alloc>(instruction.operation) ||
-          (library.boundscheck &&
+          std::holds_alternative<code::CheckedIndex>(instruction.operation) ||
+          (library.checking == Checking::Full &&
            (std::holds_alternative<code::Load>(instruction.operation) ||
             std::holds_alternative<code::Store>(instruction.operation))))
         library.blamed = instruction.where = call;
@@ -248,15 +249,14 @@ Instance &Specializer::instantiate(const Function &function,
   auto isFast = [](const Function *other) { return other->options.fastmath; };
   bool fastmath =
       !isLibrary && (isFast(&function) || llvm::any_of(callStack, isFast));
-  bool boundscheck =
-      function.options.boundscheck || caller.function.options.boundscheck;
+  Checking own = function.options.checkingWithin(caller.function.checking);
   std::pair<const code::Function *, const char *> call{
       &caller.function, caller.where.text().data()};
   effort::spend(effort::toScan(byFunction[&function].size()), caller.where);
   size_t hash = llvm::hash_combine_range(parameters);
   for (Instance *instance : byFunction[&function])
     if (instance->hash == hash && instance->fastmath == fastmath &&
-        instance->boundscheck == boundscheck &&
+        instance->checking == own &&
         instance->onlyCall.value_or(call) == call &&
         (!instance->blamed.file ||
          instance->blamed.text().data() == userCall.text().data()) &&
@@ -267,7 +267,7 @@ Instance &Specializer::instantiate(const Function &function,
   checkDepth(function, caller.where);
   Instance &instance = instances.emplace_back(
       Instance{&function, std::move(parameters), std::move(declaredResult),
-               fastmath, boundscheck, hash});
+               fastmath, own, hash});
   byFunction[&function].push_back(&instance);
   try {
     llvm::SaveAndRestore typing(instance.isBeingTyped, true);
@@ -289,7 +289,7 @@ void Specializer::infer(Instance &instance, std::string symbol,
       code::Function{std::move(symbol), linkage, instance.function->where(),
                      instance.function->options});
   instance.code->options.fastmath = instance.fastmath;
-  instance.code->options.boundscheck = instance.boundscheck;
+  instance.code->checking = instance.checking;
   callStack.push_back(instance.function);
   llvm::scope_exit pop([&] { callStack.pop_back(); });
   FunctionTyper(*this, instance).run();

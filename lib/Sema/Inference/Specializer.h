@@ -43,7 +43,7 @@ struct Instance {
   std::optional<Type> declaredResult;
   /// It has these options, or a caller does.
   bool fastmath = false;
-  bool boundscheck = false;
+  Checking checking = Checking::Off;
   /// Of `parameters`, to tell quickly that others differ.
   size_t hash = 0;
 
@@ -79,7 +79,7 @@ enum class Constants : uint8_t { KeepIfNeeded, Keep };
 /// Makes each instance once.
 class Specializer {
 public:
-  explicit Specializer(bool checked) : checked(checked) {}
+  explicit Specializer(Checking checking) : checking(checking) {}
 
   InferredModule inferKernels(std::span<const KernelToInfer> kernels);
 
@@ -112,7 +112,7 @@ private:
   KernelInfo inferKernel(const KernelToInfer &kernel, Findings &findings);
   std::string entrySymbol(std::string_view name);
 
-  bool checked;
+  Checking checking;
   std::deque<Instance> instances;
   std::map<const Function *, std::vector<Instance *>> byFunction;
   /// The functions being typed, outermost first.

@@ -2,7 +2,6 @@
 
 #include "Values/Indexing.h"
 #include "Values/LoopNests.h"
-#include "Values/Messages.h"
 #include "Values/Shapes.h"
 #include "kjit/Runtime/Context.h"
 #include "kjit/Sema/Limits.h"
@@ -12,9 +11,23 @@ using namespace kjit::sema;
 
 static_assert(limits::arrayRank + 2 <= runtime::maxLongErrorValues);
 
+static bool checksIndices(const Builder &b) {
+  return b.function.checking != Checking::Off &&
+         !b.function.blocks[b.block].isBody;
+}
+
+Value sema::checkedPosition(Builder &b, const Value &array, unsigned axis,
+                            const Value &index, const Value &position) {
+  if (!checksIndices(b))
+    return position;
+  return b.emit(code::CheckedIndex{/*isEager=*/false},
+                {position, index, Value::integer(axis), array},
+                Type::ofScalar(dtype::int64, /*weak=*/true));
+}
+
 void sema::checkIndex(Builder &b, const Value &array, const Value &axis,
                       const Value &index) {
-  if (!b.function.options.boundscheck || b.function.blocks[b.block].isBody)
+  if (!checksIndices(b))
     return;
   if (index.type.isArray()) {
     loopOver(b, shapeOf(b, index), {}, [&](const Values &at, const Values &) {
@@ -27,17 +40,8 @@ void sema::checkIndex(Builder &b, const Value &array, const Value &axis,
   bool isFlat = axis.type.is(Type::Kind::None);
   Values shape = shapeOf(b, array);
   Value extent = isFlat ? productOf(b, shape) : itemOn(b, shape, axis);
-  Value position = b.cast(wrappedIndex(b, index, extent), dtype::uint64);
-  Value isInside =
-      b.compare(Comparison::Lt, position, b.cast(extent, dtype::uint64));
-
-  Message message;
-  message << "index " << index << " is out of bounds for ";
-  if (isFlat)
-    message << ".flat";
-  else
-    message << "axis " << axis;
-  appendValues(b, message << " of an array of shape ", {b.tuple(shape)}, "",
-               TextUse::Error);
-  b.check(isInside, "IndexError", std::move(message));
+  b.emit(code::CheckedIndex{/*isEager=*/true},
+         {wrappedIndex(b, index, extent), index,
+          isFlat ? Value::integer(-1) : b.cast(axis, dtype::int64), array},
+         Type::ofScalar(dtype::int64));
 }

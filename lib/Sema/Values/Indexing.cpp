@@ -69,10 +69,10 @@ Value sema::wrappedIndex(Builder &b, const Value &index, const Value &extent) {
 
 static Value positionOn(Builder &b, const Value &array, unsigned axis,
                         const Value &index) {
-  checkIndex(b, array, Value::integer(axis), index);
-  Value wide = b.cast(index, dtype::int64);
-  return mayBeNegative(index) ? wrappedIndex(b, wide, extentOf(b, array, axis))
-                              : wide;
+  Value position = b.cast(index, dtype::int64);
+  if (mayBeNegative(index))
+    position = wrappedIndex(b, position, extentOf(b, array, axis));
+  return checkedPosition(b, array, axis, index, position);
 }
 
 static Value pick(Builder &b, const Value &array, unsigned axis,

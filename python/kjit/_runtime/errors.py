@@ -146,19 +146,29 @@ def from_device(name: str, message: str) -> Exception | None:
 
 
 def from_kernel(
-    name: str, message: str, file: str, line: int, text: str, block: str, thread: str
+    name: str,
+    message: str,
+    file: str,
+    line: int,
+    text: str,
+    block: str,
+    thread: str,
+    is_stray: bool,
 ) -> BaseException:
     """The exception that a thread of a kernel raised, with the kernel's line in its traceback."""
     kind = errors.exception_classes.get(name) or getattr(builtins, name, None)
     if not (isinstance(kind, type) and issubclass(kind, BaseException)):
         kind, message = RuntimeError, f"{name}: {message}"
+    where = f"raised in block {block}, thread {thread} at {file}:{line}: {text.strip()}"
+    if is_stray:
+        return IndexError(f"{message}\n{where}").with_traceback(_traceback_at(file, line))
     arguments = (message,) if message else ()
     try:
         exception = kind(*arguments)
     except TypeError:
         # Its constructor wants more than the message that a kernel keeps.
         exception = kind.__new__(kind, *arguments)
-    exception.add_note(f"raised in block {block}, thread {thread} at {file}:{line}: {text.strip()}")
+    exception.add_note(where)
     return exception.with_traceback(_traceback_at(file, line))
 
 

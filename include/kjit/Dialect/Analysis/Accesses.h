@@ -38,16 +38,12 @@ public:
   /// to `LaunchFacts::alignment`.
   uint64_t alignmentOf(mlir::Value array, const Polynomial &offset) const;
 
-  enum class End : uint8_t { Least, Greatest };
-  /// A bound on an index whenever `op` runs, in terms of what a launch knows.
-  std::optional<Polynomial> boundOf(const Polynomial &index, End end,
-                                    mlir::Operation *op);
+  /// Whether one comparison on the only way to `op` says that it is not.
+  bool isGuardedFromNegative(const Polynomial &formula, mlir::Operation *op);
 
 private:
   using Slope = llvm::function_ref<std::optional<Polynomial>(Symbol)>;
   std::optional<Polynomial> strideOf(const Polynomial &formula, Slope slopeOf);
-  std::optional<Polynomial> extremeOf(Polynomial formula, End end);
-  std::optional<Polynomial> extremeOf(Symbol symbol, End end);
 
   LaunchFacts facts;
   const Dependence &dependence;

@@ -11,6 +11,10 @@ namespace kjit::kj {
 /// a `kj.for` follow the block that it ends.
 llvm::SmallVector<mlir::Block *> blocksInOrder(mlir::Region &region);
 
+/// A number for each value in those blocks, greater than those of the values
+/// that dominate it.
+llvm::DenseMap<mlir::Value, size_t> numberValues(FuncOp function);
+
 /// The blocks of the flat loops in a region, and in its `kj.for`s.
 llvm::DenseSet<mlir::Block *> blocksOnCycles(mlir::Region &region);
 

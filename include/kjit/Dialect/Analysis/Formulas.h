@@ -40,6 +40,13 @@ public:
   explicit Formulas(FuncOp function, Guess guess = {})
       : facts(factsOf(function)), guess(std::move(guess)) {}
 
+  /// In these, a value that may have wrapped is an unknown of its own.
+  static Formulas onlyExact(FuncOp function) {
+    Formulas formulas(function);
+    formulas.mayWrap = false;
+    return formulas;
+  }
+
   Polynomial of(mlir::Value integer);
   /// These are constants where the facts of the launch say so.
   Polynomial position(Coordinate coordinate, unsigned axis);
@@ -61,6 +68,7 @@ private:
 
   LaunchFacts facts;
   Guess guess;
+  bool mayWrap = true;
   llvm::SmallVector<Symbol> symbols;
   llvm::DenseMap<std::pair<mlir::Value, unsigned>, unsigned> numbers;
   llvm::DenseMap<mlir::Value, Polynomial> known;

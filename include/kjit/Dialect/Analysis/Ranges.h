@@ -15,6 +15,7 @@ public:
   explicit Ranges(FuncOp function);
 
   static bool isTracked(mlir::Value value);
+  static Interval ofExtent(ArrayType type, const LaunchFacts &facts);
   /// By the limits that every launch is checked against. The grid of one that
   /// is reshaped may be as long along any axis as along x.
   static Interval ofPosition(Coordinate coordinate, unsigned axis,

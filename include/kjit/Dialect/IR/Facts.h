@@ -17,6 +17,10 @@ void fixNumber(FuncOp kernel, LaunchNumber number, int64_t value);
 std::optional<int64_t> fixedNumber(mlir::Value argument,
                                    std::optional<unsigned> axis = {});
 
+/// That an integer argument is within `LaunchFacts::smallCount` of 0.
+void stateSmall(mlir::BlockArgument parameter);
+bool isStatedSmall(mlir::Value value);
+
 /// Whether it is a parameter whose bit is set, as in
 /// `LaunchFacts::alignedData`.
 bool isAmong(uint32_t parameters, mlir::Value value);

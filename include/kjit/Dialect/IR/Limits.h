@@ -23,6 +23,11 @@ namespace kjit::kj {
 inline size_t countOperations(mlir::Operation *root) {
   size_t count = 0;
   root->walk([&](mlir::Operation *op) {
+    // So that checks, which mostly go, decide nothing by size.
+    auto isCheck = llvm::IsaPred<CheckedIndexOp>;
+    if (isCheck(op) ||
+        (mlir::isa<DimOp>(op) && op->hasOneUse() && isCheck(*op->user_begin())))
+      return;
     count += mlir::isa<SortOp, ArgsortOp, SortInPlaceOp>(op)
                  ? limits::operationsOfSort
                  : 1;

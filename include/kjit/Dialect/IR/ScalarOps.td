@@ -271,6 +271,35 @@ def KJ_WrapIndexOp : KJ_Op<"wrap_index", [Pure]> {
   let hasFolder = 1;
 }
 
+def KJ_CheckedIndexOp : KJ_Op<"checked_index", [AlwaysSpeculatableImplTrait,
+    ConditionallySpeculatable, DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+  let summary = "A position that must lie within an axis";
+  let description = [{
+    It gives the position. If that is outside the axis, the thread fails with an
+    `IndexError` that names the index and the shape: at once if it is `eager`,
+    and otherwise only if something comes of it. An axis of -1 stands for all the
+    elements. Code that another program launches keeps only those that are
+    `required`.
+
+    ```mlir
+    %safe = kj.checked_index %position for %i : si32 axis %zero of [%n]
+    ```
+  }];
+  let arguments = (ins SI64:$position, KJ_Bits:$index, SI64:$axis,
+                       Variadic<SI64>:$shape, UnitAttr:$eager, UnitAttr:$required);
+  let results = (outs SI64:$result);
+  let assemblyFormat = [{
+    (`eager` $eager^)? (`required` $required^)? $position `for` $index
+    `:` type($index) `axis` $axis `of` ` ` `[` $shape `]` attr-dict
+  }];
+  let extraClassDeclaration = [{
+    /// What its checks raise in the dialect, so that the host can tell them.
+    static constexpr ::llvm::StringLiteral exception = "StrayIndex";
+  }];
+  let hasFolder = 1;
+  let hasVerifier = 1;
+}
+
 def KJ_SliceIndicesOp
     : KJ_Op<"slice_indices", [Pure, AttrSizedOperandSegments]> {
   let summary = "The first index and the length of a slice";

@@ -69,6 +69,19 @@ def ExpandExpressions : Pass<"kj-expand-expressions", "::kjit::kj::FuncOp"> {
   let statistics = [Statistic<"numCopies", "copies", "Temporaries for overlap">];
 }
 
+def PlaceIndexChecks : Pass<"kj-place-index-checks", "::kjit::kj::FuncOp"> {
+  let summary = "Turn each `kj.checked_index` into checks where it is used";
+  let description = [{
+    Assumes that expressions are expanded, and that loops are flat. A load whose
+    value may go unused is skipped if its index is stray, and fails at the use.
+  }];
+  let options = [
+    Option<"forProofs", "for-proofs", "bool", "false",
+           "Count each load as a use, and check each end of an axis alone">
+  ];
+  let statistics = [Statistic<"numPlaced", "placed", "Indices checked">];
+}
+
 def ExpandIndices : Pass<"kj-expand-indices", "::kjit::kj::FuncOp"> {
   let summary = "Spell out the operations that compute indices as arithmetic";
 }
@@ -314,5 +327,5 @@ def PrintDependence : Pass<"kj-print-dependence", "::mlir::ModuleOp"> {
 }
 
 def PrintAccesses : Pass<"kj-print-accesses", "::mlir::ModuleOp"> {
-  let summary = "Attach each access's strides and bounds, for tests";
+  let summary = "Attach each access's strides, for tests";
 }

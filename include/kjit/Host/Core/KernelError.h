@@ -16,6 +16,8 @@ public:
     Location location;
     Dim3 block;
     Dim3 thread;
+    /// As in `ErrorSite`.
+    bool isStrayIndex = false;
   };
 
   explicit KernelError(Details details);

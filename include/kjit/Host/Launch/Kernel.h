@@ -82,7 +82,10 @@ private:
   std::shared_ptr<Function> select(const LaunchConfig &config,
                                    std::span<const Argument> arguments,
                                    bool mayCompile);
-  /// For these three the caller holds `mutex`.
+  /// For these four the caller holds `mutex`. This one gives false rather than
+  /// prove the kernel's bounds, unless it `mayCompile`.
+  bool addConditions(LaunchFacts &facts, const LaunchConfig &config,
+                     std::span<const Argument> arguments, bool mayCompile);
   const Variant &addVariant(const LaunchFacts &facts);
   const Variant *variantFor(LaunchFacts facts, bool mayCompile);
   /// With few enough registers for the block.
@@ -98,6 +101,8 @@ private:
   std::atomic<size_t> numCompiled = 0;
   ForkSafeMutex mutex;
   VariantPolicy policy;
+  /// By `LaunchFacts::smallNumbers`, once they are known.
+  std::array<const LaunchConditions *, 2> conditions{};
   std::vector<std::pair<LaunchFacts, Variant>> variants;
 };
 

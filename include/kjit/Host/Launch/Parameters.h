@@ -3,6 +3,7 @@
 #ifndef KJIT_HOST_LAUNCH_PARAMETERS_H
 #define KJIT_HOST_LAUNCH_PARAMETERS_H
 
+#include "kjit/ABI/LaunchConditions.h"
 #include "kjit/Host/Core/LaunchConfig.h"
 
 namespace kjit {
@@ -17,6 +18,15 @@ KJIT_EXPORT void checkArguments(const KernelInfo &kernel,
 KJIT_EXPORT LaunchFacts computeFacts(const KernelInfo &kernel,
                                      const LaunchConfig &config,
                                      std::span<const Argument> arguments);
+
+/// For arguments that have passed `checkArguments`: whether the numbers among
+/// them are as `LaunchFacts::smallNumbers` asks, and
+/// `LaunchFacts::metConditions`.
+KJIT_EXPORT bool hasSmallNumbers(const LaunchConditions &program,
+                                 std::span<const Argument> arguments);
+KJIT_EXPORT uint64_t findMetConditions(const LaunchConditions &program,
+                                       const LaunchConfig &config,
+                                       std::span<const Argument> arguments);
 
 /// `LaunchFacts::span`, for a launch with so many threads along each axis.
 KJIT_EXPORT decltype(LaunchFacts::span) spanOf(const Dim3 &threads);

@@ -19,14 +19,17 @@ KJIT_EXPORT LaunchFacts withoutOptionalFacts(const LaunchFacts &facts);
 /// count as one fact, and from their third combination on only those stay that
 /// have always held. A variant that was chosen once still serves the launches
 /// that it fits.
+///
+/// From the third set of conditions that launches fail to meet, a launch that
+/// fails any counts as meeting none.
 class KJIT_EXPORT VariantPolicy {
 public:
   /// After so many variants with optional facts, all of those are given up.
   static constexpr size_t maxTunedVariants = 12;
 
-  /// The facts of the variant for a launch of which `facts` hold. They never
+  /// The facts of the variant for a launch of which those hold. They never
   /// say more than that.
-  LaunchFacts choose(const LaunchFacts &facts);
+  LaunchFacts choose(const LaunchFacts &holding);
 
 private:
   template <typename T>
@@ -58,6 +61,7 @@ private:
   History<decltype(LaunchFacts::block)> block;
   std::array<History<uint8_t>, LaunchFacts::maxConstants> constants;
   History<decltype(LaunchFacts::span)> shortSpan;
+  History<uint64_t> unmetConditions;
   History<ParameterDigits> targetSizes;
   History<std::array<uint32_t, 2>> alignments;
   uint32_t alwaysAlignedData = ~0U;

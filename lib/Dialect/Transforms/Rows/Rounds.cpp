@@ -84,9 +84,7 @@ bool Rounds::addIndex(CmpOp isNegative, Accesses &accesses, Guesses &guesses) {
       difference && scalarTypeOf(index.getType()).bits() >= 32) {
     Polynomial exact = formulas.of(difference.getLhs());
     exact = exact - formulas.of(difference.getRhs());
-    std::optional<Polynomial> least =
-        accesses.boundOf(exact, Accesses::End::Least, isNegative);
-    if (least && least->asConstant().value_or(-1) >= 0)
+    if (accesses.isGuardedFromNegative(exact, isNegative))
       return llvm::all_of(difference->getOperands(), [&](Value part) {
         return add(part, -LaunchFacts::smallCount / 2);
       });
