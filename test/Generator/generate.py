@@ -26,6 +26,8 @@ def parse_options() -> argparse.Namespace:
     add("-j", "--jobs", type=int, default=1, help="how many processes compile and launch")
     add("--family", action="append", choices=[*writer.FAMILIES], help="only these")
     add("--large", type=float, metavar="SHARE", help="how often a grid may have 2**19 threads")
+    strays = writer.Choices().stray_share
+    add("--strays", type=float, default=strays, metavar="SHARE", help="how often sizes are wrong")
     add("--every-variant", action="store_true", help="turn off each optimisation in turn")
     add("--max-failures", type=int, default=20, metavar="N", help="stop after so many")
     add("--patience", type=float, default=60, metavar="SECONDS", help="after which it is a hang")
@@ -62,11 +64,12 @@ class Run:
 
     def _check(self, seed: int, worker: Worker) -> Counter[str]:
         options, fault = self.options, None
-        choices = options.family or [*writer.FAMILIES], options.large, options.every_variant
+        families = tuple(options.family or writer.FAMILIES)
+        choices = writer.Choices(families, options.large, options.strays, options.every_variant)
         # In two steps, so that the case outlives a crash.
         chosen = check.Chosen("unwritten", None, Counter(), Counter())
         try:
-            chosen = worker.call(check.first_defined, seed, *choices)
+            chosen = worker.call(check.first_defined, seed, choices)
             chosen.counts.update(worker.call(check.check, chosen.case))
         except Fault as raised:
             fault = raised
@@ -102,14 +105,14 @@ class Run:
         print(f"families: {listed(self.families)}")
         print(f"discarded: {listed(self.discarded)}")
         print(f"grids of 2**19 threads or more: {counts['large']}")
-        prefix = check.TRANSFORMED
-        changed = {
-            name.removeprefix(prefix): counts[name] for name in counts if name.startswith(prefix)
-        }
-        print(f"transformed: {listed(Counter(changed))}")
+        for title, prefix in ("transformed", check.TRANSFORMED), ("with strays", check.STRAYED):
+            names = [name for name in counts if name.startswith(prefix)]
+            changed = Counter({name.removeprefix(prefix): counts[name] for name in names})
+            print(f"{title}: {listed(changed)}")
         print(f"writing and the oracle: {counts['oracle ms'] // 1000} s of CPU time")
         print(f"builds: {counts['builds']}, in {counts['builds ms'] // 1000} s of CPU time")
         print(f"launches: {counts['launches']}, of which {counts['raised']} rightly raised")
+        print(f"stray indices: in {counts['strayed']}, and only unused reads in {counts['spared']}")
         print(f"allocations: {counts['allocations']}")
         print(f"{total} kernels: {total - counts['failed']} agreed, {counts['failed']} failed")
 

@@ -33,12 +33,13 @@ def test_a_fixed_batch_agrees(tmp_path):
     wanted = {"split-interior", "short-loops", "batch-loads", "merge-threads"}
     wanted |= {"keep-elements", "reorder-threads", "tile-results", "combine-atomics", "fetch-rows"}
     assert set(re.findall(r"\d+ ([\w-]+)", transformed)) == wanted
+    assert re.search(r"^stray indices: in [1-9]\d\d,", result.stdout, re.MULTILINE)
 
 
 def test_a_seed_gives_one_case_and_its_reproducer_holds_it():
     for seed in range(30):
         first, second = (
-            next(writer.candidates(seed, [*writer.FAMILIES], 0.5, False))[1] for _ in range(2)
+            next(writer.candidates(seed, writer.Choices(large_share=0.5)))[1] for _ in range(2)
         )
         assert first == second == Case.from_text(first.to_text())
 
@@ -70,7 +71,9 @@ def test_an_error_that_names_another_thread_is_reported(tmp_path):
         (case_of("cuda.atomic.add(a, 0, 0.1)"), "a race"),
         (case_of(*["cuda.atomic.add(a, i, 0.1)"] * 2), "additions that round"),
         (case_of("cuda.atomic.max(a, i, -0.0)"), "two zeros"),
-        (case_of("a[i + 3] = 1"), "out of range"),
+        (case_of("a[np.arange(1) + 4] = 1"), "out of range"),
+        (case_of("a[i] = a[i + 3] * 0", dtype="int32"), "may or may not be used"),
+        (case_of("v = a[i + 3]", "assert i == 0", "a[i] = v"), "another error"),
         (case_of("a[i] = (i + 0.1) * 0.3 + 1"), "may or may not be fused"),
         (case_of("a[i] = (complex(i + 0.1, 1) * (0.3 + 1j)).real"), "may or may not be fused"),
         (case_of("a[i] = round(math.exp2(-1 - i))"), "last bits"),
@@ -82,6 +85,36 @@ def test_an_error_that_names_another_thread_is_reported(tmp_path):
 def test_the_oracle_discards_what_has_no_single_result(case, reason):
     with pytest.raises(oracle.Unspecified, match=reason):
         oracle.run(case)
+
+
+@pytest.mark.parametrize(
+    ("lines", "strays", "left"),
+    [
+        (["a[i + 3] = 1"], [(3, 4)], [0, 0, 0, 1]),
+        (["a[-4 - i] = 1"], [(3, -5)], [1, 0, 0, 0]),
+        (["cuda.atomic.add(a, 4 * i, 1)"], [(3, 4)], [1, 0, 0, 0]),
+        (["v = a[3 + i] + 1", "a[i] = v"], [(3, 4)], [1, 0, 0, 0]),
+        (["v = a[3 + i] + 1", "if i == 0:", "    a[i] = v"], [], [1, 0, 0, 0]),
+    ],
+)
+def test_the_oracle_ends_a_thread_that_strays(lines, strays, left):
+    outcome = oracle.run(case_of(*lines))
+    text = "index {} is out of bounds for axis 0 of an array of shape (4,)"
+    wanted = {(line, text.format(index)) for line, index in strays}
+    assert outcome.strays == ({"block (0, 0, 0), thread (1, 0, 0)": wanted} if strays else {})
+    assert outcome.buffers[0].tolist() == [0, *left, 0]
+
+
+def test_what_is_written_between_a_stray_read_and_its_use_is_not_compared():
+    outcome = oracle.run(case_of("v = a[4]", "a[i] = 1", "a[i + 2] = v"))
+    assert sorted(outcome.unsure[0, ""]) == [1, 2]
+
+
+def test_an_unchecked_write_to_a_margin_is_reported(tmp_path, monkeypatch):
+    monkeypatch.setenv("KJIT_CHECKED", "0")
+    path = tmp_path / "case.py"
+    path.write_text(case_of("a[i + 3] = 7").to_text())
+    assert generate("--replay", path).stdout == "a write to a margin at -O0: at [5] of buffer 0\n"
 
 
 def test_a_barrier_orders_the_threads_of_a_block():
@@ -115,8 +148,7 @@ def test_a_function_is_checked_within_its_tolerance_and_no_further():
 
 
 def test_the_fixed_batch_has_every_kind_of_type_and_build():
-    families = [*writer.FAMILIES]
-    cases = [next(writer.candidates(seed, families, 0.02, False))[1] for seed in range(COUNT)]
+    cases = [next(writer.candidates(seed, writer.Choices()))[1] for seed in range(COUNT)]
     text = "".join(case.to_text() for case in cases)
     wanted = r"""'float16 'bfloat16 'complex64 'aligned 'packed 'near' 'Python -O1 -O2 \bmath\.
         \bint\( \bu\d+\s="""

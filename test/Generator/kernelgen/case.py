@@ -117,6 +117,22 @@ class Number(NamedTuple):
         return np.dtype(self.dtype).type(self.value)
 
 
+def _as_tuples(arguments: tuple[View | Number, ...]) -> list[tuple]:
+    return [tuple(argument) for argument in arguments]
+
+
+def _from_tuples(arguments: list[tuple]) -> tuple[View | Number, ...]:
+    return tuple((Number if len(argument) == 2 else View)(*argument) for argument in arguments)
+
+
+class Sizes(NamedTuple):
+    """What another launch of the same kernel has in place of its case's."""
+
+    grid: tuple[int, ...]
+    arguments: tuple[View | Number, ...]
+    active: tuple[tuple[tuple[int, int, int], ...], ...]
+
+
 @dataclass(frozen=True)
 class Case:
     source: str
@@ -130,6 +146,12 @@ class Case:
     sampled: bool = False
     #: The builds beside -O0. Each is "-O1", "-O2", `GPU_CHOICES`, or KJIT_DISABLE for -O3.
     variants: tuple[str, ...] = ("",)
+    #: The launches that follow this one, in which indices may stray.
+    other_sizes: tuple[Sizes, ...] = ()
+
+    @property
+    def sizes(self) -> Sizes:
+        return Sizes(self.grid, self.arguments, self.active)
 
     @property
     def is_large(self) -> bool:
@@ -139,11 +161,15 @@ class Case:
         buffers = tuple(buffer._replace(seed=buffer.seed + number) for buffer in self.buffers)
         return dataclasses.replace(self, buffers=buffers)
 
+    def with_sizes(self, sizes: Sizes) -> "Case":
+        return dataclasses.replace(self, other_sizes=(), **sizes._asdict())
+
     def to_text(self) -> str:
         launch = dataclasses.asdict(self)
         del launch["source"]
         launch["buffers"] = [tuple(buffer) for buffer in self.buffers]
-        launch["arguments"] = [tuple(argument) for argument in self.arguments]
+        launch["arguments"] = _as_tuples(self.arguments)
+        launch["other_sizes"] = [(grid, _as_tuples(own), at) for grid, own, at in self.other_sizes]
         return f"{self.source}{_LAUNCH}{pprint.pformat(launch, sort_dicts=False)}\n"
 
     @staticmethod
@@ -151,7 +177,8 @@ class Case:
         source, _, literal = text.rpartition(_LAUNCH)
         launch = ast.literal_eval(literal)
         launch["buffers"] = tuple(Buffer(*buffer) for buffer in launch["buffers"])
-        launch["arguments"] = tuple(
-            (Number if len(argument) == 2 else View)(*argument) for argument in launch["arguments"]
+        launch["arguments"] = _from_tuples(launch["arguments"])
+        launch["other_sizes"] = tuple(
+            Sizes(grid, _from_tuples(own), at) for grid, own, at in launch.get("other_sizes", ())
         )
         return Case(source, **launch)

@@ -1,10 +1,13 @@
 """Compares the oracle with -O0, and -O0 with each optimised build."""
 
+import ast
 import cmath
 import contextlib
+import dataclasses
 import functools
 import math
 import os
+import re
 import time
 from collections import Counter
 from dataclasses import dataclass
@@ -22,6 +25,9 @@ _LAUNCHES = 3
 _NAMESPACE = {"np": np, "math": math, "cmath": cmath, "bfloat16": dtypes.BFLOAT16.type}
 #: Before a transformation's name, in the counts.
 TRANSFORMED = "by "
+#: Likewise, if a launch that it changed has strayed.
+STRAYED = "strayed with "
+_THREAD = re.compile(r"block (\([\d, ]+\)), thread (\([\d, ]+\))")
 #: That of an allocation of its own.
 _BUFFER_ALIGNMENT = 256
 
@@ -30,7 +36,7 @@ class _Image:
     """All buffers of a launch in one allocation, since each copy waits for a GPU that is shared."""
 
     def __init__(self, case: Case) -> None:
-        self._case, self._places, end = case, [], 0
+        self.case, self._places, end = case, [], 0
         for buffer in case.buffers:
             size = buffer.size * dtypes.named(buffer.dtype).itemsize
             self._places.append(slice(end, end + size))
@@ -42,17 +48,17 @@ class _Image:
     def buffers(self, image: np.ndarray) -> list[np.ndarray]:
         return [
             image[place].view(dtypes.with_gaps(dtypes.named(buffer.dtype)))
-            for place, buffer in zip(self._places, self._case.buffers, strict=True)
+            for place, buffer in zip(self._places, self.case.buffers, strict=True)
         ]
 
     def arguments(self, on_device: Any) -> list[Any]:
         return [
             self._array(argument, on_device) if isinstance(argument, View) else argument.typed()
-            for argument in self._case.arguments
+            for argument in self.case.arguments
         ]
 
     def _array(self, view: View, on_device: Any) -> Any:
-        dtype = dtypes.named(self._case.buffers[view.buffer].dtype)
+        dtype = dtypes.named(self.case.buffers[view.buffer].dtype)
         strides = [stride * dtype.itemsize for stride in view.strides]
         start = self._places[view.buffer].start + view.offset * dtype.itemsize
         memory = on_device.gpu_data.view(start)
@@ -107,8 +113,8 @@ class _HeapWatch:
 _heap_watch = functools.cache(_HeapWatch)
 
 
-def _launch(kernel: Any, case: Case, image: _Image, build: str) -> Launched:
-    on_device, error = cuda.to_device(image.initial), None
+def _launch(kernel: Any, image: _Image, build: str) -> Launched:
+    case, on_device, error = image.case, cuda.to_device(image.initial), None
     arguments = image.arguments(on_device)
     try:
         kernel[case.grid, case.block](*arguments)
@@ -152,31 +158,93 @@ def _compare(
                 )
 
 
-def _compare_with_oracle(got: list[np.ndarray], expected: oracle.Outcome) -> None:
+def _check_margins(got: list[np.ndarray], image: _Image, build: str) -> None:
+    for number, (after, before) in enumerate(zip(got, image.buffers(image.initial), strict=True)):
+        changed = (after.view(np.uint8) != before.view(np.uint8)).reshape(len(after), -1).any(1)
+        for view in image.case.arguments:
+            if isinstance(view, View) and view.buffer == number:
+                view.of(changed)[...] = False
+        if changed.any():
+            places = np.flatnonzero(changed)[:8].tolist()
+            raise Fault(f"a write to a margin {build}", f"at {places} of buffer {number}")
+
+
+def _forget_unsure(got: list[np.ndarray], expected: oracle.Outcome) -> None:
+    for (number, name), places in expected.unsure.items():
+        wanted = columns(expected.buffers[number])[name]
+        columns(got[number])[name].flat[places] = wanted.flat[places]
+
+
+def _compare_with_oracle(got: list[np.ndarray], expected: oracle.Outcome, build: str) -> None:
     wanted = [*expected.buffers]
     for number, greatest in expected.greatest.items():
         is_near = (wanted[number] <= got[number]) & (got[number] <= greatest)
         wanted[number] = np.where(is_near, got[number], wanted[number])
-    _compare("-O0 differs from the oracle", got, wanted, False, expected.known)
+    _compare(
+        f"{build.removeprefix('at ')} differs from the oracle", got, wanted, False, expected.known
+    )
 
 
-def _check_error(launched: Launched, expected: oracle.Outcome, build: str) -> None:
+def _alone(case: Case, thread: re.Match[str]) -> Case:
+    """For the oracle to run only the thread that an error names."""
+    axes = zip(case.block, *map(ast.literal_eval, thread.groups()), strict=False)
+    positions = [size * block + own for size, block, own in axes]
+    return dataclasses.replace(case, active=tuple(((at, at + 1, 1),) for at in positions))
+
+
+def _check_error(launched: Launched, case: Case, expected: oracle.Outcome, build: str) -> None:
+    told = "\n".join([str(launched.error), *getattr(launched.error, "__notes__", [])])
+    thread = _THREAD.search(told)
+    if case.sampled and expected.strays and thread and thread[0] not in expected.errors:
+        try:
+            expected = oracle.run(_alone(case, thread))
+        except oracle.Unspecified:
+            return
     if type(launched.error) not in (expected.errors.values() or [type(None)]):
         names = sorted({error.__name__ for error in expected.errors.values()})
         raise Fault(f"a wrong error {build}", f"{launched.error!r}; the oracle raised {names}")
-    told = "\n".join([str(launched.error), *getattr(launched.error, "__notes__", [])])
-    if expected.errors and not any(thread in told for thread in expected.errors):
+    if not expected.errors:
+        return
+    if expected.errors.get(thread and thread[0]) is not type(launched.error):
         raise Fault(f"a wrong thread {build}", f"{told}; the oracle has {[*expected.errors][:8]}")
+    strays = sorted(expected.strays.get(thread[0], ()))
+    if strays and not any(
+        told.startswith(f"{text}\n") and f":{at}: " in told for at, text in strays
+    ):
+        raise Fault(f"a wrong index or line {build}", f"{told}; the oracle has {strays[:8]}")
+
+
+def _check_launch(
+    got: Launched,
+    image: _Image,
+    expected: oracle.Outcome,
+    at_level_0: list[np.ndarray] | None,
+    build: str,
+) -> None:
+    if expected.strays:
+        _check_margins(got.buffers, image, build)
+    _check_error(got, image.case, expected, build)
+    _forget_unsure(got.buffers, expected)
+    # Beyond a sample, nothing says which elements are unsure.
+    if at_level_0 is None or (image.case.sampled and expected.unsure):
+        _compare_with_oracle(got.buffers, expected, build)
+    else:
+        _compare(f"a result differs from -O0 {build}", got.buffers, at_level_0, bits=True)
 
 
 @functools.lru_cache(maxsize=1)
 def _defined_launches(case: Case) -> list[tuple[Case, oracle.Outcome]]:
     """A launch costs far less than a build, and other data take other branches."""
     launches = [(case, oracle.run(case))]
-    for number in range(1, 1 if case.is_large else _LAUNCHES):
-        other = case.with_other_data(number)
+    others = [*map(case.with_sizes, case.other_sizes)]
+    if not case.is_large:
+        others += map(case.with_other_data, range(1 + len(others), _LAUNCHES))
+    for other in others:
         with contextlib.suppress(oracle.Unspecified):
-            launches.append((other, oracle.run(other)))
+            outcome = oracle.run(other)
+            # At other sizes, a sample can show only that some thread strays.
+            if outcome.strays or not other.sampled or other.sizes == case.sizes:
+                launches.append((other, outcome))
     return launches
 
 
@@ -192,9 +260,9 @@ class Chosen(NamedTuple):
     counts: Counter[str]
 
 
-def first_defined(seed: int, families: list[str], large: float, every_variant: bool) -> Chosen:
+def first_defined(seed: int, choices: writer.Choices) -> Chosen:
     discarded, start = Counter(), _milliseconds()
-    cases = writer.candidates(seed, families, large, every_variant)
+    cases = writer.candidates(seed, choices)
     while True:
         family, case = next(cases)
         try:
@@ -217,23 +285,32 @@ def check(case: Case) -> Counter[str]:
     """Gives counts of what ran, or raises `Fault`."""
     start = _milliseconds()
     launches = [(_Image(launch), expected) for launch, expected in _defined_launches(case)]
-    heap, counts, at_level_0 = _heap_watch(), Counter(), []
+    heap, counts, at_level_0 = _heap_watch(), Counter(), {}
     on_cpu, transformations = os.environ["KJIT_DEVICE"] == "cpu", set()
     for variant in dict.fromkeys(["-O0", *case.variants, *[GPU_CHOICES] * on_cpu]):
         kernel, build = _compiled(case, variant), _described(variant)
-        for number, (image, expected) in enumerate(launches):
-            got = _launch(kernel, case, image, build)
+        order, all_strayed = [*enumerate(launches)], True
+        if variant == GPU_CHOICES:
+            # So that the kernel's transformations are at first only those of variants that check.
+            order.sort(key=lambda launch: not launch[1][1].strays)
+        for number, (image, expected) in order:
+            got = _launch(kernel, image, build)
             allocations = heap.new_allocations(build)
-            _check_error(got, expected, build)
-            if variant == "-O0":
-                at_level_0.append(got.buffers)
-                _compare_with_oracle(got.buffers, expected)
-            else:
-                what = f"a result differs from -O0 {build}"
-                _compare(what, got.buffers, at_level_0[number], bits=True)
+            try:
+                _check_launch(got, image, expected, at_level_0.get(number), build)
+            except Fault as fault:
+                if image.case.sizes == case.sizes:
+                    raise
+                which = case.other_sizes.index(image.case.sizes)
+                raise Fault(*fault.args, f"with other_sizes[{which}]") from None
+            at_level_0.setdefault(number, got.buffers)
             counts.update(launches=1, raised=int(bool(got.error)), allocations=allocations)
+            counts.update(strayed=int(bool(expected.strays)))
+            counts.update(spared=int(expected.has_unused_read and not expected.errors))
+            if all_strayed := all_strayed and bool(expected.strays):
+                transformations.update(STRAYED + name for name in _transformations(kernel))
         counts.update(builds=1)
-        transformations.update(_transformations(kernel))
-    counts.update(TRANSFORMED + name for name in transformations)
+        transformations.update(TRANSFORMED + name for name in _transformations(kernel))
+    counts.update(transformations)
     counts["builds ms"] = _milliseconds() - start
     return counts

@@ -58,7 +58,7 @@ class Bounds:
     """An argument that takes what is `Near`, and is never read."""
 
     def __init__(self, least: Array, greatest: Array) -> None:
-        self._ends = least, greatest
+        self._ends, self.shape = (least, greatest), least.shape
 
     def __setitem__(self, key: Any, value: Near) -> None:
         for array, end in zip(self._ends, value.ends, strict=True):

@@ -12,6 +12,7 @@ from . import arrays, scalars
 from .arrays import Array
 from .maths import Near
 from .records import is_field
+from .strays import ABSENT
 from .unspecified import Unspecified
 
 _SYMBOLS = {
@@ -31,6 +32,8 @@ class Operators:
         self._products: dict[int, Any] = {}
 
     def binary(self, symbol: str, a: Any, b: Any) -> Any:
+        if a is ABSENT or b is ABSENT:
+            return ABSENT
         if type(a) is Near:
             return a.through(lambda end: self.binary(symbol, end, b))
         if type(a) is Array or type(b) is Array:
@@ -43,7 +46,7 @@ class Operators:
         return value
 
     def unary(self, symbol: str, a: Any) -> Any:
-        return (arrays if type(a) is Array else scalars).unary(symbol, a)
+        return a if a is ABSENT else (arrays if type(a) is Array else scalars).unary(symbol, a)
 
     def chain(self, symbols: tuple[str, ...], *operands: Any) -> bool:
         return all(map(self.binary, symbols, operands, operands[1:]))
@@ -59,7 +62,7 @@ class Operators:
 
     def add_product(self, symbol: str, total: Any, a: Any, b: Any) -> Any:
         """`total += a * b`, or `-=`: the one place where a product need not be exact."""
-        if Array not in (type(total), type(a), type(b)):
+        if {Array, type(ABSENT)}.isdisjoint(map(type, (total, a, b))):
             dtype = scalars.operand_type("*", scalars.dtype_of(a), scalars.dtype_of(b))
             if kind(dtype) == "f" and scalars.dtype_of(total).kind != "c":
                 a, b = scalars.cast(a, dtype), scalars.cast(b, dtype)
@@ -79,7 +82,16 @@ def _as_subscript(field: ast.Attribute) -> ast.Subscript:
     return ast.Subscript(field.value, ast.Constant(field.attr), field.ctx)
 
 
+def _indexed(array: ast.expr, at: ast.AST) -> ast.Call:
+    return ast.Call(ast.Name("_indexed", ast.Load()), [array, ast.Constant(at.lineno)], [])
+
+
 class _Rewriter(ast.NodeTransformer):
+    def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
+        self.generic_visit(node)
+        node.value = _indexed(node.value, node)
+        return node
+
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
         self.generic_visit(node)
         if node.attr in ("real", "imag"):
@@ -111,7 +123,7 @@ class _Rewriter(ast.NodeTransformer):
             *before, statement = ast.parse(
                 "_array = 0; _key = _op.key[0]; _array[_key] = _array[_key]"
             ).body
-            before[0].value = self.visit(node.target.value)
+            before[0].value = _indexed(self.visit(node.target.value), node)
             before[1].value.slice = self.visit(node.target.slice)
         if symbol in "+-" and isinstance(value, ast.BinOp) and isinstance(value.op, ast.Mult):
             factors = map(self.visit, [value.left, value.right])
@@ -129,6 +141,8 @@ class _Rewriter(ast.NodeTransformer):
                 return ast.Yield(ast.Tuple(node.args[1:], ast.Load()))
             case ast.Attribute(attr="ldexp"):
                 return _call("may_be_product", node)
+            case ast.Attribute(value=ast.Attribute(attr="atomic")):
+                node.args[0] = _indexed(node.args[0], node)
         return node
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:

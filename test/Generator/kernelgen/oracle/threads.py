@@ -4,7 +4,7 @@ import functools
 import itertools
 import math
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any
@@ -13,14 +13,17 @@ import numpy as np
 
 from ..case import Case, View, columns
 from ..dtypes import FLOAT32, is_inexact
-from . import arrays, maths, records, scalars
+from . import arrays, maths, records, scalars, strays
 from .arrays import Array
 from .operators import Operators, Turns, rewritten
+from .strays import Ended, Stray, Trails
 from .unspecified import INEXACT_ADD, Accesses, Raised, Unspecified
 
 _MOST_TURNS = 6000
 #: Keeps apart the places of different buffers and fields.
 _PLACES_PER_COLUMN = 1 << 32
+#: What a thread may end with.
+_ENDS = AssertionError, NotImplementedError, UnboundLocalError, ValueError, Raised, Ended
 
 #: A buffer's number, and a name from `columns`.
 Column = tuple[int, str]
@@ -35,6 +38,12 @@ class Outcome:
     greatest: dict[int, np.ndarray]
     #: The classes that threads raised, by their names in an error. The launch must raise one.
     errors: dict[str, type]
+    #: For those of them that raise IndexError, what it may say.
+    strays: dict[str, frozenset[Stray]]
+    #: The flat indices of the elements that depend on where exactly those threads end.
+    unsure: dict[Column, np.ndarray]
+    #: Whether a thread reads out of range and surely makes no use of it.
+    has_unused_read: bool
 
 
 def _adds_exactly(old: Any, value: Any) -> bool:
@@ -45,7 +54,8 @@ def _adds_exactly(old: Any, value: Any) -> bool:
     )
 
 
-def _atomic(kind: str, combine: Any, array: Array, index: Any, value: Any) -> Any:
+def _atomic(kind: str, combine: Any, indexed: Any, index: Any, value: Any) -> Any:
+    array = indexed.for_atomic(index, value)
     old = array.values[index]
     value = scalars.cast(value, old.dtype)
     array.values[index] = result = scalars.cast(combine(old, value), old.dtype)
@@ -101,8 +111,9 @@ class _Cuda:
     fma = staticmethod(scalars.fused)
     local = SimpleNamespace(array=_NUMPY.empty)
 
-    def __init__(self, case: Case, accesses: Accesses) -> None:
-        self._accesses, self._tiles = accesses, {}
+    def __init__(self, case: Case, accesses: Accesses, trails: Trails) -> None:
+        self._accesses, self._trails, self._tiles = accesses, trails, {}
+        self.reads_unwritten_tile = False
         self.shared = SimpleNamespace(array=self._shared_array)
         self._block = case.block
         self._sizes = [*map(int, np.multiply(case.grid, case.block)), 1, 1]
@@ -139,12 +150,31 @@ class _Cuda:
         """A kernel has at most one. Its places are negative."""
         block = self.block_of(self.position)
         if block not in self._tiles:
-            places = np.arange(size) - (len(self._tiles) + 1) * _PLACES_PER_COLUMN
-            self._tiles[block] = Array(np.zeros(size, dtype), places, self._accesses.note)
+            values, written = np.zeros(size, dtype), set()
+            first = -(len(self._tiles) + 1) * _PLACES_PER_COLUMN
+
+            def note(kind: str, places: list[int]) -> None:
+                written.update(places if kind == "write" else ())
+                self.reads_unwritten_tile |= not written.issuperset(places)
+                self._accesses.note(kind, places)
+
+            report = self._trails.watching(note, values, first)
+            self._tiles[block] = Array(values, np.arange(size), report)
         return self._tiles[block]
 
     def jit(self, *signatures: str, **options: Any) -> Any:
-        return lambda function: function
+        return _as_device_function
+
+
+def _as_device_function(function: Any) -> Any:
+    """A call that is not inlined uses its arguments and its result."""
+
+    def call(*arguments: Any) -> Any:
+        strays.used(*arguments)
+        strays.used(result := function(*arguments))
+        return result
+
+    return call
 
 
 @functools.cache
@@ -155,8 +185,8 @@ def _counting(bits: int) -> np.ndarray:
 class _Memory:
     """The buffers of a launch."""
 
-    def __init__(self, case: Case, accesses: Accesses) -> None:
-        self._accesses = accesses
+    def __init__(self, case: Case, accesses: Accesses, trails: Trails) -> None:
+        self._accesses, self._trails = accesses, trails
         self.buffers = [buffer.contents() for buffer in case.buffers]
         self.greatest = {
             number: buffer.contents()
@@ -181,62 +211,102 @@ class _Memory:
         strides = (*(stride * width for stride in view.strides), *[1] * len(nested))
         numbers = _counting((buffer.size * width).bit_length())
         places = View(0, view.offset * width, values.shape, strides).of(numbers)
-
-        def report(kind: str, offsets: list[int]) -> None:
-            self._accesses.note(kind, [first + offset for offset in offsets])
-
+        report = self._trails.watching(self._accesses.note, columns(buffer)[name], first)
         return Array(values, places, report)
 
-    def written(self) -> dict[Column, np.ndarray]:
-        places = np.array([*self._accesses.grid.get("write", ())], np.int64)
+    def by_column(self, numbers: Iterable[int]) -> dict[Column, np.ndarray]:
+        places = np.array([*numbers], np.int64)
         offsets = places % _PLACES_PER_COLUMN
         return {key: offsets[places - offsets == at] for key, at in self._first_places.items()}
 
 
-def _run_block(
-    cuda: _Cuda, accesses: Accesses, threads: dict[Any, Any], errors: dict[str, type]
-) -> None:
-    """Each thread runs until it waits. At a shuffle it yields a value and the lanes' distance."""
-    replies = dict.fromkeys(threads)
-    while replies:
-        offers = {}
-        for position, reply in replies.items():
-            cuda.position = position
-            try:
-                offers[position] = threads[position].send(reply)
-            except StopIteration:
-                pass
-            except (IndexError, OverflowError) as error:
-                raise Unspecified("an index or a literal out of range") from error
-            except (AssertionError, NotImplementedError, UnboundLocalError, ValueError) as error:
-                errors[cuda.thread_name()] = type(error)
-            except Raised as raised:
-                [errors[cuda.thread_name()]] = raised.args
-            accesses.leave_thread()
-        accesses.pass_barrier()
-        replies = {at: offer and offers[at[0] ^ offer[1],][0] for at, offer in offers.items()}
-    accesses.leave_block()
+class _Run:
+    """A launch in which stray reads give `filler`, or else `strays.ABSENT`."""
+
+    def __init__(self, case: Case, filler: int | None = None) -> None:
+        self.accesses, self.errors = Accesses(), {}
+        self.trails = Trails(filler, lambda: self.cuda.position)
+        self.cuda = cuda = _Cuda(case, self.accesses, self.trails)
+        self.has_waited = False
+        scope = _GLOBALS | {"cuda": cuda, "_indexed": self.trails}
+        scope |= {"_op": Operators(), "_turn": Turns(_MOST_TURNS)}
+        exec(rewritten(case.source), scope)
+        self.memory = _Memory(case, self.accesses, self.trails)
+        arguments = [
+            self.memory.argument(argument) if isinstance(argument, View) else argument.typed()
+            for argument in case.arguments
+        ]
+
+        def thread() -> Iterator[Any]:
+            yield from scope["kernel"](*arguments) or ()
+
+        axes = [{at for part in parts for at in range(*part)} for parts in case.active]
+        positions = sorted(itertools.product(*axes), key=cuda.block_of)
+        with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+            for _, block in itertools.groupby(positions, cuda.block_of):
+                self._run_block({position: thread() for position in block})
+
+    def _run_block(self, threads: dict[Any, Any]) -> None:
+        """Each runs until it waits. At a shuffle it yields a value and the lanes' distance."""
+        replies = dict.fromkeys(threads)
+        while replies:
+            offers = {}
+            for position, reply in replies.items():
+                self.cuda.position = position
+                try:
+                    offers[position] = threads[position].send(reply)
+                except StopIteration:
+                    pass
+                except (IndexError, OverflowError) as error:
+                    raise Unspecified("an array of indices or a literal out of range") from error
+                except _ENDS as error:
+                    self._end_thread(error)
+                self.accesses.leave_thread()
+            self.accesses.pass_barrier()
+            self.has_waited |= bool(offers)
+            if self.trails and any(offers.values()):
+                raise Unspecified("a shuffle after a stray index")
+            replies = {at: offer and offers[at[0] ^ offer[1],][0] for at, offer in offers.items()}
+        self.accesses.leave_block()
+
+    def _end_thread(self, error: Exception) -> None:
+        if trail := self.trails.get(self.cuda.position):
+            trail.end = error
+        else:
+            kind = error.args[0] if type(error) is Raised else type(error)
+            self.errors[self.cuda.thread_name()] = kind
+
+
+def has_strays(case: Case) -> bool:
+    """Whether a thread may raise IndexError. It is quicker than `run`, and raises likewise."""
+    return any(trail.end or trail.has_view for trail in _Run(case).trails.values())
 
 
 def run(case: Case) -> Outcome:
     """Raises `Unspecified` for a kernel that has no single right result."""
-    accesses, errors = Accesses(), {}
-    cuda = _Cuda(case, accesses)
-    scope = _GLOBALS | {"_op": Operators(), "_turn": Turns(_MOST_TURNS), "cuda": cuda}
-    exec(rewritten(case.source), scope)
-    memory = _Memory(case, accesses)
-    arguments = [
-        memory.argument(argument) if isinstance(argument, View) else argument.typed()
-        for argument in case.arguments
-    ]
+    first, runs, verdicts = _Run(case), [], {}
+    if any(trail.is_in_doubt for trail in first.trails.values()):
+        runs = [_Run(case, filler) for filler in strays.FILLERS]
+    for position, trail in first.trails.items():
+        if trail.end or trail.has_view:
+            trails = [each.trails.get(position) for each in runs] if trail.is_in_doubt else [trail]
+            first.cuda.position = position
+            verdicts[first.cuda.thread_name()] = strays.verdict(*trails)
+    if verdicts and not first.errors and not any(each.must_raise for each in verdicts.values()):
+        raise Unspecified("a stray read that may or may not be used")
 
-    def thread() -> Iterator[Any]:
-        yield from scope["kernel"](*arguments) or ()
-
-    axes = [{at for part in parts for at in range(*part)} for parts in case.active]
-    positions = sorted(itertools.product(*axes), key=cuda.block_of)
-    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
-        for _, block in itertools.groupby(positions, cuda.block_of):
-            _run_block(cuda, accesses, {position: thread() for position in block}, errors)
-    known = memory.written() if case.sampled else None
-    return Outcome(memory.buffers, known, memory.greatest, errors)
+    unsure = {place for each in verdicts.values() for place in each.unsure}
+    if verdicts and first.has_waited and (unsure or first.cuda.reads_unwritten_tile):
+        # Past a barrier, other threads may compute with what is not known.
+        for each in first, *runs:
+            unsure.update(*(at for kind, at in each.accesses.grid.items() if kind != "read"))
+    memory = first.memory
+    return Outcome(
+        memory.buffers,
+        memory.by_column(first.accesses.grid.get("write", ())) if case.sampled else None,
+        memory.greatest,
+        first.errors | dict.fromkeys(verdicts, IndexError),
+        {thread: each.strays for thread, each in verdicts.items()},
+        memory.by_column(unsure) if unsure else {},
+        len(verdicts) < len(first.trails),
+    )

@@ -2,8 +2,10 @@
 
 import dataclasses
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ..case import GPU_CHOICES, Case
+from . import sizes
 from .atomics import Atomics
 from .blocks import Blocks
 from .filters import Filters
@@ -13,6 +15,7 @@ from .long_rows import LongRows
 from .loops import Loops
 from .orders import Orders
 from .recurrences import Recurrences
+from .strays import Strays
 from .tiles import Tiles
 from .values import DeadEnd, Dice
 
@@ -33,20 +36,29 @@ FAMILIES = {
     "filters": (lambda kernel: Filters(kernel).filtered(), 2),
     "blocks": (lambda kernel: Blocks(kernel).cooperating(), 1),
     "atomics": (lambda kernel: Atomics(kernel).combining(), 2),
+    "strays": (lambda kernel: Strays(kernel).straying(), 4),
 }
 #: How much likelier than the others' their grids are to be large.
 _LARGE_GRIDS = {"free-form": 0.25, "grid-stride": 0.25, "filters": 1.5}
+#: Their threads may own any elements, so that at other sizes they would mostly race.
+_OF_ONE_SIZE = {"free-form", "integers"}
 #: As KJIT_DISABLE names them.
-OPTIMISATIONS = """small-indices no-overlap alignment block-size constants strides split-interior
-    short-loops batch-loads share-addresses merge-threads keep-elements reorder-threads
-    tile-results fetch-rows combine-atomics""".split()
+OPTIMISATIONS = """small-indices no-overlap alignment block-size constants strides prove-bounds
+    split-interior short-loops batch-loads share-addresses merge-threads keep-elements
+    reorder-threads tile-results fetch-rows combine-atomics""".split()
 
 
-def candidates(
-    seed: int, families: list[str], large_share: float, every_variant: bool
-) -> Iterator[tuple[str, Case]]:
+class Choices(NamedTuple):
+    families: tuple[str, ...] = (*FAMILIES,)
+    large_share: float = 0.02
+    #: Of the kernels that are written to stay in range, those also launched at wrong sizes.
+    stray_share: float = 0.3
+    every_variant: bool = False
+
+
+def candidates(seed: int, choices: Choices) -> Iterator[tuple[str, Case]]:
     """Cases of one family, without end. The seed's own is the first that the oracle accepts."""
-    dice = Dice(seed)
+    dice, (families, large_share, stray_share, every_variant) = Dice(seed), choices
     [family] = dice.choices(families, [FAMILIES[name][1] for name in families])
     while True:
         dice.rough = dice.chance(0.25 if family == "free-form" else 0.5)
@@ -61,4 +73,8 @@ def candidates(
         variants = ("", *(["-O1", "-O2", "all", *OPTIMISATIONS] if every_variant else others))
         if not case.is_large and dice.chance(0.3):
             variants += (GPU_CHOICES,)
+        if family == "strays":
+            case = sizes.around_the_limits(dice, case, [*kernel.arguments.values])
+        elif family not in _OF_ONE_SIZE and dice.chance(stray_share):
+            case = sizes.slightly_wrong(dice, case)
         yield family, dataclasses.replace(case, variants=variants)
