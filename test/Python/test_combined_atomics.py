@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from tuning import run_both, transformations
+from tuning import run_both, told_by, transformations
 
 from kjit import cuda, float32, int32
 
@@ -288,6 +288,85 @@ def test_a_thread_that_fails_keeps_its_earlier_updates():
     done = np.concatenate([x[:581], x[581, :3], x[582:]], axis=None)
     assert total[0] == done.sum()
     np.testing.assert_array_equal(bins.copy_to_host(), np.bincount(done))
+
+
+def sums_by_label(x, labels, counts, sums):
+    i = cuda.grid(1)
+    if i < labels.size:
+        label = labels[i]
+        cuda.atomic.add(counts, label, 1)
+        for j in range(x.shape[1]):
+            cuda.atomic.add(sums, (label, j), x[i, j])
+
+
+def totals_by_label(x, labels, counts, sums):
+    for i in range(cuda.grid(1), labels.size, cuda.gridsize(1)):
+        label = labels[i]
+        cuda.atomic.add(counts, label, 1)
+        for j in range(x.shape[1]):
+            cuda.atomic.add(sums, (label, 0), x[i, j])
+
+
+@pytest.mark.parametrize(("function", "width"), [(sums_by_label, 4), (totals_by_label, 70)])
+def test_a_stray_label_reaches_no_bin(function, width):
+    kernel, x = cuda.jit(function), numbers(COUNT, width)
+    # 20 is a label for the counts, but not for the sums.
+    for stray, shape in [(20, (20, width)), (21, (21,)), (-22, (21,)), (2**31 - 1, (21,))]:
+        labels = numbers(COUNT, below=20)
+        labels[5003] = stray
+        counts, sums = (cuda.to_device(np.zeros(n, np.int32)) for n in [21, (20, width)])
+        with pytest.raises(IndexError) as raised:
+            kernel[141, 64](x, labels, counts, sums)
+            cuda.synchronize()
+        told = told_by(raised.value)
+        assert f"index {stray} is out of bounds for axis 0 of an array of shape {shape}" in told
+        assert "block (78, 0, 0), thread (11, 0, 0)" in told
+        others = np.delete(labels, 5003)
+        assert counts.copy_to_host().tolist() == [*np.bincount(others), stray == 20]
+        wanted = np.bincount(others, np.delete(x, 5003, axis=0).sum(axis=1))
+        np.testing.assert_array_equal(sums.copy_to_host().sum(axis=1), wanted)
+    assert "combine-atomics" in transformations(kernel)
+
+
+def test_a_total_in_a_register_outlasts_a_stray_index():
+    @cuda.jit
+    def kernel(x, table, labels, out):
+        i = cuda.grid(1)
+        label = labels[i]
+        for j in range(x.shape[1]):
+            for k in range(x.shape[2]):
+                cuda.atomic.add(out, label, table[x[i, j, k]])
+
+    x, table, out = numbers(64, 3, 70), numbers(100), cuda.to_device(np.zeros(20000, np.int32))
+    terms = table[x].reshape(64, -1)
+    x[40, 1, 5], terms[40, 75:] = 100, 0
+    with pytest.raises(IndexError, match=r"index 100 .* shape \(100,\)"):
+        kernel[1, 64](x, table, np.arange(64), out)
+        cuda.synchronize()
+    assert "combine-atomics" in transformations(kernel)
+    np.testing.assert_array_equal(out.copy_to_host()[:64], terms.sum(axis=1))
+
+
+def checks_before_barrier(labels, table, out):
+    value = table[labels[cuda.grid(1)]]
+    cuda.syncthreads()
+    cuda.atomic.add(out, value, 1)
+
+
+def checks_after_barrier(labels, table, out):
+    cuda.syncthreads()
+    cuda.atomic.add(out, table[labels[cuda.grid(1)]], 1)
+
+
+@pytest.mark.parametrize("function", [checks_before_barrier, checks_after_barrier])
+def test_no_barrier_waits_for_a_stray_thread(function):
+    kernel, labels = cuda.jit(function), numbers(8192)
+    labels[77], out = 100, cuda.to_device(np.zeros(100, np.int32))
+    with pytest.raises(IndexError, match="index 100 "):
+        kernel[128, 64](labels, np.arange(100), out)
+        cuda.synchronize()
+    assert ("combine-atomics" in transformations(kernel)) == (function is checks_after_barrier)
+    np.testing.assert_array_equal(out.copy_to_host(), np.bincount(np.delete(labels, 77)))
 
 
 def tree(x, out):

@@ -1,8 +1,10 @@
 """A warp that moves its threads' rows together gives what each thread would alone."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
-from tuning import transformations
+from tuning import told_by, transformations
 
 from kjit import cuda, guvectorize
 
@@ -165,6 +167,81 @@ def periodic(i, a, b, out):
 )
 def test_a_loop_over_a_row(function):
     check(function, *matrices(103))
+
+
+def looks_up(i, a, picks, table, out):
+    total = 0
+    for j in range(a.shape[1]):
+        out[i, j] += 1
+        total += table[a[i, j]]
+        out[i, j] += total
+
+
+def looks_up_twice(i, a, picks, table, out):
+    for j in range(a.shape[1] - 1):
+        for k in range(2):
+            out[i, j] += table[table[a[i, j + k]]]
+
+
+def has_its_own_length(i, a, picks, table, out):
+    for j in range(picks[i] + 30):
+        out[i, j] = a[i, j]
+
+
+def picks_its_row(i, a, picks, table, out):
+    for j in range(a.shape[1]):
+        out[i, j] = a[picks[i], j]
+
+
+def picks_through_a_table(i, a, picks, table, out):
+    for j in range(a.shape[1]):
+        out[i, j] = a[table[picks[i]] % ROWS, j]
+
+
+def starts_later(i, a, picks, table, out):
+    for j in range(30):
+        out[i, j] = a[i, j + picks[i]] if j % 5 else -1
+
+
+@pytest.mark.parametrize(
+    ("function", "error"),
+    [
+        (looks_up, "index 100 is out of bounds for axis 0 of an array of shape (100,)"),
+        (looks_up_twice, "index 100 is out of bounds for axis 0 of an array of shape (100,)"),
+        (
+            has_its_own_length,
+            "index 103 is out of bounds for axis 1 of an array of shape (70, 103)",
+        ),
+        (picks_its_row, "index {} is out of bounds for axis 0 of an array of shape (70, 103)"),
+        (picks_through_a_table, "index {} is out of bounds for axis 0 of an array of shape (100,)"),
+        (starts_later, "is out of bounds for axis 1 of an array of shape (70, 103)"),
+    ],
+)
+def test_a_thread_that_strays_leaves_the_rest_of_its_warp_alone(function, error):
+    own = cuda.jit(function, device=True)
+
+    @cuda.jit
+    def kernel(a, picks, table, out):
+        i = cuda.grid(1)
+        if i < ROWS:
+            own(i, a, picks, table, out)
+
+    # A fetch at the second would be far from any array.
+    for stray in [100, 1 << 28]:
+        a, picks, table = numbers(ROWS, 103), numbers(ROWS) % ROWS, numbers(100)
+        a[41, 50], picks[41] = 100, stray
+        wanted = np.zeros_like(a)
+        out = cuda.to_device(wanted)
+        with pytest.raises(IndexError) as raised:
+            kernel[3, 32](a, picks, table, out)
+            cuda.synchronize()
+        assert error.format(stray) in told_by(raised.value)
+        assert "block (1, 0, 0), thread (9, 0, 0)" in told_by(raised.value)
+        for i in range(ROWS):
+            with pytest.raises(IndexError) if i == 41 else nullcontext():
+                function(i, a, picks, table, wanted)
+        np.testing.assert_array_equal(out.copy_to_host(), wanted)
+    assert "fetch-rows" in transformations(kernel)
 
 
 def chunks(x, size, a, out):

@@ -123,6 +123,17 @@ Interval Ranges::beforeWrapping(BinaryOp op) const {
   return result;
 }
 
+/// The sum of `i + n if i < 0 else ...`, as an index that counts from the end.
+static AddOp sumFromEnd(SelectOp select) {
+  auto test = select.getCondition().getDefiningOp<CmpOp>();
+  auto sum = select.getTrueValue().getDefiningOp<AddOp>();
+  return test && sum && test.getComparison() == Comparison::Lt &&
+                 integerOf(test.getRhs()) == 0 &&
+                 beforeWidening(test.getLhs()) == beforeWidening(sum.getLhs())
+             ? sum
+             : AddOp();
+}
+
 Interval Ranges::transfer(OpResult result) const {
   ScalarType type = typeOf(result);
   Interval whole = Interval::whole(type);
@@ -153,6 +164,12 @@ Interval Ranges::transfer(OpResult result) const {
       .Case([&](SelectOp op) {
         Interval condition = in(op.getCondition());
         Interval ifTrue = condition.high ? in(op.getTrueValue()) : Interval();
+        if (AddOp sum = sumFromEnd(op); sum && !ifTrue.isEmpty())
+          ifTrue = ifTrue.intersect(
+              evaluate(BinaryKind::Add, type,
+                       in(sum.getLhs()).satisfying(Comparison::Lt, {0, 0}),
+                       in(sum.getRhs()))
+                  .wrap(type));
         return condition.low ? ifTrue : ifTrue.unite(in(op.getFalseValue()));
       })
       .Case([&](DimOp op) { return ofExtent(op.getArray().getType(), facts); })

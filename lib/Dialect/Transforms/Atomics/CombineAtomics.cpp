@@ -6,10 +6,12 @@
 // Either saves the more, the more of the launch's blocks a real one runs.
 
 #include "../Loops/Edits.h"
+#include "../Loops/Failures.h"
 #include "../Loops/Sizes.h"
 #include "../Threads/Places.h"
 #include "../Threads/SharedRoom.h"
 #include "Bins.h"
+#include "EarlyLoads.h"
 #include "Lockstep.h"
 #include "Totals.h"
 #include "kjit/Dialect/Analysis/Order.h"
@@ -30,11 +32,6 @@ namespace kjit::kj {
 
 /// A larger kernel is not worth the time that the analyses take.
 static constexpr uint64_t largestKernel = 10'000;
-
-static bool canFail(Operation *root) {
-  return llvm::any_of(collect<Operation *>(root),
-                      llvm::IsaPred<CheckOp, RaiseOp>);
-}
 
 /// Whether the parameters and the thread's position tell its element.
 static bool isPlaced(const Update &update) {
@@ -103,6 +100,12 @@ static SmallVector<unsigned, 3> chooseAxes(FuncOp kernel,
   return axes;
 }
 
+static void emitReport(ScalarBuilder &b, Operation *failure) {
+  TypeSwitch<Operation *>(failure).Case<CheckOp, RaiseOp>([&](auto op) {
+    ReportOp::create(b, op.getException(), op.getText(), op.getValues());
+  });
+}
+
 namespace {
 
 struct CombineAtomics : kj::impl::CombineAtomicsBase<CombineAtomics> {
@@ -142,6 +145,7 @@ struct CombineAtomics : kj::impl::CombineAtomicsBase<CombineAtomics> {
     bool isFramed = canMeet && llvm::any_of(updates, gainsByFrame);
     if (!isFramed && !repeats)
       return;
+    startLoadsBeforeChecks(kernel, origins, dependence);
     if (!axes.empty())
       keepPlaceForErrors(kernel);
     if (failed(spellOutFailures(kernel)))
@@ -160,11 +164,15 @@ struct CombineAtomics : kj::impl::CombineAtomicsBase<CombineAtomics> {
 
   /// A thread that fails then returns, and so applies what it has combined.
   LogicalResult spellOutFailures(FuncOp kernel) {
-    if (!canFail(kernel))
+    if (!holdsFailure(kernel))
       return success();
-    for (ForOp loop : allLoopsOf(kernel.getBody()))
-      if (canFail(loop))
-        flatten(loop);
+    for (ForOp loop : outerLoopsOf(kernel.getBody()))
+      if (holdsFailure(loop)) {
+        ScalarBuilder b(loop);
+        Block *end = b.createBlock(&kernel.getBody(), kernel.getBody().end());
+        ReturnOp::create(b, ValueRange());
+        breakOnFailure(loop, end, emitReport);
+      }
     OpPassManager passes(ModuleOp::getOperationName());
     passes.addPass(createLowerErrors());
     LogicalResult result = runPipeline(passes, getOperation());

@@ -112,12 +112,35 @@ static bool mayCountOnEnds(Operation *op) {
   return isCollective(op) && !isInWholeWarp(op);
 }
 
+/// Whether a thread that fails a check may thereby miss one of those.
+static bool mayFailTooSoon(FuncOp kernel) {
+  auto holdsCheck = [](Operation &op) {
+    return !collect<CheckOp>(&op).empty();
+  };
+  auto holdsMeeting = [](Operation &op) {
+    return llvm::any_of(collect<Operation *>(&op), mayCountOnEnds);
+  };
+  SetVector<Block *> later;
+  for (Block &block : kernel.getBody())
+    if (auto first = llvm::find_if(block, holdsCheck); first != block.end()) {
+      if (std::any_of(first, block.end(), holdsMeeting))
+        return true;
+      later.insert_range(block.getSuccessors());
+    }
+  for (size_t next = 0; next < later.size(); ++next) {
+    if (llvm::any_of(*later[next], holdsMeeting))
+      return true;
+    later.insert_range(later[next]->getSuccessors());
+  }
+  return false;
+}
+
 bool kj::canMeetAtEnd(FuncOp kernel, const Dependence &dependence,
                       Formulas &formulas) {
   SmallVector<Operation *> ops = collect<Operation *>(kernel);
   if (llvm::none_of(ops, mayCountOnEnds))
     return true;
-  if (llvm::any_of(ops, llvm::IsaPred<CheckOp>))
+  if (mayFailTooSoon(kernel))
     return false;
   Agreement inBlock{dependence, formulas, Variation::threads};
   Agreement inWarp{dependence, formulas, Variation::threads, true};

@@ -80,15 +80,21 @@ void kj::takeAtomicsOffViews(FuncOp kernel) {
 }
 
 /// How many atomics a nest that is marked to unroll runs on elements that only
-/// counters pick.
+/// counters pick, or that counters and checked data do.
 static int64_t countPicked(ForOp loop, const Dependence &dependence,
                            Formulas &formulas) {
   auto isPicked = [&](AtomicOp atomic) {
     Variation variation;
     for (Value index : atomic.getIndices())
       variation = variation | dependence.of(index);
+    // Only as copies can its rounds start their loads before the checks.
+    if (variation.meets(Variation::data))
+      return !loop.getBody().getOps<CheckOp>().empty() &&
+             !llvm::all_of(atomic.getIndices(), [&](Value index) {
+               return Invariants(loop).contains(index);
+             });
     return variation.meets(Variation::rounds) &&
-           !variation.meets(Variation::places | Variation::data);
+           !variation.meets(Variation::places);
   };
   if (loop.getUnroll() != Unrolling::fully)
     return 0;

@@ -79,7 +79,12 @@ public:
     Block *done = startBlock(b, old, loop.getInitial().getTypes());
     BranchOp::create(b, done->getArguments(), loop.getDone());
     b.setInsertionPointToEnd(blocks[3]);
+    if (!found.checks.late.empty())
+      failure.emplace(b, rounds, found.checks.late);
     emitChunks(done);
+    b.setInsertionPointToStart(done);
+    if (failure)
+      failure->emitRaise(b);
   }
 
 private:
@@ -119,6 +124,9 @@ private:
              rounds.emitCounter(b, with(b, Max, with(b, Sub, count, 1), 0)));
     Value holds = rounds.emitTest(b, found.guesses, first, {});
     holds = rounds.emitTest(b, found.guesses, last, holds);
+    for (CheckOp check : found.checks.early)
+      for (IRMapping *round : {&first, &last})
+        holds = b.both(holds, rounds.compute(b, check.getCondition(), *round));
     auto compute = [&](const Polynomial &formula) {
       return rounds.compute(b, formula, first);
     };
@@ -183,7 +191,7 @@ private:
       row.piece.tile = mover.makeTile(b, row.walk->element(), tile);
       row.piece.columns = tile.columns;
       if (row.walk->isStored)
-        row.storedColumns = addLocalWord();
+        row.storedColumns = addCell(loop, count.getType());
     }
     Value stagger = emitStagger();
     Value stop = emitStop(stagger);
@@ -199,7 +207,10 @@ private:
     from = with(b, Max, from, 0);
     // As a clamp, it would be taken for a window's and get an unrolled copy.
     Value size = b.binary(Sub, to, from, /*exact=*/true);
-    size = b.select(is(b, size, Gt, 0), size, zero);
+    Value runs = is(b, size, Gt, 0);
+    if (failure)
+      runs = b.both(runs, failure->emitIsClear(b));
+    size = b.select(runs, size, zero);
 
     SmallVector<Piece, 2> pieces;
     for (Row &row : rows) {
@@ -221,14 +232,6 @@ private:
     if (!pieces.empty())
       mover.store(b, pieces);
     ContinueOp::create(b, carried);
-  }
-
-  Value addLocalWord() {
-    ScalarBuilder entry(&loop->getParentOfType<FuncOp>().front().front());
-    auto type =
-        ArrayType::get(b.getContext(), toMLIRType(b.getContext(), dtype::int32),
-                       0, Layout::C, AddressSpace::Local, /*owned=*/false);
-    return LocalOp::create(entry, type, ArrayRef<int64_t>());
   }
 
   /// Finds what `size` rounds touch of the row, from that round on.
@@ -277,6 +280,13 @@ private:
         column = scaleAndAdd(b, round, word(b, row.walk->slope), column);
         redirect(copy, row, column, mover.ownElement(b, column));
       }
+    for (CheckOp check : found.checks.early)
+      copies.lookup(check.getOperation())->erase();
+    if (failure) {
+      Block *failed = startBlock(b, after);
+      BranchOp::create(b, carried, after);
+      failure->catchIn(inner, copies, failed);
+    }
     b.setInsertionPointToEnd(after);
     return after->getArguments();
   }
@@ -303,6 +313,7 @@ private:
   /// Of this lane's rounds.
   Value count;
   SmallVector<Row, 2> rows;
+  std::optional<LateFailure> failure;
 };
 
 } // namespace

@@ -11,6 +11,9 @@
 // either of them writes. Nor can another thread, since the loop holds nothing
 // that orders memory, and the warp's own barriers order each move with what
 // its owner does before and after it.
+//
+// A fetch runs ahead of the checks that the copy keeps. So it is clipped to the
+// array if an access of its row may stray.
 
 #include "../Threads/Reshape.h"
 #include "../Threads/SharedRoom.h"

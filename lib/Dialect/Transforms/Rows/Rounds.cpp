@@ -4,6 +4,7 @@
 #include "../Threads/Places.h"
 #include "Words.h"
 #include "kjit/Dialect/Analysis/Flow.h"
+#include "kjit/Dialect/Analysis/Order.h"
 
 using namespace mlir;
 using namespace kjit;
@@ -14,7 +15,7 @@ using enum BinaryKind;
 Rounds::Rounds(ForOp loop, const Origins &origins)
     : loop(loop), formulas(loop->getParentOfType<FuncOp>(),
                            [this](Value value) { return guess(value); }),
-      origins(origins), invariants(loop) {}
+      checks(collect<CheckOp>(loop)), origins(origins), invariants(loop) {}
 
 bool Rounds::isInEvery(Operation *op) const {
   auto owner = dyn_cast<ForOp>(op->getParentOp());
@@ -37,7 +38,19 @@ Rounds::Kind Rounds::kindOf(Value value) {
   Kind kind = Kind::Fixed;
   for (Value used : op->getOperands())
     kind = std::max(kind, kindOf(used));
-  return kinds[value] = load && kind != Kind::Fixed ? Kind::Other : kind;
+  auto guardsIt = [&](CheckOp check) { return mayGuard(check, load); };
+  if (load && (kind != Kind::Fixed || llvm::any_of(checks, guardsIt)))
+    kind = Kind::Other;
+  return kinds[value] = kind;
+}
+
+/// An access's own checks are made of nothing but what its address is made of.
+bool Rounds::mayGuard(CheckOp check, Operation *access) {
+  return dominates(check, access) &&
+         llvm::any_of(access->getOperands().drop_front(isa<StoreOp>(access)),
+                      [&](Value used) {
+                        return kindOf(check.getCondition()) <= kindOf(used);
+                      });
 }
 
 bool Rounds::isFixed(const Polynomial &formula) {
@@ -117,6 +130,20 @@ bool Rounds::addGuesses(Operation *access, Accesses &accesses,
   guesses.choices.insert_range(found.choices);
   guesses.lines.insert_range(found.lines);
   return true;
+}
+
+bool Rounds::isDecidedAtEnds(CheckOp check, Accesses &accesses,
+                             Guesses &guesses) {
+  Kind kind = kindOf(check.getCondition());
+  if (kind == Kind::Other || !isInEvery(check))
+    return false;
+  if (kind == Kind::Fixed)
+    return true;
+  auto test = check.getCondition().getDefiningOp<CmpOp>();
+  return test && test.getComparison() == Comparison::Lt &&
+         test.getLhs().getType().isUnsignedInteger() &&
+         isFixed(test.getRhs()) && slopeOf(formulas.of(test.getLhs())) &&
+         addGuesses(check, accesses, guesses);
 }
 
 Value Rounds::compute(ScalarBuilder &b, Value value, IRMapping &copies) const {

@@ -29,6 +29,8 @@ public:
   bool dominates(mlir::Operation *one, mlir::Operation *other) const {
     return dominance.properlyDominates(one, other);
   }
+  /// Whether the access may be in bounds only because it has passed the check.
+  bool mayGuard(CheckOp check, mlir::Operation *access);
   /// Whether all rounds agree on it, and `compute` can give it.
   bool isFixed(mlir::Value value) { return kindOf(value) == Kind::Fixed; }
   bool isFixed(const Polynomial &formula);
@@ -47,6 +49,10 @@ public:
   bool addGuesses(mlir::Operation *access, Accesses &accesses,
                   Guesses &guesses);
 
+  /// Whether it holds in all rounds if it and the guesses do in the first and
+  /// the last. If so, this adds those that it rests on.
+  bool isDecidedAtEnds(CheckOp check, Accesses &accesses, Guesses &guesses);
+
   /// Computes a value at the builder, for the counter that `copies` has. That
   /// may take a load, which is in bounds only if the loop has a round.
   mlir::Value compute(ScalarBuilder &b, mlir::Value value,
@@ -64,6 +70,7 @@ public:
 
   ForOp loop;
   Formulas formulas;
+  llvm::SmallVector<CheckOp> checks;
 
 private:
   enum class Kind : uint8_t { Fixed, OfCounter, Other };

@@ -25,6 +25,11 @@ static bool addsToTotal(Operation *op, ForOp loop) {
                       [&](Value used) { return fixed.contains(used); });
 }
 
+static bool checksIndex(Operation *op) {
+  auto check = dyn_cast<CheckOp>(op);
+  return check && check.getException() == CheckedIndexOp::exception;
+}
+
 /// The instructions of a round, if it surely ends and tells no other thread.
 static std::optional<uint64_t> workOf(ForOp loop, Formulas &formulas) {
   if (hasFlatLoop(loop.getBody()))
@@ -37,6 +42,8 @@ static std::optional<uint64_t> workOf(ForOp loop, Formulas &formulas) {
       if (!rounds || !each)
         return std::nullopt;
       work += *rounds * *each;
+    } else if (checksIndex(&op)) {
+      ++work;
     } else if (isa<LoadOp, StoreOp>(op) || addsToTotal(&op, loop) ||
                (!op.getNumRegions() && isPure(&op))) {
       work += ownSize(&op);
@@ -68,6 +75,11 @@ public:
         accesses(loop->getParentOfType<FuncOp>(), dependence, formulas) {}
 
   std::optional<LoopWalks> run() {
+    for (CheckOp check : rounds.checks)
+      (rounds.isDecidedAtEnds(check, accesses, found.guesses)
+           ? found.checks.early
+           : found.checks.late)
+          .push_back(check);
     for (Block *block : blocksInOrder(rounds.loop.getBody()))
       for (Operation &op : *block)
         if (isa<LoadOp, StoreOp>(op))
@@ -187,7 +199,8 @@ private:
     if (range.isEmpty() || all.high - all.low > maxDistance)
       return false;
     walk.shifts = all;
-    if (rounds.isInEvery(op))
+    auto guardsIt = [&](CheckOp check) { return rounds.mayGuard(check, op); };
+    if (rounds.isInEvery(op) && llvm::none_of(found.checks.late, guardsIt))
       walk.sureShifts = walk.sureShifts.unite(range);
     auto hasWrittenIt = [&](const Walk::Member &earlier) {
       return isa<StoreOp>(earlier.op) && earlier.shift.terms == shift.terms &&

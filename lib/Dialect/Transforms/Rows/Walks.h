@@ -3,7 +3,7 @@
 #ifndef KJIT_LIB_DIALECT_TRANSFORMS_ROWS_WALKS_H
 #define KJIT_LIB_DIALECT_TRANSFORMS_ROWS_WALKS_H
 
-#include "Rounds.h"
+#include "Checks.h"
 #include "kjit/Dialect/Analysis/Interval.h"
 
 namespace kjit::kj {
@@ -42,7 +42,7 @@ struct Walk {
   /// In an order in which they may run.
   llvm::SmallVector<Member, 2> members;
   Interval shifts;
-  /// Those of the members that every round makes.
+  /// Those of the members that every round makes, and that cannot stray.
   Interval sureShifts;
   bool isFetched = false;
   bool isStored = false;
@@ -59,6 +59,7 @@ struct LoopWalks {
   std::unique_ptr<Rounds> rounds;
   llvm::SmallVector<Walk, 2> walks;
   Rounds::Guesses guesses;
+  LoopChecks checks;
   std::optional<int64_t> fixedRounds;
   /// Every thread of the launch has the same number of rounds.
   bool isEven = false;

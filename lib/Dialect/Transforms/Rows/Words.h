@@ -34,6 +34,14 @@ inline mlir::Value allLanes(ScalarBuilder &b) {
   return b.constant(Scalar::ofInteger(dtype::uint32, UINT32_MAX));
 }
 
+/// A local array of rank 0, in the function that holds `user`.
+inline mlir::Value addCell(mlir::Operation *user, mlir::Type element) {
+  ScalarBuilder entry(&user->getParentOfType<FuncOp>().front().front());
+  auto type = ArrayType::get(entry.getContext(), element, 0, Layout::C,
+                             AddressSpace::Local, /*owned=*/false);
+  return LocalOp::create(entry, type, llvm::ArrayRef<int64_t>());
+}
+
 } // namespace kjit::kj::words
 
 #endif // KJIT_LIB_DIALECT_TRANSFORMS_ROWS_WORDS_H
