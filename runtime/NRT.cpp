@@ -135,67 +135,71 @@ void NRT_incref(MemInfo *owner) {
 /// `errorSlots` if the ticket has a slot already, or none is free.
 [[gnu::always_inline]] static inline U32 claimSlot(Context &context,
                                                    Ticket ticket) {
-  U32 first = firstSlotOf(ticket);
+  U32 slot = firstSlotOf(ticket);
+  Ticket holder = 0;
 #ifdef __clang__
 #pragma nounroll
 #endif
-  for (U32 step = 0; step < errorSlots; ++step) {
-    U32 slot = (first + step) % errorSlots;
-    Ticket holder = loadRelaxed(context.claims[slot]);
+  do {
+    holder = loadRelaxed(context.claims[slot]);
     if (!holder &&
         __atomic_compare_exchange_n(&context.claims[slot], &holder, ticket,
                                     false, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
       return slot;
-    if (holder == ticket)
-      break;
-  }
+    slot = (slot + 1) % errorSlots;
+  } while (holder != ticket && slot != firstSlotOf(ticket));
   return errorSlots;
 }
 
-[[gnu::always_inline]] static inline void
-report(Ticket ticket, U32 site, U32 blockX, U32 blockY, U32 blockZ, U32 threadX,
-       U32 threadY, U32 threadZ, const U64 *values, U32 count) {
+[[gnu::noinline, gnu::cold]] ErrorRecord *NRT_claim_error(Ticket ticket) {
   Context *context = NRT_module.context;
   if (!context)
     __builtin_trap();
   U32 slot = claimSlot(*context, ticket);
   if (slot == errorSlots)
-    return;
+    return nullptr;
   __atomic_store_n(&context->failure.hasFailed, 1, __ATOMIC_RELAXED);
-
-  ErrorBoard &board = *context->errors;
-  ErrorRecord &record = board.records[slot];
+  ErrorRecord &record = context->errors->records[slot];
   record.ticket = ticket;
   record.moduleId = NRT_module.moduleId;
-  record.site = site;
-  record.block[0] = blockX;
-  record.block[1] = blockY;
-  record.block[2] = blockZ;
-  record.thread[0] = threadX;
-  record.thread[1] = threadY;
-  record.thread[2] = threadZ;
+  return &record;
+}
+
+[[gnu::always_inline]] static inline void
+report(ErrorRecord *record, U32 site, U32 blockX, U32 blockY, U32 blockZ,
+       U32 threadX, U32 threadY, U32 threadZ, const U64 *values, U32 count) {
+  if (!record)
+    return;
+  record->site = site;
+  record->block[0] = blockX;
+  record->block[1] = blockY;
+  record->block[2] = blockZ;
+  record->thread[0] = threadX;
+  record->thread[1] = threadY;
+  record->thread[2] = threadZ;
   for (U32 i = 0; i < count; ++i)
-    record.values[i] = values[i];
+    record->values[i] = values[i];
   fenceSystem();
-  __atomic_store_n(&board.ready[slot], 1, __ATOMIC_RELAXED);
+  ErrorBoard &board = *NRT_module.context->errors;
+  __atomic_store_n(&board.ready[record - board.records], 1, __ATOMIC_RELAXED);
   fenceSystem();
   __atomic_store_n(&board.hasNews, 1, __ATOMIC_RELAXED);
 }
 
 [[gnu::noinline, gnu::cold]] void
-NRT_report_error(Ticket ticket, U32 site, U32 blockX, U32 blockY, U32 blockZ,
-                 U32 threadX, U32 threadY, U32 threadZ, U64 v0, U64 v1, U64 v2,
-                 U64 v3) {
+NRT_report_error(ErrorRecord *record, U32 site, U32 blockX, U32 blockY,
+                 U32 blockZ, U32 threadX, U32 threadY, U32 threadZ, U64 v0,
+                 U64 v1, U64 v2, U64 v3) {
   U64 values[maxErrorValues] = {v0, v1, v2, v3};
-  report(ticket, site, blockX, blockY, blockZ, threadX, threadY, threadZ,
+  report(record, site, blockX, blockY, blockZ, threadX, threadY, threadZ,
          values, maxErrorValues);
 }
 
 [[gnu::noinline, gnu::cold]] void
-NRT_report_long_error(Ticket ticket, U32 site, U32 blockX, U32 blockY,
+NRT_report_long_error(ErrorRecord *record, U32 site, U32 blockX, U32 blockY,
                       U32 blockZ, U32 threadX, U32 threadY, U32 threadZ,
                       const U64 *values, U32 count) {
-  report(ticket, site, blockX, blockY, blockZ, threadX, threadY, threadZ,
+  report(record, site, blockX, blockY, blockZ, threadX, threadY, threadZ,
          values, count);
 }
 

@@ -37,9 +37,8 @@ def ptx_of(kjit, name):
 @pytest.mark.parametrize("name", ["rolling_median", "nearest_centre"])
 def test_workloads_hold_no_heap_call_count_or_stack(kjit, name):
     ptx = ptx_of(kjit, name)
-    assert set(re.findall(r"NRT_\w+", ptx)) <= {"NRT_module", "NRT_report_error"} | {
-        f"NRT_report_error_param_{index}" for index in range(12)
-    }
+    names = set(re.findall(r"NRT_\w+?(?=_param_|\b)", ptx))
+    assert names <= {"NRT_module", "NRT_claim_error", "NRT_report_error"}
     assert not re.search(r"malloc|atom\.add|\.local", ptx)
 
 

@@ -77,7 +77,9 @@ SmallVector<Value> Lowering::reportedThread() {
 }
 
 void Lowering::lowerReport(kj::ReportOp op) {
-  SmallVector<Value> arguments{platform->ticket(),
+  Value record =
+      callRuntime("NRT_claim_error", e.pointerType(), platform->ticket());
+  SmallVector<Value> arguments{record,
                                e.i32(int64_t(binary.errorSites.size()))};
   arguments.append(reportedThread());
 

@@ -27,15 +27,17 @@ KeptStatus NRT_kept_release(I64 handle);
 I64 NRT_kept_pin(I64 handle);
 KeptStatus NRT_kept_unpin(I64 owner);
 
-/// Records a failure, unless its ticket has one already. The caller then ends
-/// its thread.
-void NRT_report_error(Ticket ticket, U32 site, U32 blockX, U32 blockY,
+/// The record for a failure, or null if its ticket has one already. As a part
+/// of the report, this would add to the registers that every such kernel needs.
+ErrorRecord *NRT_claim_error(Ticket ticket);
+/// Fills that record, if any, for the host. The caller then ends its thread.
+void NRT_report_error(ErrorRecord *record, U32 site, U32 blockX, U32 blockY,
                       U32 blockZ, U32 threadX, U32 threadY, U32 threadZ, U64 v0,
                       U64 v1, U64 v2, U64 v3);
 /// The same for more values, which then need memory.
-void NRT_report_long_error(Ticket ticket, U32 site, U32 blockX, U32 blockY,
-                           U32 blockZ, U32 threadX, U32 threadY, U32 threadZ,
-                           const U64 *values, U32 count);
+void NRT_report_long_error(ErrorRecord *record, U32 site, U32 blockX,
+                           U32 blockY, U32 blockZ, U32 threadX, U32 threadY,
+                           U32 threadZ, const U64 *values, U32 count);
 }
 
 } // namespace kjit::runtime

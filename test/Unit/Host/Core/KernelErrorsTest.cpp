@@ -18,7 +18,8 @@ struct KernelErrors : testing::Test {
       replay = [link = *static_cast<runtime::ModuleLink *>(launch.global),
                 code = parameter(0), ticket = parameter(1)] {
         runtime::NRT_module = link;
-        runtime::NRT_report_error(ticket, 0, 0, 0, 0, 0, 0, 0, code, 0, 0, 0);
+        runtime::NRT_report_error(runtime::NRT_claim_error(ticket), 0, 0, 0, 0,
+                                  0, 0, 0, code, 0, 0, 0);
         runtime::NRT_module = {};
       };
       if (!standIn().capturingStream)

@@ -157,8 +157,9 @@ TEST_F(Runtime, RunsAForeignDestructorOnce) {
 }
 
 TEST_F(Runtime, RecordsTheFirstErrorOfATicket) {
-  NRT_report_error(9, 3, 10, 11, 12, 20, 21, 22, 30, 31, 32, 33);
-  NRT_report_error(9, 4, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+  NRT_report_error(NRT_claim_error(9), 3, 10, 11, 12, 20, 21, 22, 30, 31, 32,
+                   33);
+  NRT_report_error(NRT_claim_error(9), 4, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
   const ErrorRecord &record = board.records[firstSlotOf(9)];
   EXPECT_EQ(board.hasNews, 1U);
   EXPECT_EQ(std::ranges::count(board.ready, 1), 1);
@@ -176,7 +177,8 @@ TEST_F(Runtime, RecordsTheFirstErrorOfATicket) {
 TEST_F(Runtime, EachTicketFindsASlotWhileOneIsFree) {
   for (int round = 0; round < 2; ++round)
     for (Ticket ticket = 1; ticket <= errorSlots + 5; ++ticket)
-      NRT_report_error(ticket, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+      NRT_report_error(NRT_claim_error(ticket), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,
+                       0);
   std::set<Ticket> recorded;
   for (const ErrorRecord &record : board.records)
     recorded.insert(record.ticket);

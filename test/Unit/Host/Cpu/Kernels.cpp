@@ -34,9 +34,9 @@ void raises(const CpuThread *thread, const U64 *parameters) {
   const U32 *block = thread->blockIdx;
   const U32 *index = thread->threadIdx;
   if (index[0] >= parameters[1]) {
-    NRT_report_error(thread->ticket, 1, block[0], block[1], block[2], index[0],
-                     index[1], index[2], U64(-7), __builtin_bit_cast(U64, 2.5),
-                     0, 0);
+    NRT_report_error(NRT_claim_error(thread->ticket), 1, block[0], block[1],
+                     block[2], index[0], index[1], index[2], U64(-7),
+                     __builtin_bit_cast(U64, 2.5), 0, 0);
     return;
   }
   *reinterpret_cast<U32 *>(parameters[0]) =

@@ -29,7 +29,8 @@ static void raiseInLaunches() {
         [global = launch.global,
          ticket = *static_cast<runtime::Ticket *>(launch.parameters[0])] {
           runtime::NRT_module = *static_cast<runtime::ModuleLink *>(global);
-          runtime::NRT_report_error(ticket, 0, 1, 2, 3, 4, 5, 6, 0, 0, 0, 0);
+          runtime::NRT_report_error(runtime::NRT_claim_error(ticket), 0, 1, 2,
+                                    3, 4, 5, 6, 0, 0, 0, 0);
           runtime::NRT_module = {};
         });
   };
