@@ -72,10 +72,17 @@ class Loader:
         exec(compile(source, path, "exec"), vars(module))
         return module
 
-    def kernel(self, file: Path, name: str) -> Any:
-        """Compile it before the next is loaded."""
+    def kernel(self, file: Path, name: str, options: str = "") -> Any:
+        """Compile it before the next is loaded. `options` are added to its decorator's."""
         if config := CONFIG_MODULES.get(self._compiler):
             variables_of(config)["CUDA_ENABLE_NRT"] = name in NEEDING_RUNTIME
         # The others that declare a signature would be compiled as the file is loaded.
         declared = rf'(?m)^@cuda\.jit\(".*\n(?=def (?!{name}\())'
-        return getattr(self.load(re.sub(declared, "\n", file.read_text())), name)
+        source = re.sub(declared, "\n", file.read_text())
+        if options:
+            source = re.sub(
+                rf"(?m)^@cuda\.jit(?:\((.*)\))?(?=\ndef {name}\()",
+                lambda given: f"@cuda.jit({', '.join(filter(None, [given[1], options]))})",
+                source,
+            )
+        return getattr(self.load(source), name)

@@ -40,18 +40,16 @@ Outputs = dict[str, list[Array]]
 
 
 class Stopwatch:
-    def __init__(self, cuda: Any) -> None:
-        self._start, self._end = cuda.event(), cuda.event()
-        self._buffers = [cuda.device_array(COPY_BYTES, np.uint8) for _ in range(2)]
+    """`keep_busy` queues about as much work as a copy of COPY_BYTES is."""
 
-    def copy(self) -> None:
-        to, source = (buffer.__cuda_array_interface__["data"][0] for buffer in self._buffers)
-        twins.call("driver", "cuMemcpyDtoDAsync", to, source, COPY_BYTES, 0)
+    def __init__(self, cuda: Any, keep_busy: Call, batch_seconds: float) -> None:
+        self._start, self._end = cuda.event(), cuda.event()
+        self._keep_busy, self._batch_seconds = keep_busy, batch_seconds
 
     def _batch(self, launch: Call, launches: int) -> float:
         # These give the host a head start, so that a short kernel never waits for Python.
         for _ in range(4):
-            self.copy()
+            self._keep_busy()
         self._start.record()
         for _ in range(launches):
             launch()
@@ -66,7 +64,7 @@ class Stopwatch:
             name: partial(
                 self._batch,
                 launches[name],
-                min(max(int(BATCH_SECONDS / seconds), 1), MOST_LAUNCHES),
+                min(max(int(self._batch_seconds / seconds), 1), MOST_LAUNCHES),
             )
             for name, seconds in first.items()
             if seconds < SLOW_SECONDS
@@ -123,15 +121,15 @@ def outputs_of(launch: Call, case: Case, arguments: Sequence[Any]) -> list[Array
     return [array.view(np.uint64) if array.dtype.names else array for array in arrays]
 
 
-def disagreements(outputs: Outputs, tolerance: float) -> dict[str, str]:
-    """The contenders whose outputs are not the twin's."""
+def disagreements(outputs: Outputs, tolerance: float, judge: str = "twin") -> dict[str, str]:
+    """The contenders whose outputs are not the judge's."""
     found = {}
-    for contender in outputs.keys() - {"twin"}:
-        for ours, theirs in zip(outputs[contender], outputs["twin"], strict=True):
+    for contender in outputs.keys() - {judge}:
+        for ours, theirs in zip(outputs[contender], outputs[judge], strict=True):
             difference = 0 if np.array_equal(ours, theirs) else relative_error(ours, theirs)
             if not difference <= tolerance:  # NaN fails too.
                 found[contender] = (
-                    f"its output differs from the twin's by {difference:.3g}; "
+                    f"its output differs from the {judge}'s by {difference:.3g}; "
                     f"{tolerance:g} is allowed"
                 )
     return found
@@ -141,7 +139,8 @@ class Race:
     def __init__(self, request: Request) -> None:
         os.environ["KJIT_DEVICE"] = "cuda"
         self._kjit = Compiler("kjit")
-        self._stopwatch = Stopwatch(self._kjit.cuda)
+        self._buffers = [self._kjit.cuda.device_array(COPY_BYTES, np.uint8) for _ in range(2)]
+        self._stopwatch = Stopwatch(self._kjit.cuda, self._copy, BATCH_SECONDS)
         # This makes the context current for the twins.
         twins.call("driver", "cuInit", 0)
         context = twins.call("driver", "cuDevicePrimaryCtxRetain", 0)
@@ -149,8 +148,12 @@ class Race:
         self._arch = "sm_{}{}".format(*self._kjit.cuda.get_current_device().compute_capability)
         self._numba = NumbaCuda() if "numba-cuda" in request.peers else None
 
+    def _copy(self) -> None:
+        to, source = (buffer.__cuda_array_interface__["data"][0] for buffer in self._buffers)
+        twins.call("driver", "cuMemcpyDtoDAsync", to, source, COPY_BYTES, 0)
+
     def copy_bandwidth(self) -> float:
-        return 2 * COPY_BYTES / self._stopwatch.seconds({"copy": self._stopwatch.copy})["copy"]
+        return 2 * COPY_BYTES / self._stopwatch.seconds({"copy": self._copy})["copy"]
 
     def prepare(self, name: str, workload: Workload) -> tuple[Case, bytes]:
         """The inputs and the twin's cubin, which need no GPU."""
@@ -182,12 +185,16 @@ class Race:
         return entry, {who: outputs_of(launch, case, arguments) for who, launch in launches.items()}
 
 
+def cores_to_use() -> int:
+    return min(len(os.sched_getaffinity(0)), 16)
+
+
 def measure(group_name: str, request: Request) -> Data:
     group = GROUPS[group_name]
     race, names = Race(request), request.chosen(group)
     data: Data = {"copy": race.copy_bandwidth(), "times": {}, "faults": {}}
     # Cases are prepared and outputs compared on several cores, but never while anything is timed.
-    share = min(len(os.sched_getaffinity(0)), 16)
+    share = cores_to_use()
     with ThreadPoolExecutor(share) as pool:
         for start in range(0, len(names), share):
             some = names[start : start + share]

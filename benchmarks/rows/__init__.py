@@ -1,6 +1,17 @@
 """The rows of the benchmark, a file for each kind."""
 
-from rows import compiling, copies, cpu, first_launch, growth, kernels, launching, memory, startup
+from rows import (
+    checks,
+    compiling,
+    copies,
+    cpu,
+    first_launch,
+    growth,
+    kernels,
+    launching,
+    memory,
+    startup,
+)
 
 ROWS = {
     row.name: row
@@ -10,6 +21,7 @@ ROWS = {
         kernels.EVERYDAY_KERNELS,
         kernels.HABITS_KERNELS,
         kernels.EVERY_GROUP,
+        checks.CHECKS,
         compiling.COMPILE,
         first_launch.FIRST_LAUNCH,
         startup.STARTUP,

@@ -14,7 +14,7 @@ from common import race, report, twins
 from common.peers import Loader
 from kjit import cuda
 from processes import BUILD, ROOT, run
-from rows import ROWS, copies, growth
+from rows import ROWS, checks, copies, growth
 from workloads.cases import relative_error
 from workloads.groups import EVERY, GROUPS
 
@@ -136,6 +136,23 @@ def test_copies_are_judged():
     }
     assert judged({"copies": outcome_of(times)}) == [("3.00", "met"), ("2.00", "**missed**")]
     assert "| to the device | 26.8 | 8.95 | 3.00 |" in copies.table({"times": times})
+
+
+def test_the_cost_of_checks_is_measured_and_judged(tmp_path):
+    data = checks.Pairs(full=False).compare(["deposit", "vegetation_index"])
+    assert not data["faults"]
+    for name, seconds in {"deposit": 0.0026, "vegetation_index": 0.001}.items():
+        assert data["times"][name].keys() == {checks.DEFAULT, checks.UNCHECKED}
+        data["times"][name] = {checks.DEFAULT: seconds, checks.UNCHECKED: 0.002}
+    outcomes = {"checks": {"machine": "a card", "peers": {}, "data": data}}
+    assert judged(outcomes) == [("0.806 (over 2)", "met"), ("1.30 (deposit)", "**missed**")]
+    assert "| deposit | 2.60 | 2.00 | 1.30 |" in publish(tmp_path, outcomes)
+
+
+@pytest.mark.parametrize("name", ["deposit", "vegetation_index"])
+def test_a_kernel_is_loaded_with_more_options(name):
+    kernel = Loader("kjit").kernel(EVERY[name].file, name, "boundscheck=False")
+    assert kernel.targetoptions["boundscheck"] is False
 
 
 def test_only_the_kernel_that_is_asked_for_compiles_its_declared_signature():
