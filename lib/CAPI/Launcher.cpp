@@ -22,8 +22,17 @@ static LaunchConfig toLaunchConfig(const kjit_config &config) {
           addressOf(stream)};
 }
 
-Launcher::Launcher(std::shared_ptr<Device> device, Specialization code)
-    : kernel(std::move(device), std::move(code)) {
+/// Whether the value of an integer decides which indices go unchecked.
+static bool decidesChecks(const Specialization &code, unsigned parameter) {
+  using Step = LaunchConditions::Step;
+  return llvm::any_of(std::array{true, false}, [&](bool smallNumbers) {
+    return llvm::is_contained(code.conditions(smallNumbers).steps,
+                              Step{Step::Kind::Number, parameter});
+  });
+}
+
+Launcher::Launcher(std::shared_ptr<Device> device, const Specialization &code)
+    : kernel(std::move(device), code) {
   const UsefulFacts &useful = kernel.info().usefulFacts;
   std::span constants(useful.numbers.data(), useful.numberCount);
   size_t slot = 0;
@@ -31,15 +40,23 @@ Launcher::Launcher(std::shared_ptr<Device> device, Specialization code)
   for (const KernelInfo::Parameter &parameter : kernel.info().parameters) {
     const ParameterType &type = parameter.type;
     LaunchNumber number{unsigned(parameters.size())};
-    parameters.push_back({.rank = type.rank ? int(*type.rank) : KJIT_SCALAR,
-                          .type = fromScalarType(type.element),
-                          .element = type.element,
-                          .isAddress = bool(type.compound),
-                          .mayVary = !type.rank && !type.compound &&
-                                     !type.element.isBool() &&
-                                     !type.element.isComplex() &&
-                                     !llvm::is_contained(constants, number),
-                          .slot = slot});
+    bool mayVary = !type.rank && !type.compound && !type.element.isBool() &&
+                   !type.element.isComplex() &&
+                   !llvm::is_contained(constants, number);
+    bool mayIndex = mayVary && !type.element.isFloat();
+    parameters.push_back(
+        {.rank = type.rank ? int(*type.rank) : KJIT_SCALAR,
+         .type = fromScalarType(type.element),
+         .element = type.element,
+         .isAddress = bool(type.compound),
+         .mayVary =
+             mayVary && !(mayIndex && decidesChecks(code, number.parameter)),
+         .shouldBeSmall =
+             mayIndex &&
+             llvm::is_contained(
+                 code.conditions(/*smallNumbers=*/true).smallParameters,
+                 number.parameter),
+         .slot = slot});
     slot += countSlots(type);
     words += type.rank ? arrayWords + 2 * size_t(*type.rank) : itemWords;
   }

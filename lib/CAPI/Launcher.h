@@ -17,7 +17,7 @@ void readArgument(const kjit_argument &argument, const ParameterType &wanted,
 /// checks and its variant depend. Once they have grown, it allocates nothing.
 class Launcher {
 public:
-  Launcher(std::shared_ptr<Device> device, Specialization code);
+  Launcher(std::shared_ptr<Device> device, const Specialization &code);
 
   void launch(const kjit_config &config, const kjit_argument *arguments,
               size_t count);
@@ -33,10 +33,14 @@ private:
     bool isAddress;
     /// It is a number that no fact depends on, and its slot is its bytes.
     bool mayVary;
+    /// Except for `LaunchFacts::smallNumbers`.
+    bool shouldBeSmall;
     size_t slot;
 
     bool isLeftOutOfKey(const kjit_argument &given) const {
-      return mayVary && given.type == type;
+      return mayVary && given.type == type &&
+             (!shouldBeSmall || loadScalar(element, given.data).asUnsigned() <=
+                                    uint64_t(LaunchFacts::smallCount));
     }
   };
 

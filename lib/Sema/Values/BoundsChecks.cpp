@@ -25,6 +25,13 @@ Value sema::checkedPosition(Builder &b, const Value &array, unsigned axis,
                 Type::ofScalar(dtype::int64, /*weak=*/true));
 }
 
+/// Nothing runs with an axis that there is not, but it may yet fold to one.
+static Value existingAxis(Builder &b, const Value &array, const Value &axis) {
+  Value first =
+      b.binary(BinaryKind::Max, b.cast(axis, dtype::int64), Value::integer(0));
+  return b.binary(BinaryKind::Min, first, Value::integer(array.rank() - 1));
+}
+
 void sema::checkIndex(Builder &b, const Value &array, const Value &axis,
                       const Value &index) {
   if (!checksIndices(b))
@@ -42,6 +49,6 @@ void sema::checkIndex(Builder &b, const Value &array, const Value &axis,
   Value extent = isFlat ? productOf(b, shape) : itemOn(b, shape, axis);
   b.emit(code::CheckedIndex{/*isEager=*/true},
          {wrappedIndex(b, index, extent), index,
-          isFlat ? Value::integer(-1) : b.cast(axis, dtype::int64), array},
+          isFlat ? Value::integer(-1) : existingAxis(b, array, axis), array},
          Type::ofScalar(dtype::int64));
 }

@@ -221,3 +221,11 @@ kj.func private @f(%c: i1) {
 ^next(%y: f32):
   kj.return
 }
+
+// -----
+kj.func private @f(%i: si64, %n: si64) {
+  %one = kj.constant 1 : si64
+  // expected-error @below {{has no such axis}}
+  %at = kj.checked_index %i for %i : si64 axis %one of [%n]
+  kj.return
+}

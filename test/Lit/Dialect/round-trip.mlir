@@ -64,6 +64,10 @@ kj.func private @scalars(%i: si64, %x: f32) -> f32 {
   %19 = kj.imag %z : complex<f32>
   // CHECK: kj.wrap_index %{{.+}}, %{{.+}}
   %20 = kj.wrap_index %i, %five
+  // CHECK: kj.checked_index %{{.+}} for %{{.+}} : ui8 axis %{{.+}} of [%{{.+}}, %{{.+}}]
+  %21 = kj.checked_index %20 for %byte : ui8 axis %i of [%five, %i]
+  // CHECK: kj.checked_index eager required %{{.+}} for
+  %22 = kj.checked_index eager required %20 for %i : si64 axis %i of [%five]
   // CHECK: kj.slice_indices %{{.+}} to %{{.+}} by %{{.+}}
   %first, %count = kj.slice_indices %five to %i by %five
   // CHECK: kj.return %{{.+}} : f32

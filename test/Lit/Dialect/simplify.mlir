@@ -151,3 +151,22 @@ kj.func @expressions_stay_with_their_consumers(%a: !row, %n: si64, %x: f32, %c: 
 ^exit:
   kj.return
 }
+
+// A checked index goes if it is known to be inside, or is neither used nor eager.
+// CHECK-LABEL: @checked_indices
+// CHECK-DAG:     %[[TWO:.*]] = kj.constant 2 :
+// CHECK-DAG:     %[[THREE:.*]] = kj.constant 3 :
+// CHECK-NOT:     kj.checked_index
+// CHECK:         %[[PAST:.*]] = kj.checked_index %[[THREE]] for
+// CHECK-NEXT:    kj.checked_index eager %arg0 for
+// CHECK-NEXT:    kj.return %[[TWO]], %[[PAST]]
+kj.func private @checked_indices(%i: si64) -> (si64, si64) {
+  %zero = kj.constant 0 : si64
+  %two = kj.constant 2 : si64
+  %three = kj.constant 3 : si64
+  %last = kj.checked_index %two for %two : si64 axis %zero of [%three]
+  %unused = kj.checked_index %i for %i : si64 axis %zero of [%two]
+  %past = kj.checked_index %three for %three : si64 axis %zero of [%three]
+  %eager = kj.checked_index eager %i for %i : si64 axis %zero of [%three]
+  kj.return %last, %past : si64, si64
+}

@@ -7,6 +7,7 @@
 
 #include <filesystem>
 #include <fstream>
+#include <span>
 #include <thread>
 
 using namespace kjit::v1;
@@ -205,6 +206,30 @@ def mix(out, values, offset, count, z):
     EXPECT_EQ(mixed({1, 1}, Array(values, {2}, {0}), 7, 2), 1209);
     EXPECT_EQ(mixed({1, 1}, Array(&out, {1}), 7, 1), 2214);
   }
+}
+
+TEST(Api, ARepeatedLaunchIsCheckedForItsOwnNumbers) {
+  Device device = Device::open("cpu");
+  Function function = device.load(Kernel::fromText("a.py", imports + R"py(
+@cuda.jit("void(int64[::1], int64, int64)")
+def mark(out, at, lead):
+    out[at] = 1
+    i = cuda.threadIdx.x
+    if lead >= 0 and i + lead < 4:
+        out[i] = 2
+)py"));
+  std::array<int64_t, 8> values{};
+  auto failure = [&](int64_t at, int64_t lead) {
+    return nameOf([&] {
+      function.launch({1, 8}, Array(values.data(), {4}), at, lead);
+      device.wait();
+    });
+  };
+  EXPECT_EQ(failure(3, 4), "");
+  EXPECT_EQ(failure(4, 4), "kernel-raised");
+  // The sum wraps, and so is less than 4.
+  EXPECT_EQ(failure(3, INT64_MAX), "kernel-raised");
+  EXPECT_THAT(std::span(values).last(4), testing::Each(0));
 }
 
 TEST(Api, ARepeatedLaunchTakesItsOwnStream) {

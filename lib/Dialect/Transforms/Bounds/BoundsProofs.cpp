@@ -7,6 +7,7 @@
 #include "Prover.h"
 #include "kjit/Dialect/Analysis/Order.h"
 #include "kjit/Dialect/Analysis/Threads.h"
+#include "kjit/Dialect/IR/ScalarBuilder.h"
 #include "kjit/Dialect/Transforms/Passes.h"
 
 #include "mlir/Pass/PassManager.h"
@@ -32,7 +33,8 @@ static bool mayDecideIndex(Value parameter) {
       if (auto branch = dyn_cast<BranchOp>(op))
         made.insert(branch.getDest()->getArgument(use.getOperandNumber()));
       else if (isa<AddOp, SaturatingAddOp, SubOp, MulOp, NegOp, FloorDivOp,
-                   ModOp, MinOp, MaxOp, SelectOp, CastOp, WrapIndexOp>(op) &&
+                   ModOp, ShlOp, ShrOp, MinOp, MaxOp, SelectOp, CastOp,
+                   WrapIndexOp>(op) &&
                op->getResult(0).getType().isInteger() &&
                !(isa<ModOp>(op) && use.getOperandNumber() == 0))
         made.insert(op->getResult(0));
@@ -54,7 +56,21 @@ static std::vector<unsigned> assumeSmallNumbers(ModuleOp module,
   return parameters;
 }
 
+/// The ranges can find a product to be exact, but not a shift.
+static void multiplyForShifts(ModuleOp module) {
+  for (ShlOp shift : collect<ShlOp>(module)) {
+    WideInt count = integerOf(shift.getRhs()).value_or(-1);
+    if (count < 0 || count >= WideInt(scalarTypeOf(shift.getType()).bits()) - 1)
+      continue;
+    ScalarBuilder b(shift);
+    Value factor = b.like(shift, WideInt(1) << int(count));
+    shift.replaceAllUsesWith(b.binary(BinaryKind::Mul, shift.getLhs(), factor));
+    shift.erase();
+  }
+}
+
 static LogicalResult prepare(ModuleOp module) {
+  multiplyForShifts(module);
   PassManager manager(module.getContext());
   manager.enableVerifier(false);
   manager.addNestedPass<FuncOp>(createExpandExpressions());

@@ -2,8 +2,9 @@
 
 #include "../Loops/Edits.h"
 #include "kjit/Dialect/Analysis/Flow.h"
+#include "kjit/Dialect/Analysis/Interval.h"
 
-#include "mlir/IR/Dominance.h"
+#include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
 using namespace kjit;
@@ -13,6 +14,8 @@ using namespace kjit::kj;
 static constexpr size_t maxFacts = 32;
 static constexpr unsigned maxDepth = 8;
 static constexpr size_t maxCases = 4;
+/// A premise with no greater constant leaves room to compute with it.
+static constexpr int64_t farthest = int64_t(1) << 48;
 
 static const Polynomial one = Polynomial::ofConstant(1);
 
@@ -43,8 +46,8 @@ Knowledge::Knowledge(FuncOp function, Formulas &formulas) : formulas(formulas) {
         loop.getStep().getType().isSignedInteger(32) &&
         integerOf(loop.getStep()) != 1 && isComputableAtEntry(loop.getStart()))
       lasts[loop] = emitLast(loop);
+  order = numberValues(function);
 
-  DominanceInfo dominance(function);
   for (Block *block : blocksInOrder(function.getBody())) {
     Facts facts;
     if (!block->isEntryBlock())
@@ -58,14 +61,14 @@ Knowledge::Knowledge(FuncOp function, Formulas &formulas) : formulas(formulas) {
       facts.erase(facts.begin() + maxFacts / 2, facts.end() - maxFacts / 2);
     if (!block->isEntryBlock() &&
         llvm::all_of(block->getPredecessors(), [&](Block *from) {
-          return byBlock.contains(from) && isa<BranchOp>(from->back());
+          return byBlock.contains(from) && isa<BranchOp, ForOp>(from->back());
         }))
       joins.insert(block);
     byBlock[block] = std::move(facts);
   }
 }
 
-static void appendNew(Facts &facts, const Facts &more) {
+void kj::appendNew(Facts &facts, const Facts &more) {
   for (const auto &fact : more)
     if (!llvm::is_contained(facts, fact))
       facts.push_back(fact);
@@ -135,6 +138,22 @@ void Knowledge::addOfCounter(Facts &facts, ForOp loop,
     state(facts, formulas.of(last) - counter, step - one);
 }
 
+/// What a sum, a product or a cast of integers would give if it never wrapped.
+static std::optional<Polynomial> beforeWrapping(Operation *op,
+                                                Formulas &formulas) {
+  if (!isa_and_present<AddOp, SubOp, MulOp, CastOp>(op) ||
+      !scalarTypeOf(op->getOperand(0).getType()).isInteger() ||
+      !scalarTypeOf(op->getResult(0).getType()).isInteger())
+    return std::nullopt;
+  Polynomial left = formulas.of(op->getOperand(0));
+  if (isa<CastOp>(op))
+    return left;
+  Polynomial right = formulas.of(op->getOperand(1));
+  return isa<AddOp>(op)   ? left + right
+         : isa<SubOp>(op) ? left - right
+                          : left * right;
+}
+
 Facts Knowledge::of(unsigned number) {
   Symbol symbol = formulas.symbol(number);
   Polynomial own = Polynomial::ofSymbol(number);
@@ -151,7 +170,14 @@ Facts Knowledge::of(unsigned number) {
   Operation *op = symbol.kind == Symbol::Kind::Number
                       ? symbol.value.getDefiningOp()
                       : nullptr;
-  if (!isa_and_present<FloorDivOp, ShrOp, ModOp, AndOp>(op))
+  // Wrapping raises only what is too low, and lowers only what is too high.
+  if (std::optional<Polynomial> exact = beforeWrapping(op, formulas)) {
+    Interval fitting = Interval::whole(scalarTypeOf(symbol.value.getType()))
+                           .intersect({-farthest, farthest});
+    state(facts, *exact - own, *exact - Polynomial::ofConstant(fitting.low));
+    state(facts, own - *exact, Polynomial::ofConstant(fitting.high) - *exact);
+  }
+  if (!isa_and_present<FloorDivOp, ShrOp, ModOp, AndOp, OrOp, XorOp>(op))
     return facts;
   Polynomial left = formulas.of(op->getOperand(0));
   Polynomial right = formulas.of(op->getOperand(1));
@@ -162,6 +188,12 @@ Facts Knowledge::of(unsigned number) {
     }
     return facts;
   }
+  // Each is the sum, less the common bits once or twice.
+  if (isa<OrOp, XorOp>(op)) {
+    for (const Polynomial &mask : {left, right})
+      state(facts, left + right - own, mask);
+    return facts;
+  }
   if (isa<ShrOp>(op)) {
     int64_t count = right.asConstant().value_or(-1);
     right = Polynomial::ofConstant(
@@ -170,13 +202,81 @@ Facts Knowledge::of(unsigned number) {
   Polynomial remainder = isa<ModOp>(op) ? own : left - own * right;
   state(facts, remainder, right - one);
   state(facts, right - one - remainder, right - one);
+  if (isa<ModOp>(op))
+    state(facts, left - own, left);
   return facts;
+}
+
+Polynomial Knowledge::formulaFor(Symbol symbol, Value value) {
+  if (symbol.kind == Symbol::Kind::Number)
+    return formulas.of(value);
+  unsigned axis = symbol.axis;
+  while (auto view = value.getDefiningOp<ViewOp>()) {
+    auto slice = dyn_cast<SliceOp>(*view);
+    if (slice && slice.getAxis() == axis)
+      return formulas.of(slice.getCount());
+    if (auto pick = dyn_cast<PickOp>(*view))
+      axis += axis >= pick.getAxis();
+    else if (!slice && !isa<WidenOp>(*view))
+      break;
+    value = view.getSource();
+  }
+  return formulas.extent(value, axis);
+}
+
+std::optional<Knowledge::Carried> Knowledge::carriedAs(unsigned number) {
+  Symbol symbol = formulas.symbol(number);
+  auto argument = dyn_cast_if_present<BlockArgument>(symbol.value);
+  if (!argument || joins.contains(argument.getOwner()))
+    return std::nullopt;
+  SmallVector<Carried::Way, 2> entries;
+  SmallVector<Carried::Way, 2> later;
+  for (OpOperand *source : sourcesOf(argument)) {
+    Block *from = source->getOwner()->getBlock();
+    (dominance.dominates(argument.getOwner(), from) ? later : entries)
+        .push_back({formulaFor(symbol, source->get()), from});
+  }
+  if (entries.size() != 1 || later.empty() ||
+      !precedes(entries[0].value, argument.getOwner()))
+    return std::nullopt;
+  return Carried{argument.getOwner(), entries[0], std::move(later)};
+}
+
+bool Knowledge::precedes(const Polynomial &formula, Block *header) const {
+  return llvm::all_of(formula.symbols(), [&](unsigned number) {
+    Value value = formulas.symbol(number).value;
+    return !value ||
+           order.lookup_or(value, SIZE_MAX) < numberOf(header->getArgument(0));
+  });
+}
+
+/// What a loop only passes round, as in `a, b = b, a`, is what it began with.
+SmallVector<Knowledge::Case, 2> Knowledge::casesOfSwapped(unsigned number) {
+  SmallVector<Case, 2> cases;
+  SetVector<unsigned> swapped;
+  swapped.insert(number);
+  Block *header = formulas.symbol(number).value.getParentBlock();
+  for (size_t next = 0; next < swapped.size(); ++next) {
+    std::optional<Carried> carried = carriedAs(swapped[next]);
+    if (!carried || carried->header != header)
+      return {};
+    cases.push_back({carried->first.value});
+    for (const Carried::Way &way : carried->later) {
+      SmallVector<unsigned> symbols = way.value.symbols();
+      if (symbols.size() != 1 ||
+          way.value.terms != Polynomial::ofSymbol(symbols[0]).terms)
+        return {};
+      swapped.insert(symbols[0]);
+    }
+  }
+  return cases;
 }
 
 SmallVector<Knowledge::Case, 2> Knowledge::casesOf(unsigned number) {
   Symbol symbol = formulas.symbol(number);
   SmallVector<Case, 2> cases;
-  if (symbol.kind != Symbol::Kind::Number)
+  if (symbol.kind != Symbol::Kind::Number &&
+      symbol.kind != Symbol::Kind::Extent)
     return cases;
   Value value = symbol.value;
   Operation *op = value.getDefiningOp();
@@ -186,8 +286,8 @@ SmallVector<Knowledge::Case, 2> Knowledge::casesOf(unsigned number) {
       bool isBool = value.getType().isInteger(1);
       Case &each = cases.emplace_back(
           Case{isBool ? Polynomial::ofConstant(holds)
-                      : formulas.of(holds ? select.getTrueValue()
-                                          : select.getFalseValue())});
+                      : formulaFor(symbol, holds ? select.getTrueValue()
+                                                 : select.getFalseValue())});
       add(each.facts, isBool ? value : select.getCondition(), holds);
     }
   } else if (isa_and_present<MinOp, MaxOp>(op)) {
@@ -198,8 +298,10 @@ SmallVector<Knowledge::Case, 2> Knowledge::casesOf(unsigned number) {
     }
   } else if (!op && joins.contains(value.getParentBlock())) {
     for (OpOperand *source : sourcesOf(cast<BlockArgument>(value)))
-      cases.push_back({formulas.of(source->get()),
+      cases.push_back({formulaFor(symbol, source->get()),
                        byBlock.at(source->getOwner()->getBlock())});
+  } else if (!op) {
+    cases = casesOfSwapped(number);
   }
   if (cases.size() > maxCases)
     cases.clear();

@@ -5,6 +5,8 @@
 
 #include "kjit/Dialect/Analysis/Formulas.h"
 
+#include "mlir/IR/Dominance.h"
+
 namespace kjit::kj {
 
 /// `margin` is not negative, provided that `premise` is not.
@@ -14,6 +16,8 @@ struct Fact {
 };
 
 using Facts = llvm::SmallVector<std::shared_ptr<const Fact>, 8>;
+
+void appendNew(Facts &facts, const Facts &more);
 
 class Knowledge {
 public:
@@ -33,13 +37,37 @@ public:
   /// One of them always applies. There are none unless the symbol is a choice.
   llvm::SmallVector<Case, 2> casesOf(unsigned symbol);
 
+  /// A symbol that is an argument of a loop's header.
+  struct Carried {
+    struct Way {
+      Polynomial value;
+      mlir::Block *from;
+    };
+
+    mlir::Block *header;
+    Way first;
+    /// From one round to the next, in the symbols of the former.
+    llvm::SmallVector<Way, 2> later;
+  };
+  std::optional<Carried> carriedAs(unsigned symbol);
+  /// Whether all its symbols come before the loop, and so stay as they are.
+  bool precedes(const Polynomial &formula, mlir::Block *header) const;
+
+  /// Greater than those of the values that dominate it.
+  size_t numberOf(mlir::Value value) const { return order.lookup(value); }
+
 private:
+  /// What a number or an extent would be if it were that of `value`.
+  Polynomial formulaFor(Symbol symbol, mlir::Value value);
+  llvm::SmallVector<Case, 2> casesOfSwapped(unsigned symbol);
   void add(Facts &facts, mlir::Value condition, bool holds, unsigned depth = 0);
   void addOfCounter(Facts &facts, ForOp loop, const Polynomial &counter);
 
   Formulas &formulas;
+  mlir::DominanceInfo dominance;
+  llvm::DenseMap<mlir::Value, size_t> order;
   llvm::DenseMap<mlir::Block *, Facts> byBlock;
-  /// Those that only branches from earlier blocks lead to.
+  /// Those that only branches and loops of earlier blocks lead to.
   llvm::DenseSet<mlir::Block *> joins;
   /// The last counter of a loop that takes longer steps than 1.
   llvm::DenseMap<mlir::Operation *, mlir::Value> lasts;

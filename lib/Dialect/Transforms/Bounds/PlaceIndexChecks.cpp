@@ -90,7 +90,10 @@ namespace {
 using Flag = SmallVector<Value>;
 
 /// The loads that must not be made unless a bool holds.
-using Guards = llvm::MapVector<LoadOp, SmallVector<Value, 2>>;
+using Guards = llvm::MapVector<Operation *, SmallVector<Value, 2>>;
+
+/// A value and what uses it. An `OpOperand` would move as a branch gets flags.
+using Use = std::pair<Value, Operation *>;
 
 /// Places the checks of one index.
 class Placer {
@@ -105,7 +108,7 @@ public:
 
   /// `room` is in flags.
   void run(const DenseMap<Value, size_t> &order, Guards &guards, size_t &room) {
-    SetVector<OpOperand *> settled;
+    SmallVector<Use> settled;
     SetVector<Value> unsure;
     if (!index.getEager() && !uses.isSure(index))
       unsure.insert(index);
@@ -114,7 +117,7 @@ public:
         if (!isOriginal(use, order))
           continue;
         if (uses.settles(use))
-          settled.insert(&use);
+          settled.emplace_back(value, use.getOwner());
         else
           unsure.insert_range(Uses::productsOf(use));
       }
@@ -135,11 +138,11 @@ public:
       if (auto argument = dyn_cast<BlockArgument>(value))
         passFlags(argument);
     DenseSet<std::pair<Block *, Value>> tested;
-    for (OpOperand *use : sorted(settled.takeVector()))
-      if (const Flag &flag = flags.at(use->get());
-          !uses.isSure(use->get()) &&
-          tested.insert({use->getOwner()->getBlock(), flag[0]}).second)
-        check(flag, use->getOwner());
+    for (auto [value, user] : sorted(std::move(settled)))
+      if (const Flag &flag = flags.at(value);
+          !uses.isSure(value) &&
+          tested.insert({user->getBlock(), flag[0]}).second)
+        check(flag, user);
   }
 
 private:
@@ -152,15 +155,15 @@ private:
   }
 
   /// So that the first use in each block comes first.
-  static SmallVector<OpOperand *, 0> sorted(SmallVector<OpOperand *, 0> found) {
-    llvm::MapVector<Block *, SmallVector<OpOperand *>> byBlock;
-    for (OpOperand *use : found)
-      byBlock[use->getOwner()->getBlock()].push_back(use);
+  static SmallVector<Use> sorted(SmallVector<Use> found) {
+    llvm::MapVector<Block *, SmallVector<Use>> byBlock;
+    for (Use use : found)
+      byBlock[use.second->getBlock()].push_back(use);
     found.clear();
     for (auto &[block, within] : byBlock) {
-      llvm::sort(within, [](OpOperand *one, OpOperand *other) {
-        return one->getOwner() != other->getOwner() &&
-               one->getOwner()->isBeforeInBlock(other->getOwner());
+      llvm::sort(within, [](Use one, Use other) {
+        return one.second != other.second &&
+               one.second->isBeforeInBlock(other.second);
       });
       found.append(within);
     }
@@ -170,7 +173,7 @@ private:
   void check(const Flag &flag, Operation *before) {
     b.setInsertionPoint(before);
     if (forProofs)
-      return emitGoals(flag);
+      return emitGoals();
     const Value *carried = flag.begin() + 1;
     SmallVector<Value> said;
     for (Value part : shown)
@@ -180,15 +183,12 @@ private:
     emitCheck(b, flag[0], said);
   }
 
-  /// One that has passed through a choice or a block cannot be proved.
-  void emitGoals(const Flag &flag) {
+  void emitGoals() {
     auto require = [&](Value goal) {
       CheckOp::create(b, goal, CheckedIndexOp::exception,
                       b.getStrArrayAttr({""}), ValueRange())
           ->setDiscardableAttrs(index->getDiscardableAttrDictionary());
     };
-    if (flag[0] != own[0])
-      return require(b.constant(Scalar::ofBool(false)));
     require(b.compare(Comparison::Ge, index.getPosition(), b.index(0)));
     require(b.compare(Comparison::Lt, index.getPosition(), extent));
   }
@@ -239,8 +239,8 @@ private:
     }
     if (flag.empty())
       flag = flagOf(value);
-    if (auto load = dyn_cast<LoadOp>(op))
-      guards[load].push_back(flag[0]);
+    if (Uses::isLoad(op))
+      guards[op].push_back(flag[0]);
     return flag;
   }
 
@@ -265,17 +265,17 @@ private:
 
 } // namespace
 
-static void guard(LoadOp load, ArrayRef<Value> conditions) {
-  LoopBuilder b(load.getOperation());
+static void guard(Operation *load, ArrayRef<Value> conditions) {
+  LoopBuilder b(load);
   Value all;
   for (Value condition : conditions)
     all = b.both(all, condition);
   auto read = [&] { return LoopBuilder::Values(b.clone(*load)->getResults()); };
   auto skip = [&] {
-    return LoopBuilder::Values{ZeroOp::create(b, load.getType())};
+    return LoopBuilder::Values{ZeroOp::create(b, load->getResult(0).getType())};
   };
   load->replaceAllUsesWith(b.choose(all, read, skip));
-  load.erase();
+  load->erase();
 }
 
 namespace {
@@ -291,7 +291,7 @@ struct PlaceIndexChecks : kj::impl::PlaceIndexChecksBase<PlaceIndexChecks> {
     (void)eraseUnreachableBlocks(rewriter, function.getBody());
     SmallVector<CheckedIndexOp> indices = collect<CheckedIndexOp>(function);
     DenseMap<Value, size_t> order = numberValues(function);
-    Uses uses(function, indices, /*loadsAreUses=*/forProofs);
+    Uses uses(function, indices, forProofs);
     Guards guards;
     size_t room = maxFlags;
     for (CheckedIndexOp index : indices)

@@ -1,8 +1,8 @@
 // A goal is a formula that must not be negative. Its symbols are taken out one
 // by one, the latest first, until only those are left that a launch knows. A
 // symbol goes by a fact that bounds it on the side where the goal is least, or
-// else by each of the values that it may be. Any way that works will do, so a
-// launch has to meet only one of them.
+// else by each of the values that it may be, or by induction over its loop. Any
+// way that works will do, so a launch has to meet only one of them.
 
 #include "Prover.h"
 
@@ -16,6 +16,7 @@ using namespace kjit::kj;
 
 /// For one goal. Past them it stays unproved, or has fewer ways.
 static constexpr unsigned maxSteps = 300;
+static constexpr unsigned maxStepsForDrift = 30;
 static constexpr unsigned maxDepth = 20;
 static constexpr unsigned maxWays = 3;
 
@@ -24,7 +25,7 @@ static const Polynomial one = Polynomial::ofConstant(1);
 Prover::Prover(FuncOp function, ConditionWriter *writer)
     : writer(writer), launch(factsOf(function)),
       formulas(Formulas::onlyExact(function)), knowledge(function, formulas),
-      ranges(function), order(numberValues(function)) {}
+      ranges(function) {}
 
 bool Prover::isMoving(unsigned symbol) {
   if (!moves.contains(symbol))
@@ -45,7 +46,7 @@ std::optional<unsigned> Prover::findMoving(const Polynomial &formula) {
     if (symbol.isKnownAtLaunch())
       return size_t(0);
     return symbol.value
-               ? 3 + order.lookup(symbol.value)
+               ? 3 + knowledge.numberOf(symbol.value)
                : 1 + size_t(symbol.coordinate == Coordinate::thread_idx);
   };
   std::optional<unsigned> latest;
@@ -140,7 +141,11 @@ Proof Prover::prove(const Polynomial &goal, const Facts &facts) {
   --stepsLeft;
   llvm::SaveAndRestore deeper(depth, depth + 1);
   Proof proof = byBounds(goal, *symbol, facts);
-  return isAlways(proof) ? proof : either(proof, byCases(goal, *symbol, facts));
+  if (!isAlways(proof))
+    proof = either(proof, byCases(goal, *symbol, facts));
+  if (!isAlways(proof))
+    proof = either(proof, byInduction(goal, *symbol, facts));
+  return proof;
 }
 
 static std::optional<Polynomial> substitute(const Polynomial &formula,
@@ -177,6 +182,58 @@ Proof Prover::byCases(const Polynomial &goal, unsigned symbol,
         proveOrNeverReach(*own, more, ArrayRef(more).drop_front(facts.size())));
   }
   return proof;
+}
+
+/// The goal holds in the first round, and in each that follows one where it
+/// held. What is known of the latest round says nothing of the others.
+Proof Prover::byInduction(const Polynomial &goal, unsigned symbol,
+                          const Facts &facts) {
+  std::optional<Knowledge::Carried> carried = knowledge.carriedAs(symbol);
+  auto line = carried ? goal.linearIn(symbol) : std::nullopt;
+  auto isFixed = [&](const Polynomial &formula) {
+    return knowledge.precedes(formula, carried->header);
+  };
+  if (!line || !isFixed(line->first) || !isFixed(line->second) ||
+      llvm::is_contained(inductions, symbol))
+    return std::nullopt;
+  Facts fixed;
+  for (const auto &fact : facts)
+    if (isFixed(fact->margin) && isFixed(fact->premise))
+      fixed.push_back(fact);
+  auto proveAlong = [&](const Knowledge::Carried::Way &way) {
+    llvm::SaveAndRestore there(block, way.from);
+    Facts known = fixed;
+    appendNew(known, knowledge.at(way.from));
+    return prove(line->first * way.value + line->second, known);
+  };
+  inductions.push_back(symbol);
+  Proof proof = proveAlong(carried->first);
+  fixed.push_back(std::make_shared<Fact>(Fact{goal}));
+  for (const Knowledge::Carried::Way &way : carried->later)
+    if (proof)
+      proof = both(std::move(proof), proveAlong(way));
+  inductions.pop_back();
+  return proof;
+}
+
+Facts::value_type Prover::findDrift(unsigned symbol, int64_t sign) {
+  // Until it is proved, there is none.
+  if (auto [known, isNew] = drifts.try_emplace({symbol, sign}); !isNew)
+    return known->second;
+  std::optional<Knowledge::Carried> carried = knowledge.carriedAs(symbol);
+  if (!carried)
+    return nullptr;
+  Polynomial own = Polynomial::ofSymbol(symbol);
+  Polynomial forward = Polynomial::ofConstant(sign);
+  llvm::SaveAndRestore ownSteps(stepsLeft, maxStepsForDrift);
+  for (const Knowledge::Carried::Way &way : carried->later) {
+    llvm::SaveAndRestore there(block, way.from);
+    Facts known = knowledge.at(way.from);
+    if (!isAlways(prove(forward * (way.value - own), known)))
+      return nullptr;
+  }
+  return drifts[{symbol, sign}] = std::make_shared<Fact>(
+             Fact{forward * (own - carried->first.value)});
 }
 
 /// The sign that the formula is likeliest to have.
@@ -221,6 +278,8 @@ Proof Prover::byBounds(const Polynomial &goal, unsigned symbol,
     consider(fact, false);
   for (const auto &fact : knowledge.of(symbol))
     consider(fact, true);
+  if (Facts::value_type drift = findDrift(symbol, leadingSign(line->first)))
+    consider(drift, false);
   Interval range = rangeOf(symbol);
   if (WideInt end = leadingSign(line->first) > 0 ? range.low : range.high;
       !formulas.symbol(symbol).isPlace() &&

@@ -21,6 +21,11 @@ private:
                           llvm::ArrayRef<Facts::value_type> ways);
   Proof byCases(const Polynomial &goal, unsigned symbol, const Facts &facts);
   Proof byBounds(const Polynomial &goal, unsigned symbol, const Facts &facts);
+  Proof byInduction(const Polynomial &goal, unsigned symbol,
+                    const Facts &facts);
+  /// That a loop's variable is at least its first value, or at most if `sign`
+  /// is -1, because each round moves it that way. Null if that is not known.
+  Facts::value_type findDrift(unsigned symbol, int64_t sign);
   Proof either(const Proof &one, const Proof &other);
 
   /// The latest that a launch does not know, if any.
@@ -36,10 +41,12 @@ private:
   Formulas formulas;
   Knowledge knowledge;
   Ranges ranges;
-  llvm::DenseMap<mlir::Value, size_t> order;
   llvm::DenseMap<unsigned, bool> moves;
   llvm::DenseMap<std::pair<mlir::Value, mlir::Block *>, Proof> proofs;
-  /// Of the comparison that is being proved.
+  llvm::DenseMap<std::pair<unsigned, int64_t>, Facts::value_type> drifts;
+  /// The symbols over whose rounds an induction is under way.
+  llvm::SmallVector<unsigned> inductions;
+  /// Where the goal is to hold.
   mlir::Block *block = nullptr;
   unsigned stepsLeft = 0;
   unsigned depth = 0;

@@ -22,8 +22,8 @@ SmallVector<Value, 1> Uses::productsOf(OpOperand &use) {
 }
 
 bool Uses::onlyPassesOn(Operation *op) const {
-  return isa<BranchOp>(op) || isComputation(op) ||
-         (isa<LoadOp>(op) && !loadsAreUses);
+  return isa<BranchOp, SelectOp>(op) || isLoad(op) ? !forProofs
+                                                   : isComputation(op);
 }
 
 bool Uses::settles(OpOperand &use) const {
@@ -36,14 +36,23 @@ bool Uses::settles(OpOperand &use) const {
   });
 }
 
-/// The header of the outermost loop that holds `user` but not `definition`; or
-/// else `user`.
+/// The header of the outermost loop that comes after `definition`, and whose
+/// every round runs `user` or such a loop; or else `user`.
 Block *Uses::entryToLoopsOf(Block *user, Block *definition) {
   if (!loops)
     loops.emplace(function);
-  for (CFGLoop *loop : loops->all())
-    if (loop->contains(user) && !loop->contains(definition))
-      return loop->getHeader();
+  SmallVector<CFGLoop *, 4> outerFirst = loops->all();
+  for (CFGLoop *loop : llvm::reverse(outerFirst)) {
+    if (!loop->contains(user) || loop->contains(definition))
+      continue;
+    SmallVector<Block *> latches;
+    loop->getLoopLatches(latches);
+    if (!llvm::all_of(latches, [&](Block *latch) {
+          return dominance.dominates(user, latch);
+        }))
+      break;
+    user = loop->getHeader();
+  }
   return user;
 }
 
@@ -77,8 +86,8 @@ bool Uses::findSure(Value value) {
 
 /// All are taken for sure until shown not to be, so a sum in a loop is sure if
 /// its result is.
-Uses::Uses(FuncOp function, ArrayRef<CheckedIndexOp> indices, bool loadsAreUses)
-    : function(function), loadsAreUses(loadsAreUses) {
+Uses::Uses(FuncOp function, ArrayRef<CheckedIndexOp> indices, bool forProofs)
+    : function(function), forProofs(forProofs) {
   SetVector<Value> made;
   for (CheckedIndexOp index : indices)
     if (!index.getEager())

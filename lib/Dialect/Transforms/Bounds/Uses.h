@@ -5,15 +5,21 @@
 
 #include "kjit/Dialect/Analysis/Loops.h"
 
+#include "mlir/IR/Dominance.h"
+
 namespace kjit::kj {
 
 /// The values of a function that are made from its checked indices. To use one
 /// is to do anything but compute with it, load with it or pass it to a block.
 class Uses {
 public:
-  /// With `loadsAreUses`, only what a load is made of can be unused.
-  Uses(FuncOp function, llvm::ArrayRef<CheckedIndexOp> indices,
-       bool loadsAreUses);
+  /// `forProofs`, a load is a use, since none is to be skipped. So are a choice
+  /// and a branch, past which the index is lost from sight.
+  Uses(FuncOp function, llvm::ArrayRef<CheckedIndexOp> indices, bool forProofs);
+
+  static bool isLoad(mlir::Operation *op) {
+    return mlir::isa<LoadOp, HintedLoadOp>(op);
+  }
 
   /// Whether every way on from the value's definition uses it.
   bool isSure(mlir::Value value) const { return !unsure.contains(value); }
@@ -28,9 +34,10 @@ private:
   mlir::Block *entryToLoopsOf(mlir::Block *user, mlir::Block *definition);
 
   FuncOp function;
-  bool loadsAreUses;
+  bool forProofs;
   llvm::DenseSet<mlir::Value> unsure;
   std::optional<Loops> loops;
+  mlir::DominanceInfo dominance;
 };
 
 } // namespace kjit::kj

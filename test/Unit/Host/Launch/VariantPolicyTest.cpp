@@ -61,6 +61,28 @@ TEST(VariantPolicy, ASmallWarmUpCostsALargeLaunchNothing) {
   EXPECT_EQ(policy.choose(real), real);
 }
 
+TEST(VariantPolicy, GivesUpConditionsAtTheThirdSetThatFails) {
+  VariantPolicy policy;
+  auto failedFor = [&](uint64_t failed) {
+    return ~policy.choose({.metConditions = ~failed}).metConditions;
+  };
+  for (uint64_t failed : {0, 1, 6, 1})
+    EXPECT_EQ(failedFor(failed), failed);
+  for (uint64_t failed = 7; failed < 100; ++failed)
+    EXPECT_EQ(failedFor(failed), LaunchFacts::allConditions);
+  for (uint64_t failed : {0, 1, 6})
+    EXPECT_EQ(failedFor(failed), failed);
+}
+
+TEST(VariantPolicy, ConditionsOfSmallNumbersServeNoOthers) {
+  VariantPolicy policy;
+  for (bool isSmall : {true, false, true}) {
+    LaunchFacts facts{.smallNumbers = isSmall,
+                      .metConditions = LaunchFacts::allConditions};
+    EXPECT_EQ(policy.choose(facts), facts);
+  }
+}
+
 TEST(VariantPolicy, IsBoundedAndSaysOnlyWhatHolds) {
   std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed)
   for (unsigned values : {2, 3, 64}) {
