@@ -86,7 +86,8 @@ void kjit::weighRemarks(std::vector<Diagnostic> &remarks,
   };
   std::set<std::tuple<std::string, unsigned, std::string>> said;
   std::erase_if(remarks, [&](const Diagnostic &remark) {
-    return !said.insert(keyOf(remark)).second;
+    return remark.name.text != "checked-in-loop" &&
+           !said.insert(keyOf(remark)).second;
   });
   for (Diagnostic &remark : remarks)
     if (llvm::is_contained(obstacles, remark.name.text))

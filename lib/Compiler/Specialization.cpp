@@ -418,7 +418,9 @@ std::vector<Diagnostic> Specialization::remarks() const {
   return onLargeStack([&] {
     std::vector<Diagnostic> remarks = state->remarks;
     kj::RemarkCollector collector(state->context, remarks);
-    OwnedModule variant = state->startVariant({}, /*isOwnLaunch=*/false);
+    OwnedModule variant = state->startVariant(
+        {.smallNumbers = true, .metConditions = LaunchFacts::allConditions},
+        /*isOwnLaunch=*/true);
     state->runVariantPasses(*variant, kj::Tuning::Choices::None);
     kj::sortRemarks(remarks);
     for (Diagnostic &remark : remarks)

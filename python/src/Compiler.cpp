@@ -159,16 +159,19 @@ void python::bindCompiler(nb::module_ &module) {
   module.def(
       "specialize",
       [](const Object &function, std::string name, Signature parameters,
-         Linkage linkage, const WeakLeaves &weak) {
+         Linkage linkage, const WeakLeaves &weak, bool isExported) {
         if (!function.function)
           throw nb::type_error("only a function can be specialised");
         CompileOptions options = defaultOptions();
+        if (isExported)
+          options.checking = checkingForExport(options.checking);
         nb::gil_scoped_release released;
         return specialize(
             function.function,
             {std::move(name), std::move(parameters), linkage, weak}, options);
       },
-      "function"_a, "name"_a, "parameters"_a, "linkage"_a, "weak"_a);
+      "function"_a, "name"_a, "parameters"_a, "linkage"_a, "weak"_a,
+      "is_exported"_a);
   module.def("specialize_text", [](const std::string &path,
                                    std::string_view text, std::string kernel,
                                    Signature parameters) {

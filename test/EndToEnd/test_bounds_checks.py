@@ -1,9 +1,7 @@
-"""Checked mode's IndexError, on either device."""
+"""The IndexError of an index out of range, on either device."""
 
 import numpy as np
 import pytest
-
-CHECKED = {"KJIT_CHECKED": "1"}
 
 
 def out_of_bounds(index, axis, shape):
@@ -15,7 +13,7 @@ def out_of_bounds(index, axis, shape):
 STATEMENTS = [
     ("out[0] = a[i, 0]", 4, (4, 0, (4, 5))),
     ("out[0] = a[0, i]", -6, (-6, 1, (4, 5))),
-    ("unused = a[1][i]", 5, (5, 0, (5,))),
+    ("out[0] = a[1][i]", 5, (5, 0, (5,))),
     ("out[uint64(i)] = 1", -1, (2**64 - 1, 0, (3,))),
     ("out[int8(i)] += 1", -128, (-128, 0, (3,))),
     ("out[i] = 1", 2**32, (2**32, 0, (3,))),
@@ -49,14 +47,25 @@ def test_every_way_to_index(kjit, opt, statement, wrong, expected):
             {statement}
     """
     arrays = np.zeros((4, 5), np.int64), np.zeros(3, np.int64), np.array([0, wrong, 0])
-    error = kjit.run_error(source, *arrays, grid=3, shared=64, opt=opt, env=CHECKED)
+    error = kjit.run_error(source, *arrays, grid=3, shared=64, opt=opt)
     assert error.message == f"{out_of_bounds(*expected)} (block (1, 0, 0), thread (0, 0, 0))"
     assert error.source == statement
 
 
+def test_only_checked_mode_minds_an_unused_read(kjit, opt):
+    source = """
+        @cuda.jit
+        def k(a):
+            unused = a[a.size]
+    """
+    kjit.run(source, np.zeros(3), opt=opt)
+    error = kjit.run_error(source, np.zeros(3), opt=opt, env={"KJIT_CHECKED": "1"})
+    assert error.message.startswith(out_of_bounds(3, 0, (3,)))
+
+
 def test_the_ends_of_an_axis_are_in_bounds(kjit, opt):
     source = """
-        @cuda.jit(boundscheck=True)
+        @cuda.jit
         def k(a, out):
             i = cuda.grid(1) - 3
             out[i + 3] = a[i] + a[np.full(2, i)].sum() + a[i + 5 :].size
@@ -77,12 +86,22 @@ CALLS = """
 """
 
 
-@pytest.mark.parametrize(("kernel", "callee"), [(True, False), (False, True)])
+@pytest.mark.parametrize(("kernel", "callee"), [(True, False), (False, True), (None, None)])
 def test_the_option_reaches_callees(kjit, opt, kernel, callee):
     source = CALLS.format(kernel=kernel, callee=callee)
     error = kjit.run_error(source, np.zeros(3), block=(1, 3), opt=opt)
     assert error.message == f"{out_of_bounds(2, 0, (2,))} (block (0, 0, 0), thread (0, 2, 0))"
     assert error.source == "return a[i]"
+
+
+@pytest.mark.parametrize(
+    ("kernel", "callee", "setting"), [(False, None, ""), (None, False, ""), (None, None, "0")]
+)
+def test_the_checks_can_be_turned_off(kjit, kernel, callee, setting):
+    a = np.arange(3.0)
+    source = CALLS.format(kernel=kernel, callee=callee)
+    kjit.run(source, a, block=(1, 3), env={"KJIT_CHECKED": setting})
+    assert a.tolist() == [0, 1, 2]
 
 
 def test_the_flag_turns_checks_on(kjit):
@@ -95,6 +114,27 @@ def test_the_flag_turns_checks_on(kjit):
     to_ptx = "compile", path, "--kernel", "k", "--sig", "void(float64[::1])", "--arch", "sm_80"
     assert "NRT_report_error" not in kjit(*to_ptx, env=unset).stdout
     assert "NRT_report_error" in kjit(*to_ptx, "--checked", env=unset).stdout
+
+
+def test_code_for_other_programs_has_no_checks(kjit):
+    path = kjit.write(CALLS.format(kernel=None, callee=None))
+    to_ptx = "compile", path, "--kernel", "k", "--sig", "void(float64[::1])", "--arch", "sm_80"
+    assert kjit(*to_ptx).stdout == kjit(*to_ptx, env={"KJIT_CHECKED": "0"}).stdout
+
+
+def test_a_remark_names_each_check_in_a_loop(kjit):
+    path = kjit.write("""
+        @cuda.jit("void(float32[::1], int32[:, ::1], float32[::1])")
+        def k(table, picks, out):
+            i = cuda.grid(1)
+            if i < out.size:
+                out[i] = table[picks[i, 0]]
+                for k in range(picks.shape[1]):
+                    out[i] += table[picks[i, k]]
+    """)
+    remarks = kjit("compile", path, "--remarks", "--arch", "sm_80").stderr
+    assert remarks.count("[checked-in-loop]") == 1
+    assert "out[i] += table[picks[i, k]]" in remarks
 
 
 def test_a_long_shape_assembles(kjit):
@@ -113,7 +153,7 @@ def test_a_library_function_blames_its_caller(kjit, opt):
         from numba import cuda
         from numba.cuda.random import xoroshiro128p_uniform_float32
 
-        @cuda.jit(boundscheck=True)
+        @cuda.jit
         def k(states, out):
             out[0] = xoroshiro128p_uniform_float32(states, cuda.grid(1))
     """
@@ -125,7 +165,7 @@ def test_a_library_function_blames_its_caller(kjit, opt):
 
 def test_a_barrier_does_not_wait_for_the_thread_that_failed(kjit, opt):
     source = """
-        @cuda.jit(boundscheck=True)
+        @cuda.jit
         def k(a):
             tile = cuda.shared.array(64, float64)
             t = cuda.threadIdx.x

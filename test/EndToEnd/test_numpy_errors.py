@@ -18,7 +18,7 @@ AT_RUN_TIME = {
     "a[0].view(np.int8)[n:6].view(np.int32)": "ValueError: the data is not aligned",
     "a[a[0] > 0]": "IndexError: a mask does not match",
     "a[a > 0] = a[0]": "ValueError: could not broadcast an axis of 3 into one of 5",
-    "a[a[0], a[:, 0]]": "ValueError: operands could not be broadcast",
+    "a[a[0] // 2, a[:, 0] // 2]": "ValueError: operands could not be broadcast",
     "a @ a": "ValueError: the factors of a product are not aligned: axes of 3 and 2",
     "np.cross(a.T, a.T)": "ValueError: a cross product needs vectors of 3",
     "np.sort(a)[:, :0].argmax(1)": "ValueError: an empty array has no maximum",

@@ -18,7 +18,7 @@ def test_an_index_error_names_its_line_and_leaves_the_device_usable():
     kernel, out = cuda.jit(boundscheck=True)(look_up), np.zeros(1)
     with pytest.raises(IndexError, match=r"index -4 .* axis 0 .* shape \(3,\)") as raised:
         kernel[1, 1](out, -4)
-    assert "thread (0, 0, 0)" in raised.value.__notes__[0]
+    assert "thread (0, 0, 0)" in str(raised.value)
     assert raised.traceback[-1].lineno + 1 == look_up.__code__.co_firstlineno + 1
     kernel[1, 1](out, -3)
     assert out[0] == 1

@@ -254,7 +254,7 @@ def test_a_wrong_line_is_an_error():
     source = _native.SourceText("a.py", "\n" + TEMPLATE.format(1))
     function = _native.Object.function(source, 1, None, 0, 0, [], _native.FunctionOptions([], []))
     with pytest.raises(errors.TypingError, match="no-such-function"):
-        _native.specialize(function, "put", [], _native.Linkage.KERNEL, [])
+        _native.specialize(function, "put", [], _native.Linkage.KERNEL, [], False)
 
 
 def test_a_pickled_kernel_brings_its_source_and_what_it_captured(tmp_path):

@@ -29,6 +29,11 @@ def test_a_kernel_with_its_captures_and_signature(stored):
         stored["closure"][1, 2](np.zeros(2))
 
 
+def test_a_kernel_has_its_indices_checked(stored):
+    with pytest.raises(IndexError):
+        stored["closure"][1, 2](np.zeros(1, np.int64))
+
+
 def test_a_configured_launch(stored):
     out = np.zeros(1)
     stored["launch"](out, 16.0)

@@ -173,6 +173,24 @@ static std::string generate(const CompileCommand &command,
                         factsOf(command, specialization));
 }
 
+/// The code that the command writes has no such checks, but kjit's own
+/// launches of the same kernels do.
+static std::vector<Diagnostic>
+remarksOnChecks(const Input &input, const Program &program,
+                std::span<const KernelRequest> requests) {
+  Input launched = input;
+  launched.isLaunched = true;
+  CompileOptions options = launched.options();
+  if (options.checking != Checking::Indices)
+    return {};
+  std::vector<Diagnostic> remarks =
+      program.specialize(requests, options).remarks();
+  std::erase_if(remarks, [](const Diagnostic &remark) {
+    return remark.name.text != "checked-in-loop";
+  });
+  return remarks;
+}
+
 /// Adds the files that it reads to `files`.
 static Specialization load(const CompileCommand &command,
                            std::vector<std::string> &files) {
@@ -189,6 +207,8 @@ static Specialization load(const CompileCommand &command,
   }
   Specialization code = input.specialize(program, requests);
   files = program.files();
+  if (command.remarks)
+    printWarnings(remarksOnChecks(input, program, requests));
   return code;
 }
 

@@ -14,9 +14,8 @@ CompileOptions Input::options() const {
   options.lineinfo = lineinfo;
   options.disabled = disabled;
   options.checking = checked ? Checking::Full : defaultChecking();
-  // Code for other programs has nowhere to report.
-  if (!isLaunched && options.checking == Checking::Indices)
-    options.checking = Checking::Off;
+  if (!isLaunched)
+    options.checking = checkingForExport(options.checking);
   for (const std::string &file : links)
     options.links.push_back(
         std::make_shared<LinkInput>(LinkInput::fromFile(file)));

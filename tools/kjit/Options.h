@@ -96,7 +96,7 @@ inline void addInputOptions(CLI::App &app, Input &input) {
             OptimisationSet::parse,
             "Turn off these optimisations, and those in KJIT_DISABLE");
   app.add_flag("--checked", input.checked,
-               "Check indices and, on the CPU, shared memory and barriers");
+               "Check every index and, on the CPU, shared memory and barriers");
 }
 
 inline void addLaunchOptions(CLI::App &app, RunCommand &command) {

@@ -18,6 +18,11 @@ KJIT_EXPORT std::optional<unsigned> parseOptLevel(std::string_view text);
 KJIT_EXPORT unsigned defaultOptLevel();
 /// What `KJIT_CHECKED` says, or else `Checking::Indices`.
 KJIT_EXPORT Checking defaultChecking();
+/// Code that only other programs launch has nowhere to report, so it gets no
+/// check that was not asked for.
+inline Checking checkingForExport(Checking checking) {
+  return checking == Checking::Indices ? Checking::Off : checking;
+}
 
 } // namespace kjit
 

@@ -299,6 +299,7 @@ def specialize(
     linkage: _native.Linkage = _native.Linkage.KERNEL,
     name: str | None = None,
     weak: tuple[bool, ...] = (),
+    is_exported: bool = False,
 ) -> _native.Specialization:
     """Types the function. What is not yet among `captures` is read now, and never again."""
     describer = Describer(captures, {})
@@ -310,6 +311,7 @@ def specialize(
             list(map(to_native, parameters)),
             linkage,
             weak=weak,
+            is_exported=is_exported,
         )
     finally:
         describer.close(has_failed=code is None)

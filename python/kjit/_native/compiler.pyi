@@ -149,6 +149,7 @@ def specialize(
     parameters: Sequence[ParameterType],
     linkage: Linkage,
     weak: Sequence[bool],
+    is_exported: bool,
 ) -> Specialization: ...
 def specialize_text(
     path: str, text: str, kernel: str, parameters: Sequence[ParameterType], /

@@ -25,7 +25,7 @@ _START = """
 import numpy as np
 from kjit import cuda
 
-@cuda.jit"""
+@cuda.jit(boundscheck=False)"""
 _COPY = "{to} = {source}"
 # From floats to integers. What is out of range wraps as in NumPy; a store would clamp it.
 _TRUNCATE = "{to} = np.uint64(np.int64({source})) if {source} < 0 else np.uint64({source})"

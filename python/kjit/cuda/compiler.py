@@ -48,7 +48,7 @@ def _compile(
     linkage = ABIS[abi] if device else _native.Linkage.KERNEL
     captures = getattr(pyfunc, "_captures", None) or Captures()
     name = (abi_info or {}).get("abi_name")
-    code = objects.specialize(compilable, captures, parameters, linkage, name)
+    code = objects.specialize(compilable, captures, parameters, linkage, name, is_exported=True)
     if links is not None:
         links += code.links
     # A caller who gave Numba's type objects will compare the result with one.

@@ -395,6 +395,8 @@ class CUDADispatcher(_native.Dispatcher):
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         if len(state) == 4:  # Stored by 0.1.0, without captures and weak arguments.
             function, targetoptions, source, declared = state
+            # There False was the default, and not a choice.
+            targetoptions["boundscheck"] = targetoptions["boundscheck"] or None
             state = (function, Captures(), targetoptions, source, (declared, ()))
         function, captures, targetoptions, source, (declared, weak) = state
         with self._lock:

@@ -48,7 +48,8 @@ TEST(Specialization, TheHostVectorisesAGuardedKernelWithoutMasks) {
   auto codeWithout = [&](std::string_view optimisations) {
     return Program(path)
         .specialize({&request, 1},
-                    {.disabled = OptimisationSet::parse(optimisations)})
+                    {.checking = Checking::Off,
+                     .disabled = OptimisationSet::parse(optimisations)})
         .emitLLVM(
             HostTarget{},
             {.smallArrays = true, .smallGrid = true, .disjointArrays = true});

@@ -10,6 +10,7 @@
 #include "kjit/Dialect/Analysis/Flow.h"
 #include "kjit/Dialect/Analysis/Order.h"
 #include "kjit/Dialect/Transforms/Passes.h"
+#include "kjit/Dialect/Transforms/Remarks.h"
 #include "kjit/Support/Text.h"
 
 #include "mlir/Transforms/RegionUtils.h"
@@ -278,6 +279,23 @@ static void guard(Operation *load, ArrayRef<Value> conditions) {
   load->erase();
 }
 
+static void remarkOnLoops(FuncOp function, ArrayRef<CheckedIndexOp> indices) {
+  DenseSet<Block *> looping = blocksOnCycles(function.getBody());
+  for (CheckedIndexOp index : indices) {
+    if (!looping.contains(index->getBlock()))
+      continue;
+    auto axis = int64_t(integerOf(index.getAxis()).value_or(-1));
+    std::string which = axis >= 0 && index.getShape().size() > 1
+                            ? concat("the index of axis ", axis)
+                            : "this index";
+    kj::remark(index.getLoc(), "checked-in-loop"_diag,
+               concat("a launch checks ", which,
+                      " in each round of the loop, since nothing shows it to "
+                      "be in range; a guard or a clamp would, and "
+                      "`boundscheck=False` leaves the check out"));
+  }
+}
+
 namespace {
 
 struct PlaceIndexChecks : kj::impl::PlaceIndexChecksBase<PlaceIndexChecks> {
@@ -290,6 +308,8 @@ struct PlaceIndexChecks : kj::impl::PlaceIndexChecksBase<PlaceIndexChecks> {
     IRRewriter rewriter(&getContext());
     (void)eraseUnreachableBlocks(rewriter, function.getBody());
     SmallVector<CheckedIndexOp> indices = collect<CheckedIndexOp>(function);
+    if (!forProofs)
+      remarkOnLoops(function, indices);
     DenseMap<Value, size_t> order = numberValues(function);
     Uses uses(function, indices, forProofs);
     Guards guards;
