@@ -101,6 +101,22 @@ def window_by_radius(out, x, radius, weights):
                 out[i] += x[i + d] * weights[d + radius]
 
 
+@idiom((1, 32), (100,), (108,))
+def window_by_slice(out, x):
+    for i in range(cuda.grid(1), out.size, cuda.gridsize(1)):
+        window = x[i : i + 9]
+        for k in range(9):
+            out[i] += window[k]
+
+
+@idiom((1, 32), 10, (59,))
+def running_offset(n, out):
+    at = cuda.threadIdx.x
+    for _ in range(n):
+        out[at] = 1
+        at += 3
+
+
 @idiom((1, 128), (100,), (100,))
 def distance(out, x):
     i = cuda.grid(1)

@@ -47,7 +47,7 @@ def launch_and_wait(launcher, *arguments):
 def test_one_element_less_is_an_error(name):
     function, launch, arguments = IDIOMS[name]
     *others, (*outer, last) = arguments
-    with pytest.raises(IndexError, match=f"index -?({last - 1}|{last}) is out of bounds"):
+    with pytest.raises(IndexError, match="is out of bounds for axis"):
         launch_and_wait(cuda.jit(function)[launch], *map(made, [*others, (*outer, last - 1)]))
 
 

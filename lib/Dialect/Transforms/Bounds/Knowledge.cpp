@@ -138,12 +138,32 @@ void Knowledge::addOfCounter(Facts &facts, ForOp loop,
     state(facts, formulas.of(last) - counter, step - one);
 }
 
-/// What a sum, a product or a cast of integers would give if it never wrapped.
-static std::optional<Polynomial> beforeWrapping(Operation *op,
-                                                Formulas &formulas) {
-  if (!isa_and_present<AddOp, SubOp, MulOp, CastOp>(op) ||
-      !scalarTypeOf(op->getOperand(0).getType()).isInteger() ||
-      !scalarTypeOf(op->getResult(0).getType()).isInteger())
+/// For one to which each round of a loop that counts by 1 adds the same.
+std::optional<Polynomial> Knowledge::asRunningSum(BlockArgument carried) {
+  Block *header = carried.getOwner();
+  auto loop = dyn_cast<ForOp>(header->getParentOp());
+  if (!loop || !header->isEntryBlock() || integerOf(loop.getStep()) != 1 ||
+      loop.getOverflow() == Overflow::wraps)
+    return std::nullopt;
+  unsigned index = carried.getArgNumber() - 1;
+  auto sum = loop.getContinue().getValues()[index].getDefiningOp<AddOp>();
+  if (!sum || sum.getLhs() != carried ||
+      !precedes(formulas.of(sum.getRhs()), header))
+    return std::nullopt;
+  Polynomial rounds = formulas.of(loop.getCounter());
+  rounds = rounds - formulas.of(loop.getStart());
+  Polynomial added = rounds * formulas.of(sum.getRhs());
+  return added + formulas.of(loop.getInitial()[index]);
+}
+
+std::optional<Polynomial> Knowledge::beforeWrapping(Value value) {
+  Operation *op = value.getDefiningOp();
+  if (!scalarTypeOf(value.getType()).isInteger())
+    return std::nullopt;
+  if (!op)
+    return asRunningSum(cast<BlockArgument>(value));
+  if (!isa<AddOp, SubOp, MulOp, CastOp>(op) ||
+      !scalarTypeOf(op->getOperand(0).getType()).isInteger())
     return std::nullopt;
   Polynomial left = formulas.of(op->getOperand(0));
   if (isa<CastOp>(op))
@@ -167,20 +187,26 @@ Facts Knowledge::of(unsigned number) {
   } else if (symbol.kind == Symbol::Kind::Counter) {
     addOfCounter(facts, loopCountedBy(symbol.value), own);
   }
-  Operation *op = symbol.kind == Symbol::Kind::Number
-                      ? symbol.value.getDefiningOp()
-                      : nullptr;
+  if (symbol.kind != Symbol::Kind::Number)
+    return facts;
+  Operation *op = symbol.value.getDefiningOp();
   // Wrapping raises only what is too low, and lowers only what is too high.
-  if (std::optional<Polynomial> exact = beforeWrapping(op, formulas)) {
+  if (std::optional<Polynomial> exact = beforeWrapping(symbol.value)) {
     Interval fitting = Interval::whole(scalarTypeOf(symbol.value.getType()))
                            .intersect({-farthest, farthest});
     state(facts, *exact - own, *exact - Polynomial::ofConstant(fitting.low));
     state(facts, own - *exact, Polynomial::ofConstant(fitting.high) - *exact);
   }
-  if (!isa_and_present<FloorDivOp, ShrOp, ModOp, AndOp, OrOp, XorOp>(op))
+  if (!isa_and_present<FloorDivOp, ShrOp, ModOp, AndOp, OrOp, XorOp, MinOp,
+                       MaxOp>(op))
     return facts;
   Polynomial left = formulas.of(op->getOperand(0));
   Polynomial right = formulas.of(op->getOperand(1));
+  if (isa<MinOp, MaxOp>(op)) {
+    for (const Polynomial &side : {left, right})
+      state(facts, isa<MinOp>(op) ? side - own : own - side);
+    return facts;
+  }
   if (isa<AndOp>(op)) {
     for (const Polynomial &mask : {left, right}) {
       state(facts, own, mask);

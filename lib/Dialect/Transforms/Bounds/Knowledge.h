@@ -59,6 +59,9 @@ public:
 private:
   /// What a number or an extent would be if it were that of `value`.
   Polynomial formulaFor(Symbol symbol, mlir::Value value);
+  /// What an integer would be if its sums, products and casts never wrapped.
+  std::optional<Polynomial> beforeWrapping(mlir::Value value);
+  std::optional<Polynomial> asRunningSum(mlir::BlockArgument carried);
   llvm::SmallVector<Case, 2> casesOfSwapped(unsigned symbol);
   void add(Facts &facts, mlir::Value condition, bool holds, unsigned depth = 0);
   void addOfCounter(Facts &facts, ForOp loop, const Polynomial &counter);
