@@ -33,6 +33,10 @@ class LongRows(Parts):
         elif dice.chance(0.3):
             loads.append(Scalar("w[k]", self.input("w", (length,)).dtype))
         dice.shuffle(loads)
+        if dice.chance(0.3):
+            # With too short a table, the lanes fail in different rounds.
+            table = self.input("table", (size := dice.choice([7, 41, 300]),))
+            loads.insert(0, Scalar(f"table[{loads[0].to(INT64)} % {size}]", table.dtype))
 
         total, start = self.total(x.dtype)
         body = self.accumulate(total, scope, loads) if dice.chance(0.6) else []

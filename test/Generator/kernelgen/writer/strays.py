@@ -2,6 +2,7 @@
 
 from ..dtypes import FLOAT32, FLOAT64, INT32, INT64
 from . import grids
+from .cursors import Cursors
 from .indices import Indices, Lines
 from .kernel import Kernel
 from .values import Array, Shape, indented, spelled
@@ -94,6 +95,9 @@ class Strays:
     def _part(self, names: list[str]) -> Lines:
         """An access, in its loops and under its guards."""
         dice, indices = self.dice, self.indices
+        if dice.chance(0.3):
+            array = self._array((dice.choice([12, 20, 30]),))
+            return Cursors(indices, array.text, f"len({array})").any()
         kind = dice.choice(["read", "read", "read", "store", "store", "atomic"])
         array, extents, after = self._target(kind)
         loops, leave, outer = [], "return", names
