@@ -1,10 +1,13 @@
 // An operation without effects gives what an equal one that dominates it gave.
 // So does a read, if nothing in their block may have written between the two.
+// An index check that an equal one dominates cannot fail.
 //
 // MLIR's own elimination searches for such a write from each repeated read,
 // which takes quadratic time in a long run of formulas over one array.
 
 #include "CommonValues.h"
+
+#include "Loops/Checks.h"
 
 #include "mlir/IR/Dominance.h"
 #include "llvm/ADT/DepthFirstIterator.h"
@@ -68,7 +71,7 @@ private:
         visit(region);
       if (isOpTriviallyDead(&op))
         needless.push_back(&op);
-      else if (isMemoryEffectFree(&op))
+      else if (isMemoryEffectFree(&op) || isIndexCheck(&op))
         share(&op, pure);
       else if (hasSingleEffect<MemoryEffects::Read>(&op))
         share(&op, reads);

@@ -1,5 +1,7 @@
 #include "kjit/Dialect/Transforms/Passes.h"
 
+#include "Loops/GroupChecks.h"
+
 #include "mlir/Pass/PassManager.h"
 
 using namespace mlir;
@@ -71,6 +73,8 @@ static void addLoopPasses(OpPassManager &manager, Tuning tuning) {
       manager.addPass(createCombineAtomics());
     if (tuning.advises)
       manager.addPass(createAdvise());
+    if (isOn(Optimisation::BatchLoads))
+      manager.addPass(createGroupChecks());
   } else if (isOn(Optimisation::SplitInterior)) {
     manager.addPass(createLoopOverRow());
     manager.addNestedPass<FuncOp>(createTrimLoops());

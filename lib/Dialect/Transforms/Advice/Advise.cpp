@@ -1,5 +1,6 @@
 // Remarks on what holds a kernel back at the launch that its module sketches.
 
+#include "../Loops/Checks.h"
 #include "Advice.h"
 #include "kjit/Dialect/Analysis/Loops.h"
 #include "kjit/Dialect/Analysis/Threads.h"
@@ -92,6 +93,8 @@ static void remarkOnMerging(FuncOp kernel, const WarpTrace &trace) {
     return;
   Operation *bond = nullptr;
   WalkResult walk = kernel.walk([&](Operation *op) {
+    if (isIndexCheck(op))
+      return WalkResult::advance();
     if (!isa<PrintOp, RaiseOp, CheckOp>(op))
       return isImpersonal(op) && !isa<ForOp>(op) ? WalkResult::advance()
                                                  : WalkResult::interrupt();

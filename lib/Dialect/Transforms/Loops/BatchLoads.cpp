@@ -6,16 +6,20 @@
 // batch's loads, and then does all the rest in the original order. A load may
 // go first if every round makes it, and nothing that it passes writes its
 // element.
+//
+// The batch's index checks are tested together, between those loads. A thread
+// that fails there leaves for the old loop, before the batch has had an effect.
 
+#include "Checks.h"
 #include "Edits.h"
+#include "Failures.h"
 #include "Sizes.h"
 #include "kjit/Dialect/Analysis/Accesses.h"
 #include "kjit/Dialect/Analysis/Flow.h"
+#include "kjit/Dialect/Analysis/Order.h"
 #include "kjit/Dialect/Transforms/Passes.h"
 #include "kjit/Dialect/Transforms/Remarks.h"
 #include "kjit/Support/Text.h"
-
-#include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
 using namespace kjit;
@@ -34,12 +38,17 @@ static constexpr uint64_t maxBytes = 64;
 /// Batches take no function past this, near which LLVM would optimise it less.
 static constexpr uint64_t largestFunction = 5000;
 
-/// LLVM's own unrolling serves a loop over neighbouring elements.
-static bool isStrided(ForOp loop) {
-  return loop.getDirection() != Direction::down &&
-         integerOf(loop.getStep()) != 1 && !loop.getUnroll() &&
-         !loop.hasBreaks() && sizeOf(loop) * 2 <= maxInstructions &&
-         canCopy(loop);
+static bool isStrided(ForOp loop) { return integerOf(loop.getStep()) != 1; }
+
+/// LLVM's own unrolling serves a loop over neighbouring elements, unless it has
+/// checks.
+static bool isCandidate(ForOp loop) {
+  return loop.getDirection() != Direction::down && !loop.getUnroll() &&
+         !loop.getEdge() && !loop.hasBreaks() &&
+         sizeOf(loop) * 2 <= maxInstructions && canCopy(loop) &&
+         (isStrided(loop) ||
+          (holdsIndexCheck(loop) && !touchesLocalArray(loop) &&
+           collect<AtomicOp>(loop).empty()));
 }
 
 /// Whether a round that starts surely ends, and soon.
@@ -48,65 +57,57 @@ static bool isStraight(ForOp loop) {
          llvm::all_of(loop.getBody().getOps(), [](Operation &op) {
            return isa<LoadOp, StoreOp, AtomicOp, HintedLoadOp, HintedStoreOp>(
                       op) ||
-                  (!op.getNumRegions() && isPure(&op));
+                  isIndexCheck(&op) || (!op.getNumRegions() && isPure(&op));
          });
 }
 
 namespace {
 
-/// Finds the loads that can go before the earlier rounds of a batch.
+/// Finds the loads and checks that can go before the earlier rounds of a batch.
 class EarlyWork {
 public:
   EarlyWork(ForOp loop, const Origins &origins, Accesses &accesses)
       : loop(loop), invariants(loop), origins(origins), accesses(accesses) {
-    for (Block *block : blocksInOrder(loop.getBody()))
+    SmallVector<Block *> blocks = blocksInOrder(loop.getBody());
+    for (Block *block : blocks)
       for (Operation &op : *block)
         if (!isPure(&op))
           effects.push_back(&op);
-    auto isInvariant = [&](Value used) { return invariants.contains(used); };
+    Lookahead ahead([&](Value value) {
+      return value == loop.getCounter() || invariants.isOutside(value);
+    });
+    for (Block *block : blocks) {
+      bool isSure = dominance.dominates(block, loop.getContinue()->getBlock());
+      for (Operation &op : *block) {
+        auto load = dyn_cast<LoadOp>(op);
+        ahead.read(&op, isSure && (!load || readsTheSameEarlier(load)));
+      }
+    }
     for (Operation *op : effects)
-      if (auto load = dyn_cast<LoadOp>(op);
-          load && !llvm::all_of(op->getOperands(), isInvariant) &&
-          canMove(load))
-        add(load);
+      if (isWanted(op))
+        ahead.take(op);
+    stages = std::move(ahead.stages);
+    for (const CheckStage &stage : stages)
+      for (Operation *op : stage.ops)
+        if (auto load = dyn_cast<LoadOp>(op))
+          bytes += std::max<uint64_t>(4, scalarTypeOf(load.getType()).bytes);
   }
 
-  /// The loads and what they need, each after its operands.
-  SetVector<Operation *> ops;
+  SmallVector<CheckStage, 2> stages;
   uint64_t bytes = 0;
 
 private:
-  bool isGiven(Value value) {
-    return value == loop.getCounter() || invariants.isOutside(value);
-  }
-
-  void add(Value value) {
-    Operation *op = value.getDefiningOp();
-    if (isGiven(value) || ops.contains(op))
-      return;
-    for (Value operand : op->getOperands())
-      add(operand);
-    ops.insert(op);
-    if (isa<LoadOp>(op))
-      bytes += std::max<uint64_t>(4, scalarTypeOf(value.getType()).bytes);
-  }
-
-  bool canMove(Value value) {
-    if (isGiven(value))
-      return true;
-    if (auto found = movable.find(value); found != movable.end())
-      return found->second;
-    Operation *op = value.getDefiningOp();
-    auto load = dyn_cast_if_present<LoadOp>(op);
-    bool result = (load ? readsTheSameEarlier(load) : isComputation(op)) &&
-                  llvm::all_of(op->getOperands(),
-                               [&](Value used) { return canMove(used); });
-    return movable[value] = result;
+  bool isWanted(Operation *op) {
+    // Atomics are better combined in a loop without an early exit.
+    if (isIndexCheck(op))
+      return llvm::none_of(effects, llvm::IsaPred<AtomicOp>);
+    auto isInvariant = [&](Value used) { return invariants.contains(used); };
+    return isa<LoadOp>(op) && isStrided(loop) &&
+           !llvm::all_of(op->getOperands(), isInvariant);
   }
 
   bool readsTheSameEarlier(LoadOp load) {
-    if (load.getArray().getType().getSpace() != AddressSpace::Global ||
-        !dominance.dominates(load->getBlock(), loop.getContinue()->getBlock()))
+    if (load.getArray().getType().getSpace() != AddressSpace::Global)
       return false;
     if (origins.isInvariant(load.getArray()))
       return true;
@@ -116,7 +117,7 @@ private:
       // Anything else may order this thread's reads after another's writes.
       auto store = dyn_cast<StoreOp>(other);
       if (!store)
-        return isa<LoadOp>(other);
+        return isa<LoadOp>(other) || isIndexCheck(other);
       return !origins.mayOverlap(store.getArray(), load.getArray()) ||
              missesLaterLoads(store, load, comesFirst);
     });
@@ -149,12 +150,11 @@ private:
   DominanceInfo dominance;
   /// In an order in which they may run.
   SmallVector<Operation *> effects;
-  DenseMap<Value, bool> movable;
 };
 
 struct Plan {
   ForOp loop;
-  SetVector<Operation *> early;
+  SmallVector<CheckStage, 2> stages;
   int64_t rounds;
 };
 
@@ -174,6 +174,36 @@ static Value emitLimit(ScalarBuilder &b, ForOp loop, int64_t rounds) {
   Value stop = b.binary(Max, loop.getStop(), b.binary(Add, lowest, reach));
   Value limit = b.binary(Sub, stop, reach);
   return b.select(b.binary(And, ascends, isModest), limit, lowest);
+}
+
+/// Moves the rounds' copies of the early work before `first`, which leads to
+/// the first round. A batch that fails a check is left.
+static void moveAhead(ForOp batches, Operation *first,
+                      ArrayRef<CheckStage> stages, ArrayRef<IRMapping> rounds) {
+  ScalarBuilder b(first);
+  Block *leave = nullptr;
+  for (const CheckStage &stage : stages) {
+    for (const IRMapping &copies : rounds)
+      for (Operation *op : stage.ops)
+        copies.lookup(op)->moveBefore(first);
+    if (stage.checks.empty())
+      continue;
+    if (!leave) {
+      leave = b.createBlock(&batches.getBody(), batches.getBody().end());
+      BreakOp::create(b, 1, batches.getCarried());
+    }
+    Block *head = first->getBlock();
+    Block *next = head->splitBlock(first);
+    b.setInsertionPointToEnd(head);
+    Value pass;
+    for (const IRMapping &copies : rounds)
+      for (Operation *check : stage.checks) {
+        auto copy = cast<CheckOp>(copies.lookup(check));
+        pass = b.both(pass, copy.getCondition());
+        copy.erase();
+      }
+    CondBranchOp::create(b, pass, next, leave);
+  }
 }
 
 /// The batches carry their counter too, to where the old loop starts.
@@ -199,19 +229,21 @@ static void apply(const Plan &plan) {
   ForOp batches =
       startLoop(b, loop.getStart(), limit, stride, overflow, carried, rest);
   Block *loads = b.getInsertionBlock();
+  if (llvm::any_of(plan.stages, [](const CheckStage &stage) {
+        return !stage.checks.empty();
+      }))
+    batches = withExit(batches, rest);
   SmallVector<Value> counters{batches.getCounter()};
   while (int64_t(counters.size()) < plan.rounds)
     counters.push_back(b.binary(BinaryKind::Add, counters.back(),
                                 loop.getStep(), /*exact=*/true));
   carried.assign(batches.getCarried().begin() + 1, batches.getCarried().end());
-  for (Value counter : counters) {
-    IRMapping copies;
+  std::vector<IRMapping> rounds(counters.size());
+  for (auto [counter, copies] : llvm::zip(counters, rounds))
     carried = copyRound(b, loop, counter, carried, copies);
-    for (Operation *op : plan.early)
-      copies.lookup(op)->moveBefore(&loads->back());
-  }
   carried.insert(carried.begin(), advance(b, batches, batches.getCounter()));
   ContinueOp::create(b, carried);
+  moveAhead(batches, &loads->back(), plan.stages, rounds);
 
   loop.getStartMutable().set(rest->getArgument(0));
   loop.getInitialMutable().assign(rest->getArguments().drop_front());
@@ -248,7 +280,7 @@ struct BatchLoads : kj::impl::BatchLoadsBase<BatchLoads> {
     for (SmallVector<ForOp> pending = outerLoopsOf(function.getBody());
          !pending.empty();) {
       ForOp loop = pending.pop_back_val();
-      if (isStrided(loop)) {
+      if (isCandidate(loop)) {
         if (unrolledSize(loop) * 2 <= maxInstructions)
           unrollFixedLoops(loop.getBody(), maxInstructions);
         if (isStraight(loop))
@@ -280,16 +312,18 @@ struct BatchLoads : kj::impl::BatchLoadsBase<BatchLoads> {
         largestFunction - std::min(sizeOf(function), largestFunction);
     for (ForOp loop : loops) {
       EarlyWork early(loop, origins, accesses);
-      if (!early.bytes)
+      if (early.stages.empty())
         continue;
+      // Over neighbouring elements, a batch is what LLVM would unroll.
+      unsigned share = isStrided(loop) ? 1 : 2;
       uint64_t size = sizeOf(loop);
-      uint64_t rounds =
-          llvm::bit_floor(std::min({maxRounds, maxBytes / early.bytes,
-                                    std::min(maxInstructions, budget) / size}));
+      uint64_t rounds = llvm::bit_floor(std::min(
+          {maxRounds / share, maxBytes / std::max<uint64_t>(early.bytes, 1),
+           std::min(maxInstructions / share, budget) / size}));
       if (rounds < 2)
         continue;
       budget -= rounds * size;
-      plans.push_back({loop, std::move(early.ops), int64_t(rounds)});
+      plans.push_back({loop, std::move(early.stages), int64_t(rounds)});
     }
     return plans;
   }

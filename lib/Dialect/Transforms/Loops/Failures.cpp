@@ -11,8 +11,7 @@ bool kj::holdsFailure(Operation *root) {
                       llvm::IsaPred<CheckOp, RaiseOp>);
 }
 
-/// This erases `loop`.
-static ForOp withExit(ForOp loop, Block *exit) {
+ForOp kj::withExit(ForOp loop, Block *exit) {
   SmallVector<Block *> exits(loop.getExits());
   exits.push_back(exit);
   ScalarBuilder b(loop);

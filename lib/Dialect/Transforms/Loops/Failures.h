@@ -10,7 +10,10 @@ namespace kjit::kj {
 /// Whether it is or holds a `kj.check` or a `kj.raise`.
 bool holdsFailure(mlir::Operation *root);
 
-/// Replaces those of a loop. Where one would fail, the thread runs what
+/// Gives the loop one more exit. This erases `loop`.
+ForOp withExit(ForOp loop, mlir::Block *exit);
+
+/// Replaces the failures of a loop. Where one would fail, the thread runs what
 /// `instead` emits for it, and leaves for `failed`, which takes no arguments.
 /// This erases `loop`.
 void breakOnFailure(

@@ -1,3 +1,4 @@
+#include "Checks.h"
 #include "Edits.h"
 #include "Exits.h"
 #include "kjit/Dialect/Analysis/Flow.h"
@@ -58,7 +59,7 @@ static bool readsTheSame(LoadOp load, const CFGLoop &loop) {
     if (auto store = dyn_cast<StoreOp>(op))
       return isApart && isKernelParameter(store.getArray()) &&
              store.getArray() != load.getArray();
-    return isa<LoadOp>(op) || isPure(&op);
+    return isa<LoadOp>(op) || isPure(&op) || isIndexCheck(&op);
   };
   return llvm::all_of(loop.blocks(), [&](Block *block) {
     return llvm::all_of(*block, leavesIt);
@@ -78,8 +79,11 @@ static void hoistLoadedBound(const CFGLoop &loop) {
     auto load = dyn_cast<LoadOp>(op);
     if (llvm::all_of(op->getOperands(),
                      [&](Value used) { return invariants.isOutside(used); }) &&
-        (load ? readsTheSame(load, loop) : isComputation(op)))
+        (load ? readsTheSame(load, loop)
+              : isComputation(op) || isIndexCheck(op)))
       op->moveBefore(&before->back());
+    else if (!isComputation(op))
+      break;
   }
   if (!findCounter(loop))
     for (Operation *op : llvm::drop_end(original))

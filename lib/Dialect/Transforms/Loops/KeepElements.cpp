@@ -4,8 +4,9 @@
 // `out[k - 1]` becomes what the last round stored to `out[k]`. LLVM does the
 // first too, but the passes that follow need to see a loop that only reads.
 // Nothing else in the loop may write the element, or tell another thread to
-// look at it.
+// look at it. Where an index check may end the thread, the stores stay.
 
+#include "Checks.h"
 #include "Edits.h"
 #include "kjit/Dialect/Analysis/Accesses.h"
 #include "kjit/Dialect/Analysis/Flow.h"
@@ -30,8 +31,8 @@ struct Plan {
   ForOp loop;
   /// In their order. The first is a load, and they hold a store.
   SmallVector<Operation *, 2> accesses;
-  /// Otherwise the stores stay.
-  bool isOneElement;
+  /// One after the loop stands for them.
+  bool dropsStores;
 };
 
 class Planner {
@@ -44,7 +45,7 @@ public:
       for (Operation &op : *block)
         if (isa<LoadOp, StoreOp>(op))
           touches.push_back(&op);
-        else if (!isa<ForOp>(op) && !isPure(&op))
+        else if (!isa<ForOp>(op) && !isPure(&op) && !isIndexCheck(&op))
           return;
     size_t end = plans.size() + maxElements;
     DenseSet<Operation *> seen;
@@ -72,8 +73,9 @@ private:
     auto first = cast<LoadOp>(rivals.front());
     if (llvm::all_of(first->getOperands(),
                      [&](Value used) { return invariants.contains(used); })) {
-      if (llvm::all_of(rivals, isFixed))
-        plans.push_back({loop, SmallVector<Operation *, 2>(rivals), true});
+      if (llvm::all_of(rivals, isFixed) && needsNoCheck(first, {}))
+        plans.push_back({loop, SmallVector<Operation *, 2>(rivals),
+                         !holdsIndexCheck(loop)});
       return;
     }
     Operation *store = *llvm::find_if(rivals, llvm::IsaPred<StoreOp>);
@@ -83,10 +85,23 @@ private:
     for (Operation *load :
          rivals.take_until([&](Operation *op) { return op == store; }))
       if (isInEveryRound(load) && lagsBehind(load, store, 1) &&
-          llvm::all_of(load->getOperands(), [&](Value used) {
-            return isComputableInRound(used, loop);
-          }))
+          llvm::all_of(
+              load->getOperands(),
+              [&](Value used) { return isComputableInRound(used, loop); }) &&
+          needsNoCheck(load, loop.getCounter()))
         return plans.push_back({loop, {load, store}, false});
+  }
+
+  /// Whether a load that is made of invariants and `counter` may go before the
+  /// loop's checks.
+  bool needsNoCheck(Operation *load, Value counter) {
+    Lookahead ahead([&](Value value) {
+      return value == counter || invariants.isOutside(value);
+    });
+    for (Block *block : blocksInOrder(loop.getBody()))
+      for (Operation &op : *block)
+        ahead.read(&op, /*mayMove=*/&op == load);
+    return ahead.take(load);
   }
 
   bool isInEveryRound(Operation *op) {
@@ -147,13 +162,13 @@ static void apply(const Plan &plan) {
       current = store.getValue();
     else
       op->getResult(0).replaceAllUsesWith(current);
-    if (!store || plan.isOneElement)
+    if (!store || plan.dropsStores)
       op->erase();
   }
   loop.getContinue().getValuesMutable().append(current);
   Value last = loop.getDone()->addArgument(initial.getType(), initial.getLoc());
   b.setInsertionPointToStart(loop.getDone());
-  if (plan.isOneElement)
+  if (plan.dropsStores)
     StoreOp::create(b, initial.getLoc(), last, initial.getArray(),
                     initial.getIndices());
 }

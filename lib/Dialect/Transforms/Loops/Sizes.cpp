@@ -1,5 +1,6 @@
 #include "Sizes.h"
 
+#include "Checks.h"
 #include "kjit/Types/MathFunctions.h"
 
 using namespace mlir;
@@ -35,7 +36,7 @@ uint64_t kj::ownSize(Operation *op) {
       })
       .Case([&](LibdeviceOp) { return sizeOfLibraryCall(op); })
       .Case<AllocOp, PrintOp, CallOp>([](auto) { return 50; })
-      .Case([](CheckOp) { return 8; })
+      .Case([&](CheckOp) { return isIndexCheck(op) ? 1 : 8; })
       .Default([](Operation *) { return 1; });
 }
 

@@ -4,6 +4,7 @@
 // the array. The loops are copied, under a test that no clamp takes effect.
 // There each clamp equals one of its operands, which stands for it in the copy.
 
+#include "CheckEnds.h"
 #include "Edits.h"
 #include "Sizes.h"
 #include "kjit/Dialect/Analysis/Dependence.h"
@@ -231,6 +232,13 @@ struct SplitInterior : kj::impl::SplitInteriorBase<SplitInterior> {
         return dependence->of(value).meets(Variation::places |
                                            Variation::rounds);
       });
+      for (mlir::Location where : checkAtEnds(function)) {
+        noteApplied(function, Optimisation::SplitInterior);
+        kj::remark(where, "interior-split"_diag,
+                   "the indices that move evenly with this loop are checked "
+                   "once, at its ends");
+        ++numSplit;
+      }
     }
   }
 

@@ -2,6 +2,7 @@
 
 #include "../Loops/Sizes.h"
 #include "kjit/Dialect/Analysis/Flow.h"
+#include "kjit/Dialect/Analysis/Threads.h"
 
 using namespace mlir;
 using namespace kjit;
@@ -278,12 +279,41 @@ static void dropUnneeded(CommonPath &path) {
   for (Block *block : path.tail)
     block->walk(need);
   for (Operation *op : llvm::reverse(path.ops))
-    if (isa<StoreOp, AtomicOp, ForOp, ContinueOp>(op) || needed.contains(op))
+    if (isa<StoreOp, AtomicOp, CheckOp, ForOp, ContinueOp>(op) ||
+        needed.contains(op))
       need(op);
   llvm::erase_if(path.ops, [&](Operation *op) { return !needed.contains(op); });
 }
 
+static void takePlaceStores(CommonPath &path, Value launchPlace) {
+  llvm::erase_if(path.ops, [&](Operation *op) {
+    auto store = dyn_cast<StoreOp>(op);
+    bool isOne = store && Value(store.getArray()) == launchPlace;
+    if (isOne)
+      path.placeStores.push_back(op);
+    return isOne;
+  });
+}
+
+/// From a check that cannot go first, the members run one after another. This
+/// fails if that leaves them a loop.
+static bool stageChecks(CommonPath &path, const Origins &origins) {
+  if (llvm::none_of(path.ops, isIndexCheck))
+    return true;
+  Lookahead ahead(isKernelParameter, [&](Value value) {
+    return path.arguments.lookup_or(value, value);
+  });
+  ahead.readPath(path.ops, origins);
+  llvm::erase_if(path.ops, [&](Operation *op) {
+    return isIndexCheck(op) && ahead.take(op);
+  });
+  path.stages = std::move(ahead.stages);
+  return llvm::none_of(ArrayRef(path.ops).drop_until(isIndexCheck),
+                       llvm::IsaPred<ContinueOp>);
+}
+
 std::optional<CommonPath> kj::findCommonPath(FuncOp kernel,
+                                             const Origins &origins,
                                              const Dependence &dependence,
                                              Formulas &formulas) {
   PathFinder finder(kernel, dependence, formulas);
@@ -295,6 +325,9 @@ std::optional<CommonPath> kj::findCommonPath(FuncOp kernel,
   for (Block *block : path.tail)
     finder.steps.erase(block);
   path.hasRival = llvm::any_of(finder.steps.keys(), accessesOf);
+  takePlaceStores(path, launchPlaceOf(kernel));
   dropUnneeded(path);
+  if (!stageChecks(path, origins))
+    return std::nullopt;
   return path;
 }

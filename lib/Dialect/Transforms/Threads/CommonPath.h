@@ -1,6 +1,7 @@
 #ifndef KJIT_LIB_DIALECT_TRANSFORMS_THREADS_COMMONPATH_H
 #define KJIT_LIB_DIALECT_TRANSFORMS_THREADS_COMMONPATH_H
 
+#include "../Loops/Checks.h"
 #include "kjit/Dialect/Analysis/Dependence.h"
 
 namespace kjit::kj {
@@ -27,14 +28,19 @@ struct CommonPath {
   /// these are that branch and the blocks after it, in order.
   CondBranchOp fork;
   llvm::SmallVector<mlir::Block *> tail;
+  /// The index checks that are tested before all else, and so are not in `ops`.
+  llvm::SmallVector<CheckStage, 2> stages;
+  /// Nor are the stores that tell an error its thread.
+  llvm::SmallVector<mlir::Operation *> placeStores;
   /// Many threads may take another way that has accesses.
   bool hasRival = false;
 };
 
 /// The path with the most accesses, of those that neighbouring threads take
 /// together. All threads agree on the rounds of each loop on it.
-std::optional<CommonPath>
-findCommonPath(FuncOp kernel, const Dependence &dependence, Formulas &formulas);
+std::optional<CommonPath> findCommonPath(FuncOp kernel, const Origins &origins,
+                                         const Dependence &dependence,
+                                         Formulas &formulas);
 
 } // namespace kjit::kj
 

@@ -148,11 +148,9 @@ static void run(ScalarBuilder &b, MergedThread &member, Operation *op) {
     member.copy(b, op);
 }
 
-/// Leaves the builder where the member's ways have met again.
-static void runTail(ScalarBuilder &b, MergedThread &member) {
+static void runTail(ScalarBuilder &b, MergedThread &member, Block *end) {
   const CommonPath &path = member.path;
   Block *head = b.getInsertionBlock();
-  Block *end = startBlock(b, head->getNextNode());
   for (Block *block : path.tail) {
     Block *own = startBlock(b, end, block->getArgumentTypes());
     member.copies.map(block, own);
@@ -168,7 +166,46 @@ static void runTail(ScalarBuilder &b, MergedThread &member) {
       else
         run(b, member, &op);
   }
+}
+
+/// Runs `rest` of the path, and its tail. Leaves the builder where the member's
+/// ways have met again, whether it has failed or not.
+static void runAlone(ScalarBuilder &b, MergedThread &member,
+                     ArrayRef<Operation *> rest) {
+  const CommonPath &path = member.path;
+  Block *head = b.getInsertionBlock();
+  Block *end = startBlock(b, head->getNextNode());
+  b.setInsertionPointToEnd(head);
+  for (Operation *op : llvm::concat<Operation *const>(path.placeStores, rest))
+    run(b, member, op);
+  if (path.fork)
+    runTail(b, member, end);
+  else
+    BranchOp::create(b, ValueRange(), end);
+  SmallVector<CheckOp> checks;
+  for (Block *block = head; block != end; block = block->getNextNode())
+    llvm::append_range(checks, block->getOps<CheckOp>());
+  for (CheckOp check : checks)
+    reportAndJump(check, end);
   b.setInsertionPointToEnd(end);
+}
+
+static void runStage(ScalarBuilder &b, MutableArrayRef<MergedThread> members,
+                     const CheckStage &stage, Block *inTurn) {
+  for (Operation *op : stage.ops)
+    for (MergedThread &member : members)
+      run(b, member, op);
+  Value pass;
+  for (CheckOp check : stage.checks)
+    for (MergedThread &member : members)
+      pass = b.both(pass, member.copy(b, check.getCondition()));
+  if (!pass)
+    return;
+  Block *head = b.getInsertionBlock();
+  Block *next = startBlock(b, head->getNextNode());
+  b.setInsertionPointToEnd(head);
+  CondBranchOp::create(b, pass, next, inTurn);
+  b.setInsertionPointToEnd(next);
 }
 
 /// Those of the first member, then those of the second, and so on.
@@ -219,9 +256,13 @@ static void leaveLoop(ScalarBuilder &b, MutableArrayRef<MergedThread> members,
   b.setInsertionPointToEnd(merged.getDone());
 }
 
-void kj::emitInStep(ScalarBuilder &b, MutableArrayRef<MergedThread> members) {
+void kj::emitInStep(ScalarBuilder &b, MutableArrayRef<MergedThread> members,
+                    Block *inTurn) {
   const CommonPath &path = members.front().path;
-  for (Operation *op : path.ops) {
+  for (const CheckStage &stage : path.stages)
+    runStage(b, members, stage, inTurn);
+  ArrayRef<Operation *> rest = ArrayRef(path.ops).drop_until(isIndexCheck);
+  for (Operation *op : ArrayRef(path.ops).drop_back(rest.size())) {
     if (auto loop = dyn_cast<ForOp>(op))
       enterLoop(b, members, loop);
     else if (auto end = dyn_cast<ContinueOp>(op))
@@ -230,7 +271,7 @@ void kj::emitInStep(ScalarBuilder &b, MutableArrayRef<MergedThread> members) {
       for (MergedThread &member : members)
         run(b, member, op);
   }
-  if (path.fork)
+  if (path.fork || !rest.empty())
     for (MergedThread &member : members)
-      runTail(b, member);
+      runAlone(b, member, rest);
 }

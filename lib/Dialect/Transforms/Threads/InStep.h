@@ -26,8 +26,10 @@ struct MergedThread {
 mlir::Value emitTest(ScalarBuilder &b, FuncOp kernel,
                      llvm::MutableArrayRef<MergedThread> members);
 
-/// Leaves the builder at the end of an open block, where all have ended.
-void emitInStep(ScalarBuilder &b, llvm::MutableArrayRef<MergedThread> members);
+/// Leaves the builder at the end of an open block, where all have ended. If one
+/// fails an early check, nothing has been done yet, and they go to `inTurn`.
+void emitInStep(ScalarBuilder &b, llvm::MutableArrayRef<MergedThread> members,
+                mlir::Block *inTurn);
 
 } // namespace kjit::kj
 

@@ -5,7 +5,7 @@
 // take one path, which their positions decide. The new kernel tests that all
 // its threads take that path, and then runs their copies of it in step, which
 // is one of the orders in which a GPU may run threads. Otherwise it runs the
-// old kernel once for each.
+// old kernel once for each, as it does if one of them has a stray index.
 
 #include "../Loops/Edits.h"
 #include "../Loops/Sizes.h"
@@ -13,6 +13,7 @@
 #include "MergeChoice.h"
 #include "Selects.h"
 #include "Straighten.h"
+#include "kjit/Dialect/Analysis/Order.h"
 #include "kjit/Dialect/Transforms/Passes.h"
 #include "kjit/Dialect/Transforms/Remarks.h"
 
@@ -56,6 +57,12 @@ static ForOp runInTurn(FuncOp kernel, ThreadMapping mapping, Value blocks) {
                        enter.getDest(), loop.getContinue()->getBlock());
   enter.erase();
   reads.replace(place);
+  // A member that fails leaves the others to run.
+  for (ForOp inner : allLoopsOf(loop.getBody()))
+    if (holdsIndexCheck(inner))
+      flatten(inner);
+  for (CheckOp check : collect<CheckOp>(loop))
+    reportAndJump(check, loop.getContinue()->getBlock());
   return loop;
 }
 
@@ -63,7 +70,12 @@ static ForOp runInTurn(FuncOp kernel, ThreadMapping mapping, Value blocks) {
 static void merge(FuncOp kernel, FuncOp plain, const CommonPath &path,
                   ThreadMapping mapping) {
   Value blocks = addParameter(kernel);
-  Block *inTurn = kernel.front().splitBlock(runInTurn(kernel, mapping, blocks));
+  keepPlaceForErrors(kernel);
+  Value launchPlace = launchPlaceOf(kernel);
+  ForOp loop = runInTurn(kernel, mapping, blocks);
+  if (launchPlace)
+    launchPlace.getDefiningOp()->moveBefore(loop);
+  Block *inTurn = kernel.front().splitBlock(loop);
   ScalarBuilder b(kernel.getLoc(), kernel.getContext());
   b.setInsertionPointToEnd(&kernel.front());
 
@@ -73,15 +85,24 @@ static void merge(FuncOp kernel, FuncOp plain, const CommonPath &path,
     members.push_back(
         {path, reads, placeOf(b, mapping, b.like(blocks, index), blocks)});
     members.back().copies.map(plain.getArguments(), kernel.getArguments());
+    if (Value own = launchPlaceOf(plain))
+      members.back().copies.map(own, launchPlace);
   }
   Value allDo = emitTest(b, kernel, members);
   protectDivisions(kernel.front());
 
   Block *inStep = startBlock(b, inTurn);
-  emitInStep(b, members);
+  emitInStep(b, members, inTurn);
   ReturnOp::create(b, ValueRange());
   b.setInsertionPointToEnd(&kernel.front());
   CondBranchOp::create(b, allDo, inStep, inTurn);
+}
+
+/// It may fail only by a stray index.
+static bool isMergeable(FuncOp kernel) {
+  return isPlain(kernel, /*mayFail=*/true) &&
+         collect<RaiseOp>(kernel).empty() &&
+         llvm::all_of(collect<CheckOp>(kernel), isIndexCheck);
 }
 
 namespace {
@@ -93,7 +114,7 @@ struct MergeThreads : kj::impl::MergeThreadsBase<MergeThreads> {
     FuncOp kernel = onlyKernelOf(module);
     if (!kernel || !facts.largeGrid || !facts.smallGrid || !facts.block[0] ||
         mappingOf(module).mergesThreads() || !hasRoomForMapping(kernel) ||
-        !isPlain(kernel) || sizeOf(kernel) > maxStraightened)
+        !isMergeable(kernel) || sizeOf(kernel) > maxStraightened)
       return;
     bool keepsLoops = isLong(kernel);
     if (keepsLoops && !mayShareInLoop(kernel, Origins(module)))
@@ -103,11 +124,12 @@ struct MergeThreads : kj::impl::MergeThreadsBase<MergeThreads> {
     if (failed(prepare(*plain)))
       return;
 
+    keepPlaceForErrors(*plain);
     Origins origins(module);
     Dependence dependence(*plain, origins);
     Formulas formulas(*plain);
     std::optional<CommonPath> path =
-        findCommonPath(*plain, dependence, formulas);
+        findCommonPath(*plain, origins, dependence, formulas);
     std::optional<ThreadMapping> mapping =
         path ? chooseMerge(*plain, *path, dependence, formulas) : std::nullopt;
     if (!mapping)

@@ -1,5 +1,6 @@
 #include "Places.h"
 
+#include "../Loops/Checks.h"
 #include "../Loops/Edits.h"
 #include "kjit/ABI/ArraySlots.h"
 #include "kjit/ABI/PtxLimits.h"
@@ -189,8 +190,9 @@ ForOp kj::repeatKernel(FuncOp kernel) {
 bool kj::isPlain(FuncOp kernel, bool mayFail) {
   return !kernel
               .walk<WalkOrder::PreOrder>([&](Operation *op) {
-                bool isAllowed = mayFail && isa<CheckOp, RaiseOp>(op) &&
-                                 op->getParentOp() == kernel;
+                bool isAllowed =
+                    mayFail && isa<CheckOp, RaiseOp>(op) &&
+                    (op->getParentOp() == kernel || isIndexCheck(op));
                 return (isAllowed || isImpersonal(op)) &&
                                llvm::none_of(op->getRegions(), hasFlatLoop)
                            ? WalkResult::advance()

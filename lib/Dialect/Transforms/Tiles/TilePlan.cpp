@@ -1,5 +1,6 @@
 #include "TilePlan.h"
 
+#include "../Loops/Checks.h"
 #include "../Loops/Edits.h"
 #include "../Loops/Sizes.h"
 #include "../Threads/Reshape.h"
@@ -256,6 +257,9 @@ std::optional<TilePlan> kj::planTile(FuncOp function) {
       continue;
     CondBranchOp entrance = enterOnlyIfRuns(loop);
     hoistInvariants(loop);
+    // A real thread must not end in a loop while its block waits for it.
+    if (llvm::any_of(outerLoopsOf(function.getBody()), holdsIndexCheck))
+      continue;
     if (std::optional<TilePlan> plan = Planner(function, loop, entrance).run())
       return plan;
   }
