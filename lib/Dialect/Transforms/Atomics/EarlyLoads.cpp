@@ -5,6 +5,7 @@
 
 #include "EarlyLoads.h"
 
+#include "../Loops/Checks.h"
 #include "kjit/Dialect/Analysis/Flow.h"
 #include "kjit/Dialect/IR/ScalarBuilder.h"
 
@@ -60,8 +61,7 @@ private:
   }
 
   bool isOfData(CheckOp check) const {
-    return check.getException() == CheckedIndexOp::exception &&
-           check.getCondition().getDefiningOp<CmpOp>() &&
+    return isIndexCheck(check) && comparisonOf(check) &&
            comesOfData(check.getCondition());
   }
 

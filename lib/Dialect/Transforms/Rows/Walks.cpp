@@ -1,5 +1,6 @@
 #include "Walks.h"
 
+#include "../Loops/Checks.h"
 #include "../Loops/Edits.h"
 #include "../Loops/Sizes.h"
 #include "Gains.h"
@@ -25,11 +26,6 @@ static bool addsToTotal(Operation *op, ForOp loop) {
                       [&](Value used) { return fixed.contains(used); });
 }
 
-static bool checksIndex(Operation *op) {
-  auto check = dyn_cast<CheckOp>(op);
-  return check && check.getException() == CheckedIndexOp::exception;
-}
-
 /// The instructions of a round, if it surely ends and tells no other thread.
 static std::optional<uint64_t> workOf(ForOp loop, Formulas &formulas) {
   if (hasFlatLoop(loop.getBody()))
@@ -42,10 +38,8 @@ static std::optional<uint64_t> workOf(ForOp loop, Formulas &formulas) {
       if (!rounds || !each)
         return std::nullopt;
       work += *rounds * *each;
-    } else if (checksIndex(&op)) {
-      ++work;
-    } else if (isa<LoadOp, StoreOp>(op) || addsToTotal(&op, loop) ||
-               (!op.getNumRegions() && isPure(&op))) {
+    } else if (isa<LoadOp, StoreOp>(op) || isIndexCheck(&op) ||
+               addsToTotal(&op, loop) || (!op.getNumRegions() && isPure(&op))) {
       work += ownSize(&op);
     } else {
       return std::nullopt;
