@@ -94,7 +94,7 @@ mlir::Value addParameter(FuncOp kernel);
 ForOp repeatKernel(FuncOp kernel);
 
 /// Whether every operation is impersonal, and every loop counted. With
-/// `mayFail`, the kernel may also raise errors outside its loops.
+/// `mayFail`, it may also check indices, and raise errors outside its loops.
 bool isPlain(FuncOp kernel, bool mayFail = false);
 
 } // namespace kjit::kj
