@@ -1,7 +1,5 @@
 #include "kjit/Dialect/Transforms/Passes.h"
 
-#include "Loops/GroupChecks.h"
-
 #include "mlir/Pass/PassManager.h"
 
 using namespace mlir;

@@ -247,6 +247,13 @@ def BatchLoads : Pass<"kj-batch-loads", "::mlir::ModuleOp"> {
   let statistics = [Statistic<"numBatched", "batched", "Loops batched">];
 }
 
+def GroupChecks : Pass<"kj-group-checks", "::mlir::ModuleOp"> {
+  let summary = "Test the index checks of straight code together";
+  let description = [{
+    One branch leads to a copy of the code, which fails as the original would.
+  }];
+}
+
 def MergeThreads : Pass<"kj-merge-threads", "::mlir::ModuleOp"> {
   let summary = "Let one real thread do the work of several of the launch";
   let description = [{

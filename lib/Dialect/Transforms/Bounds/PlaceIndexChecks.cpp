@@ -288,11 +288,12 @@ static void remarkOnLoops(FuncOp function, ArrayRef<CheckedIndexOp> indices) {
     std::string which = axis >= 0 && index.getShape().size() > 1
                             ? concat("the index of axis ", axis)
                             : "this index";
-    kj::remark(index.getLoc(), "checked-in-loop"_diag,
-               concat("a launch checks ", which,
-                      " in each round of the loop, since nothing shows it to "
-                      "be in range; a guard or a clamp would, and "
-                      "`boundscheck=False` leaves the check out"));
+    kj::remark(
+        index.getLoc(), "checked-in-loop"_diag,
+        concat(
+            "a launch checks ", which,
+            " for this loop, since nothing shows it to be in range; a guard or "
+            "a clamp would, and `boundscheck=False` leaves the check out"));
   }
 }
 

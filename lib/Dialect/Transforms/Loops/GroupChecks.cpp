@@ -4,13 +4,12 @@
 // `a[i]`, and so for its load. Both loads go first, and then one branch leads
 // to a copy of the code, which fails as the original would have.
 
-#include "GroupChecks.h"
-
 #include "Checks.h"
 #include "Edits.h"
 #include "Sizes.h"
 #include "kjit/Dialect/Analysis/Flow.h"
 #include "kjit/Dialect/Analysis/Order.h"
+#include "kjit/Dialect/Transforms/Passes.h"
 
 #include "mlir/Transforms/RegionUtils.h"
 #include "llvm/ADT/MapVector.h"
@@ -18,6 +17,11 @@
 using namespace mlir;
 using namespace kjit;
 using namespace kjit::kj;
+
+namespace kjit::kj {
+#define GEN_PASS_DEF_GROUPCHECKS
+#include "kjit/Dialect/Transforms/Passes.h.inc"
+} // namespace kjit::kj
 
 /// Of one group. Each check may keep a loaded index in registers.
 static constexpr size_t maxChecks = 16;
@@ -178,12 +182,7 @@ static void shareErrors(ArrayRef<CheckOp> checks) {
 
 namespace {
 
-struct GroupChecks : PassWrapper<GroupChecks, OperationPass<ModuleOp>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(GroupChecks)
-
-  StringRef getName() const override { return "GroupChecks"; }
-  StringRef getArgument() const override { return "kj-group-checks"; }
-
+struct GroupChecks : kj::impl::GroupChecksBase<GroupChecks> {
   void runOnOperation() override {
     SmallVector<Stretch> stretches;
     SmallVector<FuncOp> functions;
@@ -219,7 +218,3 @@ struct GroupChecks : PassWrapper<GroupChecks, OperationPass<ModuleOp>> {
 };
 
 } // namespace
-
-std::unique_ptr<Pass> kj::createGroupChecks() {
-  return std::make_unique<GroupChecks>();
-}
