@@ -89,6 +89,17 @@ def test_a_gufunc_is_checked():
     assert "index 3 " in raises_at_wait(pick, rows, np.array([3, 0], np.int32))
 
 
+def test_a_reduction_checks_its_function_but_not_its_own_loops():
+    table = np.arange(4.0)
+    total = cuda.reduce(lambda a, b: max(a, table[int(b)]))
+    assert "index 7 " in raises_at_wait(total, np.full(10, 7.0))
+
+    kernel = cuda.reduce(lambda a, b: a + b)._kernel(np.dtype(np.float64))
+    findings = kernel[4, 256].explain(np.ones(1 << 14), np.zeros(5), 0.0, False)
+    assert findings
+    assert "checked-in-loop" not in [finding.name for finding in findings]
+
+
 def test_the_option_survives_a_pickle():
     whole = cuda.to_device(np.zeros(4))
     unchecked = pickle.loads(pickle.dumps(cuda.jit(boundscheck=False)(fill)))

@@ -24,6 +24,11 @@ _MOST_BLOCKS = 1024
 
 
 def _make_tree_kernel(combine: Any) -> CUDADispatcher:
+    # The loops keep each index in range. On the kernel, the option would reach `combine` too.
+    @jit(device=True, boundscheck=False)
+    def at(items: Any, index: int) -> Any:
+        return items[index]
+
     def reduce_blocks(items: Any, totals: Any, init: Any, has_init: bool) -> None:
         tile = cuda.shared.array(_BLOCK, items.dtype)
         thread, step = cuda.threadIdx.x, cuda.gridsize(1)
@@ -33,11 +38,12 @@ def _make_tree_kernel(combine: Any) -> CUDADispatcher:
             total = items[cuda.grid(1)]
             i = cuda.grid(1) + step
             while i + 3 * step < items.size:  # Four loads are in flight at once.
-                a, b, c, d = items[i], items[i + step], items[i + 2 * step], items[i + 3 * step]
+                a, b = at(items, i), at(items, i + step)
+                c, d = at(items, i + 2 * step), at(items, i + 3 * step)
                 total = combine(total, combine(combine(a, b), combine(c, d)))
                 i += 4 * step
             while i < items.size:
-                total = combine(total, items[i])
+                total = combine(total, at(items, i))
                 i += step
             tile[thread] = total
         half = _BLOCK // 2
