@@ -95,6 +95,28 @@ def product_of_chosen_rows(idx, x, out):
         out[i, j] = total
 
 
+def product_in_place(idx, x, out):
+    i, j = cuda.grid(2)
+    if i < out.shape[0] and j < out.shape[1]:
+        for k in range(x.shape[1]):
+            out[i, j] += x[idx[i], k] * x[k, j]  # stray
+
+
+def gather_after_a_sum(idx, x, out):
+    i = cuda.grid(1)
+    if i < out.size:
+        for k in range(x.size):
+            out[i] += 1
+            out[i] += x[idx[i]] * k  # stray
+
+
+def gather_in_a_late_round(idx, x, out):
+    i = cuda.grid(1)
+    if i < out.size:
+        for k in range(x.size):
+            out[i] += x[idx[i]] if k > 2 else x[k] + 1  # stray
+
+
 def launch(kernel, shape, idx, x, out):
     """Gives what it has written, and its error."""
     out = cuda.to_device(out)
@@ -126,6 +148,9 @@ def stray_line(function):
         (sum_of_a_run, ONE_EACH, (SIZE,), (2000,), (SIZE,), "split-interior"),
         (sum_backwards, ONE_EACH, (SIZE,), (2000,), (SIZE,), "split-interior"),
         (product_of_chosen_rows, ((5, 5), (16, 16)), (70,), (70, 70), (70, 70), "tile-results"),
+        (product_in_place, ((5, 5), (16, 16)), (70,), (70, 70), (70, 70), "tile-results"),
+        (gather_after_a_sum, ONE_EACH, (SIZE,), (70,), (SIZE,), "keep-elements"),
+        (gather_in_a_late_round, ONE_EACH, (SIZE,), (70,), (SIZE,), "keep-elements"),
     ],
     ids=lambda value: getattr(value, "__name__", value if isinstance(value, str) else ""),
 )
@@ -148,7 +173,7 @@ def test_a_kernel_does_what_it_does_as_written(function, shape, indices, table, 
         assert f"index {index} is out of bounds" in error
         assert f":{stray_line(function)}" in error
         # A whole row of the product's threads fails, and any may report.
-        assert error == wanted_error or function is product_of_chosen_rows
+        assert error == wanted_error or expected == "tile-results"
     assert expected in transformations(kernel)
 
 

@@ -4,7 +4,7 @@
 // `out[k - 1]` becomes what the last round stored to `out[k]`. LLVM does the
 // first too, but the passes that follow need to see a loop that only reads.
 // Nothing else in the loop may write the element, or tell another thread to
-// look at it. Where an index check may end the thread, the stores stay.
+// look at it. Where an index check may end the thread after a store, they stay.
 
 #include "Checks.h"
 #include "Edits.h"
@@ -74,8 +74,8 @@ private:
     if (llvm::all_of(first->getOperands(),
                      [&](Value used) { return invariants.contains(used); })) {
       if (llvm::all_of(rivals, isFixed) && needsNoCheck(first, {}))
-        plans.push_back({loop, SmallVector<Operation *, 2>(rivals),
-                         !holdsIndexCheck(loop)});
+        plans.push_back(
+            {loop, SmallVector<Operation *, 2>(rivals), !mayFailAfterStore()});
       return;
     }
     Operation *store = *llvm::find_if(rivals, llvm::IsaPred<StoreOp>);
@@ -102,6 +102,22 @@ private:
       for (Operation &op : *block)
         ahead.read(&op, /*mayMove=*/&op == load);
     return ahead.take(load);
+  }
+
+  /// A check that is the same in each round fails in the first or in none.
+  bool mayFailAfterStore() {
+    Lookahead ahead([&](Value value) { return invariants.isOutside(value); });
+    bool hasStored = false;
+    for (Block *block : blocksInOrder(loop.getBody()))
+      for (Operation &op : *block) {
+        auto load = dyn_cast<LoadOp>(op);
+        hasStored |= isa<StoreOp>(op);
+        ahead.read(&op, !load || origins.isInvariant(load.getArray()));
+        if (isIndexCheck(&op) &&
+            (hasStored || !isInEveryRound(&op) || !ahead.take(&op)))
+          return true;
+      }
+    return false;
   }
 
   bool isInEveryRound(Operation *op) {
