@@ -179,11 +179,9 @@ report(ErrorRecord *record, U32 site, U32 blockX, U32 blockY, U32 blockZ,
   record->thread[2] = threadZ;
   for (U32 i = 0; i < count; ++i)
     record->values[i] = values[i];
-  fenceSystem();
   ErrorBoard &board = *NRT_module.context->errors;
-  __atomic_store_n(&board.ready[record - board.records], 1, __ATOMIC_RELAXED);
-  fenceSystem();
-  __atomic_store_n(&board.hasNews, 1, __ATOMIC_RELAXED);
+  publish(board.ready[record - board.records]);
+  publish(board.hasNews);
 }
 
 [[gnu::noinline, gnu::cold]] void

@@ -61,13 +61,20 @@ template <typename T>
 #endif
 }
 
-/// Orders this thread's accesses, as the host sees them too.
-[[gnu::always_inline]] inline void fenceSystem() {
+/// Sets a flag for the host, which then sees this thread's earlier writes.
+[[gnu::always_inline]] inline void publish(U32 &flag) {
 #ifdef __NVPTX__
+  // With a fence anywhere in a kernel, ptxas lets each of its atomics wait for
+  // a result, even one that goes unused.
+  if (__nvvm_reflect("__CUDA_ARCH") >= 700) {
+    asm volatile("st.release.sys.u32 [%0], 1;" ::"l"(&flag) : "memory");
+    return;
+  }
   __nvvm_membar_sys();
 #else
   __atomic_thread_fence(__ATOMIC_SEQ_CST);
 #endif
+  __atomic_store_n(&flag, 1, __ATOMIC_RELAXED);
 }
 
 } // namespace kjit::runtime

@@ -51,6 +51,21 @@ def test_an_index_from_the_data():
     assert whole.copy_to_host().tolist() == [1, 1, 0, 0, 0, 0, 0, 0]
 
 
+def test_the_rest_of_the_warp_goes_on_through_its_loop():
+    @cuda.jit
+    def fold(x, table, total, count):
+        for i in range(count - 1 - cuda.grid(1), -1, -cuda.gridsize(1)):
+            cuda.atomic.xor(total, 0, x[i] + np.uint32(table[x[i]]))
+
+    count, blocks, threads = 1_005_014, 74_901, 7
+    x = np.random.default_rng(0).integers(0, 1 << 16, count - 1, np.uint16)
+    table, total = np.ones(1 << 16, np.float32), np.zeros(1, np.uint32)
+    raises_at_wait(fold[blocks, threads], x, table, total, np.int32(count))
+    # The first thread fails in its first round, and so misses its second.
+    others = np.delete(x, count - 1 - blocks * threads).astype(np.uint32)
+    assert total[0] == np.bitwise_xor.reduce(others + 1)
+
+
 def test_a_launch_that_fitted_once_is_checked_again():
     @cuda.jit
     def shift(x, by, out):

@@ -1,11 +1,10 @@
 // Code that is correct LLVM IR, but comes out wrong on a GPU.
 
 #include "GpuStages.h"
+#include "Ptxas/Conventions.h"
 #include "Ptxas/Shields.h"
 
-#include "llvm/ADT/SCCIterator.h"
 #include "llvm/ADT/SetVector.h"
-#include "llvm/Analysis/CallGraph.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
@@ -14,7 +13,6 @@
 #include "llvm/IR/Module.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/NVPTXAddrSpace.h"
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
@@ -147,27 +145,8 @@ static void moveBitsBeforeNarrowStore(Instruction &instruction) {
   }
 }
 
-/// ptxas 11.8 to 13.0 can crash as it makes up a calling convention for a
-/// private function that recurses. One whose address is taken gets the standard
-/// one.
-static void takeRecursiveAddresses(Module &module) {
-  SmallVector<Constant *> recursive;
-  CallGraph calls(module);
-  for (auto cycle = scc_begin(&calls); !cycle.isAtEnd(); ++cycle)
-    for (CallGraphNode *node : *cycle)
-      if (cycle.hasCycle() && node->getFunction())
-        recursive.push_back(node->getFunction());
-  if (recursive.empty())
-    return;
-  auto *type = ArrayType::get(recursive[0]->getType(), recursive.size());
-  module.insertGlobalVariable(new GlobalVariable(
-      type, /*isConstant=*/false, GlobalValue::InternalLinkage,
-      ConstantArray::get(type, recursive), "kjit$recursive",
-      GlobalValue::NotThreadLocal, NVPTXAS::ADDRESS_SPACE_GLOBAL));
-}
-
 void kjit::backend::avoidGpuMiscompiles(Module &module, bool isOptimised) {
-  takeRecursiveAddresses(module);
+  pinConventions(module);
   for (Function &function : module) {
     for (Instruction &instruction :
          make_early_inc_range(instructions(function))) {

@@ -6,6 +6,7 @@
 // is sure.
 
 #include "../LoopBuilder.h"
+#include "../Loops/Checks.h"
 #include "Uses.h"
 #include "kjit/Dialect/Analysis/Flow.h"
 #include "kjit/Dialect/Analysis/Order.h"
@@ -149,8 +150,7 @@ public:
 private:
   /// Not one of a check or a flag.
   static bool isOriginal(OpOperand &use, const DenseMap<Value, size_t> &order) {
-    auto check = dyn_cast<CheckOp>(use.getOwner());
-    return !(check && check.getException() == CheckedIndexOp::exception) &&
+    return !isIndexCheck(use.getOwner()) &&
            llvm::all_of(Uses::productsOf(use),
                         [&](Value product) { return order.contains(product); });
   }
