@@ -10,6 +10,10 @@
 
 using namespace kjit;
 
+/// What a call by the standard convention may take for its arguments and for
+/// the registers that it saves.
+static constexpr int64_t standardCallBytes = 96;
+
 Leftovers kjit::findLeftovers(const std::string &code) {
   llvm::LLVMContext context;
   llvm::SMDiagnostic problem;
@@ -19,6 +23,10 @@ Leftovers kjit::findLeftovers(const std::string &code) {
     throw InternalError("LLVM cannot read its own IR: " +
                         problem.getMessage().str());
   Leftovers left;
+  if (llvm::any_of(*module, [](const llvm::Function &function) {
+        return function.hasAddressTaken();
+      }))
+    left.frameBytes = standardCallBytes;
   for (llvm::Function &function : *module)
     for (llvm::Instruction &op : llvm::instructions(function)) {
       unsigned line = op.getDebugLoc() ? op.getDebugLoc().getLine() : 0;

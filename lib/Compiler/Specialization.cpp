@@ -386,11 +386,9 @@ Explanation Specialization::State::explain(const PtxTarget &target,
         "GPU cannot be finished here: " +
             error.diagnostics().front().message));
   }
-  // The calls that report an error may have frames of their own.
-  int64_t forReports = binary.errorSites.empty() ? 0 : 64;
   if (left && options.optLevel > 0 && !linking.isNeeded &&
       binary.recursion.functions.empty())
-    result.frameBytes = left->frameBytes + forReports;
+    result.frameBytes = left->frameBytes;
   if (std::optional<std::string> off = describeDisabled(options))
     onWhole.push_back(
         findingOn(kernel, Severity::Warning, "not-optimised"_diag, *off));
