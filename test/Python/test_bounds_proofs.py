@@ -27,6 +27,7 @@ for name in sys.argv[1:]:
 """
 
 
+@pytest.mark.skipif(not STAND_IN.exists(), reason="needs a build folder")
 def test_idioms_run_with_no_check(tmp_path):
     def checked_among(names, **env):
         env |= {"LD_LIBRARY_PATH": STAND_IN, "KJIT_DEVICE": "cuda", "STAND_IN_VERSION": 13000}
