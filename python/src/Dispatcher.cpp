@@ -103,8 +103,10 @@ public:
       retrieve();
   }
 
-  void launch(nb::handle self, const LaunchConfig &config,
-              const nb::tuple &objects) {
+  /// Calls `use` with the overload that takes the objects, and their arguments.
+  template <typename Use>
+  std::invoke_result_t<Use, size_t, LaunchArguments &>
+  withOverload(nb::handle self, const nb::tuple &objects, Use use) {
     LaunchArguments arguments(itemsOf(objects));
     size_t index = 0;
     try {
@@ -114,13 +116,20 @@ public:
       nb::object matched = self.attr("_match_signs")(objects);
       if (matched.is_none())
         throw;
-      return launch(self, config, nb::tuple(matched));
+      return withOverload(self, nb::tuple(matched), use);
     }
-    static PyObject *warns =
-        PyUnicode_InternFromString("CUDA_WARN_ON_IMPLICIT_COPY");
-    if (arguments.hasHostArrays() && isOn(warns))
-      self.attr("_warn_of_copies")();
-    launchOverload(index, config, arguments);
+    return use(index, arguments);
+  }
+
+  void launch(nb::handle self, const LaunchConfig &config,
+              const nb::tuple &objects) {
+    withOverload(self, objects, [&](size_t index, LaunchArguments &arguments) {
+      static PyObject *warns =
+          PyUnicode_InternFromString("CUDA_WARN_ON_IMPLICIT_COPY");
+      if (arguments.hasHostArrays() && isOn(warns))
+        self.attr("_warn_of_copies")();
+      launchOverload(index, config, arguments);
+    });
   }
 
   void launchOverload(size_t index, const LaunchConfig &config,
@@ -138,18 +147,11 @@ public:
   /// `objects` are as the extensions have left them.
   nb::object explain(nb::handle self, const LaunchConfig &config,
                      const nb::tuple &objects) {
-    LaunchArguments arguments(itemsOf(objects));
-    size_t index = 0;
-    try {
-      index = select(self, arguments);
-    } catch (const Error &) {
-      nb::object matched = self.attr("_match_signs")(objects);
-      if (matched.is_none())
-        throw;
-      return explain(self, config, nb::tuple(matched));
-    }
-    return toExplanation(
-        arguments.explain(overloads[index].on(currentDevice()), config));
+    return withOverload(
+        self, objects, [&](size_t index, LaunchArguments &arguments) {
+          return toExplanation(
+              arguments.explain(overloads[index].on(currentDevice()), config));
+        });
   }
 
   /// Unloads the overloads whose linked code has callbacks.
